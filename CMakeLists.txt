@@ -22,6 +22,7 @@ include(cmake/folder.cmake)
 # A folder may include only the folders that it uses, which come from the rows above it here.
 dipper_folder(common LIBRARIES fmt::fmt ICU::uc)
 dipper_folder(net USES common LIBRARIES CURL::libcurl)
+dipper_folder(storage USES common)
 dipper_folder(hiveql USES common)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
 dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgConfig::libzstd Snappy::snappy
@@ -29,12 +30,16 @@ dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgC
 dipper_folder(formats USES net LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
                                          absl::log_globals nlohmann_json::nlohmann_json)
 dipper_folder(scan USES kafka formats)
-dipper_folder(engine USES scan hiveql catalog LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
+dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
+dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 dipper_folder(session USES engine)
 dipper_folder(cli USES session LIBRARIES CLI11::CLI11)
 target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(dipper_engine PUBLIC include)
+# These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them.
+set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPILE_OPTIONS
+                                                                          -isystem${DUCKDB_INCLUDE_DIR}/parquet)
 
 add_executable(dipper src/main.cpp)
 target_link_libraries(dipper PRIVATE dipper_cli)
@@ -42,3 +47,4 @@ target_link_libraries(dipper PRIVATE dipper_cli)
 add_subdirectory(bench)
 add_subdirectory(examples)
 add_subdirectory(tests/unit)
+add_subdirectory(tests/faults)

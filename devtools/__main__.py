@@ -30,7 +30,7 @@ def main() -> None:
     task.add_argument("--fix", action="store_true", help="reformat the files")
     task.set_defaults(run=lambda given: lint.run(given.parts or list(lint.PARTS), given.fix))
 
-    task = tasks.add_parser("bench", help="measure scans and copies against other programs")
+    task = tasks.add_parser("bench", help="measure Dipper against other programs")
     task.add_argument("parts", nargs="*", choices=bench.PARTS)
     task.add_argument("--records", type=int, default=10_000_000)
     task.add_argument("--rounds", type=int, default=5)

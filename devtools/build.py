@@ -21,7 +21,7 @@ def configure(preset: str = "release") -> Path:
 
 
 def build(preset: str = "release", *targets: str) -> Path:
-    """Builds the targets, or the program and the examples, and returns the folder of the programs."""
+    """Builds the targets, or all that the tests run, and returns the folder of the programs."""
     folder = configure(preset)
     subprocess.run(["ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
     return folder / "bin"

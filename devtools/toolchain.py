@@ -11,6 +11,14 @@ from devtools.cache import ROOT, cached
 
 DUCKDB_VERSION = "1.5.1"
 DUCKDB_SHA256 = "b370d1620a34a4538ef66524fcee9de8171fa263c701036a92bc0b4c1f2f9c6d"
+DUCKDB_HEADERS = {
+    "src/include": ".",
+    "extension/parquet/include": "parquet",
+    "third_party/fastpforlib": "parquet",
+    "third_party/parquet": "parquet",
+    "third_party/thrift": "parquet",
+}
+PEERS = ("pyspark==4.3.0", "pyarrow==25.*")
 REGISTRY = "io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all"
 
 
@@ -24,12 +32,23 @@ def duckdb_headers() -> Path:
             archive = Path(scratch, f"duckdb-{DUCKDB_VERSION}.tar.gz")
             if hashlib.sha256(archive.read_bytes()).hexdigest() != DUCKDB_SHA256:
                 sys.exit(f"dev: {archive.name} does not have the expected checksum")
-            prefix = f"duckdb-{DUCKDB_VERSION}/external/duckdb/src/include/"
             with tarfile.open(archive) as tar:
-                headers = [m.replace(name=m.name.removeprefix(prefix)) for m in tar if m.name.startswith(prefix)]
-                tar.extractall(folder, headers, filter="data")
+                for source, target in DUCKDB_HEADERS.items():
+                    prefix = f"duckdb-{DUCKDB_VERSION}/external/duckdb/{source}/"
+                    headers = [m.replace(name=m.name.removeprefix(prefix)) for m in tar if m.name.startswith(prefix)]
+                    tar.extractall(folder / target, headers, filter="data")
 
-    return cached("duckdb-headers", DUCKDB_SHA256, fetch)
+    return cached("duckdb-headers", f"{DUCKDB_SHA256} {DUCKDB_HEADERS}", fetch)
+
+
+def python_peers() -> Path:
+    """A folder for Python's path, with the other programs that read and write tables."""
+
+    def fetch(folder: Path) -> None:
+        install = ["install", "--quiet", "--no-compile", "--target", str(folder), *PEERS]
+        subprocess.run([sys.executable, "-m", "pip", *install], check=True, stdout=sys.stderr)
+
+    return cached("peers", str(PEERS), fetch)
 
 
 def _maven(*arguments: str | Path) -> None:

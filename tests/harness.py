@@ -80,6 +80,16 @@ class Dipper:
         return done.stderr
 
 
+def files_in(folder):
+    """The relative paths of all the files below a folder, hidden ones too."""
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
+def numbers(count, alias="numbers"):
+    """A subquery whose column `n` counts from 0."""
+    return f"(SELECT pos n FROM (SELECT posexplode(split(space({count - 1}), ' '))) p) {alias}"
+
+
 def producer(kafka, **settings):
     named = {key.replace("_", "."): value for key, value in settings.items()}
     return Producer({"bootstrap.servers": kafka.servers, "queue.buffering.max.messages": 1_000_000, **named})

@@ -95,7 +95,7 @@ def test_refused_in_the_users_terms(dipper, script, message):
         "SELECT * FROM duckdb_settings()",
         "SELECT * FROM kafka_scan(0)",
         "SELECT * FROM information_schema.tables",
-        "CREATE TEMPORARY TABLE a (n INT); SELECT * FROM temporary1",
+        "CREATE TEMPORARY TABLE a (n INT); SELECT * FROM a, parquet_table(0)",
         "SELECT current_setting('threads')",
         "SELECT getenv('HOME')",
         "SELECT hive_scalar('x')",

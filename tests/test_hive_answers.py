@@ -8,12 +8,7 @@ FOLDER = CASES / "hive-answers"
 SETUP = (FOLDER / "setup.sql").read_text()
 RECORDED = [case for path in sorted(FOLDER.rglob("*.jsonl")) for case in load_cases(path)]
 
-PERMANENT = "needs a permanent table that is not a topic"
 DIFFERENCES = {
-    "definitions/view-star-is-frozen": PERMANENT,
-    "definitions/temporary-is-dropped-first": PERMANENT,
-    "definitions/view-over-dropped-table": PERMANENT,
-    "refused/table-exists": PERMANENT,
     "grouping/id-in-cube": "Hive copies the constant of the WHERE clause into the subtotals' NULL keys",
     "everyday/joins-29": "Hive's USING column is NULL where only the right side of a FULL JOIN has a row",
     "everyday/refused-18": "Hive gives 1 for rank() without OVER",

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/commit_log.h"
 #include "common/properties.h"
 
 /// Stored definitions. Names are in lower case. Types, queries and expressions are HiveQL text.
@@ -19,16 +20,20 @@ struct Database {
   std::string name;
   std::string comment;
   Properties properties;
+  /// The folder of its tables, or empty for one in the warehouse.
+  std::string location;
 };
 
 struct Column {
   std::string name;
   std::string type;
   std::string comment;
+
+  bool operator==(const Column&) const = default;
 };
 
 struct Table {
-  enum class Kind : std::uint8_t { Topic, View, Temporary };
+  enum class Kind : std::uint8_t { Topic, View, Files };
 
   /// Survives a rename, and is never used again.
   std::int64_t id = 0;
@@ -46,6 +51,35 @@ struct Table {
   std::string query_database;
   /// What the query called each column when the view was made. They fix what a `*` in it stands for.
   std::vector<std::string> query_columns;
+
+  // Only a table of files has these.
+  std::vector<Column> partition_keys;
+  std::string location;
+  /// The class that says how its files are laid out.
+  std::string serde;
+  bool external = false;
+  /// The CLUSTERED BY clause, which is only recorded.
+  std::string buckets;
+
+  /// Whether a session's own catalog holds it. Not stored.
+  bool temporary = false;
+};
+
+struct Partition {
+  /// As Hive spells its folder, such as `day=2031-04-09/hour=7`, with each value in its type's normal form.
+  std::string name;
+  /// Empty for the folder of that name in the table's.
+  std::string location;
+  /// What ANALYZE TABLE found.
+  Properties statistics;
+};
+
+/// The folder of a table, or of a partition with a location of its own.
+struct Place {
+  std::int64_t table_id = 0;
+  /// With its database.
+  std::string table_name;
+  std::string location;
 };
 
 /// A macro, or a function in a native library.
@@ -75,9 +109,24 @@ class Catalog {
 
   virtual std::vector<Table> tables(const std::string& database) = 0;
   virtual std::optional<Table> find_table(const std::string& database, const std::string& name) = 0;
-  /// Adds a table whose id is 0, and otherwise replaces the one with that id.
-  virtual void put_table(const Table& table) = 0;
+  /// Adds a table whose id is 0, and otherwise replaces the one with that id. Returns the id.
+  virtual std::int64_t put_table(const Table& table) = 0;
+  /// Also removes its partitions.
   virtual void remove_table(std::int64_t id) = 0;
+
+  /// Those whose names begin so, in the order of their names.
+  virtual std::vector<Partition> partitions(std::int64_t table_id, const std::string& prefix) = 0;
+  virtual bool has_partitions(std::int64_t table_id) = 0;
+  virtual std::optional<Partition> find_partition(std::int64_t table_id, const std::string& name) = 0;
+  virtual void put_partition(std::int64_t table_id, const Partition& partition) = 0;
+  virtual void remove_partition(std::int64_t table_id, const std::string& name) = 0;
+  virtual std::vector<Place> places() = 0;
+
+  virtual CommitLog commit_log() = 0;
+  virtual void put_commit(const Commit& commit) = 0;
+  virtual void remove_commit(const std::string& id) = 0;
+  /// Raises the log's version, and returns it.
+  virtual std::int64_t next_version() = 0;
 
   virtual std::vector<Function> functions() = 0;
   virtual std::optional<Function> find_function(const std::string& database, const std::string& name) = 0;
@@ -86,6 +135,9 @@ class Catalog {
 };
 
 /// Opens the catalog in a SQLite file, making it if need be. Throws Storage, also if a later release wrote it.
+/// The path must be canonical.
 std::unique_ptr<Catalog> open_sqlite_catalog(const std::filesystem::path& file);
+/// An empty catalog that ends with the object.
+std::unique_ptr<Catalog> open_memory_catalog();
 
 }  // namespace dipper::catalog

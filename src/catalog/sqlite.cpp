@@ -24,6 +24,7 @@ Sqlite::Sqlite(std::filesystem::path file) : file_(std::move(file)) {
     break;
   }
   run("PRAGMA foreign_keys = ON");
+  run("PRAGMA synchronous = FULL");
 }
 
 std::vector<Sqlite::Row> Sqlite::run(std::string_view sql, std::initializer_list<std::string_view> values) {
@@ -49,7 +50,9 @@ std::vector<Sqlite::Row> Sqlite::run(std::string_view sql, std::initializer_list
 
 void Sqlite::check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_DONE) return;
-  fail(sqlite3_errmsg(connection_.get()), "check the file and its folder's permissions, or choose another --home");
+  fail(sqlite3_errmsg(connection_.get()),
+       status == SQLITE_FULL ? "free some space, and run the statement again"
+                             : "check the file and its folder's permissions, or choose another --home");
 }
 
 void Sqlite::fail(std::string_view reason, std::string hint) const {

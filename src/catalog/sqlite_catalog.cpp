@@ -11,34 +11,58 @@
 namespace dipper::catalog {
 
 // These names are the stored format.
-NLOHMANN_JSON_SERIALIZE_ENUM(Table::Kind, {{Table::Kind::Topic, "topic"}, {Table::Kind::View, "view"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Database, name, comment, properties)
+NLOHMANN_JSON_SERIALIZE_ENUM(Table::Kind, {{Table::Kind::Topic, "topic"},
+                                           {Table::Kind::View, "view"},
+                                           {Table::Kind::Files, "files"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Commit::State, {{Commit::State::Pending, "pending"},
+                                             {Commit::State::Committed, "committed"},
+                                             {Commit::State::Aborted, "aborted"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Database, name, comment, properties, location)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, type, comment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Table, id, database, name, kind, columns, comment, properties,
-                                                serde_properties, query, query_database, query_columns)
+                                                serde_properties, query, query_database, query_columns, partition_keys,
+                                                location, serde, external, buckets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RemovedFile, path, size, modified)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
 
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 
-constexpr auto kSchema = std::to_array<std::string_view>({
-    "CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL)",
-    "CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL REFERENCES databases ON DELETE "
-    "CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, UNIQUE (database, name))",
-    "CREATE TABLE functions (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, "
-    "definition TEXT NOT NULL, PRIMARY KEY (database, name))",
+/// Each statement, after the format that brought it.
+constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
+    {1, "CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL)"},
+    {1,
+     "CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL REFERENCES databases ON DELETE "
+     "CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, UNIQUE (database, name))"},
+    {1,
+     "CREATE TABLE functions (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, "
+     "definition TEXT NOT NULL, PRIMARY KEY (database, name))"},
+    {1, R"(INSERT INTO databases VALUES ('default', '{"name":"default"}'))"},
+    {2,
+     "CREATE TABLE partitions (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, "
+     "location TEXT NOT NULL, statistics TEXT NOT NULL, PRIMARY KEY (table_id, name)) WITHOUT ROWID"},
+    {2, "CREATE INDEX placed_partitions ON partitions (table_id, location) WHERE location != ''"},
+    {2, "CREATE TABLE commits (id TEXT PRIMARY KEY, definition TEXT NOT NULL)"},
+    {2, "CREATE TABLE log_version AS SELECT 0 AS version"},
 });
 
-template <typename Definition>
-std::string dump(const Definition& definition) {
-  return nlohmann::json(definition).dump();
+/// Calls `edit` on each path in a definition.
+template <typename Definition, typename Edit>
+void edit_paths(Definition& definition, Edit edit) {
+  if constexpr (requires { definition.location; }) edit(definition.location);
+  if constexpr (requires { definition.changes; }) {
+    for (Change& change : definition.changes) edit(change.root);
+  }
 }
 
 class SqliteCatalog final : public Catalog {
  public:
-  explicit SqliteCatalog(const std::filesystem::path& file) : sqlite_(file) {
-    if (format_version() == 0) transact([this] { create_schema(); });
+  /// Paths below `home` are stored relative to it, so that the folder can be moved or copied.
+  SqliteCatalog(const std::filesystem::path& file, std::string home) : sqlite_(file), home_(std::move(home)) {
+    if (format_version() < kFormatVersion) transact([this] { upgrade(); });
     if (const int version = format_version(); version > kFormatVersion) {
       sqlite_.fail(fmt::format("its format is version {}, and this Dipper reads up to {}", version, kFormatVersion),
                    "upgrade Dipper");
@@ -83,13 +107,66 @@ class SqliteCatalog final : public Catalog {
                              {database, name}));
   }
 
-  void put_table(const Table& table) override {
-    run("INSERT INTO tables VALUES (nullif(?1, '0'), ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET database = ?2, name = "
-        "?3, definition = ?4",
-        {std::to_string(table.id), table.database, table.name, dump(table)});
+  std::int64_t put_table(const Table& table) override {
+    return std::stoll(
+        run("INSERT INTO tables VALUES (nullif(?1, '0'), ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET database = ?2, "
+            "name = ?3, definition = ?4 RETURNING id",
+            {std::to_string(table.id), table.database, table.name, dump(table)})[0][0]);
   }
 
   void remove_table(std::int64_t id) override { run("DELETE FROM tables WHERE id = ?", {std::to_string(id)}); }
+
+  std::vector<Partition> partitions(std::int64_t table_id, const std::string& prefix) override {
+    return partitions_between(table_id, prefix, prefix + '\xFF');
+  }
+
+  bool has_partitions(std::int64_t table_id) override {
+    return !run("SELECT 1 FROM partitions WHERE table_id = ? LIMIT 1", {std::to_string(table_id)}).empty();
+  }
+
+  std::optional<Partition> find_partition(std::int64_t table_id, const std::string& name) override {
+    return first(partitions_between(table_id, name, name));
+  }
+
+  void put_partition(std::int64_t table_id, const Partition& partition) override {
+    run("REPLACE INTO partitions VALUES (?, ?, ?, ?)",
+        {std::to_string(table_id), partition.name, stored_path(partition.location),
+         partition.statistics.empty() ? "" : dump(partition.statistics)});
+  }
+
+  void remove_partition(std::int64_t table_id, const std::string& name) override {
+    run("DELETE FROM partitions WHERE table_id = ? AND name = ?", {std::to_string(table_id), name});
+  }
+
+  std::vector<Place> places() override {
+    std::vector<Place> places;
+    for (const Sqlite::Row& row :
+         run("SELECT id, database || '.' || name, definition ->> 'location' AS place FROM tables WHERE place != '' "
+             "UNION ALL SELECT id, database || '.' || tables.name, location FROM partitions JOIN tables ON id = "
+             "table_id WHERE location != ''")) {
+      places.push_back({std::stoll(row[0]), row[1], full_path(row[2])});
+    }
+    return places;
+  }
+
+  CommitLog commit_log() override {
+    // One statement, so that the version and the commits are of one moment.
+    const std::vector<Sqlite::Row> rows = run("SELECT definition, version FROM log_version LEFT JOIN commits");
+    CommitLog log{std::stoll(rows.at(0)[1])};
+    for (const Sqlite::Row& row : rows) {
+      if (!row[0].empty()) log.commits.push_back(parse<Commit>(row[0]));
+    }
+    return log;
+  }
+
+  void put_commit(const Commit& commit) override {
+    run("REPLACE INTO commits VALUES (?, ?)", {commit.id, dump(commit)});
+  }
+  void remove_commit(const std::string& id) override { run("DELETE FROM commits WHERE id = ?", {id}); }
+
+  std::int64_t next_version() override {
+    return std::stoll(run("UPDATE log_version SET version = version + 1 RETURNING version").at(0)[0]);
+  }
 
   std::vector<Function> functions() override { return load<Function>("SELECT definition FROM functions", {}); }
 
@@ -111,17 +188,50 @@ class SqliteCatalog final : public Catalog {
     return sqlite_.run(sql, values);
   }
 
+  [[nodiscard]] std::string stored_path(const std::string& path) const {
+    return !home_.empty() && path.starts_with(home_ + "/") ? "~" + path.substr(home_.size()) : path;
+  }
+  [[nodiscard]] std::string full_path(const std::string& path) const {
+    return path.starts_with("~/") ? home_ + path.substr(1) : path;
+  }
+
   template <typename Definition>
-  std::vector<Definition> load(std::string_view sql, std::initializer_list<std::string_view> values) {
-    std::vector<Definition> definitions;
+  [[nodiscard]] std::string dump(Definition definition) const {
+    edit_paths(definition, [&](std::string& path) { path = stored_path(path); });
     try {
-      for (const Sqlite::Row& row : run(sql, values)) {
-        definitions.push_back(nlohmann::json::parse(row[0]).get<Definition>());
-      }
+      return nlohmann::json(definition).dump();
+    } catch (const nlohmann::json::type_error&) {
+      sqlite_.fail("it cannot hold a name or a path that is not UTF-8", "rename that file or folder");
+    }
+  }
+
+  template <typename Definition>
+  [[nodiscard]] Definition parse(const std::string& text) const {
+    try {
+      auto definition = nlohmann::json::parse(text).get<Definition>();
+      edit_paths(definition, [&](std::string& path) { path = full_path(path); });
+      return definition;
     } catch (const nlohmann::json::exception&) {
       sqlite_.fail("a definition in it is damaged", "restore the file from a backup");
     }
+  }
+
+  template <typename Definition>
+  std::vector<Definition> load(std::string_view sql, std::initializer_list<std::string_view> values) {
+    std::vector<Definition> definitions;
+    for (const Sqlite::Row& row : run(sql, values)) definitions.push_back(parse<Definition>(row[0]));
     return definitions;
+  }
+
+  std::vector<Partition> partitions_between(std::int64_t table_id, std::string_view least, std::string_view most) {
+    std::vector<Partition> partitions;
+    for (Sqlite::Row& row :
+         run("SELECT name, location, statistics FROM partitions WHERE table_id = ? AND name BETWEEN ? AND ? ORDER BY 1",
+             {std::to_string(table_id), least, most})) {
+      partitions.push_back(
+          {std::move(row[0]), full_path(row[1]), row[2].empty() ? Properties() : parse<Properties>(row[2])});
+    }
+    return partitions;
   }
 
   template <typename Definition>
@@ -131,21 +241,26 @@ class SqliteCatalog final : public Catalog {
 
   int format_version() { return std::stoi(run("PRAGMA user_version")[0][0]); }
 
-  void create_schema() {
-    if (format_version() != 0) return;  // Another process came first.
-    for (const std::string_view statement : kSchema) run(statement);
-    add_database({kDefaultDatabase});
+  void upgrade() {
+    const int found = format_version();
+    if (found >= kFormatVersion) return;  // Another process came first.
+    for (const auto& [since, statement] : kSchema) {
+      if (since > found) run(statement);
+    }
     run(fmt::format("PRAGMA user_version = {}", kFormatVersion));
   }
 
   std::recursive_mutex mutex_;
   Sqlite sqlite_;
+  std::string home_;
 };
 
 }  // namespace
 
 std::unique_ptr<Catalog> open_sqlite_catalog(const std::filesystem::path& file) {
-  return std::make_unique<SqliteCatalog>(file);
+  return std::make_unique<SqliteCatalog>(file, file.parent_path());
 }
+
+std::unique_ptr<Catalog> open_memory_catalog() { return std::make_unique<SqliteCatalog>(":memory:", ""); }
 
 }  // namespace dipper::catalog

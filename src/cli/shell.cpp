@@ -40,7 +40,7 @@ class Shell {
   int run() {
     int status_on_error = kStatementFailed;
     try {
-      session::Service service(options_.service);
+      session::Service service(options_.service, print_notice);
       session::Session session(service, user_name(), print_notice);
       const std::unique_ptr<Shell, void (*)(Shell*)> attached(attach(&session),
                                                               [](Shell* shell) { shell->attach(nullptr); });

@@ -32,6 +32,8 @@ enum class ErrorCode : std::uint8_t {
   ServerUnreachable,
   ServerRefused,
   Storage,
+  /// Another writer came between. Nothing was changed, so the statement can run again.
+  Conflict,
   // Dipper is at fault.
   Internal,
 };

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,7 +31,16 @@ struct Job {
   bool copies_plan = false;
 };
 
-/// Runs one user's queries, one at a time, and holds that user's temporary tables. Calls throw Error.
+/// Where rows of a layout's columns and keys go.
+struct FileTarget {
+  const lake::Layout& layout;
+  /// Is told a partition's name before its first row is kept, and may refuse it. Any thread may call these.
+  std::function<void(const std::string& partition)> admit;
+  /// Makes another file for a partition.
+  std::function<std::unique_ptr<storage::Writer>(const std::string& partition)> create;
+};
+
+/// Runs one user's queries, one at a time. Calls throw Error.
 /// Only `interrupt` may be called from another thread.
 class Connection {
  public:
@@ -38,16 +48,15 @@ class Connection {
 
   /// The stream must be destroyed before the next call.
   virtual std::unique_ptr<RowStream> run(Job job) = 0;
-  /// The plan's operators as lines, with the offset ranges of each scan.
+  /// The plan's operators as lines, with what each scan reads.
   virtual std::vector<std::string> explain(Job job) = 0;
 
-  /// Makes the table, or empties it.
-  virtual void create_table(const TemporaryTable& table) = 0;
-  /// Adds all the job's rows or none, and returns their number. With `overwrite` they make or replace the table.
-  virtual std::uint64_t insert(const TemporaryTable& table, Job job, bool overwrite) = 0;
-  /// Adds the columns from `first` on, which are NULL in the rows that are there.
-  virtual void add_columns(const TemporaryTable& table, std::size_t first) = 0;
-  virtual void drop_table(const TemporaryTable& table) = 0;
+  /// Writes and finishes the files, and returns the number of rows. A partition without rows gets no file.
+  virtual std::uint64_t write(Job job, const FileTarget& target) = 0;
+  /// Keeps the rows under an id for the statement's later queries, and returns their number. They spill if need be.
+  virtual std::uint64_t hold(std::int64_t id, Job job) = 0;
+  /// Lets go of the held rows and of the last job.
+  virtual void finish_statement() = 0;
 
   virtual void interrupt() = 0;
 };

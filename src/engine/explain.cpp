@@ -13,12 +13,12 @@ void add_lines(const nlohmann::json& node, std::size_t depth, std::vector<std::s
   const nlohmann::json& details = node.at("extra_info");
   if (trim(name) != "PROJECTION") {
     std::string line = std::string(2 * depth++, ' ').append(trim(name));
-    for (const char* key : {"Topic", "Join Type"}) {
+    for (const char* key : {"Topic", "Table", "Join Type"}) {
       if (details.contains(key)) line += " " + details[key].get<std::string>();
     }
     lines.push_back(std::move(line));
     // DuckDB makes a text of several lines an array, and iterating a single text gives that text.
-    for (const nlohmann::json& range : details.value("Ranges", nlohmann::json::array())) {
+    for (const nlohmann::json& range : details.value("Reads", nlohmann::json::array())) {
       lines.push_back(std::string(2 * depth, ' ') + range.get<std::string>());
     }
   }

@@ -9,6 +9,7 @@
 
 #include "engine/functions/native.h"
 #include "hiveql/query.h"
+#include "lake/table.h"
 #include "scan/table.h"
 
 namespace dipper::engine {
@@ -21,10 +22,9 @@ struct View {
   std::vector<std::pair<std::string, std::string>> columns;
 };
 
-/// Rows that the connection holds.
-struct TemporaryTable {
-  std::int64_t id = 0;
-  std::vector<Field> columns;
+struct FileTable {
+  std::shared_ptr<const lake::Table> rows;
+  bool temporary = false;
 };
 
 struct Macro {
@@ -34,7 +34,7 @@ struct Macro {
   std::string database;
 };
 
-using TableMeaning = std::variant<std::shared_ptr<const scan::Table>, View, TemporaryTable>;
+using TableMeaning = std::variant<std::shared_ptr<const scan::Table>, View, FileTable>;
 using UserFunction = std::variant<Macro, NativeFunction>;
 
 /// Says what a statement's names stand for. `database` is the one that unqualified names are in.

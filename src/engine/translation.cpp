@@ -2,42 +2,113 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <numeric>
+
+#include "common/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"
 
 namespace dipper::engine {
 
-Translation translate(const hiveql::Query& query, Names& names, const Dialect& dialect) {
-  Translator translator(names, dialect);
+Translation translate(const hiveql::Query& query, Names& names, const Dialect& dialect, SharedRows* shared) {
+  Translator translator(names, dialect, shared);
   return translator.finish(translator.query(query, {dialect.database}));
 }
 
-Translation translate_insert(const hiveql::Query& query, const std::vector<Field>& table,
-                             const std::vector<std::size_t>& filled, Names& names, const Dialect& dialect) {
+Translation translate_insert(const hiveql::Query& query, const Filling& filling, Names& names, const Dialect& dialect,
+                             SharedRows* shared) {
   std::vector<Type> wanted;
-  for (const std::size_t column : filled) wanted.push_back(table[column].type);
-  Translator translator(names, dialect);
+  for (const std::size_t column : filling.given) wanted.push_back(filling.columns[column].type);
+  Translator translator(names, dialect, shared);
   const Relation rows = translator.query(query, {dialect.database}, wanted);
-  if (rows.columns.size() != filled.size()) {
+  if (rows.columns.size() != wanted.size()) {
     throw Error(ErrorCode::InvalidArgument,
-                fmt::format("the INSERT fills {} columns, but its query gives {}", filled.size(), rows.columns.size()),
+                fmt::format("the INSERT fills {} columns, but its query gives {}", wanted.size(), rows.columns.size()),
                 Hint{fmt::format("give a value for each, up to `{}`, or list the columns after the table's name",
-                                 table[filled.back()].name)});
+                                 filling.columns[filling.given.back()].name)});
   }
   return translator.finish(translator.project(rows, [&](std::vector<Typed> given) {
     std::vector<Typed> values;
-    for (const Field& column : table) values.push_back(null_of(column.type));
-    for (std::size_t index = 0; index < filled.size(); ++index) {
-      const Field& column = table[filled[index]];
-      if (!can_convert(given[index].type, column.type)) {
-        throw Error(ErrorCode::WrongType, fmt::format("the column `{}` of type {} cannot take {}", column.name,
-                                                      column.type.name(), given[index].type.name()));
-      }
-      values[filled[index]] = convert(given[index], column.type, dialect);
+    for (const Field& column : filling.columns) values.push_back(null_of(column.type));
+    for (const auto& [column, value] : filling.fixed) values[column] = constant(value, filling.columns[column].type);
+    for (std::size_t index = 0; index < given.size(); ++index) {
+      values[filling.given[index]] = stored_in(filling.columns[filling.given[index]], given[index], dialect);
     }
     return values;
   }));
+}
+
+Translation translate_shared(std::span<const hiveql::Query* const> branches, const SharedRows& shared, Names& names,
+                             const Dialect& dialect) {
+  Translator translator(names, dialect);
+  return translator.finish(translator.shared_rows(branches, shared));
+}
+
+Typed evaluate_constant(const hiveql::Expr& expr, Names& names, const Dialect& dialect) {
+  Typed value = Translator(names, dialect).expression(expr, {{dialect.database}, {}});
+  if (value.constant) return value;
+  throw Error(ErrorCode::InvalidArgument, "only a constant can stand here", expr.position);
+}
+
+std::vector<std::size_t> columns_named(const std::vector<std::string>& names, const std::vector<Field>& columns,
+                                       std::size_t otherwise) {
+  std::vector<std::string> known;
+  for (const Field& column : columns) known.push_back(column.name);
+  std::vector<std::size_t> indexes(names.empty() ? otherwise : 0);
+  std::iota(indexes.begin(), indexes.end(), 0);
+  for (const std::string& name : names) {
+    const std::size_t index = std::ranges::find(known, name) - known.begin();
+    if (index == known.size()) {
+      throw Error(ErrorCode::UnknownName, fmt::format("the table has no column `{}`", name), suggest(name, known));
+    }
+    if (std::ranges::count(indexes, index) > 0) {
+      throw Error(ErrorCode::InvalidArgument, fmt::format("the column `{}` is listed twice", name));
+    }
+    indexes.push_back(index);
+  }
+  return indexes;
+}
+
+Translation translate_changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target,
+                              Names& names, const Dialect& dialect) {
+  Translator translator(names, dialect);
+  return translator.finish(translator.changes(merge, target));
+}
+
+Translation summarise_changes(std::int64_t changes) {
+  return {fmt::format("SELECT c0, max(matches), CAST(sum(changed) AS bigint) FROM (SELECT c0, count(*) AS matches, "
+                      "count(c2) AS changed FROM {} GROUP BY c0, c1) GROUP BY c0",
+                      held_rows_name(changes)),
+          std::vector<Field>(3, {"", Kind::BigInt})};
+}
+
+Translation apply_changes(std::int64_t changes, const std::shared_ptr<const lake::Table>& touched, Names& names,
+                          const Dialect& dialect) {
+  Translator translator(names, dialect);
+  return translator.finish(translator.rewritten(touched, changes));
+}
+
+Translation all_rows(const std::shared_ptr<const lake::Table>& table, Names& names, const Dialect& dialect) {
+  Translator translator(names, dialect);
+  return translator.finish(translator.project(translator.file_rows(table), [&](std::vector<Typed> columns) {
+    columns.resize(table->layout().all_columns().size());
+    return columns;
+  }));
+}
+
+Translation count_rows(const std::shared_ptr<const lake::Table>& table) {
+  return {.sql = fmt::format("SELECT c{}, count(*) FROM {}(0) GROUP BY 1", table->layout().all_columns().size() + 1,
+                             table->layout().text ? kTextScan : kParquetScan),
+          .columns = std::vector<Field>(2, {"", Kind::BigInt}),
+          .files = {table}};
+}
+
+Typed stored_in(const Field& column, Typed value, const Dialect& dialect) {
+  if (can_convert(value.type, column.type)) return convert(std::move(value), column.type, dialect);
+  throw Error(ErrorCode::WrongType, fmt::format("the column `{}` of type {} cannot take {}", column.name,
+                                                column.type.name(), value.type.name()));
 }
 
 Type check_macro(const Macro& macro, Names& names, const Dialect& dialect) {
@@ -46,6 +117,6 @@ Type check_macro(const Macro& macro, Names& names, const Dialect& dialect) {
   return Translator(names, dialect).macro("", macro, std::move(arguments)).type;
 }
 
-std::string temporary_table_name(std::int64_t id) { return fmt::format("temporary{}", id); }
+std::string held_rows_name(std::int64_t id) { return fmt::format("held{}", id); }
 
 }  // namespace dipper::engine

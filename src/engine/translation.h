@@ -1,12 +1,16 @@
 #pragma once
 
+#include <map>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "common/type.h"
 #include "engine/dialect.h"
 #include "engine/names.h"
-#include "hiveql/query.h"
+#include "engine/typing/typed.h"
+#include "hiveql/statement.h"
 #include "scan/table.h"
 
 namespace dipper::engine {
@@ -19,19 +23,61 @@ struct Translation {
   std::vector<std::string> headings;
   /// The SQL's scans name these by index.
   std::vector<std::shared_ptr<const scan::Table>> topics;
+  std::vector<std::shared_ptr<const lake::Table>> files;
   bool reads_temporary_table = false;
 };
 
+/// The columns of a table, and how an INSERT fills them. The rest are NULL.
+struct Filling {
+  std::vector<Field> columns;
+  /// Those that the query gives, in its order.
+  std::vector<std::size_t> given;
+  std::map<std::size_t, Value> fixed;
+};
+
+/// The FROM clause of a multi-insert, whose rows are held under an id while its branches run.
+struct SharedRows {
+  const hiveql::From* from = nullptr;
+  std::int64_t id = 0;
+  /// The columns that the branches have been found to use.
+  std::set<std::size_t> used;
+};
+
 /// These throw Error, with a position in the statement.
-Translation translate(const hiveql::Query& query, Names& names, const Dialect& dialect);
-/// The rows to insert into a table. The query gives the columns at `filled`, in that order, and the rest are NULL.
-Translation translate_insert(const hiveql::Query& query, const std::vector<Field>& table,
-                             const std::vector<std::size_t>& filled, Names& names, const Dialect& dialect);
+Translation translate(const hiveql::Query& query, Names& names, const Dialect& dialect, SharedRows* shared = nullptr);
+/// The rows to insert into a table.
+Translation translate_insert(const hiveql::Query& query, const Filling& filling, Names& names, const Dialect& dialect,
+                             SharedRows* shared = nullptr);
+/// The rows to hold, once every branch has been translated.
+Translation translate_shared(std::span<const hiveql::Query* const> branches, const SharedRows& shared, Names& names,
+                             const Dialect& dialect);
+/// The value of an expression that must be a constant.
+Typed evaluate_constant(const hiveql::Expr& expr, Names& names, const Dialect& dialect);
+/// The indexes of the named columns, or the first `otherwise` if none is named.
+std::vector<std::size_t> columns_named(const std::vector<std::string>& names, const std::vector<Field>& columns,
+                                       std::size_t otherwise);
+
+/// What an UPDATE, DELETE or MERGE does to a Parquet table, as rows to hold for the next two.
+Translation translate_changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target,
+                              Names& names, const Dialect& dialect);
+/// For each file with a match, three BIGINTs: its id, the most matches of one row, and the rows that change. Inserted
+/// rows count under a NULL id.
+Translation summarise_changes(std::int64_t changes);
+/// The rows that replace those of the files that the changes touch.
+Translation apply_changes(std::int64_t changes, const std::shared_ptr<const lake::Table>& touched, Names& names,
+                          const Dialect& dialect);
+/// Every row of a table, with its keys.
+Translation all_rows(const std::shared_ptr<const lake::Table>& table, Names& names, const Dialect& dialect);
+/// Two BIGINTs for each file with rows: its id, and their number.
+Translation count_rows(const std::shared_ptr<const lake::Table>& table);
+
 /// Checks a macro's body, and returns its type.
 Type check_macro(const Macro& macro, Names& names, const Dialect& dialect);
 
-/// DuckDB's names for a temporary table, and for the function that scans a topic.
-std::string temporary_table_name(std::int64_t id);
+/// DuckDB's names for held rows, and for the functions that scan tables.
+std::string held_rows_name(std::int64_t id);
+inline constexpr const char* kParquetScan = "parquet_table";
+inline constexpr const char* kTextScan = "text_table";
 inline constexpr const char* kTopicScan = "kafka_scan";
 
 }  // namespace dipper::engine

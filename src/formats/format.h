@@ -38,6 +38,8 @@ class Format {
   [[nodiscard]] virtual std::unique_ptr<Encoder> encoder(const Cancellation& cancellation) const = 0;
   /// What to tell a user whose value could not be read and begins like one of a schema registry's. May be empty.
   [[nodiscard]] virtual std::string_view framing_advice() const { return {}; }
+  /// What stands between the fields of a line of text, if the format has such a thing.
+  [[nodiscard]] virtual std::string_view field_separator() const { return {}; }
 
  private:
   std::vector<Field> columns_;

@@ -30,13 +30,31 @@ bool at_query(TokenStream& tokens, std::size_t ahead = 0);
 TableName table_name(TokenStream& tokens);
 std::vector<std::string> bracketed_names(TokenStream& tokens);
 Query query(TokenStream& tokens);
-/// A query, or an INSERT, which may stand after the query's WITH or FROM clause.
-Statement query_or_insert(TokenStream& tokens);
+std::vector<CommonTable> with_clause(TokenStream& tokens);
+/// A FROM clause that comes first, if there is one.
+Box<From> leading_from(TokenStream& tokens);
+/// The rest of a query after those two.
+Query query_body(TokenStream& tokens, std::vector<CommonTable> with, Box<From> source);
+Source source(TokenStream& tokens);
+
+/// A query, INSERT, UPDATE, DELETE or MERGE. A WITH clause can come before each, so they begin alike.
+Statement query_or_change(TokenStream& tokens);
+
+/// A PARTITION clause, if there is one.
+PartitionSpec partition_spec(TokenStream& tokens);
+/// What follows ALTER TABLE and the name, if it is about partitions or files.
+std::optional<Statement> alter_partitions(TokenStream& tokens, const TableName& table);
+/// False unless ROW FORMAT, STORED AS or WITH SERDEPROPERTIES follows.
+bool format_clause(TokenStream& tokens, FileFormat& format);
 
 // These begin after their first keyword.
 Statement create(TokenStream& tokens);
 Statement drop(TokenStream& tokens);
 Statement alter(TokenStream& tokens);
+Statement load(TokenStream& tokens);
+Statement msck(TokenStream& tokens);
+Statement analyze(TokenStream& tokens);
+Statement show_partitions(TokenStream& tokens);
 
 /// A function's name, which may have a database's in front.
 std::string function_name(TokenStream& tokens);

@@ -15,6 +15,8 @@ inline constexpr int kMaxNesting = 200;
 inline constexpr int kMaxHeight = 1200;
 /// The joins of one FROM clause, and the set operations of one query.
 inline constexpr std::size_t kMaxChain = 1000;
+/// The INSERTs of one statement, and the clauses of one MERGE.
+inline constexpr std::size_t kMaxBranches = 100;
 
 inline Error statement_too_long() {
   return {ErrorCode::LimitExceeded, "the statement is longer than " + std::to_string(kMaxStatementBytes >> 20) + " MiB",

@@ -47,34 +47,38 @@ void delimiters(TokenStream& tokens, Properties& serde_properties) {
   }
 }
 
+CreateTable::Buckets buckets(TokenStream& tokens) {
+  CreateTable::Buckets result{bracketed_names(tokens)};
+  if (tokens.accept("sorted by")) result.sorted_by = tokens.bracketed([&] { return sort_keys(tokens); });
+  tokens.expect("into");
+  result.count = tokens.whole_number();
+  tokens.expect("buckets");
+  return result;
+}
+
 /// False if no clause follows. The clauses may come in any order.
 bool table_clause(TokenStream& tokens, CreateTable& table) {
   if (tokens.at("comment")) {
     table.comment = comment(tokens);
   } else if (tokens.accept("partitioned by")) {
-    table.partitioned_by = columns(tokens);
-  } else if (tokens.accept("row format serde")) {
-    table.serde = tokens.string();
-  } else if (tokens.accept("row format delimited")) {
-    delimiters(tokens, table.serde_properties);
+    table.partitioned_by = columns(tokens, !tokens.at_any({",", ")"}, 2));
+  } else if (tokens.accept("clustered by")) {
+    table.buckets = buckets(tokens);
   } else if (tokens.accept("stored by")) {
     table.storage_handler = tokens.at(Token::Kind::String) ? tokens.string() : tokens.name();
-  } else if (tokens.accept("stored as")) {
-    table.stored_as = tokens.name();
-  } else if (tokens.accept("with serdeproperties")) {
-    for (const auto& [key, value] : properties(tokens)) table.serde_properties[key] = value;
   } else if (tokens.accept("location")) {
     table.location = tokens.string();
   } else if (tokens.accept("tblproperties")) {
     table.properties = properties(tokens);
   } else {
-    return false;
+    return format_clause(tokens, table.format);
   }
   return true;
 }
 
 CreateTable create_table(TokenStream& tokens, bool temporary) {
   CreateTable table{.temporary = temporary, .external = tokens.accept("external")};
+  if (!table.external) tokens.accept_any({"managed", "transactional"});
   if (!tokens.accept("table")) tokens.fail("TABLE, VIEW, DATABASE, MACRO or FUNCTION");
   table.if_not_exists = tokens.accept("if not exists");
   table.table = table_name(tokens);
@@ -104,6 +108,7 @@ CreateDatabase create_database(TokenStream& tokens) {
   CreateDatabase database{.if_not_exists = tokens.accept("if not exists")};
   database.name = tokens.name();
   database.comment = comment(tokens);
+  if (tokens.accept("location")) database.location = tokens.string();
   if (tokens.accept("with dbproperties")) database.properties = properties(tokens);
   return database;
 }
@@ -126,7 +131,34 @@ CreateFunction create_function(TokenStream& tokens, bool temporary) {
   return function;
 }
 
+AlterTable::ChangeColumn change_column(TokenStream& tokens) {
+  AlterTable::ChangeColumn change{tokens.any_name(), column(tokens, true)};
+  if (tokens.accept("first")) change.after = "";
+  if (tokens.accept("after")) change.after = tokens.any_name();
+  return change;
+}
+
 }  // namespace
+
+bool format_clause(TokenStream& tokens, FileFormat& format) {
+  if (tokens.accept("row format serde")) {
+    format.serde = tokens.string();
+  } else if (tokens.accept("row format delimited")) {
+    format.delimited = true;
+    delimiters(tokens, format.serde_properties);
+  } else if (tokens.accept("stored as inputformat")) {
+    format.stored_as = tokens.string();
+    tokens.expect("outputformat");
+    tokens.string();
+  } else if (tokens.accept("stored as")) {
+    format.stored_as = tokens.name();
+  } else if (tokens.accept("with serdeproperties")) {
+    for (const auto& [key, value] : properties(tokens)) format.serde_properties[key] = value;
+  } else {
+    return false;
+  }
+  return true;
+}
 
 Error needs_java(std::string_view what, Position position) {
   return {ErrorCode::Unsupported, fmt::format("Dipper runs no Java and no scripts, so it cannot use {}", what),
@@ -171,6 +203,8 @@ Statement alter(TokenStream& tokens) {
   TableName table = table_name(tokens);
   if (view && tokens.accept("as")) return CreateView{.view = std::move(table), .replace = true, .query = query(tokens)};
 
+  if (std::optional<Statement> statement = alter_partitions(tokens, table)) return std::move(*statement);
+
   AlterTable result{std::move(table), AlterTable::Rename()};
   if (tokens.accept("set tblproperties")) {
     result.action = AlterTable::SetProperties{properties(tokens)};
@@ -185,10 +219,17 @@ Statement alter(TokenStream& tokens) {
     result.action = AlterTable::AddColumns{columns(tokens)};
   } else if (tokens.accept("replace columns")) {
     result.action = AlterTable::AddColumns{columns(tokens), true};
+  } else if (tokens.accept_any({"change column", "change"})) {
+    result.action = change_column(tokens);
+  } else if (tokens.accept("set location")) {
+    result.action = AlterTable::SetLocation{tokens.string()};
   } else {
     tokens.fail(
-        "SET TBLPROPERTIES, UNSET TBLPROPERTIES, SET SERDEPROPERTIES, RENAME TO, ADD COLUMNS or REPLACE COLUMNS");
+        "SET TBLPROPERTIES, UNSET TBLPROPERTIES, SET SERDEPROPERTIES, SET LOCATION, RENAME TO, ADD COLUMNS, REPLACE "
+        "COLUMNS, CHANGE, CONCATENATE or a PARTITION clause");
   }
+  // Partitions have no columns of their own, so these mean the same.
+  tokens.accept_any({"cascade", "restrict"});
   return result;
 }
 

@@ -57,31 +57,6 @@ bool at_derived_table(TokenStream& tokens) {
          tokens.at_any({")", "union", "intersect", "except", "minus", "order", "limit"}, ahead + 1);
 }
 
-Source source(TokenStream& tokens) {
-  Source result{.position = tokens.position()};
-  if (tokens.at(Token::Kind::String)) {
-    tokens.fail("a table's name", Hint{"a file is not a table; SHOW TABLES lists them"});
-  }
-  if (!tokens.at("(")) {
-    result.rows = table_name(tokens);
-    if (tokens.at("(")) {
-      throw Error(ErrorCode::Syntax, "FROM cannot call a function", Hint{"use LATERAL VIEW for a table function"},
-                  result.position);
-    }
-    if (tokens.accept("tablesample")) result.sample = tokens.bracketed([&] { return sample(tokens); });
-  } else if (at_derived_table(tokens)) {
-    result.rows = Box(tokens.bracketed([&] { return query(tokens); }));
-  } else {
-    result.rows = Box(tokens.bracketed([&] { return from(tokens); }));
-    return result;
-  }
-  if (tokens.accept("as") || tokens.at_alias()) {
-    result.alias = tokens.name();
-    if (tokens.at("(")) result.column_aliases = bracketed_names(tokens);
-  }
-  return result;
-}
-
 LateralView lateral_view(TokenStream& tokens) {
   LateralView view{.outer = tokens.accept("outer"), .call = primary(tokens)};
   if (tokens.at_alias()) view.alias = tokens.name();
@@ -197,8 +172,6 @@ Box<Select> select(TokenStream& tokens, Box<From> source) {
   return Box(std::move(result));
 }
 
-Box<From> leading_from(TokenStream& tokens) { return tokens.accept("from") ? Box(from(tokens)) : Box<From>(); }
-
 Term term(TokenStream& tokens) {
   if (tokens.at("(")) return Box(tokens.bracketed([&] { return query(tokens); }));
   if (!tokens.accept("values")) return select(tokens, leading_from(tokens));
@@ -233,6 +206,57 @@ void order_and_limit(TokenStream& tokens, Query& query) {
   }
 }
 
+}  // namespace
+
+bool at_query(TokenStream& tokens, std::size_t ahead) {
+  return tokens.at_any({"select", "with", "from", "values ("}, ahead);
+}
+
+TableName table_name(TokenStream& tokens) {
+  TableName table{.position = tokens.position()};
+  table.name = tokens.name();
+  // Hive also takes the dot inside one pair of backticks, and its SHOW CREATE TABLE once printed that.
+  if (tokens.accept(".")) {
+    table.database = std::exchange(table.name, tokens.any_name());
+  } else if (const auto parts = split(table.name, '.'); parts.size() == 2 && !parts[0].empty() && !parts[1].empty()) {
+    return {std::string(parts[0]), std::string(parts[1]), table.position};
+  }
+  return table;
+}
+
+std::vector<std::string> bracketed_names(TokenStream& tokens) {
+  return tokens.bracketed_list([&] { return tokens.name(); });
+}
+
+Query query(TokenStream& tokens) { return query_body(tokens, with_clause(tokens), {}); }
+
+Source source(TokenStream& tokens) {
+  Source result{.position = tokens.position()};
+  if (tokens.at(Token::Kind::String)) {
+    tokens.fail("a table's name", Hint{"a file is not a table; SHOW TABLES lists them"});
+  }
+  if (!tokens.at("(")) {
+    result.rows = table_name(tokens);
+    if (tokens.at("(")) {
+      throw Error(ErrorCode::Syntax, "FROM cannot call a function", Hint{"use LATERAL VIEW for a table function"},
+                  result.position);
+    }
+    if (tokens.accept("tablesample")) result.sample = tokens.bracketed([&] { return sample(tokens); });
+  } else if (at_derived_table(tokens)) {
+    result.rows = Box(tokens.bracketed([&] { return query(tokens); }));
+  } else {
+    result.rows = Box(tokens.bracketed([&] { return from(tokens); }));
+    return result;
+  }
+  if (tokens.accept("as") || tokens.at_alias()) {
+    result.alias = tokens.name();
+    if (tokens.at("(")) result.column_aliases = bracketed_names(tokens);
+  }
+  return result;
+}
+
+Box<From> leading_from(TokenStream& tokens) { return tokens.accept("from") ? Box(from(tokens)) : Box<From>(); }
+
 std::vector<CommonTable> with_clause(TokenStream& tokens) {
   if (!tokens.accept("with")) return {};
   if (tokens.at("recursive") && tokens.at_name(1)) {
@@ -260,53 +284,6 @@ Query query_body(TokenStream& tokens, std::vector<CommonTable> with, Box<From> s
   }
   order_and_limit(tokens, result);
   return result;
-}
-
-}  // namespace
-
-bool at_query(TokenStream& tokens, std::size_t ahead) {
-  return tokens.at_any({"select", "with", "from", "values ("}, ahead);
-}
-
-TableName table_name(TokenStream& tokens) {
-  TableName table{.position = tokens.position()};
-  table.name = tokens.name();
-  // Hive also takes the dot inside one pair of backticks, and its SHOW CREATE TABLE once printed that.
-  if (tokens.accept(".")) {
-    table.database = std::exchange(table.name, tokens.any_name());
-  } else if (const auto parts = split(table.name, '.'); parts.size() == 2 && !parts[0].empty() && !parts[1].empty()) {
-    return {std::string(parts[0]), std::string(parts[1]), table.position};
-  }
-  return table;
-}
-
-std::vector<std::string> bracketed_names(TokenStream& tokens) {
-  return tokens.bracketed_list([&] { return tokens.name(); });
-}
-
-Query query(TokenStream& tokens) { return query_body(tokens, with_clause(tokens), {}); }
-
-Statement query_or_insert(TokenStream& tokens) {
-  std::vector<CommonTable> with = with_clause(tokens);
-  Box<From> source = leading_from(tokens);
-  if (!tokens.accept("insert")) return query_body(tokens, std::move(with), std::move(source));
-
-  Insert insert{.overwrite = tokens.accept("overwrite")};
-  if (!insert.overwrite) tokens.expect("into");
-  if (insert.overwrite && tokens.at_any({"directory", "local directory"})) {
-    throw Error(ErrorCode::Unsupported, "INSERT OVERWRITE DIRECTORY is not supported",
-                Hint{"redirect the output of a SELECT, with --outputformat"}, tokens.position());
-  }
-  tokens.accept("table");
-  insert.table = table_name(tokens);
-  if (tokens.at("(") && !at_query(tokens, 1)) insert.columns = bracketed_names(tokens);
-  if (with.empty()) with = with_clause(tokens);
-  insert.query = query_body(tokens, std::move(with), std::move(source));
-  if (tokens.at("insert")) {
-    throw Error(ErrorCode::Unsupported, "a statement can have only one INSERT",
-                Hint{"write one statement for each, with a ';' between"}, tokens.position());
-  }
-  return insert;
 }
 
 }  // namespace dipper::hiveql::grammar

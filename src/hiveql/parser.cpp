@@ -19,6 +19,7 @@ Statement show(TokenStream& tokens) {
   if (tokens.accept("functions")) return ShowNames{ShowNames::Of::Functions, "", pattern(tokens)};
   if (tokens.accept("tables")) return ShowNames{ShowNames::Of::Tables, in_database(tokens), pattern(tokens)};
   if (tokens.accept("views")) return ShowNames{ShowNames::Of::Views, in_database(tokens), pattern(tokens)};
+  if (tokens.accept("partitions")) return show_partitions(tokens);
   if (tokens.accept_any({"create table", "create view"})) {
     return ShowTable{ShowTable::Part::Definition, table_name(tokens)};
   }
@@ -28,7 +29,7 @@ Statement show(TokenStream& tokens) {
     return ShowTable{ShowTable::Part::Columns, std::move(table), pattern(tokens)};
   }
   if (!tokens.accept("tblproperties")) {
-    tokens.fail("TABLES, VIEWS, DATABASES, FUNCTIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
+    tokens.fail("TABLES, VIEWS, DATABASES, FUNCTIONS, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};
   if (tokens.at("(")) result.only = tokens.bracketed([&] { return tokens.string(); });
@@ -46,8 +47,11 @@ Statement describe(TokenStream& tokens) {
     tokens.accept("extended");
     return DescribeDatabase{tokens.name()};
   }
-  DescribeTable result{.extended = tokens.accept_any({"extended", "formatted"})};
+  DescribeTable result;
+  if (tokens.accept("extended")) result.detail = DescribeTable::Detail::Extended;
+  if (tokens.accept("formatted")) result.detail = DescribeTable::Detail::Formatted;
   result.table = table_name(tokens);
+  result.partition = partition_spec(tokens);
   if (tokens.at_name()) result.column = tokens.name();
   return result;
 }
@@ -76,20 +80,26 @@ Statement statement(TokenStream& tokens) {
   if (tokens.at("set")) return set(tokens);
   if (tokens.accept("reset")) return reset(tokens);
   if (tokens.accept("source")) return RunFile{std::string(trim(raw_rest(tokens), "'\""))};
-  if (at_query(tokens) || tokens.at_any({"(", "insert"})) return query_or_insert(tokens);
+  if (at_query(tokens) || tokens.at_any({"(", "insert", "update", "delete", "merge"})) return query_or_change(tokens);
   if (tokens.accept("create")) return create(tokens);
   if (tokens.accept("drop")) return drop(tokens);
   if (tokens.accept("alter")) return alter(tokens);
+  if (tokens.accept("load")) return load(tokens);
+  if (tokens.accept("msck")) return msck(tokens);
+  if (tokens.accept("analyze")) return analyze(tokens);
   if (tokens.accept("show")) return show(tokens);
   if (tokens.accept_any({"describe", "desc"})) return describe(tokens);
   if (tokens.accept("use")) return Use{tokens.name()};
-  if (tokens.accept_any({"truncate table", "truncate"})) return TruncateTable{table_name(tokens)};
+  if (tokens.accept_any({"truncate table", "truncate"}))
+    return TruncateTable{table_name(tokens), partition_spec(tokens)};
   if (tokens.accept_any({"explain extended", "explain cbo", "explain"})) return Explain{query(tokens)};
   if (tokens.at_any({"add jar", "add jars"})) throw needs_java("ADD JAR", tokens.position());
   tokens.fail(
       "a statement",
-      suggest(tokens.peek().text, {"SELECT", "CREATE", "DROP", "ALTER", "INSERT", "SHOW", "DESCRIBE", "EXPLAIN"},
-              "statements begin with SELECT, CREATE, DROP, ALTER, INSERT, SHOW, DESCRIBE, EXPLAIN, USE or SET"));
+      suggest(
+          tokens.peek().text,
+          {"SELECT", "CREATE", "DROP", "ALTER", "INSERT", "UPDATE", "DELETE", "MERGE", "SHOW", "DESCRIBE", "EXPLAIN"},
+          "statements begin with a word such as SELECT, CREATE, DROP, ALTER, INSERT, MERGE, SHOW, DESCRIBE or SET"));
 }
 
 template <typename Rule>

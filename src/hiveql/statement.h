@@ -18,11 +18,76 @@ struct ColumnDefinition {
   Position position;
 };
 
+/// One key in a PARTITION clause.
+struct PartitionTerm {
+  std::string key;
+  /// Only DROP takes another than `=`. `<>` is `!=`.
+  std::string comparison;
+  /// Empty for a key that stands alone.
+  Box<Expr> value;
+  Position position;
+};
+/// Empty without a PARTITION clause.
+using PartitionSpec = std::vector<PartitionTerm>;
+
+/// What ROW FORMAT and STORED AS say.
+struct FileFormat {
+  /// Such as `parquet`, or the class after INPUTFORMAT.
+  std::string stored_as;
+  bool delimited = false;
+  std::string serde;
+  /// Includes what ROW FORMAT DELIMITED says, under the SerDe's names.
+  Properties serde_properties;
+};
+
 struct Insert {
+  struct Directory {
+    std::string path;
+    FileFormat format;
+  };
+
+  /// Has only a position if the target is a directory.
   TableName table;
+  std::optional<Directory> directory;
   bool overwrite = false;
+  PartitionSpec partition;
+  bool if_not_exists = false;
   std::vector<std::string> columns;
   Query query;
+};
+
+/// Each branch's query begins with a SELECT, and these share one FROM clause.
+struct MultiInsert {
+  std::vector<Insert> branches;
+};
+
+/// MERGE, or an UPDATE or DELETE, which has no source and one clause.
+struct Merge {
+  struct Clause {
+    enum class Action : std::uint8_t { Update, Delete, Insert };
+    Action action = Action::Update;
+    Box<Expr> condition;
+    /// An INSERT may name none.
+    std::vector<std::string> columns;
+    std::vector<Expr> values;
+    Position position;
+  };
+
+  std::vector<CommonTable> with;
+  TableName table;
+  std::string alias;
+  std::optional<Source> source;
+  /// ON, or WHERE.
+  Box<Expr> condition;
+  std::vector<Clause> clauses;
+};
+
+struct LoadData {
+  bool local = false;
+  std::string path;
+  bool overwrite = false;
+  TableName table;
+  PartitionSpec partition;
 };
 
 struct Explain {
@@ -30,19 +95,24 @@ struct Explain {
 };
 
 struct CreateTable {
+  struct Buckets {
+    std::vector<std::string> columns;
+    std::vector<SortKey> sorted_by;
+    std::int64_t count = 0;
+  };
+
   TableName table;
   bool temporary = false;
   bool external = false;
   bool if_not_exists = false;
   std::vector<ColumnDefinition> columns;
   std::string comment;
+  /// Before AS SELECT they have no types.
   std::vector<ColumnDefinition> partitioned_by;
+  std::optional<Buckets> buckets;
   /// The class after STORED BY.
   std::string storage_handler;
-  std::string stored_as;
-  std::string serde;
-  /// Includes what ROW FORMAT DELIMITED says, under the SerDe's names.
-  Properties serde_properties;
+  FileFormat format;
   std::string location;
   Properties properties;
   std::optional<TableName> like;
@@ -68,6 +138,7 @@ struct DropTable {
 
 struct TruncateTable {
   TableName table;
+  PartitionSpec partition;
 };
 
 struct AlterTable {
@@ -86,14 +157,73 @@ struct AlterTable {
     std::vector<ColumnDefinition> columns;
     bool replace = false;
   };
+  struct ChangeColumn {
+    std::string name;
+    ColumnDefinition to;
+    /// The column that it is to follow, or an empty name for FIRST.
+    std::optional<std::string> after;
+  };
+  struct SetLocation {
+    std::string location;
+  };
   TableName table;
-  std::variant<SetProperties, UnsetProperties, Rename, AddColumns> action;
+  std::variant<SetProperties, UnsetProperties, Rename, AddColumns, ChangeColumn, SetLocation> action;
+};
+
+struct AlterPartitions {
+  struct Add {
+    /// Each with its location, or an empty one.
+    std::vector<std::pair<PartitionSpec, std::string>> partitions;
+    bool if_not_exists = false;
+  };
+  struct Drop {
+    std::vector<PartitionSpec> partitions;
+    bool if_exists = false;
+  };
+  struct Rename {
+    PartitionSpec from;
+    PartitionSpec to;
+  };
+  struct SetLocation {
+    PartitionSpec partition;
+    std::string location;
+  };
+  TableName table;
+  std::variant<Add, Drop, Rename, SetLocation> action;
+};
+
+/// MSCK.
+struct CheckTable {
+  TableName table;
+  bool repair = false;
+  bool adds = true;
+  bool drops = false;
+};
+
+struct Concatenate {
+  TableName table;
+  PartitionSpec partition;
+};
+
+struct AnalyzeTable {
+  TableName table;
+  PartitionSpec partition;
+  bool counts_rows = true;
+};
+
+struct ShowPartitions {
+  TableName table;
+  PartitionSpec partition;
+  Box<Expr> where;
+  std::vector<SortKey> order_by;
+  std::optional<std::int64_t> limit;
 };
 
 struct CreateDatabase {
   std::string name;
   bool if_not_exists = false;
   std::string comment;
+  std::string location;
   Properties properties;
 };
 
@@ -144,8 +274,10 @@ struct ShowTable {
 };
 
 struct DescribeTable {
+  enum class Detail : std::uint8_t { Plain, Extended, Formatted };
+  Detail detail = Detail::Plain;
   TableName table;
-  bool extended = false;
+  PartitionSpec partition;
   std::string column;
 };
 
@@ -173,8 +305,10 @@ struct RunFile {
   std::string path;
 };
 
-using Statement = std::variant<Query, Insert, Explain, CreateTable, CreateView, DropTable, TruncateTable, AlterTable,
-                               CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction, DropFunction, ShowNames,
-                               ShowTable, DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile>;
+using Statement =
+    std::variant<Query, Insert, MultiInsert, Merge, LoadData, Explain, CreateTable, CreateView, DropTable,
+                 TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable, ShowPartitions,
+                 CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction, DropFunction, ShowNames, ShowTable,
+                 DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile>;
 
 }  // namespace dipper::hiveql

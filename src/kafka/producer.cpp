@@ -29,22 +29,22 @@ const char* data_or_null(std::optional<std::string_view> bytes) {
 
 }  // namespace
 
-Producer::Producer(std::shared_ptr<Cluster> cluster, TopicInfo topic,
+Producer::Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics,
                    const std::optional<std::filesystem::path>& id_folder, const Cancellation& cancellation)
     : cluster_(std::move(cluster)),
-      info_(std::move(topic)),
       cancellation_(cancellation),
-      topic_limit_(size_limit(*cluster_, info_.topic.name, cancellation)),
-      id_(id_folder ? std::optional(TransactionalId::take(*id_folder, info_.topic)) : std::nullopt),
-      last_offsets_(info_.partitions.size(), -1),
-      client_(RD_KAFKA_PRODUCER, cluster_->config(), settings(id_ ? &*id_ : nullptr), on_delivery),
-      topic_(rd_kafka_topic_new(client_.get(), info_.topic.name.c_str(), nullptr)) {
+      targets_(targets_of(topics)),
+      id_(id_folder ? std::optional(TransactionalId::take(*id_folder, topics[0].topic)) : std::nullopt),
+      client_(RD_KAFKA_PRODUCER, cluster_->config(), settings(id_ ? &*id_ : nullptr), on_delivery) {
+  for (const Target& target : targets_) {
+    handles_.emplace_back(rd_kafka_topic_new(client_.get(), target.topic.name.c_str(), nullptr));
+  }
   if (!id_) return;
   // Taking up an id fences its last holder, and aborts what that left open.
   const auto take_up = [&](const Client& client) {
     run_step("begin", [&](int timeout) { return rd_kafka_init_transactions(client.get(), timeout); });
   };
-  for (TransactionalId& left : TransactionalId::abandoned(*id_folder, info_.topic)) {
+  for (TransactionalId& left : TransactionalId::abandoned(*id_folder, topics[0].topic)) {
     take_up(Client(RD_KAFKA_PRODUCER, cluster_->config(), settings(&left)));
     left.set_open(false);
   }
@@ -53,10 +53,20 @@ Producer::Producer(std::shared_ptr<Cluster> cluster, TopicInfo topic,
   run_step("begin", [&](int /*timeout*/) { return rd_kafka_begin_transaction(client_.get()); });
 }
 
+std::vector<Producer::Target> Producer::targets_of(const std::vector<TopicInfo>& topics) {
+  std::vector<Target> targets;
+  for (const TopicInfo& info : topics) {
+    targets.push_back({this, info.topic, size_limit(*cluster_, info.topic.name, cancellation_),
+                       std::vector<std::int64_t>(info.partitions.size(), -1)});
+  }
+  return targets;
+}
+
 Properties Producer::settings(const TransactionalId* id) const {
   const Properties& given = cluster_->config().librdkafka;
   // Above this, librdkafka would make batches that the topic refuses, and it does not split them.
-  const std::int64_t limit = std::clamp<std::int64_t>(topic_limit_, 1000, 1'000'000'000);
+  const auto [least, most] = std::ranges::minmax(targets_, {}, &Target::size_limit);
+  const std::int64_t limit = std::clamp<std::int64_t>(most.size_limit, 1000, 1'000'000'000);
   // The brokers' own default for the longest transaction.
   const std::int64_t transaction_ms = integer_property(given, "transaction.timeout.ms", 900'000, 0);
   Properties chosen{
@@ -64,7 +74,7 @@ Properties Producer::settings(const TransactionalId* id) const {
       {"enable.idempotence", "true"},
       {"partitioner", "murmur2_random"},
       {"message.max.bytes", std::to_string(limit)},
-      {"batch.size", std::to_string(std::min<std::int64_t>(limit, 1'000'000))},
+      {"batch.size", std::to_string(std::clamp<std::int64_t>(least.size_limit, 1000, 1'000'000))},
       {"linger.ms", "20"},
       {"queue.buffering.max.kbytes", std::to_string(std::max<std::int64_t>(32 << 10, (limit >> 10) + 1))},
       {"delivery.timeout.ms",
@@ -76,7 +86,8 @@ Properties Producer::settings(const TransactionalId* id) const {
   return chosen;
 }
 
-void Producer::send(const OutgoingRecord& record) {
+void Producer::send(std::size_t topic, const OutgoingRecord& record) {
+  Target& target = targets_[topic];
   Handle<rd_kafka_headers_t, rd_kafka_headers_destroy> headers;
   if (!record.headers.empty()) headers.reset(rd_kafka_headers_new(record.headers.size()));
   for (const Header& header : record.headers) {
@@ -87,9 +98,9 @@ void Producer::send(const OutgoingRecord& record) {
     return rd_kafka_vu_t{type, {.mem = {const_cast<char*>(data_or_null(data)), data.value_or("").size()}}};
   };
   const auto fields = std::to_array<rd_kafka_vu_t>({
-      {RD_KAFKA_VTYPE_RKT, {.rkt = topic_.get()}},
+      {RD_KAFKA_VTYPE_RKT, {.rkt = handles_[topic].get()}},
       {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
-      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = this}},
+      {RD_KAFKA_VTYPE_OPAQUE, {.ptr = &target}},
       {RD_KAFKA_VTYPE_PARTITION, {.i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA)}},
       {RD_KAFKA_VTYPE_TIMESTAMP, {.i64 = record.timestamp.value_or(0)}},
       bytes(RD_KAFKA_VTYPE_KEY, record.key),
@@ -100,10 +111,10 @@ void Producer::send(const OutgoingRecord& record) {
     const rd_kafka_resp_err_t code = rd_kafka_error_code(refused.get());
     // A record that an empty queue has no room for will never fit.
     if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL && sent_ == acknowledged_) {
-      throw failure(RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
+      throw failure(target, RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
     }
     poll(code == RD_KAFKA_RESP_ERR__QUEUE_FULL ? kPollMs : 0);
-    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) throw failure(code);
+    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) throw failure(target, code);
   }
   std::ignore = headers.release();  // The message owns them now.
   constexpr std::uint64_t kRecordsPerPoll = 1024;
@@ -119,7 +130,7 @@ void Producer::finish() {
       /*cancellable=*/false);
   try {
     std::exchange(id_, std::nullopt)->set_open(false);
-    await_markers();
+    for (const Target& target : targets_) await_markers(target);
   } catch (const Error&) {
     return;  // The records are committed, so the statement must not fail now.
   }
@@ -135,12 +146,14 @@ void Producer::abandon() {
 }
 
 void Producer::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* /*client*/) noexcept {
-  auto& self = *static_cast<Producer*>(message->_private);
+  auto& target = *static_cast<Target*>(message->_private);
+  Producer& self = *target.producer;
   if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
     ++self.acknowledged_;
-    if (message->partition < self.partition_count()) self.last_offsets_[message->partition] = message->offset;
+    if (message->partition < std::ssize(target.last_offsets)) target.last_offsets[message->partition] = message->offset;
   } else if (self.first_failure_ == RD_KAFKA_RESP_ERR_NO_ERROR) {
     self.first_failure_ = message->err;
+    self.failed_target_ = &target;
   }
 }
 
@@ -152,7 +165,7 @@ void Producer::run_step(std::string_view what, const std::function<rd_kafka_erro
     if (may_pass && Clock::now() < deadline) continue;
     const bool unknown = may_pass && !cancellable;
     throw Error(unknown ? ErrorCode::OutcomeUnknown : ErrorCode::BrokerRefused,
-                fmt::format("cannot {} the transaction on topic '{}': {}", what, info_.topic.name,
+                fmt::format("cannot {} the transaction on topic '{}': {}", what, targets_[0].topic.name,
                             rd_kafka_error_string(failed.get())),
                 Hint{unknown ? "all of its records were written or none: look at the topic before you run it again"
                              : "check kafka.producer.transaction.timeout.ms, and the brokers' transaction settings"});
@@ -161,32 +174,33 @@ void Producer::run_step(std::string_view what, const std::function<rd_kafka_erro
 
 void Producer::poll(int timeout_ms) {
   rd_kafka_poll(client_.get(), timeout_ms);
-  if (first_failure_ != RD_KAFKA_RESP_ERR_NO_ERROR) throw failure(first_failure_);
+  if (first_failure_ != RD_KAFKA_RESP_ERR_NO_ERROR) throw failure(*failed_target_, first_failure_);
   cancellation_.check();
 }
 
 /// A commit returns before its markers reach the partitions, and the next statement should see the records. Another
 /// writer's open transaction can hold them back for longer, so the wait is short.
-void Producer::await_markers() {
+void Producer::await_markers(const Target& target) {
   std::vector<std::int32_t> waiting;
-  for (std::int32_t partition = 0; partition < partition_count(); ++partition) {
-    if (last_offsets_[partition] >= 0) waiting.push_back(partition);
+  for (std::int32_t partition = 0; partition < std::ssize(target.last_offsets); ++partition) {
+    if (target.last_offsets[partition] >= 0) waiting.push_back(partition);
   }
   for (const auto deadline = Clock::now() + 1s; !waiting.empty() && Clock::now() < deadline;
        std::this_thread::sleep_for(5ms)) {
     const FoundOffsets ends =
-        cluster_->find_offsets(info_.topic.name, waiting, Cluster::kEnd, Isolation::ReadCommitted, cancellation_);
+        cluster_->find_offsets(target.topic.name, waiting, Cluster::kEnd, Isolation::ReadCommitted, cancellation_);
     std::erase_if(waiting,
-                  [&](std::int32_t partition) { return ends.at(partition).offset > last_offsets_[partition]; });
+                  [&](std::int32_t partition) { return ends.at(partition).offset > target.last_offsets[partition]; });
   }
 }
 
-Error Producer::failure(rd_kafka_resp_err_t code) {
-  const std::string& topic = info_.topic.name;
+Error Producer::failure(const Target& target, rd_kafka_resp_err_t code) {
+  const std::string& topic = target.topic.name;
   if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
-    return {ErrorCode::LimitExceeded,
-            fmt::format("a record is too large for topic '{}', whose max.message.bytes is {}", topic, topic_limit_),
-            Hint{"raise that, and kafka.producer.max.request.size and buffer.memory if the table sets them"}};
+    return {
+        ErrorCode::LimitExceeded,
+        fmt::format("a record is too large for topic '{}', whose max.message.bytes is {}", topic, target.size_limit),
+        Hint{"raise that, and kafka.producer.max.request.size and buffer.memory if the table sets them"}};
   }
   if (code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
     const auto last = client_.last_failure();

@@ -26,49 +26,55 @@ struct OutgoingRecord {
   std::span<const Header> headers;
 };
 
-/// Writes one statement's records to a topic, in order. Calls throw Error. Not thread-safe.
+/// Writes one statement's records to some topics of a cluster, in order. Calls throw Error. Not thread-safe.
 class Producer {
  public:
   /// The cluster's config must be a producer's. With a folder for transactional ids, all the records are one
   /// transaction, and any that a killed writer left open is aborted first.
-  Producer(std::shared_ptr<Cluster> cluster, TopicInfo topic, const std::optional<std::filesystem::path>& id_folder,
-           const Cancellation& cancellation);
+  Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics,
+           const std::optional<std::filesystem::path>& id_folder, const Cancellation& cancellation);
 
-  [[nodiscard]] std::int32_t partition_count() const { return static_cast<std::int32_t>(info_.partitions.size()); }
   [[nodiscard]] std::uint64_t acknowledged() const { return acknowledged_; }
 
-  /// Copies the record. Waits while the brokers are behind, so memory stays bounded.
-  void send(const OutgoingRecord& record);
+  /// Copies the record, for the topic of that index. Waits while the brokers are behind, so memory stays bounded.
+  void send(std::size_t topic, const OutgoingRecord& record);
   /// Waits for every record, and commits the transaction.
   void finish();
   /// After a failure: aborts the transaction, or waits briefly for the records that are on their way.
   void abandon();
 
  private:
+  struct Target {
+    Producer* producer;
+    Topic topic;
+    /// The topic's `max.message.bytes`.
+    std::int64_t size_limit;
+    /// By partition, or -1.
+    std::vector<std::int64_t> last_offsets;
+  };
+
   static void on_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* client) noexcept;
 
   [[nodiscard]] Properties settings(const TransactionalId* id) const;
   /// Repeats one of librdkafka's steps of a transaction, in short waits that can be cancelled.
   void run_step(std::string_view what, const std::function<rd_kafka_error_t*(int)>& step, bool cancellable = true);
   void poll(int timeout_ms);
-  void await_markers();
-  [[nodiscard]] Error failure(rd_kafka_resp_err_t code);
+  void await_markers(const Target& target);
+  [[nodiscard]] Error failure(const Target& target, rd_kafka_resp_err_t code);
+  std::vector<Target> targets_of(const std::vector<TopicInfo>& topics);
 
   std::shared_ptr<Cluster> cluster_;
-  TopicInfo info_;
   const Cancellation& cancellation_;
-  /// The topic's `max.message.bytes`.
-  std::int64_t topic_limit_;
+  std::vector<Target> targets_;
   std::optional<TransactionalId> id_;
 
   std::uint64_t sent_ = 0;
   std::uint64_t acknowledged_ = 0;
-  /// By partition, or -1.
-  std::vector<std::int64_t> last_offsets_;
+  const Target* failed_target_ = nullptr;
   rd_kafka_resp_err_t first_failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 
   Client client_;
-  Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+  std::vector<Handle<rd_kafka_topic_t, rd_kafka_topic_destroy>> handles_;
 };
 
 }  // namespace dipper::kafka

@@ -127,26 +127,47 @@ std::string outcome(bool exactly_once, std::uint64_t acknowledged) {
                      acknowledged == 1 ? "record was" : "records were");
 }
 
+/// The first table's settings, or those of one that asks for a transaction.
+kafka::ClientConfig shared_config(std::span<const TopicWrite> writes, const NoticeSink& notice) {
+  kafka::ClientConfig shared = kafka::ClientConfig::for_producer(writes[0].table.definition().properties, notice);
+  for (const TopicWrite& write : writes.subspan(1)) {
+    kafka::ClientConfig own = kafka::ClientConfig::for_producer(write.table.definition().properties, notice);
+    if (own.bootstrap_servers != shared.bootstrap_servers) {
+      throw Error(ErrorCode::Unsupported, "the topics of one statement must have the same kafka.bootstrap.servers",
+                  Hint{"write one statement for each cluster"});
+    }
+    if (own.exactly_once && !shared.exactly_once) shared = std::move(own);
+  }
+  return shared;
+}
+
 }  // namespace
 
-std::uint64_t write_topic(const TopicWrite& write, kafka::ClusterPool& clusters, const NoticeSink& notice,
-                          const Cancellation& cancellation) {
-  const auto cluster = clusters.get(kafka::ClientConfig::for_producer(write.table.definition().properties, notice));
+std::uint64_t write_topics(std::span<const TopicWrite> writes, const std::filesystem::path& id_folder,
+                           kafka::ClusterPool& clusters, const NoticeSink& notice, const Cancellation& cancellation) {
+  const auto cluster = clusters.get(shared_config(writes, notice));
   const bool exactly_once = cluster->config().exactly_once;
-  kafka::Producer producer(cluster, cluster->describe_or_create(write.table.topic(), notice, cancellation),
-                           exactly_once ? std::optional(write.id_folder) : std::nullopt, cancellation);
-  RecordMaker records(write, producer.partition_count(), cancellation);
+  std::vector<kafka::TopicInfo> topics;
+  for (const TopicWrite& write : writes) {
+    topics.push_back(cluster->describe_or_create(write.table.topic(), notice, cancellation));
+  }
+  kafka::Producer producer(cluster, topics, exactly_once ? std::optional(id_folder) : std::nullopt, cancellation);
   try {
-    while (const std::optional<formats::RowsView> rows = write.next_rows()) {
-      records.begin(rows->columns);
-      for (std::size_t row = 0; row < rows->size; ++row) producer.send(records.make(row));
+    for (std::size_t topic = 0; topic < writes.size(); ++topic) {
+      RecordMaker records(writes[topic], std::ssize(topics[topic].partitions), cancellation);
+      while (const std::optional<formats::RowsView> rows = writes[topic].next_rows()) {
+        records.begin(rows->columns);
+        for (std::size_t row = 0; row < rows->size; ++row) producer.send(topic, records.make(row));
+      }
     }
     producer.finish();
   } catch (const Error& error) {
     if (error.code() == ErrorCode::OutcomeUnknown) throw;
     producer.abandon();
-    throw Error(error.code(), fmt::format("{}; {}", error.what(), outcome(exactly_once, producer.acknowledged())),
-                Hint{error.hint()}, error.position());
+    // Running the statement again could repeat records.
+    throw Error(error.code() == ErrorCode::Conflict ? ErrorCode::Storage : error.code(),
+                fmt::format("{}; {}", error.what(), outcome(exactly_once, producer.acknowledged())), Hint{error.hint()},
+                error.position());
   }
   return producer.acknowledged();
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "kafka/cluster.h"
 #include "scan/table.h"
@@ -19,12 +20,12 @@ struct TopicWrite {
   std::function<std::optional<formats::RowsView>()> next_rows;
   /// Whether the statement gives `__value`. Only then is a row of NULLs a tombstone.
   bool gives_values = false;
-  /// Where the home keeps its transactional ids.
-  std::filesystem::path id_folder;
 };
 
-/// Writes each row as a record, and returns their number. Throws Error, whose message says what stays in the topic.
-std::uint64_t write_topic(const TopicWrite& write, kafka::ClusterPool& clusters, const NoticeSink& notice,
-                          const Cancellation& cancellation);
+/// Writes each row as a record, and returns their number. The topics must be of one cluster, and share one producer and
+/// any transaction. `id_folder` is where the home keeps its transactional ids.
+/// Throws Error, whose message says what stays in the topics.
+std::uint64_t write_topics(std::span<const TopicWrite> writes, const std::filesystem::path& id_folder,
+                           kafka::ClusterPool& clusters, const NoticeSink& notice, const Cancellation& cancellation);
 
 }  // namespace dipper::scan

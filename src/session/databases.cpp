@@ -3,14 +3,27 @@
 
 #include <algorithm>
 
+#include "session/folders.h"
 #include "session/statements.h"
+#include "storage/path.h"
 
 namespace dipper::session {
+namespace {
+
+/// Also those that a temporary table hides.
+std::vector<catalog::Table> all_tables(State& state, const std::string& database) {
+  std::vector<catalog::Table> tables = state.catalog.tables(database);
+  std::ranges::copy_if(state.tables_in(database), std::back_inserter(tables), &catalog::Table::temporary);
+  return tables;
+}
+
+}  // namespace
 
 Result run(State& state, const hiveql::CreateDatabase& create) {
   state.catalog.transact([&] {
     if (!state.catalog.find_database(create.name)) {
-      return state.catalog.add_database({create.name, create.comment, create.properties});
+      return state.catalog.add_database({create.name, create.comment, create.properties,
+                                         create.location.empty() ? "" : storage::locate(create.location)});
     }
     if (!create.if_not_exists) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("the database `{}` already exists", create.name),
@@ -24,27 +37,30 @@ Result run(State& state, const hiveql::DropDatabase& drop) {
   if (drop.name == catalog::kDefaultDatabase) {
     throw Error(ErrorCode::InvalidArgument, "the default database cannot be dropped");
   }
-  std::vector<catalog::Table> tables;
-  state.catalog.transact([&] {
-    if (!drop.if_exists) state.require_database(drop.name);
-    tables = state.tables_in(drop.name);
-    if (!drop.cascade && (!tables.empty() ||
-                          std::ranges::count(state.catalog.functions(), drop.name, &catalog::Function::database) > 0)) {
-      throw Error(ErrorCode::InvalidArgument, fmt::format("the database `{}` is not empty", drop.name),
-                  Hint{"add CASCADE to drop its tables and functions too"});
-    }
-    state.catalog.remove_database(drop.name);
-  });
-  for (const catalog::Table& table : tables) {
-    if (state.temporary_tables.erase({table.database, table.name}) > 0) state.connection->drop_table(rows_of(table));
+  if (drop.if_exists && !state.catalog.find_database(drop.name)) return {};
+  state.require_database(drop.name);
+  const std::vector<catalog::Table> tables = all_tables(state, drop.name);
+  if (!drop.cascade &&
+      (!tables.empty() || std::ranges::count(state.catalog.functions(), drop.name, &catalog::Function::database) > 0)) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("the database `{}` is not empty", drop.name),
+                Hint{"add CASCADE to drop its tables and functions too"});
   }
+  Transaction transaction(state);
+  drop_files(state, transaction, tables);
+  transaction.commit([&] {
+    if (!std::ranges::equal(tables, all_tables(state, drop.name), {}, &catalog::Table::id, &catalog::Table::id)) {
+      throw Error(ErrorCode::Conflict, fmt::format("another statement changed the database `{}`", drop.name));
+    }
+    for (catalog::Catalog* catalog : state.catalogs()) catalog->remove_database(drop.name);
+  });
   return {};
 }
 
 Result run(State& state, const hiveql::DescribeDatabase& describe) {
   state.require_database(describe.name);
   const catalog::Database database = state.catalog.find_database(describe.name).value_or(catalog::Database());
-  return text_result({"db_name", "comment"}, {{database.name, database.comment}});
+  return text_result({"db_name", "comment", "location"},
+                     {{database.name, database.comment, storage::uri(database_folder(state, database.name))}});
 }
 
 Result run(State& state, const hiveql::Use& use) {

@@ -1,76 +1,239 @@
+// INSERT into tables of files, directories and topics, alone or several from one FROM clause.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <list>
 
-#include "common/text.h"
 #include "engine/translation.h"
+#include "lake/partition_name.h"
 #include "scan/topic_writer.h"
+#include "session/file_tables.h"
+#include "session/folders.h"
+#include "session/partition_clause.h"
 #include "session/statements.h"
+#include "session/table_writer.h"
+#include "storage/path.h"
 
 namespace dipper::session {
 namespace {
 
-/// The indexes of the columns that an INSERT gives values for. Without a list, they are the first `by_position`.
-std::vector<std::size_t> filled_columns(const hiveql::Insert& insert, const std::vector<Field>& columns,
-                                        std::size_t by_position) {
-  std::vector<std::string> names;
-  for (const Field& column : columns) names.push_back(column.name);
-  std::vector<std::size_t> filled(insert.columns.empty() ? by_position : 0);
-  std::iota(filled.begin(), filled.end(), 0);
-  for (const std::string& name : insert.columns) {
-    const std::size_t index = std::ranges::find(names, name) - names.begin();
-    if (index == names.size()) {
-      throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no column `{}`", insert.table.name, name),
-                  suggest(name, names), insert.table.position);
-    }
-    if (std::ranges::count(filled, index) > 0) {
-      throw Error(ErrorCode::InvalidArgument, fmt::format("the column `{}` is listed twice", name),
+using catalog::Table;
+using hiveql::Insert;
+
+/// Translates a statement's INSERTs. With several, it reads their FROM clause once.
+class Sources {
+ public:
+  Sources(State& state, std::span<const Insert> inserts) : state_(state) {
+    if (inserts.size() == 1) return;
+    for (const Insert& insert : inserts) queries_.push_back(&insert.query);
+    shared_.emplace(&*std::get<hiveql::Box<hiveql::Select>>(inserts[0].query.first)->from);
+  }
+
+  engine::Translation translate(const Insert& insert) {
+    return engine::translate(insert.query, state_, state_.dialect, shared_ ? &*shared_ : nullptr);
+  }
+
+  engine::Translation translate(const Insert& insert, const engine::Filling& filling) {
+    return engine::translate_insert(insert.query, filling, state_, state_.dialect, shared_ ? &*shared_ : nullptr);
+  }
+
+  /// Call it after every INSERT is translated, and before any runs.
+  void read_shared() {
+    if (!shared_) return;
+    state_.connection->hold(shared_->id,
+                            state_.job(engine::translate_shared(queries_, *shared_, state_, state_.dialect)));
+  }
+
+ private:
+  State& state_;
+  std::vector<const hiveql::Query*> queries_;
+  std::optional<engine::SharedRows> shared_;
+};
+
+std::vector<std::size_t> listed_columns(const Insert& insert, const std::vector<Field>& columns,
+                                        std::size_t otherwise) {
+  try {
+    return engine::columns_named(insert.columns, columns, otherwise);
+  } catch (const Error& error) {
+    throw error.at(insert.table.position);
+  }
+}
+
+std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, const std::vector<Table>& tables) {
+  Sources sources(state, inserts);
+  std::vector<std::shared_ptr<const scan::Table>> topics;
+  std::vector<scan::TopicWrite> writes;
+  std::unique_ptr<engine::RowStream> stream;
+  std::vector<engine::Translation> queries;
+  std::size_t running = 0;
+  for (const Insert& insert : inserts) {
+    if (insert.overwrite || !insert.partition.empty()) {
+      throw Error(ErrorCode::Unsupported,
+                  insert.overwrite ? "a Kafka table takes no INSERT OVERWRITE, because records cannot be replaced"
+                                   : "a Kafka table takes no PARTITION clause",
+                  Hint{insert.overwrite ? "write INSERT INTO" : "give `__partition` as a column"},
                   insert.table.position);
     }
-    filled.push_back(index);
+    const scan::Table& table = *topics.emplace_back(state.compile(tables[topics.size()]));
+    engine::Filling filling{table.columns()};
+    filling.columns.resize(table.declared_count() + scan::kWritableMetadata);
+    filling.given = listed_columns(insert, filling.columns, table.declared_count() + scan::kVisibleMetadata);
+    const auto next_rows = [&, index = queries.size()] {
+      if (std::exchange(running, index) != index) {
+        stream.reset();
+        stream = state.connection->run(state.job(std::move(queries[index])));
+      }
+      return stream->next();
+    };
+    queries.push_back(sources.translate(insert, filling));
+    const std::size_t value = table.declared_count() + static_cast<std::size_t>(scan::Metadata::Value);
+    writes.push_back({table, next_rows, std::ranges::count(filling.given, value) > 0});
   }
-  return filled;
-}
-
-std::uint64_t insert_into_topic(State& state, const hiveql::Insert& insert, const scan::Table& table) {
-  if (insert.overwrite) {
-    throw Error(ErrorCode::Unsupported, "a Kafka table takes no INSERT OVERWRITE, because records cannot be replaced",
-                Hint{"write INSERT INTO"}, insert.table.position);
-  }
-  std::vector<Field> columns = table.columns();
-  columns.resize(table.declared_count() + scan::kWritableMetadata);
-  const std::vector<std::size_t> filled =
-      filled_columns(insert, columns, table.declared_count() + scan::kVisibleMetadata);
-  const bool gives_values =
-      std::ranges::count(filled, table.declared_count() + static_cast<std::size_t>(scan::Metadata::Value)) > 0;
-
   state.scans->keep_order();
-  const std::unique_ptr<engine::RowStream> rows =
-      state.connection->run(state.job(engine::translate_insert(insert.query, columns, filled, state, state.dialect)));
-  return scan::write_topic({table, [&] { return rows->next(); }, gives_values, state.service.home() / "writers"},
-                           state.service.clusters(), state.notice_once(), state.cancellation);
+  sources.read_shared();
+  stream = state.connection->run(state.job(std::move(queries[0])));
+  return scan::write_topics(writes, state.service.home() / "writers", state.service.clusters(), state.notice_once(),
+                            state.cancellation);
 }
 
-std::uint64_t insert_into_temporary(State& state, const hiveql::Insert& insert, const engine::TemporaryTable& table) {
-  const std::vector<std::size_t> filled = filled_columns(insert, table.columns, table.columns.size());
-  return state.connection->insert(
-      table, state.job(engine::translate_insert(insert.query, table.columns, filled, state, state.dialect)),
-      insert.overwrite);
+/// A directory is an external table without a name, whose columns are the query's.
+Table directory_table(State& state, const Insert::Directory& directory) {
+  const std::string location = storage::locate(directory.path);
+  check_folder(state, location);
+  for (const storage::Entry& entry : state.lake_at(location).storage().list(location)) {
+    if (!entry.is_folder || lake::is_hidden(entry.name)) continue;
+    throw Error(ErrorCode::InvalidArgument,
+                fmt::format("{} holds the folder {}, so it is not overwritten", location, entry.name),
+                Hint{"name a new folder, or one that holds only an earlier result"});
+  }
+  return {.database = state.database,
+          .name = location,
+          .kind = Table::Kind::Files,
+          .serde_properties = directory.format.serde_properties,
+          .location = location,
+          .serde = choose_serde(directory.format, /*has_location=*/true, /*external=*/true, state.notice),
+          .external = true};
+}
+
+/// A column that repeats a name, or has no type, can still be written to a directory.
+std::vector<catalog::Column> distinct_columns(std::vector<Field> columns) {
+  std::set<std::string> names;
+  for (Field& column : columns) {
+    while (!names.insert(column.name).second) column.name += "_1";
+    if (column.type.is_void()) column.type = Kind::String;
+  }
+  return stored_columns(definitions_of(columns, {}));
+}
+
+void check_dynamic_keys(State& state, const Insert& insert, const lake::Layout& layout,
+                        const std::map<std::size_t, Value>& fixed) {
+  const auto refuse = [&](const std::string& message, std::string hint) {
+    throw Error(ErrorCode::InvalidArgument, message, Hint{std::move(hint)}, insert.table.position);
+  };
+  if (!insert.partition.empty() && insert.partition.size() < layout.keys.size()) {
+    refuse(fmt::format("the PARTITION clause must name all {} keys of `{}`", layout.keys.size(), layout.name),
+           "name a key without a value to take it from the query's last columns");
+  }
+  if (fixed.size() == layout.keys.size()) return;
+  if (!fixed.empty() && fixed.rbegin()->first >= fixed.size()) {
+    refuse(fmt::format("the key `{}` has a value, so the keys before it need one too",
+                       layout.keys[fixed.rbegin()->first].name),
+           "or select its value with the others");
+  }
+  if (insert.if_not_exists) refuse("IF NOT EXISTS needs a value for every key", "");
+  if (!state.settings.is_on("hive.exec.dynamic.partition")) {
+    refuse("dynamic partitions are turned off", "give every key a value, or SET hive.exec.dynamic.partition=true");
+  }
+  if (fixed.empty() && state.settings.word("hive.exec.dynamic.partition.mode") == "strict") {
+    refuse("in strict mode, at least one partition key needs a value",
+           "SET hive.exec.dynamic.partition.mode=nonstrict");
+  }
+}
+
+/// The keys without a value come last, unless the INSERT's column list places them.
+engine::Filling filling_of(const Insert& insert, const lake::Layout& layout,
+                           const std::map<std::size_t, Value>& fixed) {
+  engine::Filling filling{layout.all_columns()};
+  filling.given = listed_columns(insert, filling.columns, layout.columns.size());
+  for (std::size_t key = 0; key < layout.keys.size(); ++key) {
+    const std::size_t column = layout.columns.size() + key;
+    const bool is_listed = std::ranges::count(filling.given, column) > 0;
+    if (fixed.contains(key) && is_listed) {
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("the key `{}` has a value, so it cannot be listed too", layout.keys[key].name),
+                  insert.table.position);
+    }
+    if (fixed.contains(key)) filling.fixed[column] = fixed.at(key);
+    if (!fixed.contains(key) && !is_listed) filling.given.push_back(column);
+  }
+  return filling;
+}
+
+struct Branch {
+  Branch(State& state, Transaction& transaction, const Table& table, const Insert& of)
+      : insert(of), table_id(table.id), writer(state, transaction, table) {}
+
+  const Insert& insert;
+  std::int64_t table_id;
+  TableWriter writer;
+  engine::Translation rows;
+};
+
+std::uint64_t insert_into_files(State& state, std::span<const Insert> inserts, std::vector<Table> tables) {
+  Transaction transaction(state);
+  // Appending conflicts with nothing, so it needs its locks only to commit.
+  const bool replaces = std::ranges::any_of(inserts, &Insert::overwrite);
+  if (replaces) transaction.lock(tables);
+
+  Sources sources(state, inserts);
+  std::list<Branch> branches;
+  for (const Insert& insert : inserts) {
+    Table& table = tables[&insert - inserts.data()];
+    if (insert.directory) table.columns = distinct_columns(sources.translate(insert).columns);
+    Branch& branch = branches.emplace_back(state, transaction, table, insert);
+    const PartitionClause clause(state, table, insert.partition);
+    const std::map<std::size_t, Value> fixed = clause.fixed();
+    check_dynamic_keys(state, insert, branch.writer.layout(), fixed);
+    branch.rows = sources.translate(insert, filling_of(insert, branch.writer.layout(), fixed));
+    if (insert.if_not_exists && state.catalog_of(table).find_partition(table.id, clause.name())) {
+      branches.pop_back();
+    } else if (fixed.size() == table.partition_keys.size()) {
+      transaction.at(table.location).make_folder(table.location, branch.writer.include(clause.name()));
+    }
+  }
+
+  sources.read_shared();
+  std::uint64_t rows = 0;
+  for (Branch& branch : branches) {
+    rows += branch.writer.write(std::move(branch.rows));
+    if (branch.insert.overwrite) branch.writer.replace_written();
+  }
+  if (!replaces) transaction.lock(tables);
+  transaction.commit([&] {
+    for (Branch& branch : branches) branch.writer.record(branch.table_id);
+  });
+  return rows;
+}
+
+Result run_inserts(State& state, std::span<const Insert> inserts) {
+  std::vector<Table> tables;
+  for (const Insert& insert : inserts) {
+    const Table& table = tables.emplace_back(insert.directory ? directory_table(state, *insert.directory)
+                                                              : state.require_table(insert.table));
+    if (table.kind == Table::Kind::View) require_files(table, "INSERT", insert.table.position);
+    if (table.kind == tables[0].kind) continue;
+    throw Error(ErrorCode::Unsupported,
+                "one statement cannot write to both topics and files, because they commit apart",
+                Hint{"write one statement for each kind"}, insert.table.position);
+  }
+  state.rows_written = tables[0].kind == Table::Kind::Topic ? insert_into_topics(state, inserts, tables)
+                                                            : insert_into_files(state, inserts, tables);
+  return {};
 }
 
 }  // namespace
 
-Result run(State& state, const hiveql::Insert& insert) {
-  const catalog::Table table = state.require_table(insert.table);
-  if (table.kind == catalog::Table::Kind::View) {
-    throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is a view, which takes no INSERT", table.name),
-                insert.table.position);
-  }
-  state.rows_written = table.kind == catalog::Table::Kind::Topic
-                           ? insert_into_topic(state, insert, *state.compile(table))
-                           : insert_into_temporary(state, insert, rows_of(table));
-  return {};
-}
+Result run(State& state, const Insert& insert) { return run_inserts(state, {&insert, 1}); }
+Result run(State& state, const hiveql::MultiInsert& inserts) { return run_inserts(state, inserts.branches); }
 
 }  // namespace dipper::session

@@ -6,16 +6,18 @@
 #include <random>
 
 #include "common/error.h"
+#include "session/scratch.h"
 
 namespace dipper::session {
 namespace {
 
 /// The catalog can hold passwords.
-void make_home(const std::filesystem::path& home) {
+std::filesystem::path make_home(const std::filesystem::path& home) {
   try {
     if (std::filesystem::create_directories(home)) {
       std::filesystem::permissions(home, std::filesystem::perms::owner_all);
     }
+    return std::filesystem::canonical(home);
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error(ErrorCode::Storage,
                 fmt::format("cannot use {} as the home folder: {}", home.string(), error.code().message()),
@@ -25,11 +27,14 @@ void make_home(const std::filesystem::path& home) {
 
 }  // namespace
 
-Service::Service(const Options& options) : home_(options.home) {
-  make_home(options.home);
-  catalog_ = catalog::open_sqlite_catalog(options.home / "catalog.db");
-  database_ = engine::Database::open(
-      {options.threads, options.memory_bytes, options.home / fmt::format("spill-{:08x}", std::random_device()())});
+Service::Service(const Options& options, const NoticeSink& notice)
+    : home_(make_home(options.home)),
+      catalog_(catalog::open_sqlite_catalog(home_ / "catalog.db")),
+      lake_(std::make_unique<lake::Lake>(*catalog_, storage::local_storage(/*durable=*/true), home_ / "locks")),
+      database_(engine::Database::open(
+          {options.threads, options.memory_bytes, home_ / fmt::format("spill-{:08x}", std::random_device()())})) {
+  lake_->tidy(notice);
+  Scratch::sweep(home_ / Scratch::kDefaultFolder);
 }
 
 void use_large_stacks() {

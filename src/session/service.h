@@ -8,6 +8,7 @@
 #include "catalog/catalog.h"
 #include "engine/database.h"
 #include "kafka/cluster.h"
+#include "lake/lake.h"
 
 namespace dipper::session {
 
@@ -22,17 +23,19 @@ class Service {
     std::uint64_t memory_bytes = 0;
   };
 
-  /// Throws Storage.
-  explicit Service(const Options& options);
+  /// Finishes or undoes what killed processes left. Throws Storage.
+  Service(const Options& options, const NoticeSink& notice);
 
   [[nodiscard]] const std::filesystem::path& home() const { return home_; }
   catalog::Catalog& catalog() { return *catalog_; }
+  lake::Lake& lake() { return *lake_; }
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
 
  private:
   std::filesystem::path home_;
   std::unique_ptr<catalog::Catalog> catalog_;
+  std::unique_ptr<lake::Lake> lake_;
   kafka::ClusterPool clusters_;
   std::unique_ptr<engine::Database> database_;
 };

@@ -30,10 +30,31 @@ ScriptError::Place place_of(const Error& error, const hiveql::ScriptStatement& s
 
 Stats stats_of(State& state) {
   const scan::Counters& counters = state.scans->counters();
-  Stats stats{state.rows_written, counters.records_read, counters.bytes_fetched, counters.splits, counters.bad_records};
+  Stats stats{state.rows_written,
+              counters.records_read,
+              counters.bytes_fetched,
+              counters.splits,
+              counters.bad_records + state.file_counters->bad_records,
+              state.file_counters->files_read};
   if (counters.read_directly) stats.reader = "direct";
   if (counters.read_by_librdkafka) stats.reader = "librdkafka";
   return stats;
+}
+
+/// A statement that meets a Conflict has changed nothing, and starts again from a new snapshot.
+Result run_until_unopposed(State& state, const hiveql::Statement& statement) {
+  constexpr int kAttempts = 10;
+  for (int attempt = 1;; ++attempt) {
+    state.begin_statement();
+    try {
+      return std::visit(Overloaded{[](const hiveql::RunFile& /*file*/) { return Result(); },
+                                   [&](const auto& each) { return run(state, each); }},
+                        statement);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::Conflict || attempt == kAttempts) throw;
+    }
+    state.end_statement();
+  }
 }
 
 }  // namespace
@@ -78,19 +99,25 @@ void Session::run_statement(const std::string& text, Output& output) {
   const hiveql::Statement statement = hiveql::parse_statement(text);
   if (const auto* file = std::get_if<hiveql::RunFile>(&statement)) return run_file(file->path, output);
 
-  state_->begin_statement();
-  Result result = std::visit(Overloaded{[](const hiveql::RunFile& /*file*/) { return Result(); },
-                                        [&](const auto& each) { return session::run(*state_, each); }},
-                             statement);
-  result.zone = state_->dialect.zone;
-  if (result.rows) state_->rows_written = output.write(result);
+  Result result;
+  try {
+    result = run_until_unopposed(*state_, statement);
+    result.zone = state_->dialect.zone;
+    if (result.rows) state_->rows_written = output.write(result);
+  } catch (...) {
+    result.rows.reset();
+    state_->end_statement();
+    throw;
+  }
   result.rows.reset();
+  state_->end_statement();
 
   Stats stats = stats_of(*state_);
   stats.elapsed_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
   if (stats.bad_records > 0) {
-    state_->notice(fmt::format("{} bad record{} skipped or read with NULLs; see dipper.bad.records and `__error`",
-                               stats.bad_records, stats.bad_records == 1 ? " was" : "s were"));
+    state_->notice(
+        fmt::format("{} bad record{} skipped or read with NULLs; see dipper.bad.records, and a topic's `__error`",
+                    stats.bad_records, stats.bad_records == 1 ? " was" : "s were"));
   }
   output.finish(result, stats);
 }

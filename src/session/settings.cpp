@@ -26,10 +26,12 @@ struct Known {
 constexpr std::string_view kBoolean = "true|false";
 constexpr auto kKnown = std::to_array<Known>({
     {"dipper.bad.records", "fail", "fail|null|skip"},
+    {"dipper.file.bytes", "134217728"},
     {"dipper.kafka.max.batch.bytes", "268435456"},
     {"dipper.kafka.prune", "true", kBoolean},
     {"dipper.kafka.reader", "auto", "auto|direct|librdkafka"},
     {"dipper.kafka.split.offsets", "0"},
+    {"dipper.lock.timeout.ms", "600000"},
     {"dipper.plan.copy", "false", kBoolean},
     {"dipper.schema.registry.auto.register", "true", kBoolean},
     {"dipper.schema.registry.basic.auth.user.info"},
@@ -40,10 +42,17 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.schema.registry.ssl.key.password"},
     {"dipper.schema.registry.timeout.ms", "15000"},
     {"hive.default.nulls.last", "true", kBoolean},
+    {"hive.exec.drop.ignorenonexistent", "true", kBoolean},
+    {"hive.exec.dynamic.partition", "true", kBoolean},
+    {"hive.exec.dynamic.partition.mode", "nonstrict", "strict|nonstrict"},
+    {"hive.exec.max.dynamic.partitions", "1000"},
+    {"hive.exec.scratchdir"},
     {"hive.groupby.orderby.position.alias", "false", kBoolean},
     {"hive.groupby.position.alias", "false", kBoolean},
     {"hive.local.time.zone", "LOCAL"},
     {"hive.mapred.mode", "", "strict|nonstrict|"},
+    {"hive.metastore.warehouse.dir"},
+    {"hive.msck.path.validation", "throw", "throw|skip|ignore"},
     {"hive.orderby.position.alias", "true", kBoolean},
     {"hive.strict.checks.cartesian.product", "false", kBoolean},
     {"hive.strict.checks.orderby.no.limit", "false", kBoolean},
@@ -144,8 +153,8 @@ void check_property(std::string_view key, const std::string& value) {
                 suggest(key, keys, "SET lists them"));
   }
   if (key == "hive.local.time.zone") zone_named(trim(value));
-  if (known->choices.empty() && (key.starts_with("dipper.kafka.") || key.ends_with(".ms"))) {
-    integer_property({{std::string(key), value}}, key, 0, 0);
+  if (parse_number<std::int64_t>(known->otherwise)) {
+    integer_property({{std::string(key), value}}, key, 0, 0, key == "dipper.file.bytes" ? INT64_MAX : INT32_MAX);
   }
   if (known->choices.empty() || std::ranges::count(split(known->choices, '|'), lower(trim(value))) > 0) return;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be {}", key, excerpt(value)),
@@ -179,6 +188,12 @@ std::optional<std::string> Settings::find(std::string_view name) const {
   return known == kKnown.end() ? std::nullopt : std::optional(std::string(known->otherwise));
 }
 
+std::string Settings::word(std::string_view key) const { return lower(trim(find(key).value_or(""))); }
+
+std::int64_t Settings::number(std::string_view key) const {
+  return integer_property({{std::string(key), word(key)}}, key, 0, 0);
+}
+
 Properties Settings::all() const {
   Properties all = values_;
   for (const Known& known : kKnown) all.emplace(known.key, known.otherwise);
@@ -188,16 +203,14 @@ Properties Settings::all() const {
 Properties Settings::for_tables() const {
   Properties chosen = values_;
   std::erase_if(chosen, [](const auto& entry) {
-    constexpr std::array kPrefixes{"kafka.consumer.", "kafka.producer.",  "hive.kafka.",
-                                   "hive.avro.",      "hive.lazysimple.", "dipper."};
+    constexpr std::array kPrefixes{"kafka.consumer.",  "kafka.producer.", "hive.kafka.", "hive.avro.",
+                                   "hive.lazysimple.", "parquet.",        "dipper."};
     return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
   });
   return chosen;
 }
 
 engine::Dialect Settings::dialect() const {
-  const auto word = [&](std::string_view key) { return lower(trim(find(key).value_or(""))); };
-  const auto is_on = [&](std::string_view key) { return word(key) == "true"; };
   // The older hive.mapred.mode, where it is set, decides for all the checks.
   const std::string mode = word("hive.mapred.mode");
   const auto checks = [&](std::string_view key) { return mode.empty() ? is_on(key) : mode == "strict"; };
@@ -212,8 +225,6 @@ engine::Dialect Settings::dialect() const {
           .refuses_cross_joins = checks("hive.strict.checks.cartesian.product"),
           .refuses_unlimited_sorts = checks("hive.strict.checks.orderby.no.limit")};
 }
-
-bool Settings::copies_plans() const { return boolean_property(values_, "dipper.plan.copy", false); }
 
 std::string Settings::substitute(std::string_view text) const {
   return boolean_property(values_, "hive.variable.substitute", true) ? Substitution(*this).expand(text)

@@ -20,13 +20,16 @@ class Settings {
   void reset_all();
 
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
+  /// These read a setting that has an effect, which has been checked. A word is in lower case.
+  [[nodiscard]] std::string word(std::string_view key) const;
+  [[nodiscard]] bool is_on(std::string_view key) const { return word(key) == "true"; }
+  [[nodiscard]] std::int64_t number(std::string_view key) const;
   /// Includes the defaults.
   [[nodiscard]] Properties all() const;
   /// Those that stand in for properties that a table leaves out.
   [[nodiscard]] Properties for_tables() const;
   /// Without the user, database and time.
   [[nodiscard]] engine::Dialect dialect() const;
-  [[nodiscard]] bool copies_plans() const;
 
   /// Replaces each `${name}` that is set. Throws InvalidArgument for a cycle, and LimitExceeded.
   [[nodiscard]] std::string substitute(std::string_view text) const;

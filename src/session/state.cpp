@@ -8,6 +8,9 @@
 #include "common/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "lake/partition_name.h"
+#include "session/file_tables.h"
+#include "storage/path.h"
 
 namespace dipper::session {
 
@@ -27,10 +30,34 @@ void State::begin_statement() {
   dialect.database = database;
   dialect.now = std::chrono::microseconds(now.time_since_epoch()).count();
   scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);
+  file_counters = std::make_shared<lake::Counters>();
   rows_written = 0;
 }
 
-engine::Job State::job(engine::Translation query) const { return {std::move(query), scans, settings.copies_plans()}; }
+void State::end_statement() {
+  connection->finish_statement();
+  file_tables_.clear();
+  const auto snapshots = std::exchange(snapshots_, {});
+  for (const auto& [lake, snapshot] : snapshots) snapshot->release();
+  if (snapshots.contains(&service.lake())) service.lake().tidy(notice_once());
+  if (scratch_ && snapshots.contains(&scratch_->lake())) scratch_->lake().tidy(notice_once());
+}
+
+engine::Job State::job(engine::Translation query) const {
+  return {std::move(query), scans, settings.is_on("dipper.plan.copy")};
+}
+
+std::vector<std::vector<Value>> State::values_of(engine::Translation query) const {
+  std::vector<std::vector<Value>> values;
+  const std::unique_ptr<engine::RowStream> stream = connection->run(job(std::move(query)));
+  while (const std::optional<formats::RowsView> rows = stream->next()) {
+    for (std::size_t row = 0; row < rows->size; ++row) {
+      values.emplace_back();
+      for (const formats::ColumnReader& column : rows->columns) values.back().push_back(column.value(row));
+    }
+  }
+  return values;
+}
 
 void State::require_database(const std::string& name) {
   if (catalog.find_database(name)) return;
@@ -44,8 +71,10 @@ State::TableKey State::key_of(const hiveql::TableName& name) const {
 
 std::optional<Table> State::find_table(const hiveql::TableName& name) {
   const TableKey key = key_of(name);
-  const auto temporary = temporary_tables.find(key);
-  return temporary != temporary_tables.end() ? temporary->second : catalog.find_table(key.first, key.second);
+  std::optional<Table> table = scratch_ ? scratch_->catalog().find_table(key.first, key.second) : std::nullopt;
+  if (!table) return catalog.find_table(key.first, key.second);
+  table->temporary = true;
+  return table;
 }
 
 Table State::require_table(const hiveql::TableName& name) {
@@ -61,9 +90,9 @@ Table State::require_table(const hiveql::TableName& name) {
 
 std::vector<Table> State::tables_in(const std::string& name) {
   std::vector<Table> tables = catalog.tables(name);
-  std::erase_if(tables, [&](const Table& table) { return temporary_tables.contains({name, table.name}); });
-  for (const auto& [key, table] : temporary_tables) {
-    if (key.first == name) tables.push_back(table);
+  for (Table& temporary : scratch_ ? scratch_->catalog().tables(name) : std::vector<Table>()) {
+    std::erase_if(tables, [&](const Table& table) { return table.name == temporary.name; });
+    tables.emplace_back(std::move(temporary)).temporary = true;
   }
   std::ranges::sort(tables, {}, &Table::name);
   return tables;
@@ -71,24 +100,88 @@ std::vector<Table> State::tables_in(const std::string& name) {
 
 NoticeSink State::notice_once() {
   return [this](const std::string& text) {
+    const std::scoped_lock lock(noticed_mutex_);
     if (noticed_.insert(text).second) notice(text);
   };
 }
 
-std::shared_ptr<const scan::Table> State::compile(const Table& table) {
+Properties State::properties_of(const Table& table) const {
   Properties properties = table.properties;
   properties.merge(Properties(table.serde_properties));
   properties.merge(settings.for_tables());
   properties["hive.local.time.zone"] = dialect.zone.name();
-  const std::string name = table.database == database ? table.name : table.database + "." + table.name;
-  return std::make_shared<scan::Table>(scan::Definition{name, fields_of(table.columns), std::move(properties)},
+  return properties;
+}
+
+std::string State::name_of(const Table& table) const {
+  return table.database == database ? table.name : table.database + "." + table.name;
+}
+
+std::shared_ptr<const scan::Table> State::compile(const Table& table) {
+  return std::make_shared<scan::Table>(scan::Definition{name_of(table), fields_of(table.columns), properties_of(table)},
                                        notice_once(), cancellation);
+}
+
+std::shared_ptr<const lake::Layout> State::layout(const Table& table) const {
+  return std::make_shared<lake::Layout>(name_of(table), fields_of(table.columns), fields_of(table.partition_keys),
+                                        table.serde, properties_of(table));
+}
+
+std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
+  std::shared_ptr<const lake::Table>& rows = file_tables_[{table.temporary, table.id}];
+  if (rows) return rows;
+  const std::shared_ptr<lake::Snapshot> snapshot = snapshot_at(table.location);
+  const auto partitions = [this, table, snapshot](const std::string& prefix) {
+    std::vector<lake::Partition> found;
+    for (const catalog::Partition& each : partitions_of(catalog_of(table), table, prefix)) {
+      found.push_back({each.name, folder_of(table, each)});
+    }
+    if (snapshot->is_behind(table.location)) throw changed_meanwhile(table);
+    if (found.empty()) remark_on_folders(table);
+    return found;
+  };
+  return rows = std::make_shared<lake::Table>(layout(table), partitions, snapshot, file_counters, notice_once());
+}
+
+void State::remark_on_folders(const Table& table) {
+  if (catalog_of(table).has_partitions(table.id)) return;
+  const auto is_folder = [](const storage::Entry& entry) { return entry.is_folder && !lake::is_hidden(entry.name); };
+  if (std::ranges::none_of(lake_at(table.location).storage().list(table.location), is_folder)) return;
+  notice(fmt::format("`{0}` has folders but no partitions, so it has no rows; MSCK REPAIR TABLE {0} registers them",
+                     name_of(table)));
+}
+
+Scratch& State::scratch() {
+  if (scratch_) return *scratch_;
+  const std::string chosen = settings.find("hive.exec.scratchdir").value_or("");
+  scratch_ = std::make_unique<Scratch>(chosen.empty() ? service.home() / Scratch::kDefaultFolder
+                                                      : std::filesystem::path(storage::locate(chosen)));
+  return *scratch_;
+}
+
+std::vector<catalog::Catalog*> State::catalogs() {
+  return scratch_ ? std::vector{&catalog, &scratch_->catalog()} : std::vector{&catalog};
+}
+
+lake::Lake& State::lake_at(const std::string& location) {
+  return scratch_ && storage::is_within(location, scratch_->folder()) ? scratch_->lake() : service.lake();
+}
+
+std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) {
+  lake::Lake& lake = lake_at(location);
+  if (!snapshots_.contains(&lake)) snapshots_.emplace(&lake, std::make_shared<lake::Snapshot>(lake));
+  return snapshots_.at(&lake);
 }
 
 engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database) {
   const Table table = require_table({name.database.empty() ? in_database : name.database, name.name, name.position});
   if (table.kind == Table::Kind::Topic) return compile(table);
-  if (table.kind == Table::Kind::Temporary) return rows_of(table);
+  if (table.kind == Table::Kind::Files && !snapshots_.contains(&lake_at(table.location))) {
+    // The definition must be no older than the snapshot.
+    snapshot_at(table.location);
+    return this->table(name, in_database);
+  }
+  if (table.kind == Table::Kind::Files) return engine::FileTable{rows_of(table), table.temporary};
   engine::View view{hiveql::parse_query(table.query), table.query_database};
   for (const catalog::Column& column : table.columns) {
     view.columns.emplace_back(column.name, table.query_columns.at(view.columns.size()));
@@ -129,6 +222,18 @@ std::vector<Field> fields_of(const std::vector<catalog::Column>& columns) {
   std::vector<Field> fields;
   for (const catalog::Column& column : columns) fields.push_back({column.name, hiveql::parse_type(column.type)});
   return fields;
+}
+
+std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<catalog::Column>& columns) {
+  std::vector<hiveql::ColumnDefinition> definitions;
+  for (const auto& [name, type, comment] : columns) definitions.push_back({name, hiveql::parse_type(type), comment});
+  return definitions;
+}
+
+std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<Field>& fields, Position position) {
+  std::vector<hiveql::ColumnDefinition> definitions;
+  for (const Field& field : fields) definitions.push_back({field.name, field.type, {}, position});
+  return definitions;
 }
 
 std::vector<catalog::Column> stored_columns(const std::vector<hiveql::ColumnDefinition>& columns) {

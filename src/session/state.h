@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,7 @@
 #include "engine/database.h"
 #include "engine/names.h"
 #include "hiveql/statement.h"
+#include "session/scratch.h"
 #include "session/service.h"
 #include "session/settings.h"
 
@@ -27,7 +29,11 @@ class State final : public engine::Names {
 
   /// Fixes the statement's time and dialect, and starts its counters.
   void begin_statement();
+  /// Ends the statement's snapshots, and clears away what only they kept. Its result must be gone.
+  void end_statement();
   [[nodiscard]] engine::Job job(engine::Translation query) const;
+  /// Runs a query with a small result.
+  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query) const;
 
   /// Throws UnknownName.
   void require_database(const std::string& name);
@@ -42,6 +48,20 @@ class State final : public engine::Names {
   NoticeSink notice_once();
   /// Checks a Kafka table's definition.
   std::shared_ptr<const scan::Table> compile(const catalog::Table& table);
+
+  /// Checks the definition of a table of files.
+  [[nodiscard]] std::shared_ptr<const lake::Layout> layout(const catalog::Table& table) const;
+  /// A table of files in the statement's snapshot. A statement that replaces files must lock the table first.
+  std::shared_ptr<const lake::Table> rows_of(const catalog::Table& table);
+
+  /// Made for the first temporary table.
+  Scratch& scratch();
+  /// The service's catalog, then the session's if it has one.
+  std::vector<catalog::Catalog*> catalogs();
+  catalog::Catalog& catalog_of(const catalog::Table& table) { return table.temporary ? scratch().catalog() : catalog; }
+  lake::Lake& lake_at(const std::string& location);
+  /// Taken at the statement's first call for that lake.
+  std::shared_ptr<lake::Snapshot> snapshot_at(const std::string& location);
 
   /// Splits `database.name`. A name alone is in `otherwise`.
   static TableKey function_key(const std::string& name, const std::string& otherwise);
@@ -60,24 +80,30 @@ class State final : public engine::Names {
   Cancellation cancellation;
   std::unique_ptr<engine::Connection> connection;
 
-  std::map<TableKey, catalog::Table> temporary_tables;
-  std::int64_t last_temporary_id = 0;
   std::map<std::string, catalog::Function> temporary_functions;
 
   // The running statement's.
   engine::Dialect dialect;
   std::shared_ptr<scan::Context> scans;
+  std::shared_ptr<lake::Counters> file_counters;
   std::uint64_t rows_written = 0;
 
  private:
+  [[nodiscard]] Properties properties_of(const catalog::Table& table) const;
+  [[nodiscard]] std::string name_of(const catalog::Table& table) const;
+  void remark_on_folders(const catalog::Table& table);
+
+  std::mutex noticed_mutex_;
   std::set<std::string> noticed_;
+  std::unique_ptr<Scratch> scratch_;
+  std::map<const lake::Lake*, std::shared_ptr<lake::Snapshot>> snapshots_;
+  std::map<std::pair<bool, std::int64_t>, std::shared_ptr<const lake::Table>> file_tables_;
 };
 
 std::vector<Field> fields_of(const std::vector<catalog::Column>& columns);
 /// Throws AlreadyExists if two have one name.
 std::vector<catalog::Column> stored_columns(const std::vector<hiveql::ColumnDefinition>& columns);
-inline engine::TemporaryTable rows_of(const catalog::Table& temporary) {
-  return {temporary.id, fields_of(temporary.columns)};
-}
+std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<catalog::Column>& columns);
+std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<Field>& fields, Position position);
 
 }  // namespace dipper::session

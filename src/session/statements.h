@@ -13,13 +13,33 @@ Result run(State& state, const hiveql::Explain& explain);
 
 // insert.cpp
 Result run(State& state, const hiveql::Insert& insert);
+Result run(State& state, const hiveql::MultiInsert& inserts);
 
-// tables.cpp
+// rewrite.cpp
+Result run(State& state, const hiveql::Merge& merge);
+Result run(State& state, const hiveql::Concatenate& concatenate);
+
+// load.cpp
+Result run(State& state, const hiveql::LoadData& load);
+
+// create_table.cpp
 Result run(State& state, const hiveql::CreateTable& create);
 Result run(State& state, const hiveql::CreateView& create);
+
+// alter_table.cpp
+Result run(State& state, const hiveql::AlterTable& alter);
+
+// drop_table.cpp
 Result run(State& state, const hiveql::DropTable& drop);
 Result run(State& state, const hiveql::TruncateTable& truncate);
-Result run(State& state, const hiveql::AlterTable& alter);
+
+// partitions.cpp
+Result run(State& state, const hiveql::AlterPartitions& alter);
+Result run(State& state, const hiveql::ShowPartitions& show);
+
+// inspect_files.cpp
+Result run(State& state, const hiveql::CheckTable& check);
+Result run(State& state, const hiveql::AnalyzeTable& analyze);
 
 // databases.cpp
 Result run(State& state, const hiveql::CreateDatabase& create);
@@ -35,10 +55,15 @@ Result run(State& state, const hiveql::DescribeFunction& describe);
 
 // show.cpp
 Result run(State& state, const hiveql::ShowNames& show);
-Result run(State& state, const hiveql::ShowTable& show);
-Result run(State& state, const hiveql::DescribeTable& describe);
 Result run(State& state, const hiveql::Set& set);
 Result run(State& state, const hiveql::Reset& reset);
+
+// describe.cpp
+Result run(State& state, const hiveql::ShowTable& show);
+Result run(State& state, const hiveql::DescribeTable& describe);
+
+/// Takes both Hive 4's `%` and `_`, and the earlier `*` and `|`.
+void keep_matching(std::vector<std::string>& names, const std::optional<std::string>& pattern);
 
 inline constexpr std::string_view kKafkaHandler = "org.apache.hadoop.hive.kafka.KafkaStorageHandler";
 

@@ -68,8 +68,9 @@ std::string with_awkward_value(std::string query, test::Mutator& chance) {
 TEST(Statements, MutatedQueriesGiveRowsOrAnErrorInTheUsersTerms) {
   const std::filesystem::path home =
       std::filesystem::temp_directory_path() / ("dipper-test-" + std::to_string(getpid()));
-  Service service({home, 2});
-  Session session(service, "tester", [](const std::string& /*notice*/) {});
+  const NoticeSink ignore = [](const std::string& /*notice*/) {};
+  Service service({home, 2}, ignore);
+  Session session(service, "tester", ignore);
   Reading output;
   session.run(*open_script(DIPPER_CASES "/hive-answers/setup.sql"), "setup", output);
 

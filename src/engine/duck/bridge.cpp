@@ -61,6 +61,13 @@ formats::ColumnReader reader_of(duckdb::Vector& vector, const Type& type, std::s
   return {reinterpret_cast<duckdb_vector>(&vector), type, constant};
 }
 
+duckdb::virtual_column_map_t empty_column(duckdb::ClientContext& /*client*/,
+                                          duckdb::optional_ptr<duckdb::FunctionData> /*data*/) {
+  duckdb::virtual_column_map_t columns;
+  columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN));
+  return columns;
+}
+
 void throw_through_duckdb(const Error& error) {
   const std::string message = utf8::repair(error.what());
   throw duckdb::Exception({{"dipper_code", std::to_string(static_cast<int>(error.code()))},
@@ -71,7 +78,7 @@ void throw_through_duckdb(const Error& error) {
 
 Error to_error(const duckdb::ErrorData& failure) {
   const auto& extra = failure.ExtraInfo();
-  if (extra.contains("dipper_code")) {
+  if (is_dippers(failure)) {
     return {static_cast<ErrorCode>(std::stoi(extra.at("dipper_code"))), extra.at("dipper_message"),
             Hint{extra.at("dipper_hint")}};
   }

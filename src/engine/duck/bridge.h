@@ -14,6 +14,12 @@ namespace dipper::engine::duck {
 
 void register_functions(duckdb::ExtensionLoader& loader);
 void register_topic_scan(duckdb::ExtensionLoader& loader);
+void register_parquet_scan(duckdb::ExtensionLoader& loader);
+void register_text_scan(duckdb::ExtensionLoader& loader);
+void register_file_sink(duckdb::ExtensionLoader& loader);
+
+/// The format of a COPY that writes to the running job's target.
+inline constexpr const char* kFileSink = "table_files";
 
 /// The job that a connection is running, where DuckDB's callbacks can find it.
 struct RunningJob : duckdb::ClientContextState {
@@ -22,6 +28,8 @@ struct RunningJob : duckdb::ClientContextState {
   }
 
   Job job;
+  /// Set while the job writes files.
+  const FileTarget* target = nullptr;
 };
 
 duckdb::LogicalType logical_type(const Type& type);
@@ -34,8 +42,13 @@ inline formats::ColumnWriter writer_of(duckdb::Vector& vector, const Type& type)
 /// DuckDB keeps only the text and the extra fields of an exception, and adds to the text, so an Error crosses it in the
 /// fields.
 [[noreturn]] void throw_through_duckdb(const Error& error);
+inline bool is_dippers(const duckdb::ErrorData& failure) { return failure.ExtraInfo().contains("dipper_code"); }
 /// The Error that crossed DuckDB, or DuckDB's own failure in Hive's terms.
 Error to_error(const duckdb::ErrorData& failure);
+
+/// Lets a scan whose query needs no column give one that stays unwritten.
+duckdb::virtual_column_map_t empty_column(duckdb::ClientContext& client,
+                                          duckdb::optional_ptr<duckdb::FunctionData> data);
 
 /// Runs Dipper's code inside one of DuckDB's callbacks.
 template <typename Step>

@@ -1,3 +1,4 @@
+#include <duckdb/common/virtual_file_system.hpp>
 #include <duckdb/main/client_config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/optimizer/cse_optimizer.hpp>
@@ -7,10 +8,9 @@
 #include <duckdb/planner/logical_operator.hpp>
 #include <fmt/format.h>
 
-#include "common/text.h"
 #include "engine/duck/bridge.h"
+#include "engine/duck/storage_files.h"
 #include "engine/explain.h"
-#include "engine/typing/typed.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -75,7 +75,7 @@ class DuckConnection final : public Connection {
 
   std::unique_ptr<RowStream> run(Job job) override {
     std::vector<Field> columns = job.query.columns;
-    auto result = execute("", std::move(job), /*streams=*/true);
+    auto result = execute("", std::move(job));
     for (std::size_t index = 0; index < columns.size(); ++index) {
       if (result->types.at(index) == logical_type(columns[index].type)) continue;
       throw Error(ErrorCode::Internal,
@@ -87,45 +87,39 @@ class DuckConnection final : public Connection {
 
   std::vector<std::string> explain(Job job) override {
     return plan_lines(
-        duckdb::StringValue::Get(execute("EXPLAIN (FORMAT JSON) ", std::move(job), false)->Fetch()->GetValue(1, 0)));
+        duckdb::StringValue::Get(execute("EXPLAIN (FORMAT JSON) ", std::move(job))->Fetch()->GetValue(1, 0)));
   }
 
-  void create_table(const TemporaryTable& table) override {
-    std::vector<std::string> columns;
-    for (const Field& column : table.columns) {
-      columns.push_back(fmt::format("c{} {}", columns.size(), sql_type(column.type)));
-    }
-    checked(connection_.Query(
-        fmt::format("CREATE OR REPLACE TEMPORARY TABLE {} ({})", temporary_table_name(table.id), join(columns, ", "))));
+  std::uint64_t write(Job job, const FileTarget& target) override {
+    RunningJob::of(*connection_.context).target = &target;
+    job.copies_plan = false;
+    return count_of(execute("COPY (", std::move(job), fmt::format(") TO '{}' (FORMAT {})", kHandedFile, kFileSink)));
   }
 
-  std::uint64_t insert(const TemporaryTable& table, Job job, bool overwrite) override {
-    const std::string name = temporary_table_name(table.id);
-    const std::string prefix = overwrite ? fmt::format("CREATE OR REPLACE TEMPORARY TABLE {} AS ", name)
-                                         : fmt::format("INSERT INTO {} ", name);
-    return execute(prefix, std::move(job), false)->Fetch()->GetValue(0, 0).GetValue<std::uint64_t>();
+  std::uint64_t hold(std::int64_t id, Job job) override {
+    held_.push_back(held_rows_name(id));
+    return count_of(execute(fmt::format("CREATE OR REPLACE TEMPORARY TABLE {} AS ", held_.back()), std::move(job)));
   }
 
-  void add_columns(const TemporaryTable& table, std::size_t first) override {
-    for (std::size_t index = first; index < table.columns.size(); ++index) {
-      checked(connection_.Query(fmt::format("ALTER TABLE {} ADD COLUMN c{} {}", temporary_table_name(table.id), index,
-                                            sql_type(table.columns[index].type))));
-    }
-  }
-
-  void drop_table(const TemporaryTable& table) override {
-    checked(connection_.Query("DROP TABLE " + temporary_table_name(table.id)));
+  void finish_statement() override {
+    RunningJob::of(*connection_.context).job = {};
+    for (const std::string& name : std::exchange(held_, {})) connection_.Query("DROP TABLE IF EXISTS " + name);
   }
 
   void interrupt() override { connection_.Interrupt(); }
 
  private:
-  duckdb::unique_ptr<duckdb::QueryResult> execute(const std::string& prefix, Job job, bool streams) {
+  static std::uint64_t count_of(duckdb::unique_ptr<duckdb::QueryResult> result) {
+    return result->Fetch()->GetValue(0, 0).GetValue<std::uint64_t>();
+  }
+
+  /// Without a prefix, the result is a stream.
+  duckdb::unique_ptr<duckdb::QueryResult> execute(std::string_view prefix, Job job, std::string_view suffix = {}) {
     RunningJob& running = RunningJob::of(*connection_.context);
-    const std::string sql = fmt::format("{}SELECT * FROM ({})", prefix, std::exchange(job.query.sql, {}));
+    const std::string sql = fmt::format("{}SELECT * FROM ({}){}", prefix, std::exchange(job.query.sql, {}), suffix);
     running.job = std::move(job);
     return translated([&] {
-      auto pending = checked(connection_.PendingQuery(sql, streams));
+      auto pending = checked(connection_.PendingQuery(sql, prefix.empty()));
       // Starting a query forgets an earlier interrupt.
       if (running.job.context->cancellation().requested()) connection_.Interrupt();
       return checked(pending->Execute());
@@ -133,6 +127,7 @@ class DuckConnection final : public Connection {
   }
 
   duckdb::Connection connection_;
+  std::vector<std::string> held_;
 };
 
 /// DuckDB's search for repeated expressions takes cubic time on a long chain such as `a + a + ...`, so it passes over
@@ -169,21 +164,26 @@ class DuckDatabase final : public Database {
     if (options.threads > 0) config.options.maximum_threads = options.threads;
     if (options.memory_bytes > 0) config.options.maximum_memory = options.memory_bytes;
     config.options.temporary_directory = options.spill_folder.string();
-    config.options.allowed_directories = {(options.spill_folder / "").string()};
+    config.options.allowed_directories = {(options.spill_folder / "").string(), kHandedFolder};
     config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS};
     for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access",
-                               "preserve_insertion_order", "ieee_floating_point_ops"}) {
+                               "enable_external_file_cache", "preserve_insertion_order", "ieee_floating_point_ops"}) {
       config.SetOptionByName(option, duckdb::Value::BOOLEAN(false));
     }
     // The translator has its own limit, and one of its levels can be several of DuckDB's.
     config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(20'000));
     config.SetOptionByName("lock_configuration", duckdb::Value::BOOLEAN(true));
     duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan});
+    config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
+    config.file_system->RegisterSubSystem(handed_files());
     database_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
 
     duckdb::ExtensionLoader loader(*database_->instance, "dipper");
     register_functions(loader);
     register_topic_scan(loader);
+    register_parquet_scan(loader);
+    register_text_scan(loader);
+    register_file_sink(loader);
   }
 
   std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(*database_); }

@@ -124,7 +124,7 @@ duckdb::InsertionOrderPreservingMap<std::string> describe(duckdb::TableFunctionT
   const scan::Plan& plan = input.bind_data->Cast<BoundScan>().plan;
   duckdb::InsertionOrderPreservingMap<std::string> details;
   details["Topic"] = plan.table->topic();
-  details["Ranges"] = describe_ranges(plan);
+  details["Reads"] = describe_ranges(plan);
   return details;
 }
 
@@ -139,11 +139,7 @@ void register_topic_scan(duckdb::ExtensionLoader& loader) {
     const auto offsets = static_cast<idx_t>(scan::total_offsets(data->Cast<BoundScan>().plan.ranges));
     return duckdb::make_uniq<duckdb::NodeStatistics>(offsets, offsets);
   };
-  function.get_virtual_columns = [](ClientContext& /*client*/, duckdb::optional_ptr<FunctionData> /*data*/) {
-    duckdb::virtual_column_map_t columns;
-    columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN));
-    return columns;
-  };
+  function.get_virtual_columns = empty_column;
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
                           const duckdb::TableFunction& /*function*/) {
     out.WriteProperty(100, "plan", save_plan(data->Cast<BoundScan>().plan));

@@ -17,7 +17,13 @@ using hiveql::Join;
 
 constexpr int kMaxTablesRead = 5000;
 
-void check_distinct_tables(const Rows& left, const Rows& right, Position position) {
+Relation all_of(const std::string& source, std::vector<Field> columns) {
+  return {"SELECT * FROM " + source, std::move(columns)};
+}
+
+}  // namespace
+
+void Translator::check_distinct_tables(const Rows& left, const Rows& right, Position position) {
   std::set<std::string_view> tables;
   for (const Column& column : left.columns) tables.insert(column.table);
   for (const Column& column : right.columns) {
@@ -26,12 +32,6 @@ void check_distinct_tables(const Rows& left, const Rows& right, Position positio
                 Hint{"give one an alias"}, position);
   }
 }
-
-Relation all_of(const std::string& source, std::vector<Field> columns) {
-  return {"SELECT * FROM " + source, std::move(columns)};
-}
-
-}  // namespace
 
 Rows Translator::from(const hiveql::From& from, const Environment& environment, bool numbered, bool filtered) {
   Rows rows = source(from.first, environment, numbered);
@@ -93,13 +93,31 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
     result_.topics.push_back(topic);
     return all_of(fmt::format("{}({})", kTopicScan, result_.topics.size() - 1), topic->columns());
   };
-  const auto of_temporary = [&](TemporaryTable& temporary) {
-    result_.reads_temporary_table = true;
-    return all_of(temporary_table_name(temporary.id), std::move(temporary.columns));
+  const auto of_files = [&](const FileTable& files) {
+    hidden = 1;
+    result_.reads_temporary_table = result_.reads_temporary_table || files.temporary;
+    return file_rows(files.rows);
   };
   TableMeaning meaning = names_.table(name, environment.database);
   const hiveql::TableName full{name.database.empty() ? environment.database : name.database, name.name};
-  return std::visit(Overloaded{of_topic, of_temporary, [&](View& stored) { return view(full, stored); }}, meaning);
+  return std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
+}
+
+Relation Translator::file_rows(const std::shared_ptr<const lake::Table>& table) {
+  std::vector<Field> columns = table->layout().all_columns();
+  columns.push_back({"input__file__name", Kind::String});
+  result_.files.push_back(table);
+  return {fmt::format("SELECT * EXCLUDE (c{}) FROM {}({})", columns.size(),
+                      table->layout().text ? kTextScan : kParquetScan, result_.files.size() - 1),
+          columns};
+}
+
+Relation Translator::numbered_rows(const std::shared_ptr<const lake::Table>& table) {
+  Relation rows = file_rows(table);
+  rows.columns.resize(rows.columns.size() + 2, {"", Kind::BigInt});
+  rows.sql = fmt::format("SELECT *, file_row_number AS c{} FROM {}({})", rows.columns.size() - 1, kParquetScan,
+                         result_.files.size() - 1);
+  return rows;
 }
 
 Relation Translator::view(const hiveql::TableName& name, const View& view) {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 
 #include "common/overloaded.h"
 #include "common/text.h"
@@ -61,13 +60,11 @@ void Translator::check_size(const std::string& sql) {
               Hint{"store a part of it in a temporary table"});
 }
 
-Relation Translator::query(const hiveql::Query& query, const Environment& outer, const std::vector<Type>& wanted) {
-  const Nested nested(*this, Nested::kQuery);
-  Environment environment = outer;
-  std::deque<Environment::CommonTable> common_tables;
-  std::vector<std::string> definitions;
-  for (const hiveql::CommonTable& table : query.with) {
-    Relation relation = this->query(*table.query, environment);
+Translator::CommonTables Translator::common_tables(const std::vector<hiveql::CommonTable>& with,
+                                                   Environment& environment) {
+  CommonTables common;
+  for (const hiveql::CommonTable& table : with) {
+    Relation relation = query(*table.query, environment);
     if (table.column_aliases.size() > relation.columns.size()) {
       throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` names more columns than its query has", table.name),
                   table.position);
@@ -76,10 +73,21 @@ Relation Translator::query(const hiveql::Query& query, const Environment& outer,
       relation.columns[index].name = table.column_aliases[index];
     }
     const std::string name = new_table_name();
-    definitions.push_back(fmt::format("{} AS ({})", name, std::exchange(relation.sql, name)));
-    environment.common_tables = &common_tables.emplace_back(table.name, std::move(relation), environment.common_tables);
+    common.definitions.push_back(fmt::format("{} AS ({})", name, std::exchange(relation.sql, name)));
+    environment.common_tables = &common.tables.emplace_back(table.name, std::move(relation), environment.common_tables);
   }
+  return common;
+}
 
+std::string Translator::CommonTables::before(std::string sql) const {
+  if (definitions.empty()) return sql;
+  return fmt::format("WITH {} SELECT * FROM ({})", dipper::join(definitions, ", "), sql);
+}
+
+Relation Translator::query(const hiveql::Query& query, const Environment& outer, const std::vector<Type>& wanted) {
+  const Nested nested(*this, Nested::kQuery);
+  Environment environment = outer;
+  const CommonTables common = common_tables(query.with, environment);
   Relation result;
   if (const auto* only = std::get_if<hiveql::Box<hiveql::Select>>(&query.first);
       only != nullptr && query.rest.empty()) {
@@ -92,9 +100,7 @@ Relation Translator::query(const hiveql::Query& query, const Environment& outer,
       result.headings = std::move(headings);
     }
   }
-  if (!definitions.empty()) {
-    result.sql = fmt::format("WITH {} SELECT * FROM ({})", dipper::join(definitions, ", "), result.sql);
-  }
+  result.sql = common.before(std::move(result.sql));
   check_size(result.sql);
   return result;
 }
@@ -205,6 +211,7 @@ Relation Translator::project(const Relation& relation,
 }
 
 Translation Translator::finish(Relation relation) {
+  note_shared_columns(relation.sql);
   result_.sql = std::move(relation.sql);
   result_.columns = std::move(relation.columns);
   result_.headings = std::move(relation.headings);

@@ -80,6 +80,7 @@ std::vector<const Column*> starred(const Expr& expr, const Scope& scope, bool ta
 Relation Translator::select(const hiveql::Select& select, const hiveql::Query& around, const Environment& environment) {
   const bool numbered = std::ranges::any_of(select.items, collects, &hiveql::SelectItem::expression);
   Rows rows = select.from ? from(*select.from, environment, numbered, static_cast<bool>(select.where)) : Rows{};
+  if (shared_ != nullptr && select.from && &*select.from == shared_->from) rows = held_instead(std::move(rows));
   const hiveql::SelectItem& first = select.items[0];
   const Call* call = first.expression.as<Call>();
   if (select.items.size() > 1 || call == nullptr ||

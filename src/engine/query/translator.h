@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,20 +18,41 @@ namespace dipper::engine {
 /// methods.
 class Translator {
  public:
-  Translator(Names& names, const Dialect& dialect) : names_(names), dialect_(dialect) {}
+  /// With `shared`, that FROM clause reads the held rows.
+  Translator(Names& names, const Dialect& dialect, SharedRows* shared = nullptr)
+      : names_(names), dialect_(dialect), shared_(shared) {}
 
   /// If the query is a plain VALUES, each value is converted to its type in `wanted`.
   Relation query(const hiveql::Query& query, const Environment& outer, const std::vector<Type>& wanted = {});
   /// Selects some expressions of a relation's columns.
   Relation project(const Relation& relation, const std::function<std::vector<Typed>(std::vector<Typed>)>& items);
   Typed macro(const std::string& name, const Macro& macro, std::vector<Typed> arguments);
+  Typed expression(const hiveql::Expr& expr, const Scope& scope);
+  /// The files' columns, the keys and INPUT__FILE__NAME.
+  Relation file_rows(const std::shared_ptr<const lake::Table>& table);
+  /// A file's id and a row's number in it, which are NULL for a new row; whether the row is to be written, which is
+  /// NULL if it does not change; and the row to write.
+  Relation changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target);
+  Relation rewritten(const std::shared_ptr<const lake::Table>& touched, std::int64_t changes);
+  Relation shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared);
   Translation finish(Relation relation);
 
  private:
   class Nested;
   struct Item;
 
+  /// A WITH clause.
+  struct CommonTables {
+    /// The statement with the definitions in front.
+    [[nodiscard]] std::string before(std::string sql) const;
+
+    std::list<Environment::CommonTable> tables;
+    std::vector<std::string> definitions;
+  };
+
   // query.cpp
+  /// Makes them visible in the environment, for as long as the result lives.
+  CommonTables common_tables(const std::vector<hiveql::CommonTable>& with, Environment& environment);
   Relation term(const hiveql::Term& term, const Environment& environment, const std::vector<Type>& wanted);
   Relation values(const hiveql::Values& values, const Environment& environment, std::vector<Type> types);
   Relation set_operations(const hiveql::Query& query, const Environment& environment);
@@ -61,6 +83,9 @@ class Translator {
   Rows from(const hiveql::From& from, const Environment& environment, bool numbered, bool filtered);
   Rows source(const hiveql::Source& source, const Environment& environment, bool numbered);
   Relation table(const hiveql::TableName& name, const Environment& environment, std::size_t& hidden);
+  /// As `file_rows`, and then the file's id and the row's number in it.
+  Relation numbered_rows(const std::shared_ptr<const lake::Table>& table);
+  static void check_distinct_tables(const Rows& left, const Rows& right, Position position);
   Relation view(const hiveql::TableName& name, const View& view);
   Rows sample(Rows rows, const hiveql::Sample& sample, const Environment& environment);
   Rows join(Rows left, const hiveql::Join& join, const Environment& environment);
@@ -72,8 +97,13 @@ class Translator {
   std::string wrap(Rows& rows, const std::string& item, const std::string& clause);
   std::string new_table_name() { return "t" + std::to_string(table_count_++); }
 
+  // changes.cpp
+  void assign(const hiveql::Merge::Clause& clause, const std::vector<Field>& columns, const Scope& scope,
+              std::vector<Typed>& values);
+  Rows held_instead(Rows rows);
+  void note_shared_columns(const std::string& sql);
+
   // expressions.cpp
-  Typed expression(const hiveql::Expr& expr, const Scope& scope);
   Typed node(const hiveql::Expr& expr, const Scope& scope);
   static std::optional<Typed> column(const hiveql::Expr& expr, const Scope& scope);
   Typed member(const hiveql::Member& member, const Scope& scope);
@@ -91,6 +121,8 @@ class Translator {
 
   Names& names_;
   const Dialect& dialect_;
+  SharedRows* shared_;
+  std::size_t shared_width_ = 0;
   Translation result_;
   int table_count_ = 0;
   int tables_read_ = 0;
@@ -126,6 +158,9 @@ class Translator::Nested {
   int weight_;
   std::size_t expanding_before_;
 };
+
+/// Converts a value for a table's column. Throws WrongType.
+Typed stored_in(const Field& column, Typed value, const Dialect& dialect);
 
 /// Runs a step, and points its errors at a position unless they point somewhere already.
 template <typename Step>

@@ -186,6 +186,7 @@ class CsvFormat final : public Format {
   [[nodiscard]] std::unique_ptr<Encoder> encoder(const Cancellation& /*cancellation*/) const override {
     return transcoder_.wrap(std::make_unique<CsvEncoder>(marks_));
   }
+  [[nodiscard]] std::string_view field_separator() const override { return marks_.separator; }
 
  private:
   Marks marks_;

@@ -298,6 +298,7 @@ class LazySimpleFormat final : public Format {
   [[nodiscard]] std::unique_ptr<Encoder> encoder(const Cancellation& /*cancellation*/) const override {
     return transcoder_.wrap(std::make_unique<LazySimpleEncoder>(options_));
   }
+  [[nodiscard]] std::string_view field_separator() const override { return {options_.separators.data(), 1}; }
 
  private:
   Options options_;

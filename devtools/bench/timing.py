@@ -1,0 +1,47 @@
+"""Times whole processes against each other."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mb: float
+    lines: list[str]
+
+
+def measure(command: Command, keep_output: bool = True) -> Run:
+    """Times a whole process."""
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL, text=True) as process:
+        lines = sorted(process.stdout or [])
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"dev: {command[0]} failed")
+    return Run(time.perf_counter() - began, usage.ru_maxrss / 1024, lines)
+
+
+def compare(title: str, commands: dict[str, Command], rounds: int, same_answer: bool = True) -> None:
+    """Runs the commands in turn, after a round that warms the caches, and prints their speed against the first."""
+    runs = [[measure(command) for command in commands.values()] for _ in range(rounds + 1)][1:]
+    if same_answer and any(run.lines != runs[0][0].lines for each in runs for run in each):
+        raise SystemExit(f"dev: the answers differ for: {title}")
+    print(f"\n{title}")
+    for index, name in enumerate(commands):
+        seconds = statistics.median(each[index].seconds for each in runs)
+        ratios = [each[0].seconds / each[index].seconds for each in runs]
+        peak = max(each[index].peak_mb for each in runs)
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"  {name:28} {seconds:7.3f} s   speed {statistics.median(ratios):.2f} ({spread})   peak {peak:.0f} MB")
+
+
+def report(name: str, run: Run) -> None:
+    print(f"  {name:28} {run.seconds:7.3f} s   peak {run.peak_mb:.0f} MB", flush=True)

@@ -1,0 +1,69 @@
+"""Scans against the best hand-written librdkafka consumer, and copies against kcat."""
+
+import shutil
+
+from devtools.bench.timing import Command, compare, measure, report
+from devtools.bench.workload import NAMES, PARTITIONS, THREADS, Bench
+from devtools.build import DIPPER
+from devtools.registry import Registry
+
+AGGREGATE = "SELECT country, sum(added) FROM {} GROUP BY country"
+
+
+def scan(bench: Bench) -> None:
+    query = AGGREGATE.format(bench.events)
+    commands: dict[str, Command] = {
+        "baseline": [DIPPER.parent / "bench_baseline", bench.kafka.servers, "events", str(PARTITIONS), str(THREADS)],
+        "dipper": bench.dipper(query),
+        "dipper, librdkafka reader": bench.dipper(f"SET dipper.kafka.reader=librdkafka; {query}"),
+    }
+    compare(query, commands, bench.rounds)
+
+    first_rows = {"LIMIT 10": bench.dipper("SELECT * FROM events LIMIT 10"), "SELECT 1": bench.dipper("SELECT 1")}
+    compare("Time to the first rows", first_rows, bench.rounds * 3, same_answer=False)
+
+    bench.load("single", 1, bench.records // 2)
+    query = AGGREGATE.format("single")
+    compare(
+        query, {"1 thread": bench.dipper(query, threads=1), "2 threads": bench.dipper(query, threads=2)}, bench.rounds
+    )
+
+    bench.load("tenth", PARTITIONS, bench.records // 10)
+    print("\nSELECT * to /dev/null")
+    for topic, count in ("tenth", bench.records // 10), ("events", bench.records):
+        report(f"{count:,} rows", measure(bench.dipper(f"SELECT * FROM {topic}"), keep_output=False))
+
+
+def formats(bench: Bench) -> None:
+    commands = {"json": bench.dipper(AGGREGATE.format(bench.events))}
+    with Registry() as registry:
+        for name in "avro", "protobuf":
+            framing = {"dipper.format": name, "dipper.schema.registry.url": registry.url}
+            bench.declare(name, properties={**framing, "kafka.producer.batch.size": "131072"})
+            measure(bench.dipper(copying(f"{NAMES}, `__partition`", name)))
+            commands[name] = bench.dipper(AGGREGATE.format(name))
+        compare("The aggregate in each format", commands, bench.rounds)
+
+
+def copy(bench: Bench) -> None:
+    if not shutil.which("kcat"):
+        raise SystemExit("dev: the part 'copy' compares with kcat: install it, or name the other parts")
+    servers = f"-b {bench.kafka.servers}"
+    commands: dict[str, Command] = {
+        "kcat": ["sh", "-c", f"kcat {servers} -C -t {bench.events} -e -q | kcat {servers} -P -t copy0 -z lz4"],
+        "dipper, bytes": bench.dipper(
+            copying("`__key`, `__partition`, `__timestamp`, `__headers`, `__value`", "copy1")
+        ),
+        "dipper, columns": bench.dipper(copying(f"{NAMES}, `__partition`", "copy2")),
+    }
+    for index in range(len(commands)):
+        bench.declare(f"copy{index}")
+    rounds = max(bench.rounds // 2, 1)
+    compare("A copy from topic to topic", commands, rounds)
+    for index in range(len(commands)):
+        if measure(bench.dipper(f"SELECT count(*) FROM copy{index}")).lines != [f"{bench.records * (rounds + 1)}\n"]:
+            raise SystemExit("dev: a copy lost or repeated records")
+
+
+def copying(columns: str, target: str) -> str:
+    return f"INSERT INTO {target} ({columns}) SELECT {columns} FROM events"

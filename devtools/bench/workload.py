@@ -1,0 +1,47 @@
+"""What the benchmark's parts share: a home folder, and a broker that holds the workload."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from devtools.bench.timing import Command, measure
+from devtools.broker import Kafka
+from devtools.build import DIPPER
+
+COLUMNS = (
+    "event_id STRING, ts TIMESTAMP, user_id BIGINT, user_name STRING, page STRING, channel STRING, `comment` STRING, "
+    "is_robot BOOLEAN, country STRING, added INT, deleted INT, delta DOUBLE"
+)
+NAMES = ", ".join(column.split()[0] for column in COLUMNS.split(", "))
+THREADS = 2
+PARTITIONS = 8
+
+
+class Bench:
+    def __init__(self, stack: ExitStack, folder: Path, records: int, rounds: int) -> None:
+        self.stack, self.folder, self.records, self.rounds = stack, folder, records, rounds
+        self.home = folder / "home"
+
+    @cached_property
+    def kafka(self) -> Kafka:
+        return self.stack.enter_context(Kafka())
+
+    @cached_property
+    def events(self) -> str:
+        """The workload's topic and table."""
+        self.load("events", PARTITIONS, self.records)
+        return "events"
+
+    def dipper(self, sql: str, *flags: str, threads: int = THREADS) -> Command:
+        return [DIPPER, "--home", self.home, "--threads", str(threads), "--showHeader=false", *flags, "-e", sql]
+
+    def declare(self, topic: str, partitions: int = PARTITIONS, properties: Mapping[str, str] | None = None) -> None:
+        self.kafka.create_topic(topic, partitions)
+        writing = {"kafka.producer.compression.type": "lz4", **(properties or {})}
+        measure(self.dipper(self.kafka.table(topic, COLUMNS, properties=writing)))
+
+    def load(self, topic: str, partitions: int, count: int) -> None:
+        print(f"\nLoading {count:,} records into {topic}, with {partitions} partitions", flush=True)
+        self.declare(topic, partitions)
+        measure([DIPPER.parent / "bench_load", self.kafka.servers, topic, str(partitions), str(count), "lz4"])

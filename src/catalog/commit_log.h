@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+/// The writes to tables' folders that have left something to finish, undo or hide. docs/commits.md describes them.
+namespace dipper::catalog {
+
+struct RemovedFile {
+  std::string path;
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;
+};
+
+/// What a commit does below one folder. The other paths are relative to it, so an empty one is that folder.
+struct Change {
+  std::string root;
+  std::vector<std::string> added;
+  std::vector<RemovedFile> removed;
+  /// Folders to remove, if they are empty, when the commit is undone.
+  std::vector<std::string> made;
+  /// Folders to remove, if they are empty, when the commit is finished.
+  std::vector<std::string> vacated;
+  /// Whether the definition or the partitions of the table at the root change too.
+  bool redefines = false;
+};
+
+struct Commit {
+  enum class State : std::uint8_t { Pending, Committed, Aborted };
+
+  std::string id;
+  State state = State::Pending;
+  /// The log's version that ended it, or 0.
+  std::int64_t version = 0;
+  /// Whether its removed files have left their folders.
+  bool retired = false;
+  std::vector<Change> changes;
+};
+
+struct CommitLog {
+  /// Counts the commits that have ended.
+  std::int64_t version = 0;
+  std::vector<Commit> commits;
+};
+
+}  // namespace dipper::catalog

@@ -1,0 +1,117 @@
+// A text table as a table function.
+#include <duckdb/common/serializer/deserializer.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+
+#include <atomic>
+
+#include "engine/duck/bridge.h"
+#include "engine/duck/file_plan.h"
+#include "lake/text_reader.h"
+
+namespace dipper::engine::duck {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::FunctionData;
+using duckdb::unique_ptr;
+
+struct BoundScan final : duckdb::TableFunctionData {
+  explicit BoundScan(FilePlan of) : plan(std::move(of)) {}
+
+  [[nodiscard]] unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundScan>(plan); }
+  [[nodiscard]] bool SupportStatementCache() const override { return false; }
+
+  FilePlan plan;
+};
+
+struct SharedState final : duckdb::GlobalTableFunctionState {
+  [[nodiscard]] idx_t MaxThreads() const override { return threads; }
+
+  std::vector<lake::TextSplit> splits;
+  std::atomic<std::size_t> next = 0;
+  idx_t threads = 1;
+};
+
+struct ThreadState final : duckdb::LocalTableFunctionState {
+  duckdb::vector<duckdb::column_t> columns;
+  std::optional<lake::TextReader> reader;
+  std::vector<duckdb::Value> constants;
+};
+
+unique_ptr<FunctionData> bind(ClientContext& client, duckdb::TableFunctionBindInput& input,
+                              duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+  auto bound = duckdb::make_uniq<BoundScan>(FilePlan(client, input.inputs[0].GetValue<std::uint64_t>()));
+  bound->plan.declare(types, names);
+  return bound;
+}
+
+unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& /*client*/, duckdb::TableFunctionInitInput& input) {
+  const FilePlan& plan = input.bind_data->Cast<BoundScan>().plan;
+  auto state = duckdb::make_uniq<SharedState>();
+  state->splits = lake::text_splits(plan.table().layout(), plan.files());
+  if (plan.is_worth_threads()) state->threads = state->splits.size();
+  return state;
+}
+
+unique_ptr<duckdb::LocalTableFunctionState> start_thread(duckdb::ExecutionContext& /*execution*/,
+                                                         duckdb::TableFunctionInitInput& input,
+                                                         duckdb::GlobalTableFunctionState* /*shared*/) {
+  auto state = duckdb::make_uniq<ThreadState>();
+  state->columns = input.column_ids;
+  return state;
+}
+
+void fill(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  const FilePlan& plan = input.bind_data->Cast<BoundScan>().plan;
+  auto& shared = input.global_state->Cast<SharedState>();
+  auto& state = input.local_state->Cast<ThreadState>();
+  const std::vector<Field>& own = plan.table().layout().columns;
+  std::deque<formats::ColumnWriter> writers;
+  std::vector<formats::ColumnWriter*> targets(own.size());
+  for (std::size_t index = 0; index < state.columns.size(); ++index) {
+    const duckdb::column_t column = state.columns[index];
+    if (column < own.size()) targets[column] = &writers.emplace_back(writer_of(output.data[index], own[column].type));
+  }
+  while (true) {
+    output.SetCardinality(state.reader ? state.reader->fill(targets) : 0);
+    if (output.size() > 0) break;
+    const std::size_t split = shared.next++;
+    if (split >= shared.splits.size()) return state.reader.reset();
+    state.reader.emplace(plan.table(), shared.splits[split], RunningJob::of(client).job.context->cancellation());
+    state.constants = plan.constants(state.reader->file());
+  }
+  for (std::size_t index = 0; index < state.columns.size(); ++index) {
+    const duckdb::column_t column = state.columns[index];
+    if (column < own.size() || duckdb::IsVirtualColumn(column)) continue;
+    output.data[index].Reference(state.constants[column - own.size()]);
+  }
+}
+
+}  // namespace
+
+void register_text_scan(duckdb::ExtensionLoader& loader) {
+  duckdb::TableFunction function(kTextScan, {duckdb::LogicalType::BIGINT}, nullptr, bind, start, start_thread);
+  function.function = [](ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+    guarded([&] { fill(client, input, output); });
+  };
+  function.projection_pushdown = true;
+  function.get_virtual_columns = empty_column;
+  function.pushdown_complex_filter = [](ClientContext& client, duckdb::LogicalGet& get, FunctionData* data,
+                                        duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
+    data->Cast<BoundScan>().plan.narrow(client, get, filters);
+  };
+  function.to_string = [](duckdb::TableFunctionToStringInput& input) {
+    return input.bind_data->Cast<BoundScan>().plan.describe();
+  };
+  function.cardinality = [](ClientContext& /*client*/, const FunctionData* data) {
+    return data->Cast<BoundScan>().plan.estimate();
+  };
+  function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
+                          const duckdb::TableFunction& /*function*/) { data->Cast<BoundScan>().plan.serialize(out); };
+  function.deserialize = [](duckdb::Deserializer& in, duckdb::TableFunction& /*function*/) -> unique_ptr<FunctionData> {
+    return duckdb::make_uniq<BoundScan>(FilePlan::deserialize(in));
+  };
+  loader.RegisterFunction(std::move(function));
+}
+
+}  // namespace dipper::engine::duck

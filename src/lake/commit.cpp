@@ -1,0 +1,129 @@
+#include "lake/commit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+
+#include "common/error.h"
+#include "common/utf8.h"
+#include "storage/path.h"
+
+namespace dipper::lake {
+namespace {
+
+using catalog::Change;
+using storage::child;
+using storage::relative;
+
+/// Later ids sort after earlier ones, and so do the names of their files.
+std::string new_id() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return fmt::format("{:014x}{:08x}", now / std::chrono::microseconds(1), std::random_device()());
+}
+
+std::string staged_path(const std::string& root, const std::string& commit_id, std::size_t index) {
+  return child(work_folder(root, commit_id), fmt::format("added-{}", index));
+}
+
+}  // namespace
+
+Commit::Commit(Lake& lake) : lake_(lake), locks_(lake.locks()), record_{new_id()} {
+  while (!try_lock_name(locks_, record_.id)) record_.id = new_id();
+}
+
+Change& Commit::change_at(const std::string& root) {
+  const auto [place, is_new] = roots_.emplace(root, record_.changes.size());
+  return is_new ? record_.changes.emplace_back(root) : record_.changes[place->second];
+}
+
+Change& Commit::change_for(const std::string& table, const std::string& folder) {
+  return change_at(storage::is_within(folder, table) ? table : folder);
+}
+
+std::string Commit::stage(const std::string& table, const std::string& folder, std::string_view suffix) {
+  return stage_hidden(table, folder, fmt::format("part-{}-{:05}{}", record_.id, staged_++, suffix));
+}
+
+std::string Commit::stage_hidden(const std::string& table, const std::string& folder, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  Change& change = change_for(table, folder);
+  // The log names a root before anything is made in it, so that a killed writer's files are found.
+  if (logged_roots_.insert(change.root).second) {
+    if (!lake_.storage().find(change.root)) change.made.emplace_back();
+    lake_.log().put_commit(record_);
+  }
+  change.added.push_back(relative(child(folder, name), change.root));
+  folders_[change.root].insert(folder);
+  return staged_path(change.root, record_.id, change.added.size() - 1);
+}
+
+void Commit::remove(const std::string& table, const std::string& folder, const File& file) {
+  if (!removed_.insert(file.path).second) return;
+  Change& change = change_for(table, folder);
+  change.removed.push_back({relative(file.path, change.root), file.stamp.size, file.stamp.modified});
+}
+
+void Commit::make_folder(const std::string& table, const std::string& folder) {
+  folders_[change_for(table, folder).root].insert(folder);
+}
+
+void Commit::vacate(const std::string& table, const std::string& folder, const Listing& listing) {
+  for (const File& file : listing.files) remove(table, folder, file);
+  Change& change = change_for(table, folder);
+  for (const std::string& inner : listing.folders) change.vacated.push_back(relative(inner, change.root));
+  if (folder == change.root) change.vacated.emplace_back();
+  for (std::string outer = folder; outer != change.root; outer = storage::parent(outer)) {
+    change.vacated.push_back(relative(outer, change.root));
+  }
+}
+
+void Commit::publish() {
+  storage::Storage& storage = lake_.storage();
+  for (Change& change : record_.changes) {
+    for (const catalog::RemovedFile& removed : change.removed) {
+      const std::string path = child(change.root, removed.path);
+      const std::optional<storage::Entry> found = storage.find(path);
+      if (found && found->stamp == storage::Stamp{removed.size, removed.modified}) continue;
+      throw Error(ErrorCode::Conflict,
+                  fmt::format("another writer changed {} during the statement", utf8::repair(path)),
+                  Hint{"nothing was written: run the statement again"});
+    }
+    for (std::string folder : folders_[change.root]) {
+      for (; storage::is_within(folder, change.root) && !storage.find(folder); folder = storage::parent(folder)) {
+        change.made.push_back(relative(folder, change.root));
+      }
+    }
+  }
+  if (record_.changes.empty()) return;
+  lake_.log().put_commit(record_);
+
+  for (const Change& change : record_.changes) {
+    // A folder that refuses its files' moves must do so now, while the commit can be undone.
+    if (!change.removed.empty()) storage.make_folder(work_folder(change.root, record_.id));
+    for (const std::string& folder : folders_[change.root]) storage.make_folder(folder);
+    for (std::size_t index = 0; index < change.added.size(); ++index) {
+      storage.move(staged_path(change.root, record_.id, index), child(change.root, change.added[index]));
+    }
+    for (const std::string& folder : folders_[change.root]) storage.sync(folder);
+  }
+}
+
+void Commit::decide() {
+  if (record_.changes.empty()) return;
+  record_.state = catalog::Commit::State::Committed;
+  record_.version = lake_.log().next_version();
+  record_.retired = std::ranges::all_of(
+      record_.changes, [](const Change& each) { return each.removed.empty() && each.vacated.empty(); });
+  lake_.log().put_commit(record_);
+}
+
+void Commit::settle() {
+  if (record_.changes.empty()) return;
+  for (catalog::Commit& logged : lake_.log().commit_log().commits) {
+    if (logged.id == record_.id) lake_.settle(std::move(logged));
+  }
+}
+
+}  // namespace dipper::lake

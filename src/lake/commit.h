@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "lake/lake.h"
+#include "lake/snapshot.h"
+
+namespace dipper::lake {
+
+/// One all-or-nothing change to some folders. Until `decide` is part of a catalog transaction that commits, no
+/// snapshot sees it, and `settle` or the next Lake::tidy undoes it. The lake must outlive it.
+///
+/// `table` is always the location of the table, and `folder` that of a partition, which may lie anywhere.
+/// Calls throw Storage. Only staging is thread-safe.
+class Commit {
+ public:
+  explicit Commit(Lake& lake);
+
+  /// False if another writer has the table. The lock ends with this object.
+  [[nodiscard]] bool try_lock(const std::string& table) { return try_lock_name(locks_, table); }
+
+  /// Returns the path at which to make a file that the commit adds to the folder.
+  std::string stage(const std::string& table, const std::string& folder, std::string_view suffix);
+  /// As `stage`, for a file that keeps its name. Only a hidden one may, because snapshots need names that never return.
+  std::string stage_hidden(const std::string& table, const std::string& folder, std::string_view name);
+  void remove(const std::string& table, const std::string& folder, const File& file);
+  /// Makes the folder, even if it gets no file.
+  void make_folder(const std::string& table, const std::string& folder);
+  /// Removes a listing of Everything, with the folder and those around it that this leaves empty.
+  void vacate(const std::string& table, const std::string& folder, const Listing& listing);
+  void redefine(const std::string& table) { change_at(table).redefines = true; }
+
+  /// Logs the intent, and moves the staged files into their folders. The tables must be locked. Throws Conflict if
+  /// another program has changed a file that is to be removed.
+  void publish();
+  void decide();
+  /// Finishes or undoes it, as the log says.
+  void settle();
+
+ private:
+  /// Files move only within a table's folder, or within a partition's that lies outside it, and so stay on one disk.
+  catalog::Change& change_for(const std::string& table, const std::string& folder);
+  catalog::Change& change_at(const std::string& root);
+
+  Lake& lake_;
+  ByteLocks locks_;
+  std::mutex mutex_;
+  catalog::Commit record_;
+  /// Each root's place in the record.
+  std::map<std::string, std::size_t> roots_;
+  std::set<std::string> logged_roots_;
+  std::set<std::string> removed_;
+  /// The folders that must exist, by their roots.
+  std::map<std::string, std::set<std::string>> folders_;
+  std::atomic<std::size_t> staged_ = 0;
+};
+
+}  // namespace dipper::lake

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/cancellation.h"
+#include "common/type.h"
+#include "storage/storage.h"
+
+namespace dipper::lake {
+
+/// What MSCK finds in a table's folder.
+struct Discovery {
+  struct Found {
+    /// As the folders spell them, unescaped.
+    std::vector<std::string> values;
+    std::string folder;
+  };
+
+  std::vector<Found> partitions;
+  /// Says what is wrong with each file or folder that is no part of a partition.
+  std::vector<std::string> faults;
+};
+
+/// Descends one level for each key. Throws Storage.
+Discovery discover_partitions(storage::Storage& storage, const std::string& location, std::span<const Field> keys,
+                              const Cancellation& cancellation);
+
+}  // namespace dipper::lake

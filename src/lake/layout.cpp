@@ -1,0 +1,76 @@
+#include "lake/layout.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <set>
+
+#include "common/text.h"
+#include "formats/hive/serdes.h"
+#include "formats/json/json_format.h"
+
+namespace dipper::lake {
+namespace {
+
+constexpr std::int64_t kMaxSkippedLines = 100'000;
+
+std::unique_ptr<formats::Format> text_format(std::string_view serde, const formats::Declaration& declaration) {
+  if (const auto end = find_property(declaration.properties, "line.delim"); end && end != "\n" && end != "10") {
+    throw Error(ErrorCode::Unsupported, fmt::format("lines cannot be terminated by {}", excerpt(*end)),
+                Hint{"leave that clause out: LF, CRLF and CR all end a line"});
+  }
+  if (serde == kDelimitedSerde) return formats::make_lazy_simple_format(declaration);
+  if (serde == "org.apache.hadoop.hive.serde2.OpenCSVSerde") return formats::make_csv_format(declaration);
+  if (serde == kJsonSerde || serde == "org.apache.hive.hcatalog.data.JsonSerDe") {
+    return formats::make_json_format(declaration);
+  }
+  throw Error(ErrorCode::Unsupported, fmt::format("the SerDe {} is not supported for files", excerpt(serde)),
+              Hint{"use STORED AS PARQUET, ROW FORMAT DELIMITED, or org.apache.hadoop.hive.serde2's OpenCSVSerde or "
+                   "JsonSerDe"});
+}
+
+/// Files are matched by name in any letter case, so no two fields may be alike in that way.
+void check_fields(const std::string& column, const Type& type) {
+  std::set<std::string> names;
+  for (const Field& field : type.fields) {
+    if (type.kind == Kind::Struct && !names.insert(lower(field.name)).second) {
+      throw Error(ErrorCode::AlreadyExists, fmt::format("two fields in `{}` are named `{}`", column, field.name),
+                  Hint{"rename one; letter case makes no difference"});
+    }
+    check_fields(column, field.type);
+  }
+}
+
+}  // namespace
+
+Layout::Layout(std::string table_name, const std::vector<Field>& declared, std::vector<Field> partition_keys,
+               std::string_view serde, const Properties& properties)
+    : name(std::move(table_name)),
+      columns(declared),
+      keys(std::move(partition_keys)),
+      file_bytes(integer_property(properties, "dipper.file.bytes", 128 << 20, 1, INT64_MAX)),
+      text(serde == kParquetSerde ? nullptr : text_format(serde, {declared, properties})),
+      header_lines(integer_property(properties, "skip.header.line.count", 0, 0, kMaxSkippedLines)),
+      footer_lines(integer_property(properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
+      bad_records(static_cast<BadRecords>(choice_property(properties, "dipper.bad.records", {"fail", "null", "skip"}))),
+      by_position(boolean_property(properties, "parquet.column.index.access", false)) {
+  const std::initializer_list<std::string_view> codecs{"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"};
+  compression = std::data(codecs)[choice_property(properties, "parquet.compression", codecs)];
+  if (text) columns = text->columns();
+  for (const Field& column : columns) check_fields(column.name, column.type);
+  for (const Field& key : keys) {
+    if (!key.type.is_nested() && !key.type.is_void() && !key.type.is_interval() && key.type.kind != Kind::Binary)
+      continue;
+    throw Error(ErrorCode::WrongType,
+                fmt::format("the partition key `{}` cannot have the type {}", key.name, key.type.name()),
+                Hint{"use text, a number, a boolean, a date or a time"});
+  }
+}
+
+std::vector<Field> Layout::all_columns() const {
+  std::vector<Field> all = columns;
+  all.insert(all.end(), keys.begin(), keys.end());
+  return all;
+}
+
+}  // namespace dipper::lake

@@ -1,0 +1,53 @@
+#include "lake/partition_name.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "common/text.h"
+#include "common/utf8.h"
+
+namespace dipper::lake {
+
+std::string escape(std::string_view text) {
+  constexpr std::string_view kSpecial = "\"#%'*/:=?\\{[]^\x7F";
+  std::string name;
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    code < ' ' || kSpecial.find(c) != std::string_view::npos ? name += fmt::format("%{:02X}", code) : name += c;
+  }
+  return name;
+}
+
+std::string unescape(std::string_view name) {
+  std::string text;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const char* digits = name.data() + at + 1;
+    unsigned char code = 0;
+    if (name[at] == '%' && at + 2 < name.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2) {
+      utf8::append(text, code);
+      at += 2;
+    } else {
+      text += name[at];
+    }
+  }
+  return utf8::is_ascii(text) ? text : utf8::repair(text);
+}
+
+std::string partition_name(std::span<const Field> keys, std::span<const std::string> values) {
+  std::vector<std::string> folders;
+  for (const std::string& value : values) {
+    folders.push_back(escape(keys[folders.size()].name) + "=" + escape(value.empty() ? kDefaultPartition : value));
+  }
+  return join(folders, "/");
+}
+
+std::vector<std::string> partition_values(std::string_view name) {
+  std::vector<std::string> values;
+  if (name.empty()) return values;
+  for (const std::string_view folder : split(name, '/'))
+    values.push_back(unescape(folder.substr(folder.find('=') + 1)));
+  return values;
+}
+
+}  // namespace dipper::lake

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lake/lake.h"
+
+namespace dipper::lake {
+
+struct File {
+  std::string path;
+  storage::Stamp stamp;
+
+  auto operator<=>(const File&) const = default;
+};
+
+/// What lies below a folder, at any depth. Links are not followed, so a link to a folder counts as a file.
+struct Listing {
+  /// In the order of their paths.
+  std::vector<File> files;
+  std::vector<std::string> folders;
+};
+
+/// The lake's files as they were at one moment. It holds a lease, so files that later commits remove stay readable.
+/// The lake must outlive it. Calls throw Storage. Thread-safe.
+class Snapshot {
+ public:
+  enum class Reach : std::uint8_t {
+    /// What a query reads: nothing hidden, and no link to a folder.
+    Data,
+    /// What DROP removes.
+    Everything,
+  };
+
+  explicit Snapshot(Lake& lake);
+
+  /// A listing for each folder.
+  [[nodiscard]] std::vector<Listing> list(std::span<const std::string> folders, Reach reach) const;
+  [[nodiscard]] std::unique_ptr<storage::Reader> open(const File& file) const;
+  /// Whether a later commit has changed the definition or the partitions of the table at this location.
+  [[nodiscard]] bool is_behind(const std::string& location) const;
+  /// Ends the lease, after which nothing more may be read.
+  void release() { lease_.unlock(0, kVersionBytes); }
+
+ private:
+  Lake& lake_;
+  ByteLocks lease_;
+  catalog::CommitLog first_log_;
+};
+
+}  // namespace dipper::lake

@@ -1,0 +1,75 @@
+#include "lake/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+#include "storage/path.h"
+
+namespace dipper::lake {
+
+Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
+             std::shared_ptr<Counters> counters, NoticeSink notice)
+    : layout_(std::move(layout)),
+      partitions_(std::move(partitions)),
+      snapshot_(std::move(snapshot)),
+      counters_(std::move(counters)),
+      notice_(std::move(notice)) {}
+
+std::vector<DataFile> Table::files(std::span<const Partition> partitions) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::shared_ptr<const Partition>> unlisted;
+  std::vector<std::string> folders;
+  for (const Partition& partition : partitions) {
+    if (listed_.contains(partition.name)) continue;
+    unlisted.push_back(std::make_shared<Partition>(partition));
+    folders.push_back(partition.folder);
+  }
+  auto partition = unlisted.begin();
+  for (Listing& listing : folders.empty() ? std::vector<Listing>() : snapshot_->list(folders, Snapshot::Reach::Data)) {
+    remark_on(**partition, listing);
+    std::vector<DataFile>& files = listed_[(*partition)->name];
+    for (File& file : listing.files) {
+      if (file.stamp.size > 0) files.push_back({std::move(file), *partition, next_id_++});
+    }
+    ++partition;
+  }
+  std::vector<DataFile> all;
+  for (const Partition& each : partitions) std::ranges::copy(listed_.at(each.name), std::back_inserter(all));
+  return all;
+}
+
+void Table::remark_on(const Partition& partition, const Listing& listing) const {
+  const auto keyed = std::ranges::find_if(listing.folders, [](const std::string& folder) {
+    return storage::base_name(folder).find('=') != std::string::npos;
+  });
+  if (!partition.name.empty() || keyed == listing.folders.end()) return;
+  notice_(fmt::format("`{}` has no PARTITIONED BY, but its folder holds {}; the files there are read without that key",
+                      layout_->name, excerpt(storage::base_name(*keyed))));
+}
+
+std::vector<DataFile> Table::files_with(std::vector<std::int64_t> ids) const {
+  std::ranges::sort(ids);
+  const std::scoped_lock lock(mutex_);
+  std::vector<DataFile> found;
+  for (const auto& [name, files] : listed_) {
+    std::ranges::copy_if(files, std::back_inserter(found),
+                         [&](const DataFile& file) { return std::ranges::binary_search(ids, file.id); });
+  }
+  return found;
+}
+
+std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, bool keeps_every_column) const {
+  std::map<std::string, std::vector<DataFile>> listed;
+  for (const DataFile& file : files) listed[file.partition->name].push_back(file);
+  std::vector<Partition> partitions;
+  for (const auto& [name, each] : listed) partitions.push_back(*each[0].partition);
+  auto table = std::make_shared<Table>(
+      layout_, [partitions](const std::string& /*prefix*/) { return partitions; }, snapshot_, counters_, notice_);
+  table->listed_ = std::move(listed);
+  table->keeps_every_column_ = keeps_every_column;
+  return table;
+}
+
+}  // namespace dipper::lake

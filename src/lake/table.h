@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lake/layout.h"
+#include "lake/snapshot.h"
+
+namespace dipper::lake {
+
+/// A table without keys has one, whose name is empty.
+struct Partition {
+  std::string name;
+  std::string folder;
+
+  bool operator==(const Partition&) const = default;
+};
+
+struct DataFile {
+  File file;
+  std::shared_ptr<const Partition> partition;
+  /// Tells it from the table's other files within one statement.
+  std::int64_t id = 0;
+};
+
+/// What a statement's scans of files have done.
+struct Counters {
+  std::atomic<std::uint64_t> files_read = 0;
+  std::atomic<std::uint64_t> bad_records = 0;
+};
+
+/// A table as one statement reads it. A folder is listed when a scan first needs it, and only once. Thread-safe.
+class Table {
+ public:
+  /// Gives the registered partitions whose names begin so.
+  using Partitions = std::function<std::vector<Partition>(const std::string& prefix)>;
+
+  Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
+        std::shared_ptr<Counters> counters, NoticeSink notice);
+
+  [[nodiscard]] const Layout& layout() const { return *layout_; }
+  [[nodiscard]] Counters& counters() const { return *counters_; }
+  [[nodiscard]] std::vector<Partition> partitions(const std::string& prefix = {}) const { return partitions_(prefix); }
+
+  /// Leaves out empty files.
+  [[nodiscard]] std::vector<DataFile> files(std::span<const Partition> partitions) const;
+  /// Of the files that have been listed, those with these ids.
+  [[nodiscard]] std::vector<DataFile> files_with(std::vector<std::int64_t> ids) const;
+  [[nodiscard]] std::unique_ptr<storage::Reader> open(const DataFile& file) const { return snapshot_->open(file.file); }
+
+  /// The same table with no other files, for a statement that replaces them. With `keeps_every_column`, reading a file
+  /// fails if it has a column that the table does not.
+  [[nodiscard]] std::shared_ptr<const Table> only(const std::vector<DataFile>& files, bool keeps_every_column) const;
+  [[nodiscard]] bool keeps_every_column() const { return keeps_every_column_; }
+
+ private:
+  void remark_on(const Partition& partition, const Listing& listing) const;
+
+  std::shared_ptr<const Layout> layout_;
+  Partitions partitions_;
+  std::shared_ptr<const Snapshot> snapshot_;
+  std::shared_ptr<Counters> counters_;
+  NoticeSink notice_;
+  bool keeps_every_column_ = false;
+
+  mutable std::mutex mutex_;
+  /// By the partition's name.
+  mutable std::map<std::string, std::vector<DataFile>> listed_;
+  mutable std::int64_t next_id_ = 0;
+};
+
+}  // namespace dipper::lake

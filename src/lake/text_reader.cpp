@@ -1,0 +1,108 @@
+#include "lake/text_reader.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "common/utf8.h"
+
+namespace dipper::lake {
+
+std::vector<TextSplit> text_splits(const Layout& layout, const std::vector<DataFile>& files) {
+  constexpr std::uint64_t kSplitBytes = std::uint64_t{16} << 20;
+  // A later split must be able to tell every row without the lines before it.
+  const bool can_cut = layout.header_lines <= 1 && layout.footer_lines == 0;
+  std::vector<TextSplit> splits;
+  for (const DataFile& file : files) {
+    splits.push_back({file});
+    if (!can_cut || Lines::is_compressed(file.file.path)) continue;
+    for (std::uint64_t cut = kSplitBytes; cut < file.file.stamp.size; cut += kSplitBytes) {
+      splits.back().end = cut;
+      splits.push_back({file, cut});
+    }
+  }
+  return splits;
+}
+
+TextReader::TextReader(const Table& table, TextSplit split, const Cancellation& cancellation)
+    : table_(table),
+      layout_(table.layout()),
+      split_(std::move(split)),
+      cancellation_(cancellation),
+      lines_(table.open(split_.file), split_.file.file.path, split_.begin),
+      decoder_(layout_.text->decoder(cancellation)) {
+  if (layout_.bad_records == Layout::BadRecords::Skip) {
+    std::vector<Type> types;
+    for (const Field& column : layout_.columns) types.push_back(column.type);
+    scratch_.emplace(std::move(types));
+  }
+  if (split_.begin > 0) return;
+  ++table.counters().files_read;
+  for (std::int64_t line = 0; line < layout_.header_lines; ++line) lines_.next();
+}
+
+std::size_t TextReader::fill(std::vector<formats::ColumnWriter*> targets) {
+  constexpr std::size_t kMaxBatchBytes = std::size_t{16} << 20;
+  if (scratch_) scratch_->clear();
+  for (std::size_t column = 0; scratch_ && column < targets.size(); ++column) {
+    if (targets[column] == nullptr) targets[column] = &scratch_->writer(column);
+  }
+  std::size_t rows = 0;
+  for (std::size_t bytes = 0; rows < formats::kBatchRows && (rows == 0 || bytes < kMaxBatchBytes);) {
+    cancellation_.check();
+    const std::optional<Lines::Line> line = next_before_footer();
+    if (!line) break;
+    bytes += line->text.size();
+    if (decode(*line, targets, rows)) ++rows;
+  }
+  return rows;
+}
+
+/// An empty line is a row only in a table of one column, and only if more follows it.
+std::optional<Lines::Line> TextReader::next_filled_line() {
+  static constexpr std::array<char, kReadPadding> kPadding{};
+  while (!after_empty_rows_) {
+    const std::optional<Lines::Line> line = lines_.next();
+    if (!line || (line->offset >= split_.end && empty_rows_ == 0)) return std::nullopt;
+    if (!line->text.empty()) {
+      after_empty_rows_ = line;
+    } else if (layout_.columns.size() == 1 && line->offset < split_.end) {
+      ++empty_rows_;
+    }
+  }
+  if (empty_rows_ > 0) return Lines::Line{{kPadding.data(), 0}, after_empty_rows_->offset - empty_rows_--};
+  return after_empty_rows_->offset < split_.end ? std::exchange(after_empty_rows_, std::nullopt) : std::nullopt;
+}
+
+std::optional<Lines::Line> TextReader::next_before_footer() {
+  if (layout_.footer_lines == 0) return next_filled_line();
+  if (std::ssize(held_) > layout_.footer_lines) held_.pop_front();
+  while (std::ssize(held_) <= layout_.footer_lines) {
+    const std::optional<Lines::Line> line = next_filled_line();
+    if (!line) return std::nullopt;
+    held_.emplace_back(Buffer(), line->offset).first.assign(line->text);
+  }
+  return Lines::Line{held_.front().first.view(), held_.front().second};
+}
+
+bool TextReader::decode(const Lines::Line& line, formats::Targets targets, std::size_t row) {
+  faults_.clear();
+  decoder_->decode(line.text, targets, row, faults_);
+  if (faults_.empty()) return true;
+  ++table_.counters().bad_records;
+  if (layout_.bad_records == Layout::BadRecords::Null) return true;
+  if (layout_.bad_records == Layout::BadRecords::Skip) {
+    for (formats::ColumnWriter* target : targets) target->reopen(row);
+    return false;
+  }
+  const auto& [column, reason] = faults_[0];
+  throw Error(ErrorCode::BadRecord,
+              fmt::format("bad line in {} at byte {}: {}{}", utf8::repair(file().file.path), line.offset,
+                          column ? fmt::format("column `{}`: ", layout_.columns[*column].name) : "", reason),
+              Hint{fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('dipper.bad.records' = 'skip') skips such lines, and "
+                               "'null' keeps them",
+                               layout_.name)});
+}
+
+}  // namespace dipper::lake

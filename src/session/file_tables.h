@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "common/error.h"
+#include "hiveql/statement.h"
+
+/// What a stored definition says about a table of files.
+namespace dipper::session {
+
+/// Throws Unsupported for a view or a Kafka table. `statement` names what was asked of it.
+void require_files(const catalog::Table& table, std::string_view statement, Position position);
+/// Whether dropping it or a partition removes the files.
+bool owns_files(const catalog::Table& table);
+
+/// Those whose names begin so. A table without keys has one, whose name is empty.
+std::vector<catalog::Partition> partitions_of(catalog::Catalog& catalog, const catalog::Table& table,
+                                              const std::string& prefix = {});
+std::string folder_of(const catalog::Table& table, const catalog::Partition& partition);
+/// A partition in any folder.
+catalog::Partition partition_at(const catalog::Table& table, const std::string& name, const std::string& folder);
+
+/// The class for a table's ROW FORMAT and STORED AS. Throws Unsupported.
+std::string choose_serde(const hiveql::FileFormat& format, bool has_location, bool external, const NoticeSink& notice);
+
+/// Removes what ANALYZE TABLE found, which a write has made untrue.
+void forget_statistics(catalog::Catalog& catalog, const catalog::Table& table);
+
+Error changed_meanwhile(const catalog::Table& table);
+
+}  // namespace dipper::session

@@ -1,0 +1,59 @@
+#include "session/scratch.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <random>
+
+#include "common/error.h"
+
+namespace dipper::session {
+namespace {
+
+constexpr std::string_view kPrefix = "dipper-session-";
+/// The file beside a session's folder, which is locked before that is made.
+constexpr std::string_view kLockSuffix = ".lock";
+
+std::string make_folder(const std::filesystem::path& parent, std::optional<LockedFile>& owner) {
+  std::random_device random;
+  std::string folder;
+  while (!owner) {
+    folder = parent / fmt::format("{}{:08x}{:08x}", kPrefix, random(), random());
+    owner = LockedFile::try_lock(folder + std::string(kLockSuffix));
+  }
+  if (mkdir(folder.c_str(), S_IRWXU) == 0) return folder;
+  throw Error(ErrorCode::Storage, fmt::format("cannot make {}: {}", folder, std::generic_category().message(errno)),
+              Hint{"SET hive.exec.scratchdir to another folder"});
+}
+
+void remove_folder(const std::string& folder) {
+  std::error_code problem;
+  std::filesystem::remove_all(folder, problem);
+  if (!problem) std::filesystem::remove(folder + std::string(kLockSuffix), problem);
+}
+
+}  // namespace
+
+Scratch::Scratch(const std::filesystem::path& parent)
+    : folder_(make_folder(parent, owner_)),
+      catalog_(catalog::open_memory_catalog()),
+      lake_(*catalog_, storage::local_storage(/*durable=*/false), folder_ + "/locks") {
+  sweep(parent);
+}
+
+Scratch::~Scratch() { remove_folder(folder_); }
+
+void Scratch::sweep(const std::filesystem::path& parent) {
+  std::error_code ends_the_sweep;
+  for (const auto& entry : std::filesystem::directory_iterator(parent, ends_the_sweep)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(kPrefix) || !name.ends_with(kLockSuffix)) continue;
+    try {
+      if (const auto owner = LockedFile::try_lock(entry.path())) remove_folder(parent / entry.path().stem());
+    } catch (const Error&) {
+      continue;  // It is another user's.
+    }
+  }
+}
+
+}  // namespace dipper::session

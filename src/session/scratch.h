@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "catalog/catalog.h"
+#include "common/file_lock.h"
+#include "lake/lake.h"
+
+namespace dipper::session {
+
+/// One session's temporary tables: a catalog in memory, and a private folder that ends with the object.
+class Scratch {
+ public:
+  /// In the home folder.
+  static constexpr const char* kDefaultFolder = "scratch";
+
+  /// Makes its folder in `parent`, and sweeps that. Throws Storage.
+  explicit Scratch(const std::filesystem::path& parent);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  /// Removes the folders that killed processes left.
+  static void sweep(const std::filesystem::path& parent);
+
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+  /// A folder that no other table has had.
+  std::string new_table_folder() { return folder_ + "/" + std::to_string(++tables_); }
+  catalog::Catalog& catalog() { return *catalog_; }
+  lake::Lake& lake() { return lake_; }
+
+ private:
+  std::optional<LockedFile> owner_;
+  std::string folder_;
+  std::unique_ptr<catalog::Catalog> catalog_;
+  lake::Lake lake_;
+  int tables_ = 0;
+};
+
+}  // namespace dipper::session

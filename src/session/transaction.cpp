@@ -1,0 +1,79 @@
+#include "session/transaction.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "session/file_tables.h"
+
+namespace dipper::session {
+
+using catalog::Table;
+using namespace std::chrono_literals;
+
+Transaction::~Transaction() {
+  for (auto& [lake, commit] : commits_) {
+    try {
+      commit.settle();
+    } catch (const Error& error) {
+      state_.notice(fmt::format("a later statement will clear away this one's files: {}", error.what()));
+    }
+  }
+}
+
+lake::Commit& Transaction::at(const std::string& location) {
+  lake::Lake& lake = state_.lake_at(location);
+  return commits_.try_emplace(&lake, lake).first->second;
+}
+
+void Transaction::lock(const std::vector<Table>& tables) {
+  // Every writer takes its locks in one order, so none waits for another that waits for it.
+  std::map<std::string, const Table*> in_order;
+  for (const Table& table : tables) {
+    if (table.kind == Table::Kind::Files) in_order.emplace(table.location, &table);
+  }
+  for (const auto& [location, table] : in_order) wait_for(*table);
+
+  const auto essentials = [](const Table& table) {
+    return std::tie(table.id, table.location, table.external, table.columns, table.serde_properties);
+  };
+  for (const Table& table : tables) {
+    if (table.id == 0 || table.kind != Table::Kind::Files) continue;
+    const std::optional<Table> now = state_.catalog_of(table).find_table(table.database, table.name);
+    if (!now || essentials(*now) != essentials(table)) throw changed_meanwhile(table);
+  }
+  // The last holder of a lock may have been killed.
+  for (const auto& [location, table] : in_order) state_.lake_at(location).tidy(state_.notice_once());
+}
+
+void Transaction::wait_for(const Table& table) {
+  const auto began = std::chrono::steady_clock::now();
+  const std::chrono::milliseconds timeout(state_.settings.number("dipper.lock.timeout.ms"));
+  for (bool has_said = false; !at(table.location).try_lock(table.location); std::this_thread::sleep_for(2ms)) {
+    state_.cancellation.check();
+    const auto waited = std::chrono::steady_clock::now() - began;
+    if (waited >= timeout) {
+      throw Error(ErrorCode::LimitExceeded,
+                  fmt::format("another writer has held `{}` for {} ms", table.name, timeout.count()),
+                  Hint{"nothing was written: run the statement again, or raise dipper.lock.timeout.ms"});
+    }
+    if (waited > 2s && !std::exchange(has_said, true))
+      state_.notice(fmt::format("waiting for another writer of `{}`", table.name));
+  }
+}
+
+void Transaction::commit(const std::function<void()>& edit) {
+  for (auto& [lake, commit] : commits_) commit.publish();
+  state_.cancellation.check();
+  // The stored catalog commits first, because the one in memory cannot fail to.
+  state_.catalogs().back()->transact([&] {
+    state_.catalog.transact([&] {
+      edit();
+      for (auto& [lake, commit] : commits_) commit.decide();
+    });
+  });
+}
+
+}  // namespace dipper::session

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Every file of a table is reached through here. A path is absolute, and has no `/` at its end.
+namespace dipper::storage {
+
+/// Tells a file from a later one of the same name. A move keeps it.
+struct Stamp {
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;
+
+  auto operator<=>(const Stamp&) const = default;
+};
+
+struct Entry {
+  std::string name;
+  bool is_folder = false;
+  /// The other members describe what a link leads to.
+  bool is_link = false;
+  Stamp stamp;
+};
+
+/// An open file, which stays readable if it is moved. Thread-safe.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  [[nodiscard]] virtual Stamp stamp() const = 0;
+  /// Fills all of `bytes`.
+  virtual void read(std::uint64_t offset, std::span<char> bytes) const = 0;
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  virtual void append(std::string_view bytes) = 0;
+  /// Returns once the bytes would survive a power cut.
+  virtual void finish() = 0;
+};
+
+/// Calls throw Storage, with the path. Whatever makes a file also makes the folders above it. Thread-safe.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  /// In the order of their names. A folder that does not exist is empty.
+  virtual std::vector<Entry> list(const std::string& folder) = 0;
+  virtual std::optional<Entry> find(const std::string& path) = 0;
+  /// Null if there is no such file.
+  virtual std::unique_ptr<Reader> open(const std::string& path) = 0;
+  virtual std::unique_ptr<Writer> create(const std::string& path) = 0;
+
+  virtual void make_folder(const std::string& path) = 0;
+  /// Atomic.
+  virtual void move(const std::string& from, const std::string& to) = 0;
+  /// With `may_share`, a later change to one file can show in the other.
+  virtual void copy(const std::string& from, const std::string& to, bool may_share) = 0;
+  /// Removes a file, a link, or a folder with all that it holds. It follows no link, and the path need not exist.
+  virtual void remove(const std::string& path) = 0;
+  virtual void remove_if_empty(const std::string& folder) = 0;
+  /// Returns once the folder's entries would survive a power cut.
+  virtual void sync(const std::string& folder) = 0;
+};
+
+/// This machine's files. Without `durable`, nothing waits for the disk.
+std::unique_ptr<Storage> local_storage(bool durable);
+
+}  // namespace dipper::storage

@@ -1,0 +1,42 @@
+"""The other programs that read and write tables' folders."""
+
+import contextlib
+import importlib
+import os
+import sys
+
+from devtools.toolchain import python_peers
+
+sys.path.append(str(python_peers()))
+pa, pq, ds = map(importlib.import_module, ["pyarrow", "pyarrow.parquet", "pyarrow.dataset"])
+
+
+def write_parquet(path, columns, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table(columns), path, **options)
+    return path
+
+
+def read_folder(folder):
+    """The rows that pyarrow finds, as tuples with the partition keys last."""
+    if not folder.exists():
+        return []
+    return [tuple(row.values()) for row in ds.dataset(folder, partitioning="hive").to_table().to_pylist()]
+
+
+@contextlib.contextmanager
+def spark_session(folder):
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    builder = importlib.import_module("pyspark.sql").SparkSession.builder.master("local[1]")
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -Dsun.jnu.encoding=UTF-8 -Duser.timezone=UTC",
+        "spark.ui.enabled": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.local.dir": str(folder),
+    }
+    os.environ["LC_ALL"] = "C.UTF-8"  # Java takes the encoding of file names from it.
+    with builder.config(map=settings).getOrCreate() as session:
+        yield session
