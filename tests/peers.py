@@ -32,6 +32,7 @@ def spark_session(folder):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -Dsun.jnu.encoding=UTF-8 -Duser.timezone=UTC",
+        "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),

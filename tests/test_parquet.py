@@ -24,6 +24,12 @@ def declare(dipper, tmp_path):
     return over_folder
 
 
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with spark_session(tmp_path_factory.mktemp("spark")) as session:
+        yield session
+
+
 def test_columns_and_fields_match_by_name_in_each_file(dipper, declare):
     folder = declare("id INT, s STRUCT<a:BIGINT, b:STRING>, l ARRAY<STRUCT<x:INT, y:INT>>, m MAP<STRING,DOUBLE>")
     write_parquet(folder / "1", {"ID": [1, 2], "extra": ["x", "y"], "S": [{"B": "b", "z": 0, "A": 5}, None]})
@@ -158,9 +164,9 @@ class TestPeers:
         ("ARRAY<INT>", "array(1, NULL)", [1, None]),
         ("MAP<STRING,INT>", "map('k', 1)", [("k", 1)]),
         (
-            "STRUCT<Name:STRING,l:ARRAY<DATE>>",
-            "named_struct('Name', 'x', 'l', array(DATE '2024-07-01'))",
-            {"Name": "x", "l": [NOON.date()]},
+            "STRUCT<name:STRING,l:ARRAY<DATE>>",
+            "named_struct('name', 'x', 'l', array(DATE '2024-07-01'))",
+            {"name": "x", "l": [NOON.date()]},
         ),
     )
     DEFINITION = ", ".join(f"c{index} {column[0]}" for index, column in enumerate(COLUMNS))
@@ -172,11 +178,6 @@ class TestPeers:
         ]
         for key in AWKWARD_KEYS
     )
-
-    @pytest.fixture(scope="class")
-    def spark(self, tmp_path_factory):
-        with spark_session(tmp_path_factory.mktemp("spark")) as session:
-            yield session
 
     @pytest.fixture
     def written(self, dipper):

@@ -146,6 +146,9 @@ def test_set_location_leaves_the_partitions_where_they_are(dipper, folder, tmp_p
     [
         "SELECT n FROM t WHERE d = 'a'",
         "SELECT n FROM t WHERE upper(d) LIKE 'A%' AND n < 5",
+        "SELECT n FROM (SELECT n, concat(d, h) k FROM t) v WHERE k = 'a1'",
+        "SELECT n FROM (SELECT * FROM t) v LEFT JOIN (SELECT 1 x) o ON n = x WHERE h + 1 = '2'",
+        "SELECT n FROM t LATERAL VIEW explode(array(1)) e AS x WHERE ascii(d) = 97",
         "SELECT n FROM t WHERE (h = 1 AND n = 1) OR (h = 7 AND n = 2)",
         "WITH x AS (SELECT * FROM t) SELECT a.n FROM x a JOIN x b ON a.n = b.n WHERE a.d = 'a' AND b.d = 'a'",
         "DELETE FROM t WHERE d = 'a' AND n = 5; SELECT 1",
@@ -157,6 +160,19 @@ def test_pruned_folder_is_never_listed(dipper, folder, query):
     (folder / "d=b/h=2").touch()
     assert "cannot list" in dipper.error("SELECT * FROM t")
     assert dipper.value(query) == "1"
+
+
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("SELECT x FROM (SELECT 1 x) o LEFT JOIN t ON n = x WHERE upper(d) IS NULL", []),
+        ("SELECT x FROM t FULL JOIN (SELECT 1 x) o ON n = x WHERE upper(d) IS NULL", []),
+        ("SELECT n FROM (SELECT * FROM t ORDER BY n LIMIT 1) v WHERE upper(d) = 'B'", []),
+        ("SELECT c FROM (SELECT d, count(*) OVER () c FROM t) v WHERE upper(d) = 'B'", [["2"]]),
+    ],
+)
+def test_filter_does_not_prune_rows_that_affect_others(dipper, folder, query, rows):
+    assert dipper.rows(f"INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2); {query}") == rows
 
 
 def test_join_reads_only_the_partitions_that_its_keys_reach(dipper, folder):

@@ -86,7 +86,7 @@ def test_show_create_table_makes_the_same_table(dipper, tmp_path, definition):
         ),
         ("CREATE EXTERNAL TABLE x LOCATION '{home}/warehouse/t' AS SELECT 1", "already holds files"),
         ("INSERT OVERWRITE DIRECTORY '{home}/warehouse/t' SELECT 1", "holds the folder k=1"),
-        ("CREATE TABLE x (s STRUCT<a:INT, A:INT>)", "are named `A`"),
+        ("CREATE TABLE x (s STRUCT<a:INT, A:INT>)", 'two fields named "A"'),
         ("CREATE TABLE x (a INT) PARTITIONED BY (a)", "needs a type"),
         ("CREATE TABLE x PARTITIONED BY (a) AS SELECT 1 a", "has no columns"),
         ("CREATE TABLE x (a INT) TBLPROPERTIES ('parquet.compression'='rar')", "snappy, zstd"),

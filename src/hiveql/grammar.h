@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "hiveql/parser.h"
 #include "hiveql/statement.h"
 #include "hiveql/token_stream.h"
 
 /// The rules that the parser's files share. Each takes its construct from the front of the stream.
 namespace dipper::hiveql::grammar {
 
-Type type(TokenStream& tokens);
+Type type(TokenStream& tokens, FieldNames names = FieldNames::Lower);
 
 Expr expression(TokenStream& tokens);
 /// An expression with no operator outside brackets.

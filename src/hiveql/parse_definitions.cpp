@@ -24,7 +24,7 @@ Properties properties(TokenStream& tokens) {
 ColumnDefinition column(TokenStream& tokens, bool typed) {
   ColumnDefinition result{.position = tokens.position()};
   result.name = tokens.any_name();
-  if (typed) result.type = type(tokens);
+  if (typed) result.type = type(tokens, FieldNames::AsWritten);
   result.comment = comment(tokens);
   return result;
 }

@@ -57,24 +57,24 @@ Type sized(TokenStream& tokens, Kind kind, int most) {
   return Type::sized(kind, tokens.bracketed([&] { return parameter(tokens, "the length", 1, most); }));
 }
 
-Type map(TokenStream& tokens) {
+Type map(TokenStream& tokens, FieldNames names) {
   const Position position = tokens.position();
-  Type key = type(tokens);
+  Type key = type(tokens, names);
   if (key.is_nested()) throw Error(ErrorCode::Syntax, "a map's key must be of a primitive type", position);
   tokens.expect(",");
-  return Type::map(std::move(key), type(tokens));
+  return Type::map(std::move(key), type(tokens, names));
 }
 
-Type structure(TokenStream& tokens) {
-  std::set<std::string> names;
+Type structure(TokenStream& tokens, FieldNames names) {
+  std::set<std::string> taken;
   return Type::structure(tokens.list([&] {
     const Position position = tokens.position();
-    std::string name = tokens.any_name();
-    if (!names.insert(name).second) {
+    std::string name = names == FieldNames::Lower ? tokens.any_name() : tokens.spelled_name();
+    if (!taken.insert(lower(name)).second) {
       throw Error(ErrorCode::Syntax, fmt::format("the struct has two fields named {}", excerpt(name)), position);
     }
     tokens.expect(":");
-    Field field{std::move(name), type(tokens)};
+    Field field{std::move(name), type(tokens, names)};
     if (tokens.accept("comment")) tokens.string();
     return field;
   }));
@@ -82,7 +82,7 @@ Type structure(TokenStream& tokens) {
 
 }  // namespace
 
-Type type(TokenStream& tokens) {
+Type type(TokenStream& tokens, FieldNames names) {
   for (const auto& [phrase, kind] : kPlainTypes) {
     if (tokens.accept(phrase)) return kind;
   }
@@ -93,17 +93,17 @@ Type type(TokenStream& tokens) {
   const TokenStream::Nested nested(tokens);
   Type result;
   if (tokens.accept("array <")) {
-    result = Type::array(type(tokens));
+    result = Type::array(type(tokens, names));
   } else if (tokens.accept("map <")) {
-    result = map(tokens);
+    result = map(tokens, names);
   } else if (tokens.accept("struct <")) {
-    result = structure(tokens);
+    result = structure(tokens, names);
   } else if (tokens.accept("uniontype <")) {
-    result = Type::union_of(tokens.list([&] { return type(tokens); }));
+    result = Type::union_of(tokens.list([&] { return type(tokens, names); }));
   } else {
-    std::vector<std::string> names{"decimal", "varchar"};
-    for (const PlainType& plain : kPlainTypes) names.emplace_back(plain.phrase);
-    tokens.fail("a type", suggest(tokens.peek().text, names, "types are written like STRING, BIGINT or ARRAY<INT>"));
+    std::vector<std::string> known{"decimal", "varchar"};
+    for (const PlainType& plain : kPlainTypes) known.emplace_back(plain.phrase);
+    tokens.fail("a type", suggest(tokens.peek().text, known, "types are written like STRING, BIGINT or ARRAY<INT>"));
   }
   tokens.expect_closing_angle();
   return result;

@@ -116,6 +116,9 @@ auto parse_whole(std::string_view text, Rule rule) {
 Statement parse_statement(std::string_view text) { return parse_whole(text, statement); }
 Query parse_query(std::string_view text) { return parse_whole(text, grammar::query); }
 Expr parse_expression(std::string_view text) { return parse_whole(text, grammar::expression); }
-Type parse_type(std::string_view text) { return parse_whole(text, grammar::type); }
+
+Type parse_type(std::string_view text, FieldNames names) {
+  return parse_whole(text, [&](TokenStream& tokens) { return type(tokens, names); });
+}
 
 }  // namespace dipper::hiveql

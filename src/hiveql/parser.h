@@ -11,6 +11,9 @@ namespace dipper::hiveql {
 Statement parse_statement(std::string_view text);
 Query parse_query(std::string_view text);
 Expr parse_expression(std::string_view text);
-Type parse_type(std::string_view text);
+
+/// A definition keeps the letter case of a struct's fields, only so that DESCRIBE can show it.
+enum class FieldNames : bool { Lower, AsWritten };
+Type parse_type(std::string_view text, FieldNames names = FieldNames::Lower);
 
 }  // namespace dipper::hiveql

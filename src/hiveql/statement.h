@@ -13,6 +13,7 @@ namespace dipper::hiveql {
 
 struct ColumnDefinition {
   std::string name;
+  /// Its fields keep the letter case in which they were written.
   Type type;
   std::string comment;
   Position position;

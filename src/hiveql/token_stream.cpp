@@ -115,6 +115,12 @@ std::string TokenStream::any_name() {
   return take().text;
 }
 
+std::string TokenStream::spelled_name() {
+  const std::string_view written = trim(text_.substr(position().offset, peek().end - position().offset), "`");
+  const std::string name = any_name();
+  return lower(written) == name ? std::string(written) : name;
+}
+
 std::string TokenStream::string() {
   if (!at(Token::Kind::String)) fail("a string in quotes");
   std::string text;

@@ -53,6 +53,8 @@ class TokenStream {
   std::string name();
   /// Also a reserved word, for places where only a name can stand.
   std::string any_name();
+  /// As `any_name`, but in the letter case in which it is written.
+  std::string spelled_name();
   /// Adjacent strings make one.
   std::string string();
   std::int64_t whole_number();

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <set>
-
 #include "common/text.h"
 #include "formats/hive/serdes.h"
 #include "formats/json/json_format.h"
@@ -29,18 +26,6 @@ std::unique_ptr<formats::Format> text_format(std::string_view serde, const forma
                    "JsonSerDe"});
 }
 
-/// Files are matched by name in any letter case, so no two fields may be alike in that way.
-void check_fields(const std::string& column, const Type& type) {
-  std::set<std::string> names;
-  for (const Field& field : type.fields) {
-    if (type.kind == Kind::Struct && !names.insert(lower(field.name)).second) {
-      throw Error(ErrorCode::AlreadyExists, fmt::format("two fields in `{}` are named `{}`", column, field.name),
-                  Hint{"rename one; letter case makes no difference"});
-    }
-    check_fields(column, field.type);
-  }
-}
-
 }  // namespace
 
 Layout::Layout(std::string table_name, const std::vector<Field>& declared, std::vector<Field> partition_keys,
@@ -57,7 +42,6 @@ Layout::Layout(std::string table_name, const std::vector<Field>& declared, std::
   const std::initializer_list<std::string_view> codecs{"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"};
   compression = std::data(codecs)[choice_property(properties, "parquet.compression", codecs)];
   if (text) columns = text->columns();
-  for (const Field& column : columns) check_fields(column.name, column.type);
   for (const Field& key : keys) {
     if (!key.type.is_nested() && !key.type.is_void() && !key.type.is_interval() && key.type.kind != Kind::Binary)
       continue;

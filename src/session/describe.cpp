@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/text.h"
+#include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "lake/partition_name.h"
 #include "session/file_tables.h"
@@ -37,7 +38,9 @@ std::vector<catalog::Column> visible_columns(State& state, const Table& table) {
   for (const Field& field : fields) {
     const auto stored = std::ranges::find(declared, field.name, &catalog::Column::name);
     std::string comment = stored != declared.end() ? stored->comment : "";
-    columns.push_back({field.name, field.type.name(),
+    const bool is_as_declared =
+        table.kind == Table::Kind::Files && stored != declared.end() && hiveql::parse_type(stored->type) == field.type;
+    columns.push_back({field.name, (is_as_declared ? definitions_of({*stored})[0].type : field.type).name(),
                        comment.empty() && table.kind == Table::Kind::Topic ? "from deserializer" : comment});
   }
   return columns;
@@ -121,7 +124,7 @@ class Description {
   void columns(const std::vector<catalog::Column>& listed) {
     for (const auto& [name, type, comment] : listed) rows.push_back({padded(name), padded(type), padded(comment)});
   }
-  void column_headings() { columns({{"# col_name", "data_type", "comment"}}); }
+  void column_headings() { rows.push_back({"# " + padded("col_name"), padded("data_type"), padded("comment")}); }
   void section(const std::string& title) { rows.insert(rows.end(), {{"", " ", " "}, {"# " + title, " ", " "}}); }
 
   void field(const std::string& name, const std::string& value) {

@@ -145,7 +145,7 @@ hiveql::Query listing_query(const hiveql::ShowPartitions& show, const std::vecto
       .first = hiveql::Box(hiveql::Select{
           .items = {{name_column}}, .from = hiveql::Box(hiveql::From{std::move(source)}), .where = show.where}),
       .order_by = show.order_by,
-      .limit = show.limit.value_or(INT64_MAX)};
+      .limit = show.where ? INT64_MAX : show.limit.value_or(INT64_MAX)};
   query.order_by.push_back({hiveql::Box(name_column)});
   return query;
 }
@@ -178,6 +178,7 @@ Result run(State& state, const hiveql::ShowPartitions& show) {
     names.resize(std::min<std::size_t>(names.size(), show.limit.value_or(INT64_MAX)));
     return line_result("partition", names);
   }
+  if (show.where && show.limit) state.notice("as in Hive, LIMIT has no effect on SHOW PARTITIONS with WHERE");
   Result result = run(state, listing_query(show, fields_of(table.partition_keys), names));
   result.columns[0].name = result.headings[0] = "partition";
   return result;

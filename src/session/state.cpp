@@ -226,7 +226,7 @@ std::vector<Field> fields_of(const std::vector<catalog::Column>& columns) {
 
 std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<catalog::Column>& columns) {
   std::vector<hiveql::ColumnDefinition> definitions;
-  for (const auto& [name, type, comment] : columns) definitions.push_back({name, hiveql::parse_type(type), comment});
+  for (const auto& [name, type, comment] : columns) definitions.push_back({name, hiveql::parse_type(type, hiveql::FieldNames::AsWritten), comment});
   return definitions;
 }
 

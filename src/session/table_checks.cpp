@@ -34,7 +34,8 @@ void check_definition(State& state, Table& table) {
     throw Error(ErrorCode::InvalidArgument, "the table has no columns",
                 Hint{"list at least one that is no partition key, or write AS SELECT or LIKE"});
   }
-  for (const Field& column : state.layout(table)->columns) {
+  const std::shared_ptr<const lake::Layout> layout = state.layout(table);
+  for (const Field& column : layout->columns) {
     if (std::ranges::count(table.partition_keys, column.name, &catalog::Column::name) > 0) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("`{}` is both a column and a partition key", column.name),
                   Hint{"list it only under PARTITIONED BY"});

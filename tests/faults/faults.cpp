@@ -31,16 +31,17 @@ bool is_file(int descriptor) {
   return descriptor > STDERR_FILENO && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+std::atomic<int> steps = 0;
+
 enum class Needs : bool { Nothing, Space };
 
 /// Runs the C library's function of that name, unless its turn for the fault has come.
 template <typename Result, typename... Arguments>
 Result step(const char* name, Needs needs, const std::string& path, Arguments... arguments) {
-  static std::atomic<int> count = 0;
   const std::string fault = setting("FAULT");
   const bool counts = !path.empty() && (fault != "full" || needs == Needs::Space);
   if (counts && fault == "trace") dprintf(STDERR_FILENO, "step %s %s\n", name, path.c_str());
-  if (counts && fault != "trace" && ++count >= std::stoi(setting("FAULT_STEP"))) {
+  if (counts && fault != "trace" && ++steps >= std::stoi(setting("FAULT_STEP"))) {
     if (fault == "kill") std::ignore = raise(SIGKILL);
     errno = ENOSPC;
     return -1;

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "engine/duck/bridge.h"
+#include "engine/duck/key_filters.h"
 #include "engine/duck/storage_files.h"
 #include "engine/explain.h"
 
@@ -152,6 +153,10 @@ class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
   }
 };
 
+void begin_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
+  if (!RunningJob::of(input.context).job.query.files.empty()) show_filters_to_file_scans(input.context, *plan);
+}
+
 void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
   if (RunningJob::of(input.context).job.copies_plan) plan = plan->Copy(input.context);
@@ -173,7 +178,7 @@ class DuckDatabase final : public Database {
     // The translator has its own limit, and one of its levels can be several of DuckDB's.
     config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(20'000));
     config.SetOptionByName("lock_configuration", duckdb::Value::BOOLEAN(true));
-    duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan});
+    duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
     config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
     config.file_system->RegisterSubSystem(handed_files());
     database_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);

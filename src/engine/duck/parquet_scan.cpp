@@ -6,11 +6,12 @@
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <fmt/format.h>
 
+#include "common/utf8.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/file_plan.h"
 #include "engine/duck/parquet_columns.h"
 #include "engine/duck/storage_files.h"
-#include "storage/path.h"
+#include "engine/functions/regex.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -38,11 +39,10 @@ auto reading(Path path, Step step) {
     const Type type = failure.Type();
     if (is_dippers(failure) || type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::OUT_OF_RANGE)
       throw;
-    const std::string reason = failure.RawMessage().substr(0, failure.RawMessage().find('\n'));
+    const std::string line = utf8::repair(failure.RawMessage().substr(0, failure.RawMessage().find('\n')));
+    const std::string reason = Regex(fmt::format(R"( ?['"]?{}\d*['"]?)", kHandedFile)).replace_all(line, "");
     throw_through_duckdb(
-        {ErrorCode::BadRecord,
-         fmt::format("cannot read {} as Parquet: {}", path(),
-                     duckdb::StringUtil::Replace(reason, kHandedFile, std::string(storage::base_name(path())))),
+        {ErrorCode::BadRecord, fmt::format("cannot read {} as Parquet: {}", path(), reason),
          Hint{type == Type::CONVERSION ? "give the column a wider type with ALTER TABLE ... CHANGE"
                                        : "repair the file, or move it out of the table's folder"}});
   }
@@ -139,7 +139,7 @@ class TableReader final : public duckdb::MultiFileReader {
     ++plan_.table().counters().files_read;
     return reading(
         [&] { return file.file.path; },
-        [&] { return data.interface->CreateReader(client, state, hand_over(plan_.table().open(file)), index, data); });
+        [&] { return data.interface->CreateReader(client, state, hand_over(plan_.table().open(file), index), index, data); });
   }
 
   duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& opened, const MultiFileBindData& /*data*/,

@@ -17,8 +17,9 @@ inline constexpr const char* kHandedFile = "dipper://file";
 
 duckdb::unique_ptr<duckdb::FileSystem> handed_files();
 
-/// What DuckDB opens to read the file.
-duckdb::OpenFileInfo hand_over(std::unique_ptr<storage::Reader> file);
+/// What DuckDB opens to read the file. A scan keeps a handle for as long as the name stays the same, so each of its
+/// files needs another number.
+duckdb::OpenFileInfo hand_over(std::unique_ptr<storage::Reader> file, std::size_t number);
 
 /// Runs a step that opens kHandedFile for writing. The writer must outlive what the step makes.
 void hand_over(storage::Writer& file, const std::function<void()>& open);
