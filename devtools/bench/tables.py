@@ -30,7 +30,7 @@ def parquet(bench: Bench) -> None:
     measure(bench.dipper(declare))
     for query in QUERIES:
         own = query.format("edits")
-        compare(own, {"duckdb": duckdb(query.format(f"'{folder}/*/*'")), "dipper": bench.dipper(own)}, bench.rounds)
+        compare(own, {"duckdb": duckdb(query.format(f"'{folder}/*/*.parquet'")), "dipper": bench.dipper(own)}, bench.rounds)
 
 
 def partitions(bench: Bench) -> None:
