@@ -55,14 +55,17 @@ def _maven(*arguments: str | Path) -> None:
     subprocess.run(["mvn", "--batch-mode", "--quiet", *arguments], check=True, stdout=sys.stderr)
 
 
-def kafka_jars() -> Path:
-    """The folder that holds a Kafka broker's jars."""
-    pom = ROOT / "devtools/kafka/pom.xml"
+def jars(name: str, pom: Path) -> Path:
+    """The folder that holds the jars which a POM depends on."""
 
     def fetch(folder: Path) -> None:
         _maven("--file", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder}")
 
-    return cached("kafka", pom.read_text(), fetch)
+    return cached(name, pom.read_text(), fetch)
+
+
+def kafka_jars() -> Path:
+    return jars("kafka", ROOT / "devtools/kafka/pom.xml")
 
 
 def registry_jar() -> Path:

@@ -4,12 +4,15 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import NewPartitions
 
+from devtools.broker import wait_until
 from devtools.toolchain import kafka_jars
 
 CASES = Path(__file__).parent / "cases"
@@ -45,6 +48,14 @@ class Dipper:
         done = subprocess.run(self.command(*arguments), input=stdin, capture_output=True, env=variables, timeout=300)
         done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode()
         return done
+
+    def with_fault(self, script, fault, step=0):
+        """tests/faults/faults.cpp says what the faults are."""
+        library = Path(self.program).parent / "faults.so"
+        return self.call("-e", script, LD_PRELOAD=str(library), FAULT=fault, FAULT_STEP=str(step))
+
+    def copy(self, number):
+        return Dipper(self.program, shutil.copytree(self.home, self.home.with_name(f"copy{number}")))
 
     def start(self, *arguments):
         return subprocess.Popen(
@@ -126,6 +137,22 @@ def consume(kafka, topic, isolation="read_committed"):
             unfinished.discard(record.partition())
     consumer.close()
     return sorted(records, key=lambda record: (record.partition(), record.offset()))
+
+
+def delete_head(kafka, topic, partition, end):
+    [done] = kafka.admin.delete_records([TopicPartition(topic, partition, end)]).values()
+    done.result(60)
+
+
+def add_partitions(kafka, topic, total):
+    kafka.admin.create_partitions([NewPartitions(topic, total)])[topic].result()
+    wait_until(lambda: len(kafka.leaders(topic)) == total, "the partitions had leaders")
+
+
+def recreate(kafka, topic):
+    kafka.admin.delete_topics([topic])[topic].result()
+    wait_until(lambda: topic not in kafka.admin.list_topics(timeout=30).topics, "the topic was deleted")
+    kafka.create_topic(topic)
 
 
 def java_tool(name, *arguments, stdin=b""):

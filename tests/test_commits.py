@@ -1,16 +1,14 @@
 """Commits through kills, full disks and other processes."""
 
 import itertools
-import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from devtools.broker import wait_until
-from tests.harness import Dipper, files_in, numbers
+from tests.harness import files_in, numbers
 from tests.peers import read_folder, write_parquet
 
 TABLES = """CREATE TABLE t (n INT) PARTITIONED BY (k INT); CREATE TABLE u (n INT);
@@ -34,11 +32,6 @@ CHANGES = {
 }
 
 
-def with_fault(dipper, script, fault, step=0):
-    library = Path(dipper.program).parent / "faults.so"
-    return dipper.call("-e", script, LD_PRELOAD=str(library), FAULT=fault, FAULT_STEP=str(step))
-
-
 def state_of(dipper):
     """Each table's rows at the next start, which must be all that pyarrow and the folders have."""
     warehouse = dipper.home / "warehouse"
@@ -58,10 +51,6 @@ def state_of(dipper):
     return state
 
 
-def copy_of(dipper, number):
-    return Dipper(dipper.program, shutil.copytree(dipper.home, dipper.home.with_name(f"copy{number}")))
-
-
 def new_state(change):
     return {name: rows for name, rows in (OLD | CHANGES[change][1]).items() if rows is not None}
 
@@ -70,13 +59,13 @@ def new_state(change):
 def test_kill_at_every_step_leaves_the_old_state_or_the_new(dipper, change):
     dipper.answers(TABLES)
     statement = CHANGES[change][0]
-    steps = with_fault(copy_of(dipper, 0), statement, "trace").stderr.count("step ")
+    steps = dipper.copy(0).with_fault(statement, "trace").stderr.count("step ")
 
     def outcome(step):
-        copy = copy_of(dipper, step)
-        assert with_fault(copy, statement, "kill", step).returncode == -signal.SIGKILL
+        copy = dipper.copy(step)
+        assert copy.with_fault(statement, "kill", step).returncode == -signal.SIGKILL
         # The start that is to finish or undo it is killed too, at one of its own steps.
-        with_fault(copy, "SELECT 1", "kill", 1 + step % 11)
+        copy.with_fault("SELECT 1", "kill", 1 + step % 11)
         return state_of(copy)
 
     with ThreadPoolExecutor(2) as pool:
@@ -89,8 +78,8 @@ def test_disk_that_fills_at_any_step_leaves_what_the_statement_reports(dipper, c
     dipper.answers(TABLES)
     failures = 0
     for step in itertools.count(1):
-        copy = copy_of(dipper, step)
-        done = with_fault(copy, CHANGES[change][0], "full", step)
+        copy = dipper.copy(step)
+        done = copy.with_fault(CHANGES[change][0], "full", step)
         assert state_of(copy) == (OLD if done.returncode else new_state(change)), step
         if done.returncode:
             failures += 1
@@ -102,7 +91,7 @@ def test_disk_that_fills_at_any_step_leaves_what_the_statement_reports(dipper, c
 
 def test_files_and_folders_reach_the_disk_in_order(dipper):
     dipper.answers(TABLES)
-    trace = with_fault(dipper, "INSERT OVERWRITE TABLE u VALUES (5)", "trace").stderr.splitlines()
+    trace = dipper.with_fault("INSERT OVERWRITE TABLE u VALUES (5)", "trace").stderr.splitlines()
     kinds = {
         ("sync", "catalog.db-wal"): "log",
         ("sync", "added-0"): "file",
@@ -160,8 +149,8 @@ def test_recovery_spares_a_file_that_another_engine_wrote_under_an_old_name(dipp
     dipper.answers("CREATE TABLE u (n INT)")
     write_parquet(dipper.home / "warehouse/u/000000_0", {"n": [1]})
     statement = "INSERT OVERWRITE TABLE u VALUES (2)"
-    trace = with_fault(copy_of(dipper, 0), statement, "trace").stderr.splitlines()
-    with_fault(dipper, statement, "kill", 1 + next(step for step, line in enumerate(trace) if "removed-0" in line))
+    trace = dipper.copy(0).with_fault(statement, "trace").stderr.splitlines()
+    dipper.with_fault(statement, "kill", 1 + next(step for step, line in enumerate(trace) if "removed-0" in line))
     write_parquet(dipper.home / "warehouse/u/000000_0", {"n": [3, 4]})
     assert dipper.value("SELECT sum(n) FROM u") == "9"
 
@@ -174,7 +163,9 @@ def test_writer_waits_for_another_and_says_when_it_gives_up(dipper):
     with dipper.start("--threads=1", "-e", endless) as holder:
         wait_until(lambda: list(dipper.home.rglob("added-0")), "the first writer has begun")
         holder.send_signal(signal.SIGSTOP)
-        assert "another writer has held `u` for 50 ms" in dipper.error("SET dipper.lock.timeout.ms=50; DELETE FROM u")
+        assert "another writer of `u` has not ended within 50 ms" in dipper.error(
+            "SET dipper.lock.timeout.ms=50; DELETE FROM u"
+        )
         assert dipper.value("INSERT INTO t VALUES (9, 9); SELECT * FROM u") == "1"
         with dipper.start("-e", "UPDATE u SET n = 2") as waiter:
             assert "waiting for another writer of `u`" in waiter.stderr.readline()

@@ -5,11 +5,9 @@ import struct
 import threading
 
 import pytest
-from confluent_kafka import TopicPartition
-from confluent_kafka.admin import NewPartitions
 
 from devtools.broker import Kafka, wait_until
-from tests.harness import consume, java_tool, producer, send
+from tests.harness import add_partitions, consume, delete_head, java_tool, producer, send
 from tests.proxy import API_VERSIONS, FETCH, Proxy
 
 READERS = ["direct", "librdkafka"]
@@ -22,11 +20,6 @@ def numbered(count, start=0, padding=0):
 
 def digest(data):
     return "NULL" if data is None else hashlib.md5(data).hexdigest()
-
-
-def delete_head(kafka, topic, partition, end):
-    [done] = kafka.admin.delete_records([TopicPartition(topic, partition, end)]).values()
-    done.result(60)
 
 
 @pytest.fixture
@@ -142,8 +135,7 @@ def test_deleted_head_and_empty_partitions(kafka, new_topic, agree):
 
 def test_partition_added_after_create(kafka, dipper, table):
     topic = table("n INT", numbered(3))
-    kafka.admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
-    wait_until(lambda: len(kafka.leaders(topic)) == 2, "the partition had a leader")
+    add_partitions(kafka, topic, 2)
     send(producer(kafka), topic, numbered(4), partition=1)
     for reader in READERS:
         query = (

@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import tables, topics
+from devtools.bench import pipes, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -14,6 +14,9 @@ PARTS = {
     "copy": topics.copy,
     "parquet": tables.parquet,
     "partitions": tables.partitions,
+    "pipe": pipes.pipe,
+    "dimension": pipes.dimension,
+    "follow": pipes.follow,
 }
 
 

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 from devtools.bench.timing import Command, compare, measure, report
-from devtools.bench.workload import THREADS, Bench
+from devtools.bench.workload import THREADS, Bench, numbers
 from devtools.conda import environment
 
 QUERIES = (
@@ -30,7 +30,9 @@ def parquet(bench: Bench) -> None:
     measure(bench.dipper(declare))
     for query in QUERIES:
         own = query.format("edits")
-        compare(own, {"duckdb": duckdb(query.format(f"'{folder}/*/*.parquet'")), "dipper": bench.dipper(own)}, bench.rounds)
+        compare(
+            own, {"duckdb": duckdb(query.format(f"'{folder}/*/*.parquet'")), "dipper": bench.dipper(own)}, bench.rounds
+        )
 
 
 def partitions(bench: Bench) -> None:
@@ -41,9 +43,7 @@ def partitions(bench: Bench) -> None:
         declare = f"""DROP TABLE IF EXISTS {name}; CREATE EXTERNAL TABLE {name} (id BIGINT, text STRING)
                       PARTITIONED BY (k INT) STORED AS PARQUET LOCATION '{folder}'"""
         write = f"""{declare}; SET hive.exec.max.dynamic.partitions={count};
-                    INSERT INTO {name} SELECT n, md5(CAST(n AS STRING)), n % {count} FROM (
-                      SELECT a.pos * 1000L + b.pos n FROM (SELECT posexplode(split(space(999), ' '))) b,
-                      (SELECT posexplode(split(space({2 * bench.records // 1000 - 1}), ' '))) a) numbers"""
+                    INSERT INTO {name} SELECT n, concat('text ', n), n % {count} FROM {numbers(2 * bench.records)}"""
         report(f"writing {2 * bench.records:,} rows", measure(bench.dipper(write, "--memory-limit=1GB")))
         repairs = []
         for _ in range(bench.rounds):

@@ -18,6 +18,12 @@ THREADS = 2
 PARTITIONS = 8
 
 
+def numbers(count: int) -> str:
+    """A subquery whose column `n` counts from 0. The count must be a multiple of 1,000."""
+    upto = "(SELECT posexplode(split(space({}), ' ')))"
+    return f"(SELECT a.pos * 1000L + b.pos n FROM {upto.format(count // 1000 - 1)} a, {upto.format(999)} b) numbers"
+
+
 class Bench:
     def __init__(self, stack: ExitStack, folder: Path, records: int, rounds: int) -> None:
         self.stack, self.folder, self.records, self.rounds = stack, folder, records, rounds

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "catalog/commit_log.h"
+#include "catalog/pipe.h"
 #include "common/properties.h"
 
 /// Stored definitions. Names are in lower case. Types, queries and expressions are HiveQL text.
@@ -63,6 +64,8 @@ struct Table {
 
   /// Whether a session's own catalog holds it. Not stored.
   bool temporary = false;
+  /// Whether it stands for a hidden folder in that of the table with its name and id. Not stored.
+  bool hidden = false;
 };
 
 struct Partition {
@@ -127,6 +130,12 @@ class Catalog {
   virtual void remove_commit(const std::string& id) = 0;
   /// Raises the log's version, and returns it.
   virtual std::int64_t next_version() = 0;
+
+  /// Of every database, in the order of their names.
+  virtual std::vector<Pipe> pipes() = 0;
+  virtual std::optional<Pipe> find_pipe(const std::string& database, const std::string& name) = 0;
+  virtual void put_pipe(const Pipe& pipe) = 0;
+  virtual void remove_pipe(const std::string& database, const std::string& name) = 0;
 
   virtual std::vector<Function> functions() = 0;
   virtual std::optional<Function> find_function(const std::string& database, const std::string& name) = 0;

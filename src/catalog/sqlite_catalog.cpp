@@ -25,6 +25,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Table, id, database, name, kind,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RemovedFile, path, size, modified)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
+                                                settings, properties, position, version, last_run, last_rows,
+                                                last_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
 
 namespace {
@@ -47,6 +51,9 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {2, "CREATE INDEX placed_partitions ON partitions (table_id, location) WHERE location != ''"},
     {2, "CREATE TABLE commits (id TEXT PRIMARY KEY, definition TEXT NOT NULL)"},
     {2, "CREATE TABLE log_version AS SELECT 0 AS version"},
+    {2,
+     "CREATE TABLE pipes (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, "
+     "definition TEXT NOT NULL, PRIMARY KEY (database, name))"},
 });
 
 /// Calls `edit` on each path in a definition.
@@ -166,6 +173,20 @@ class SqliteCatalog final : public Catalog {
 
   std::int64_t next_version() override {
     return std::stoll(run("UPDATE log_version SET version = version + 1 RETURNING version").at(0)[0]);
+  }
+
+  std::vector<Pipe> pipes() override { return load<Pipe>("SELECT definition FROM pipes ORDER BY name", {}); }
+
+  std::optional<Pipe> find_pipe(const std::string& database, const std::string& name) override {
+    return first(load<Pipe>("SELECT definition FROM pipes WHERE database = ? AND name = ?", {database, name}));
+  }
+
+  void put_pipe(const Pipe& pipe) override {
+    run("REPLACE INTO pipes VALUES (?, ?, ?)", {pipe.database, pipe.name, dump(pipe)});
+  }
+
+  void remove_pipe(const std::string& database, const std::string& name) override {
+    run("DELETE FROM pipes WHERE database = ? AND name = ?", {database, name});
   }
 
   std::vector<Function> functions() override { return load<Function>("SELECT definition FROM functions", {}); }

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -76,6 +77,11 @@ void Console::prompt() const {
 }
 
 void print_notice(const std::string& text) { print_to_stderr("notice: " + harmless(text) + "\n"); }
+
+void print_log(const std::string& text) {
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  print_to_stderr(fmt::format("{:%FT%TZ} {}\n", now, harmless(text)));
+}
 
 void print_error(const Error& error) {
   std::string text = "error: " + harmless(error.what()) + "\n";

@@ -152,7 +152,7 @@ class TablePrinter final : public BasePrinter {
   void add(const RowsView& rows, std::string& out) override {
     constexpr std::size_t kRowsMeasured = 1000;
     for (std::size_t row = 0; row < rows.size; ++row) waiting_.push_back(cells(rows, row));
-    if (!widths_.empty() || waiting_.size() >= kRowsMeasured) flush(out);
+    if (!widths_.empty() || result().is_live || waiting_.size() >= kRowsMeasured) flush(out);
   }
 
   void end(std::string& out) override {

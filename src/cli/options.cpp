@@ -90,7 +90,8 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   app.set_version_flag("--version", "dipper " DIPPER_VERSION);
   auto* statements =
       app.add_option("-e", options.statements, "Run these statements")->type_name("SQL")->allow_extra_args(false);
-  app.add_option("-f", options.file, "Run the statements in a file")->type_name("FILE")->excludes(statements);
+  auto* file =
+      app.add_option("-f", options.file, "Run the statements in a file")->type_name("FILE")->excludes(statements);
   app.add_option("--database", options.database, "Start in this database")->type_name("NAME");
   add_pairs(app, "--hiveconf", "Change a setting, as SET does", "", options);
   add_pairs(app, "--hivevar", "Set a variable for ${NAME}", "hivevar:", options);
@@ -105,6 +106,14 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
                  "Memory for sorts, joins and groups before they spill, such as 2GB")
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(true).description(""));
+  app.add_flag_callback(
+      "--follow", [&] { options.settings.emplace_back("dipper.follow", "true"); },
+      "Keep a filtering query running on new records");
+  app.add_subcommand("pipes", "Run the pipes that have a schedule, until SIGTERM or Ctrl-C")
+      ->fallthrough()
+      ->excludes(statements)
+      ->excludes(file)
+      ->callback([&] { options.runs_pipes = true; });
   app.add_flag_callback(
       "--functions", [] { throw CLI::CallForVersion(std::string(trim_end(session::function_reference())), 0); },
       "Print the reference of the built-in functions and exit");

@@ -24,6 +24,8 @@ struct OutputOptions {
 };
 
 struct Options {
+  /// `dipper pipes`.
+  bool runs_pipes = false;
   /// With neither, statements come from standard input.
   std::vector<std::string> statements;
   std::optional<std::string> file;

@@ -12,6 +12,7 @@
 
 #include "cli/console.h"
 #include "cli/options.h"
+#include "session/scheduled_pipes.h"
 #include "session/session.h"
 
 namespace dipper::cli {
@@ -32,10 +33,12 @@ class Shell {
  public:
   explicit Shell(Options options)
       : options_(std::move(options)),
-        interactive_(options_.statements.empty() && !options_.file && isatty(STDIN_FILENO) != 0),
+        interactive_(!options_.runs_pipes && options_.statements.empty() && !options_.file &&
+                     isatty(STDIN_FILENO) != 0),
         console_(options_.output, interactive_) {}
 
-  [[nodiscard]] bool interactive() const { return interactive_; }
+  /// Otherwise it may be waiting for input, or for a reader of its output.
+  [[nodiscard]] bool heeds_cancel() const { return interactive_ || options_.runs_pipes; }
 
   int run() {
     int status_on_error = kStatementFailed;
@@ -49,7 +52,9 @@ class Shell {
       if (options_.database) session.use(*options_.database);
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
       status_on_error = kStatementFailed;
-      run_scripts(session, file.get());
+      options_.runs_pipes
+          ? session::run_scheduled_pipes(service, user_name(), options_.settings, print_log, stop_.get_token())
+          : run_scripts(session, file.get());
     } catch (const OutputClosed&) {
       return 0;
     } catch (const Error& error) {
@@ -64,6 +69,7 @@ class Shell {
   }
 
   void cancel() {
+    stop_.request_stop();
     const std::scoped_lock lock(mutex_);
     if (session_ != nullptr) session_->cancel();
   }
@@ -96,6 +102,7 @@ class Shell {
   Options options_;
   bool interactive_;
   Console console_;
+  std::stop_source stop_;
   std::mutex mutex_;
   session::Session* session_ = nullptr;
 };
@@ -108,11 +115,13 @@ int run(int argc, const char* const* argv) {
   std::ios::sync_with_stdio(false);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 
-  // Every thread blocks these, and this one waits for them: Ctrl-C, or the shell's own signal that it is done.
+  // Every thread blocks these, and this one waits for them: a request to stop, or the shell's own signal that it is
+  // done.
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGUSR1);
+  if (std::get<Options>(parsed).runs_pipes) sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   session::use_large_stacks();
 
@@ -122,10 +131,9 @@ int run(int argc, const char* const* argv) {
     pthread_kill(waiter, SIGUSR1);
     return result;
   });
-  for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGINT;) {
+  for (int received = 0; sigwait(&signals, &received) == 0 && received != SIGUSR1;) {
     shell.cancel();
-    // The shell may be waiting for input, or for a reader of its output.
-    if (!shell.interactive() && status.wait_for(700ms) == std::future_status::timeout) _exit(kInterrupted);
+    if (!shell.heeds_cancel() && status.wait_for(700ms) == std::future_status::timeout) _exit(kInterrupted);
   }
   return status.get();
 }

@@ -12,8 +12,9 @@ std::optional<Value> parse_key(std::string_view text, const Type& type) {
     return type.kind == Kind::String ? Value::of_text(std::string(lake::kDefaultPartition)) : Value();
   }
   // A cast would take any text for a BOOLEAN, and drop an integer's fraction.
-  if (type.kind == Kind::Boolean && !equals_ignoring_case(text, "true") && !equals_ignoring_case(text, "false"))
+  if (type.kind == Kind::Boolean && !equals_ignoring_case(text, "true") && !equals_ignoring_case(text, "false")) {
     return {};
+  }
   if (type.is_integer() && text.find('.') != std::string_view::npos) return {};
   try {
     Value value = convert_value(Value::of_text(std::string(text)), Kind::String, type, {});

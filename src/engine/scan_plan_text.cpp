@@ -28,8 +28,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, name, columns, properties)
 namespace engine {
 
 std::string save_plan(const scan::Plan& plan) {
-  return nlohmann::json{{"table", plan.table->definition()}, {"topic", plan.info.topic}, {"ranges", plan.ranges}}.dump(
-      -1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nlohmann::json{
+      {"table", plan.table->definition()}, {"topic", plan.snapshot.info.topic}, {"ranges", plan.ranges}}
+      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
@@ -37,7 +38,7 @@ scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
   // Leaders are left out. A reader that knows none asks the cluster.
   return {std::make_shared<scan::Table>(
               json.at("table"), [](const std::string& /*notice*/) {}, cancellation),
-          {json.at("topic")},
+          {.info = {json.at("topic")}},
           json.at("ranges")};
 }
 

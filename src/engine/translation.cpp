@@ -9,6 +9,7 @@
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"
+#include "lake/partition_name.h"
 
 namespace dipper::engine {
 
@@ -19,25 +20,8 @@ Translation translate(const hiveql::Query& query, Names& names, const Dialect& d
 
 Translation translate_insert(const hiveql::Query& query, const Filling& filling, Names& names, const Dialect& dialect,
                              SharedRows* shared) {
-  std::vector<Type> wanted;
-  for (const std::size_t column : filling.given) wanted.push_back(filling.columns[column].type);
   Translator translator(names, dialect, shared);
-  const Relation rows = translator.query(query, {dialect.database}, wanted);
-  if (rows.columns.size() != wanted.size()) {
-    throw Error(ErrorCode::InvalidArgument,
-                fmt::format("the INSERT fills {} columns, but its query gives {}", wanted.size(), rows.columns.size()),
-                Hint{fmt::format("give a value for each, up to `{}`, or list the columns after the table's name",
-                                 filling.columns[filling.given.back()].name)});
-  }
-  return translator.finish(translator.project(rows, [&](std::vector<Typed> given) {
-    std::vector<Typed> values;
-    for (const Field& column : filling.columns) values.push_back(null_of(column.type));
-    for (const auto& [column, value] : filling.fixed) values[column] = constant(value, filling.columns[column].type);
-    for (std::size_t index = 0; index < given.size(); ++index) {
-      values[filling.given[index]] = stored_in(filling.columns[filling.given[index]], given[index], dialect);
-    }
-    return values;
-  }));
+  return translator.finish(translator.inserted(query, filling));
 }
 
 Translation translate_shared(std::span<const hiveql::Query* const> branches, const SharedRows& shared, Names& names,
@@ -90,6 +74,12 @@ Translation apply_changes(std::int64_t changes, const std::shared_ptr<const lake
   return translator.finish(translator.rewritten(touched, changes));
 }
 
+Translation translate_events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only, Names& names,
+                             const Dialect& dialect) {
+  Translator translator(names, dialect);
+  return translator.finish(translator.events(apply, only));
+}
+
 Translation all_rows(const std::shared_ptr<const lake::Table>& table, Names& names, const Dialect& dialect) {
   Translator translator(names, dialect);
   return translator.finish(translator.project(translator.file_rows(table), [&](std::vector<Typed> columns) {
@@ -109,6 +99,12 @@ Typed stored_in(const Field& column, Typed value, const Dialect& dialect) {
   if (can_convert(value.type, column.type)) return convert(std::move(value), column.type, dialect);
   throw Error(ErrorCode::WrongType, fmt::format("the column `{}` of type {} cannot take {}", column.name,
                                                 column.type.name(), value.type.name()));
+}
+
+Typed as_key(Typed value) {
+  if (!value.type.is_text()) return value;
+  const Typed none = value.type.kind == Kind::String ? text_constant(lake::kDefaultPartition) : null_of(value.type);
+  return {fmt::format("coalesce(nullif({}, ''), {})", value.sql, none.sql), value.type};
 }
 
 Type check_macro(const Macro& macro, Names& names, const Dialect& dialect) {

@@ -22,17 +22,9 @@ struct Translation {
   /// What Hive prints above each column, such as `table.column` for one that `*` gave.
   std::vector<std::string> headings;
   /// The SQL's scans name these by index.
-  std::vector<std::shared_ptr<const scan::Table>> topics;
+  std::vector<TopicTable> topics;
   std::vector<std::shared_ptr<const lake::Table>> files;
   bool reads_temporary_table = false;
-};
-
-/// The columns of a table, and how an INSERT fills them. The rest are NULL.
-struct Filling {
-  std::vector<Field> columns;
-  /// Those that the query gives, in its order.
-  std::vector<std::size_t> given;
-  std::map<std::size_t, Value> fixed;
 };
 
 /// The FROM clause of a multi-insert, whose rows are held under an id while its branches run.
@@ -66,6 +58,9 @@ Translation summarise_changes(std::int64_t changes);
 /// The rows that replace those of the files that the changes touch.
 Translation apply_changes(std::int64_t changes, const std::shared_ptr<const lake::Table>& touched, Names& names,
                           const Dialect& dialect);
+/// Every column that an APPLY CHANGES can read from its source, or only those named, and then whether the row deletes.
+Translation translate_events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only, Names& names,
+                             const Dialect& dialect);
 /// Every row of a table, with its keys.
 Translation all_rows(const std::shared_ptr<const lake::Table>& table, Names& names, const Dialect& dialect);
 /// Two BIGINTs for each file with rows: its id, and their number.
@@ -79,5 +74,8 @@ std::string held_rows_name(std::int64_t id);
 inline constexpr const char* kParquetScan = "parquet_table";
 inline constexpr const char* kTextScan = "text_table";
 inline constexpr const char* kTopicScan = "kafka_scan";
+/// Takes a topic's index, a key and a value. Gives a struct of the declared columns, or NULL if the table skips that
+/// record.
+inline constexpr const char* kRecordColumns = "record_columns";
 
 }  // namespace dipper::engine

@@ -117,8 +117,9 @@ class ColumnWriter {
   /// Copies the bytes, which must be well-formed UTF-8 unless the column is BINARY.
   void set_text(std::size_t row, std::string_view text) {
     auto& short_text = static_cast<duckdb_string_t*>(data_)[row].value.inlined;
-    if (text.size() > sizeof short_text.inlined)
+    if (text.size() > sizeof short_text.inlined) {
       return duckdb_unsafe_vector_assign_string_element_len(vector_, row, text.data(), text.size());
+    }
     short_text = {static_cast<std::uint32_t>(text.size()), {}};
     text.copy(static_cast<char*>(short_text.inlined), text.size());
   }

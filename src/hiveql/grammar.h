@@ -48,7 +48,18 @@ std::optional<Statement> alter_partitions(TokenStream& tokens, const TableName& 
 /// False unless ROW FORMAT, STORED AS or WITH SERDEPROPERTIES follows.
 bool format_clause(TokenStream& tokens, FileFormat& format);
 
+/// Such as `('a' = '1', 'b' = '2')`.
+Properties properties(TokenStream& tokens);
+
+PipeBody pipe_body(TokenStream& tokens);
+/// What stands in the brackets of `pipe_rows`.
+PipeRows pipe_rows(TokenStream& tokens);
+// These begin after the word PIPE.
+CreatePipe create_pipe(TokenStream& tokens);
+AlterPipe alter_pipe(TokenStream& tokens);
+
 // These begin after their first keyword.
+ApplyChanges apply_changes(TokenStream& tokens);
 Statement create(TokenStream& tokens);
 Statement drop(TokenStream& tokens);
 Statement alter(TokenStream& tokens);

@@ -10,17 +10,6 @@ namespace {
 
 std::string comment(TokenStream& tokens) { return tokens.accept("comment") ? tokens.string() : ""; }
 
-Properties properties(TokenStream& tokens) {
-  Properties result;
-  const auto entries = tokens.bracketed_list([&] {
-    std::string key = tokens.string();
-    tokens.expect("=");
-    return std::pair(std::move(key), tokens.string());
-  });
-  for (const auto& [key, value] : entries) result[key] = value;
-  return result;
-}
-
 ColumnDefinition column(TokenStream& tokens, bool typed) {
   ColumnDefinition result{.position = tokens.position()};
   result.name = tokens.any_name();
@@ -79,7 +68,7 @@ bool table_clause(TokenStream& tokens, CreateTable& table) {
 CreateTable create_table(TokenStream& tokens, bool temporary) {
   CreateTable table{.temporary = temporary, .external = tokens.accept("external")};
   if (!table.external) tokens.accept_any({"managed", "transactional"});
-  if (!tokens.accept("table")) tokens.fail("TABLE, VIEW, DATABASE, MACRO or FUNCTION");
+  if (!tokens.accept("table")) tokens.fail("TABLE, VIEW, DATABASE, PIPE, MACRO or FUNCTION");
   table.if_not_exists = tokens.accept("if not exists");
   table.table = table_name(tokens);
   if (tokens.accept("like")) {
@@ -140,6 +129,17 @@ AlterTable::ChangeColumn change_column(TokenStream& tokens) {
 
 }  // namespace
 
+Properties properties(TokenStream& tokens) {
+  Properties result;
+  const auto entries = tokens.bracketed_list([&] {
+    std::string key = tokens.string();
+    tokens.expect("=");
+    return std::pair(std::move(key), tokens.string());
+  });
+  for (const auto& [key, value] : entries) result[key] = value;
+  return result;
+}
+
 bool format_clause(TokenStream& tokens, FileFormat& format) {
   if (tokens.accept("row format serde")) {
     format.serde = tokens.string();
@@ -169,6 +169,7 @@ Error needs_java(std::string_view what, Position position) {
 
 Statement create(TokenStream& tokens) {
   if (tokens.accept_any({"database", "schema"})) return create_database(tokens);
+  if (tokens.accept("pipe")) return create_pipe(tokens);
   if (tokens.accept("view")) return create_view(tokens, false);
   if (tokens.accept("or replace view")) return create_view(tokens, true);
   const bool temporary = tokens.accept("temporary");
@@ -190,14 +191,16 @@ Statement drop(TokenStream& tokens) {
     tokens.accept("purge");
     return table;
   }
+  if (tokens.accept("pipe")) return DropPipe{tokens.accept("if exists"), table_name(tokens)};
   DropFunction function{.temporary = tokens.accept("temporary")};
-  if (!tokens.accept_any({"macro", "function"})) tokens.fail("TABLE, VIEW, DATABASE, MACRO or FUNCTION");
+  if (!tokens.accept_any({"macro", "function"})) tokens.fail("TABLE, VIEW, DATABASE, PIPE, MACRO or FUNCTION");
   function.if_exists = tokens.accept("if exists");
   function.name = function_name(tokens);
   return function;
 }
 
 Statement alter(TokenStream& tokens) {
+  if (tokens.accept("pipe")) return alter_pipe(tokens);
   const bool view = tokens.accept("view");
   if (!view) tokens.expect("table");
   TableName table = table_name(tokens);

@@ -235,7 +235,10 @@ Source source(TokenStream& tokens) {
   if (tokens.at(Token::Kind::String)) {
     tokens.fail("a table's name", Hint{"a file is not a table; SHOW TABLES lists them"});
   }
-  if (!tokens.at("(")) {
+  if (tokens.at("pipe_rows (")) {
+    tokens.take();
+    result.rows = tokens.bracketed([&] { return pipe_rows(tokens); });
+  } else if (!tokens.at("(")) {
     result.rows = table_name(tokens);
     if (tokens.at("(")) {
       throw Error(ErrorCode::Syntax, "FROM cannot call a function", Hint{"use LATERAL VIEW for a table function"},

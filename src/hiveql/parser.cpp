@@ -19,6 +19,8 @@ Statement show(TokenStream& tokens) {
   if (tokens.accept("functions")) return ShowNames{ShowNames::Of::Functions, "", pattern(tokens)};
   if (tokens.accept("tables")) return ShowNames{ShowNames::Of::Tables, in_database(tokens), pattern(tokens)};
   if (tokens.accept("views")) return ShowNames{ShowNames::Of::Views, in_database(tokens), pattern(tokens)};
+  if (tokens.accept("pipes")) return ShowPipes{in_database(tokens), pattern(tokens)};
+  if (tokens.accept("create pipe")) return ShowPipe{table_name(tokens)};
   if (tokens.accept("partitions")) return show_partitions(tokens);
   if (tokens.accept_any({"create table", "create view"})) {
     return ShowTable{ShowTable::Part::Definition, table_name(tokens)};
@@ -29,7 +31,7 @@ Statement show(TokenStream& tokens) {
     return ShowTable{ShowTable::Part::Columns, std::move(table), pattern(tokens)};
   }
   if (!tokens.accept("tblproperties")) {
-    tokens.fail("TABLES, VIEWS, DATABASES, FUNCTIONS, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
+    tokens.fail("TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};
   if (tokens.at("(")) result.only = tokens.bracketed([&] { return tokens.string(); });
@@ -84,14 +86,17 @@ Statement statement(TokenStream& tokens) {
   if (tokens.accept("create")) return create(tokens);
   if (tokens.accept("drop")) return drop(tokens);
   if (tokens.accept("alter")) return alter(tokens);
+  if (tokens.accept("apply")) return apply_changes(tokens);
+  if (tokens.accept("run pipe")) return RunPipe{table_name(tokens)};
   if (tokens.accept("load")) return load(tokens);
   if (tokens.accept("msck")) return msck(tokens);
   if (tokens.accept("analyze")) return analyze(tokens);
   if (tokens.accept("show")) return show(tokens);
   if (tokens.accept_any({"describe", "desc"})) return describe(tokens);
   if (tokens.accept("use")) return Use{tokens.name()};
-  if (tokens.accept_any({"truncate table", "truncate"}))
+  if (tokens.accept_any({"truncate table", "truncate"})) {
     return TruncateTable{table_name(tokens), partition_spec(tokens)};
+  }
   if (tokens.accept_any({"explain extended", "explain cbo", "explain"})) return Explain{query(tokens)};
   if (tokens.at_any({"add jar", "add jars"})) throw needs_java("ADD JAR", tokens.position());
   tokens.fail(
@@ -115,6 +120,7 @@ auto parse_whole(std::string_view text, Rule rule) {
 
 Statement parse_statement(std::string_view text) { return parse_whole(text, statement); }
 Query parse_query(std::string_view text) { return parse_whole(text, grammar::query); }
+PipeBody parse_pipe_body(std::string_view text) { return parse_whole(text, pipe_body); }
 Expr parse_expression(std::string_view text) { return parse_whole(text, grammar::expression); }
 
 Type parse_type(std::string_view text, FieldNames names) {

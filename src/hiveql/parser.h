@@ -10,6 +10,7 @@ namespace dipper::hiveql {
 /// A final `;` is allowed.
 Statement parse_statement(std::string_view text);
 Query parse_query(std::string_view text);
+PipeBody parse_pipe_body(std::string_view text);
 Expr parse_expression(std::string_view text);
 
 /// A definition keeps the letter case of a struct's fields, only so that DESCRIBE can show it.

@@ -198,10 +198,11 @@ std::string print_sample(const Sample& sample) {
 }
 
 std::string print_source(const Source& source) {
-  std::string text = std::visit(Overloaded{[](const TableName& table) {
-                                             return (table.database.empty() ? "" : quote_name(table.database) + ".") +
-                                                    quote_name(table.name);
-                                           },
+  const auto of_pipe = [](const PipeRows& rows) {
+    const auto& [database, name, position] = rows.pipe;
+    return fmt::format("pipe_rows({})", quote_string(database.empty() ? name : database + "." + name));
+  };
+  std::string text = std::visit(Overloaded{of_pipe, [](const TableName& table) { return print(table); },
                                            [](const Box<Query>& query) { return "(" + print(*query) + ")"; },
                                            [](const Box<From>& from) { return "(" + print_from(*from) + ")"; }},
                                 source.rows);
@@ -281,6 +282,10 @@ std::string print(const Query& query) {
 }
 
 std::string print(const Expr& expr) { return render(expr).text; }
+
+std::string print(const TableName& table) {
+  return (table.database.empty() ? "" : quote_name(table.database) + ".") + quote_name(table.name);
+}
 
 std::string print(const Type& type) {
   if (!type.is_nested()) return type.name();

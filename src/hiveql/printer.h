@@ -10,6 +10,7 @@ namespace dipper::hiveql {
 
 std::string print(const Query& query);
 std::string print(const Expr& expr);
+std::string print(const TableName& table);
 std::string print(const Type& type);
 
 /// In backticks.

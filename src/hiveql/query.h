@@ -20,6 +20,12 @@ struct TableName {
   bool operator==(const TableName&) const = default;
 };
 
+/// `pipe_rows('name')`.
+struct PipeRows {
+  TableName pipe;
+  bool operator==(const PipeRows&) const = default;
+};
+
 /// `TABLESAMPLE`.
 struct Sample {
   struct Bucket {
@@ -42,7 +48,7 @@ struct Sample {
 
 /// Something that FROM reads.
 struct Source {
-  std::variant<TableName, Box<Query>, Box<From>> rows;
+  std::variant<TableName, Box<Query>, Box<From>, PipeRows> rows;
   std::optional<Sample> sample;
   std::string alias;
   std::vector<std::string> column_aliases;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -81,6 +82,82 @@ struct Merge {
   /// ON, or WHERE.
   Box<Expr> condition;
   std::vector<Clause> clauses;
+};
+
+struct ApplyChanges {
+  TableName table;
+  bool snapshot = false;
+  Source source;
+  std::vector<std::string> keys;
+  Box<Expr> delete_when;
+  /// A column's name, or empty.
+  std::string sequence;
+  std::vector<std::string> left_out;
+  /// Empty for all.
+  std::vector<std::string> tracked;
+  int type = 1;
+};
+
+struct PipeBody {
+  std::variant<Insert, ApplyChanges> statement;
+  /// As it was written.
+  std::string text;
+};
+
+/// What follows START AT or MOVE TO.
+struct PipePlace {
+  enum class Kind : std::uint8_t { Earliest, Latest, Time, Offsets };
+  Kind kind = Kind::Earliest;
+  Box<Expr> time;
+  /// By partition.
+  std::map<std::int64_t, std::int64_t> offsets;
+  Position position;
+};
+
+struct CreatePipe {
+  bool if_not_exists = false;
+  TableName name;
+  /// 0 without EVERY.
+  std::int64_t every_seconds = 0;
+  PipePlace start;
+  Properties properties;
+  PipeBody body;
+};
+
+struct AlterPipe {
+  struct Pause {
+    bool paused;
+  };
+  struct Schedule {
+    std::int64_t every_seconds;
+  };
+  struct SetProperties {
+    Properties properties;
+  };
+  struct UnsetProperties {
+    std::vector<std::string> keys;
+  };
+  TableName name;
+  std::variant<Pause, Schedule, SetProperties, UnsetProperties, PipePlace, PipeBody> action;
+};
+
+struct RunPipe {
+  TableName name;
+};
+
+struct DropPipe {
+  bool if_exists = false;
+  TableName name;
+};
+
+struct ShowPipes {
+  std::string database;
+  std::optional<std::string> pattern;
+};
+
+/// SHOW CREATE PIPE.
+struct ShowPipe {
+  TableName name;
 };
 
 struct LoadData {
@@ -310,6 +387,7 @@ using Statement =
     std::variant<Query, Insert, MultiInsert, Merge, LoadData, Explain, CreateTable, CreateView, DropTable,
                  TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable, ShowPartitions,
                  CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction, DropFunction, ShowNames, ShowTable,
-                 DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile>;
+                 DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile, ApplyChanges, CreatePipe,
+                 AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe>;
 
 }  // namespace dipper::hiveql

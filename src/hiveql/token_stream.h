@@ -35,6 +35,10 @@ class TokenStream {
   const Token& peek(std::size_t ahead = 0);
   Position position() { return peek().position; }
   Token take();
+  /// The text from a position to the end of the last token taken.
+  [[nodiscard]] std::string_view text_since(Position start) const {
+    return text_.substr(start.offset, taken_end_ - start.offset);
+  }
   /// All the text after the last token taken, which ends the stream.
   std::string_view take_raw_rest();
 

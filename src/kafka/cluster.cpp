@@ -48,6 +48,15 @@ bool is_election(rd_kafka_resp_err_t code) {
   return std::ranges::count(kCodes, code) > 0;
 }
 
+/// The error for a request's one topic, unless it only says that there was nothing to do.
+template <typename Results>
+rd_kafka_resp_err_t only_result(Results results, rd_kafka_event_t* reply, rd_kafka_resp_err_t harmless) {
+  std::size_t count = 0;
+  const rd_kafka_topic_result_t** found = results(reply, &count);
+  const rd_kafka_resp_err_t code = count == 0 ? RD_KAFKA_RESP_ERR__BAD_MSG : rd_kafka_topic_result_error(*found);
+  return code == harmless ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
+}
+
 std::vector<std::int32_t> node_ids(std::span<const rd_kafka_Node_t*> nodes) {
   std::vector<std::int32_t> ids;
   for (const rd_kafka_Node_t* node : nodes) ids.push_back(rd_kafka_Node_id(node));
@@ -111,10 +120,20 @@ class Cluster::Request {
         if (!is_election(code) || heard_ - started_ > cluster_.config_.metadata_timeout) throw refusal(code);
       }
       std::this_thread::sleep_for(kPollInterval);
+      if (!suits_any_broker_) find_leaders();
     }
   }
 
  private:
+  /// librdkafka keeps asking the leaders that it last heard of, even if they were none, until it is told to look again.
+  void find_leaders() {
+    const Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic(rd_kafka_topic_new(handle(), topic_.c_str(), nullptr));
+    const rd_kafka_metadata_t* metadata = nullptr;
+    if (rd_kafka_metadata(handle(), 0, topic.get(), &metadata, kPatience.count()) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      rd_kafka_metadata_destroy(metadata);
+    }
+  }
+
   /// Empty if the request should be sent again, to another broker. A late reply from the first still counts.
   Event await() {
     for (const Clock::time_point sent = Clock::now();;) {
@@ -209,6 +228,37 @@ TopicInfo Cluster::describe_or_create(const std::string& topic, const NoticeSink
       rd_kafka_metadata_destroy(metadata);
     }
   }
+}
+
+TopicInfo Cluster::create_topic(const std::string& topic, const Properties& settings,
+                                const Cancellation& cancellation) {
+  const Handle<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
+      rd_kafka_NewTopic_new(topic.c_str(), 1, -1, nullptr, 0));
+  for (const auto& [key, value] : settings) rd_kafka_NewTopic_set_config(wanted.get(), key.c_str(), value.c_str());
+  rd_kafka_NewTopic_t* topics = wanted.get();
+  Request request(*this, RD_KAFKA_ADMIN_OP_CREATETOPICS, topic, cancellation);
+  request.run([&] { rd_kafka_CreateTopics(request.handle(), &topics, 1, request.options(), request.queue()); },
+              [&](rd_kafka_event_t* reply) {
+                return only_result(rd_kafka_CreateTopics_result_topics, reply, RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS);
+              });
+  // Each broker learns of it a little later.
+  for (const auto deadline = Clock::now() + config_.metadata_timeout;; std::this_thread::sleep_for(kPollInterval)) {
+    try {
+      return describe(topic, cancellation);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::UnknownTopic || Clock::now() > deadline) throw;
+    }
+  }
+}
+
+void Cluster::delete_topic(const std::string& topic, const Cancellation& cancellation) {
+  const Handle<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy> unwanted(rd_kafka_DeleteTopic_new(topic.c_str()));
+  rd_kafka_DeleteTopic_t* topics = unwanted.get();
+  Request request(*this, RD_KAFKA_ADMIN_OP_DELETETOPICS, topic, cancellation);
+  request.run([&] { rd_kafka_DeleteTopics(request.handle(), &topics, 1, request.options(), request.queue()); },
+              [&](rd_kafka_event_t* reply) {
+                return only_result(rd_kafka_DeleteTopics_result_topics, reply, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
+              });
 }
 
 FoundOffsets Cluster::find_offsets(const std::string& topic, const std::vector<std::int32_t>& partitions,

@@ -41,6 +41,11 @@ class Cluster {
   /// As a producer's first write does, this makes a missing topic if the brokers allow that.
   TopicInfo describe_or_create(const std::string& topic, const NoticeSink& notice, const Cancellation& cancellation);
 
+  /// Makes a topic of one partition, with the brokers' default replication, unless it exists.
+  TopicInfo create_topic(const std::string& topic, const Properties& settings, const Cancellation& cancellation);
+  /// It need not exist.
+  void delete_topic(const std::string& topic, const Cancellation& cancellation);
+
   /// Each partition's first record at or after `time`.
   FoundOffsets find_offsets(const std::string& topic, const std::vector<std::int32_t>& partitions, std::int64_t time,
                             Isolation isolation, const Cancellation& cancellation);

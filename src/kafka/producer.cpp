@@ -29,28 +29,21 @@ const char* data_or_null(std::optional<std::string_view> bytes) {
 
 }  // namespace
 
-Producer::Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics,
-                   const std::optional<std::filesystem::path>& id_folder, const Cancellation& cancellation)
+Producer::Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics, std::string transactional_id,
+                   const Cancellation& cancellation)
     : cluster_(std::move(cluster)),
       cancellation_(cancellation),
       targets_(targets_of(topics)),
-      id_(id_folder ? std::optional(TransactionalId::take(*id_folder, topics[0].topic)) : std::nullopt),
-      client_(RD_KAFKA_PRODUCER, cluster_->config(), settings(id_ ? &*id_ : nullptr), on_delivery) {
+      id_(std::move(transactional_id)),
+      client_(RD_KAFKA_PRODUCER, cluster_->config(), settings(), on_delivery) {
   for (const Target& target : targets_) {
     handles_.emplace_back(rd_kafka_topic_new(client_.get(), target.topic.name.c_str(), nullptr));
   }
-  if (!id_) return;
-  // Taking up an id fences its last holder, and aborts what that left open.
-  const auto take_up = [&](const Client& client) {
-    run_step("begin", [&](int timeout) { return rd_kafka_init_transactions(client.get(), timeout); });
-  };
-  for (TransactionalId& left : TransactionalId::abandoned(*id_folder, topics[0].topic)) {
-    take_up(Client(RD_KAFKA_PRODUCER, cluster_->config(), settings(&left)));
-    left.set_open(false);
-  }
-  id_->set_open(true);
-  take_up(client_);
-  run_step("begin", [&](int /*timeout*/) { return rd_kafka_begin_transaction(client_.get()); });
+  if (!id_.empty()) run_step("begin", [&](int timeout) { return rd_kafka_init_transactions(client_.get(), timeout); });
+}
+
+void Producer::begin() {
+  if (!id_.empty()) run_step("begin", [&](int /*timeout*/) { return rd_kafka_begin_transaction(client_.get()); });
 }
 
 std::vector<Producer::Target> Producer::targets_of(const std::vector<TopicInfo>& topics) {
@@ -62,7 +55,7 @@ std::vector<Producer::Target> Producer::targets_of(const std::vector<TopicInfo>&
   return targets;
 }
 
-Properties Producer::settings(const TransactionalId* id) const {
+Properties Producer::settings() const {
   const Properties& given = cluster_->config().librdkafka;
   // Above this, librdkafka would make batches that the topic refuses, and it does not split them.
   const auto [least, most] = std::ranges::minmax(targets_, {}, &Target::size_limit);
@@ -78,10 +71,10 @@ Properties Producer::settings(const TransactionalId* id) const {
       {"linger.ms", "20"},
       {"queue.buffering.max.kbytes", std::to_string(std::max<std::int64_t>(32 << 10, (limit >> 10) + 1))},
       {"delivery.timeout.ms",
-       std::to_string(std::min<std::int64_t>(120'000, id != nullptr ? transaction_ms : INT32_MAX))},
+       std::to_string(std::min<std::int64_t>(120'000, id_.empty() ? INT32_MAX : transaction_ms))},
   };
-  if (id != nullptr) {
-    chosen.insert({{"transactional.id", id->name()}, {"transaction.timeout.ms", std::to_string(transaction_ms)}});
+  if (!id_.empty()) {
+    chosen.insert({{"transactional.id", id_}, {"transaction.timeout.ms", std::to_string(transaction_ms)}});
   }
   return chosen;
 }
@@ -121,28 +114,32 @@ void Producer::send(std::size_t topic, const OutgoingRecord& record) {
   if (++sent_ % kRecordsPerPoll == 0) poll(0);
 }
 
-void Producer::finish() {
+void Producer::flush() {
   while (rd_kafka_flush(client_.get(), kPollMs) != RD_KAFKA_RESP_ERR_NO_ERROR) poll(0);
   poll(0);
-  if (!id_) return;
+}
+
+void Producer::commit() {
+  flush();
+  if (id_.empty()) return;
   run_step(
       "commit", [&](int timeout) { return rd_kafka_commit_transaction(client_.get(), timeout); },
       /*cancellable=*/false);
+}
+
+void Producer::await_markers() {
   try {
-    std::exchange(id_, std::nullopt)->set_open(false);
     for (const Target& target : targets_) await_markers(target);
   } catch (const Error&) {
     return;  // The records are committed, so the statement must not fail now.
   }
 }
 
-void Producer::abandon() {
+bool Producer::abandon() {
   const int timeout_ms = cancellation_.requested() ? 600 : 5000;
-  if (!id_) {
-    rd_kafka_flush(client_.get(), first_failure_ == RD_KAFKA_RESP_ERR_NO_ERROR ? timeout_ms : kPollMs);
-  } else if (!Failure(rd_kafka_abort_transaction(client_.get(), timeout_ms))) {
-    id_->set_open(false);
-  }
+  if (!id_.empty()) return !Failure(rd_kafka_abort_transaction(client_.get(), timeout_ms));
+  rd_kafka_flush(client_.get(), first_failure_ == RD_KAFKA_RESP_ERR_NO_ERROR ? timeout_ms : kPollMs);
+  return true;
 }
 
 void Producer::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* /*client*/) noexcept {
@@ -178,8 +175,6 @@ void Producer::poll(int timeout_ms) {
   cancellation_.check();
 }
 
-/// A commit returns before its markers reach the partitions, and the next statement should see the records. Another
-/// writer's open transaction can hold them back for longer, so the wait is short.
 void Producer::await_markers(const Target& target) {
   std::vector<std::int32_t> waiting;
   for (std::int32_t partition = 0; partition < std::ssize(target.last_offsets); ++partition) {

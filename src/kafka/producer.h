@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,7 +11,6 @@
 
 #include "kafka/cluster.h"
 #include "kafka/record.h"
-#include "kafka/transactional_id.h"
 
 namespace dipper::kafka {
 
@@ -26,22 +24,34 @@ struct OutgoingRecord {
   std::span<const Header> headers;
 };
 
-/// Writes one statement's records to some topics of a cluster, in order. Calls throw Error. Not thread-safe.
+/// Writes records to some topics of a cluster, in order. Calls throw Error. Not thread-safe.
 class Producer {
  public:
-  /// The cluster's config must be a producer's. With a folder for transactional ids, all the records are one
-  /// transaction, and any that a killed writer left open is aborted first.
-  Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics,
-           const std::optional<std::filesystem::path>& id_folder, const Cancellation& cancellation);
+  /// The cluster's config must be a producer's. Taking up a transactional id fences its last holder, and aborts what
+  /// that left open. With an empty one there are no transactions.
+  Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics, std::string transactional_id,
+           const Cancellation& cancellation);
 
   [[nodiscard]] std::uint64_t acknowledged() const { return acknowledged_; }
+  /// By partition of the topic with that index: the offset of the last acknowledged record, or -1.
+  [[nodiscard]] const std::vector<std::int64_t>& last_offsets(std::size_t topic) const {
+    return targets_[topic].last_offsets;
+  }
 
-  /// Copies the record, for the topic of that index. Waits while the brokers are behind, so memory stays bounded.
+  /// Starts a transaction.
+  void begin();
+  /// Copies the record. Waits while the brokers are behind, so memory stays bounded.
   void send(std::size_t topic, const OutgoingRecord& record);
-  /// Waits for every record, and commits the transaction.
-  void finish();
-  /// After a failure: aborts the transaction, or waits briefly for the records that are on their way.
-  void abandon();
+  /// Waits for every record.
+  void flush();
+  /// Flushes, and commits the transaction.
+  void commit();
+  /// A commit returns before its markers reach the partitions, and the next statement should see the records. Another
+  /// writer's open transaction can hold them back for longer, so the wait is short. It does not throw.
+  void await_markers();
+  /// After a failure: aborts the transaction, or waits briefly for the records that are on their way. False if a
+  /// transaction may still be open.
+  bool abandon();
 
  private:
   struct Target {
@@ -55,7 +65,7 @@ class Producer {
 
   static void on_delivery(rd_kafka_t* handle, const rd_kafka_message_t* message, void* client) noexcept;
 
-  [[nodiscard]] Properties settings(const TransactionalId* id) const;
+  [[nodiscard]] Properties settings() const;
   /// Repeats one of librdkafka's steps of a transaction, in short waits that can be cancelled.
   void run_step(std::string_view what, const std::function<rd_kafka_error_t*(int)>& step, bool cancellable = true);
   void poll(int timeout_ms);
@@ -66,7 +76,7 @@ class Producer {
   std::shared_ptr<Cluster> cluster_;
   const Cancellation& cancellation_;
   std::vector<Target> targets_;
-  std::optional<TransactionalId> id_;
+  std::string id_;
 
   std::uint64_t sent_ = 0;
   std::uint64_t acknowledged_ = 0;

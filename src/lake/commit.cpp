@@ -7,6 +7,7 @@
 #include <random>
 
 #include "common/error.h"
+#include "common/text.h"
 #include "common/utf8.h"
 #include "storage/path.h"
 
@@ -16,6 +17,8 @@ namespace {
 using catalog::Change;
 using storage::child;
 using storage::relative;
+
+constexpr std::size_t kIdLength = 22;
 
 /// Later ids sort after earlier ones, and so do the names of their files.
 std::string new_id() {
@@ -124,6 +127,11 @@ void Commit::settle() {
   for (catalog::Commit& logged : lake_.log().commit_log().commits) {
     if (logged.id == record_.id) lake_.settle(std::move(logged));
   }
+}
+
+bool is_own_file(std::string_view path) {
+  const std::vector<std::string_view> parts = split(storage::base_name(path), '-');
+  return parts.size() == 3 && parts[0] == "part" && parts[1].size() == kIdLength;
 }
 
 }  // namespace dipper::lake

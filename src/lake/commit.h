@@ -61,4 +61,7 @@ class Commit {
   std::atomic<std::size_t> staged_ = 0;
 };
 
+/// Whether a commit named the file, and not another engine.
+bool is_own_file(std::string_view path);
+
 }  // namespace dipper::lake

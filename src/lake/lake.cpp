@@ -15,6 +15,13 @@ using catalog::Change;
 using State = catalog::Commit::State;
 using storage::child;
 
+/// FNV-1a. Every release must choose the same byte, which std::hash does not promise.
+std::int64_t byte_of(std::string_view name) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return static_cast<std::int64_t>(kVersionBytes + (hash % kVersionBytes));
+}
+
 /// Inner folders go first.
 void remove_empty(storage::Storage& storage, const std::string& root, std::vector<std::string> folders) {
   std::ranges::sort(folders, std::greater());
@@ -101,12 +108,10 @@ void Lake::forget(const catalog::Commit& commit) {
   log_.remove_commit(commit.id);
 }
 
-bool try_lock_name(ByteLocks& locks, std::string_view name) {
-  // FNV-1a. Every release must choose the same byte, which std::hash does not promise.
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-  const auto byte = static_cast<std::int64_t>(kVersionBytes + (hash % kVersionBytes));
-  return locks.try_lock(byte, byte + 1);
+bool try_lock_name(ByteLocks& locks, std::string_view name) { return locks.try_lock(byte_of(name), byte_of(name) + 1); }
+
+bool is_name_locked(const ByteLocks& locks, std::string_view name) {
+  return locks.held_by_another(byte_of(name), byte_of(name) + 1);
 }
 
 std::string work_folder(const std::string& root, const std::string& commit_id) {

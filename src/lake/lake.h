@@ -47,8 +47,9 @@ class Lake {
 
 /// The bytes of the lock file below this stand for the log's versions, and the others for names.
 inline constexpr std::int64_t kVersionBytes = std::int64_t{1} << 60;
-/// Locks a commit's id or a table's location.
+/// Locks a commit's or a pipe's id, or a table's location.
 [[nodiscard]] bool try_lock_name(ByteLocks& locks, std::string_view name);
+[[nodiscard]] bool is_name_locked(const ByteLocks& locks, std::string_view name);
 
 std::string work_folder(const std::string& root, const std::string& commit_id);
 /// Where the removed file of that index waits for its last reader.

@@ -43,8 +43,9 @@ Layout::Layout(std::string table_name, const std::vector<Field>& declared, std::
   compression = std::data(codecs)[choice_property(properties, "parquet.compression", codecs)];
   if (text) columns = text->columns();
   for (const Field& key : keys) {
-    if (!key.type.is_nested() && !key.type.is_void() && !key.type.is_interval() && key.type.kind != Kind::Binary)
+    if (!key.type.is_nested() && !key.type.is_void() && !key.type.is_interval() && key.type.kind != Kind::Binary) {
       continue;
+    }
     throw Error(ErrorCode::WrongType,
                 fmt::format("the partition key `{}` cannot have the type {}", key.name, key.type.name()),
                 Hint{"use text, a number, a boolean, a date or a time"});

@@ -106,8 +106,9 @@ std::optional<Lines::Line> Lines::next() {
     const std::string_view bytes = buffer_.view();
     searched_ = std::min(bytes.find('\n', std::max(searched_, taken_)), bytes.size());
     const std::size_t end = std::min(bytes.substr(0, searched_).find('\r', taken_), searched_);
-    if (end - taken_ > kMaxLineBytes)
+    if (end - taken_ > kMaxLineBytes) {
       throw unreadable(path_, fmt::format("has a line of over {} MiB", kMaxLineBytes >> 20));
+    }
     // An LF may still follow a CR that is the last byte.
     if (has_more && end + 1 >= bytes.size()) continue;
     if (taken_ == bytes.size()) return std::nullopt;

@@ -45,8 +45,9 @@ std::string partition_name(std::span<const Field> keys, std::span<const std::str
 std::vector<std::string> partition_values(std::string_view name) {
   std::vector<std::string> values;
   if (name.empty()) return values;
-  for (const std::string_view folder : split(name, '/'))
+  for (const std::string_view folder : split(name, '/')) {
     values.push_back(unescape(folder.substr(folder.find('=') + 1)));
+  }
   return values;
 }
 

@@ -37,6 +37,7 @@ class Snapshot {
 
   explicit Snapshot(Lake& lake);
 
+  [[nodiscard]] std::int64_t version() const { return first_log_.version; }
   /// A listing for each folder.
   [[nodiscard]] std::vector<Listing> list(std::span<const std::string> folders, Reach reach) const;
   [[nodiscard]] std::unique_ptr<storage::Reader> open(const File& file) const;

@@ -24,16 +24,15 @@ std::int64_t choose_split_size(std::int64_t offsets, std::size_t threads) {
 
 }  // namespace
 
-Plan Plan::whole(std::shared_ptr<const Table> table, Context& context) {
-  const Snapshot& snapshot = context.snapshot(*table);
-  Plan plan{std::move(table), snapshot.info, snapshot.logs};
+Plan Plan::whole(std::shared_ptr<const Table> table, const Snapshot& snapshot) {
+  Plan plan{std::move(table), snapshot, snapshot.logs};
   std::erase_if(plan.ranges, [](const kafka::Split& range) { return range.offsets.empty(); });
   return plan;
 }
 
 void Plan::narrow(const Predicate& predicate, Context& context) {
   if (!table->prunes()) return;
-  BrokerTimeIndex times(context.cluster(*table), context.snapshot(*table), context.cancellation());
+  BrokerTimeIndex times(context.cluster(*table), snapshot, context.cancellation());
   ranges = prune(ranges, predicate, times);
 }
 
@@ -60,7 +59,7 @@ Cursor::Cursor(const Plan& plan, std::vector<std::size_t> selected, std::shared_
     : table_(plan.table),
       queue_(std::move(queue)),
       context_(std::move(context)),
-      reader_(kafka::make_reader({context_->cluster(*table_), plan.info, &context_->cancellation()})),
+      reader_(kafka::make_reader({context_->cluster(*table_), plan.snapshot.info, &context_->cancellation()})),
       rows_(*table_, std::move(selected), context_->cancellation()),
       records_(formats::kBatchRows) {}
 

@@ -19,12 +19,12 @@ namespace dipper::scan {
 /// What one scan reads. It holds no connection, so it can be copied, compared and sent to another process.
 struct Plan {
   std::shared_ptr<const Table> table;
-  kafka::TopicInfo info;
+  /// The topic when the ranges were chosen.
+  Snapshot snapshot;
   /// Disjoint, and ordered by partition and offset.
   std::vector<kafka::Split> ranges;
 
-  /// All of the statement's snapshot.
-  static Plan whole(std::shared_ptr<const Table> table, Context& context);
+  static Plan whole(std::shared_ptr<const Table> table, const Snapshot& snapshot);
   /// Drops ranges that cannot hold a record that meets the predicate.
   void narrow(const Predicate& predicate, Context& context);
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "kafka/producer.h"
+#include "kafka/transactional_id.h"
 
 namespace dipper::scan {
 namespace {
@@ -19,7 +19,11 @@ std::optional<std::string_view> bytes_at(const ColumnReader& column, std::size_t
 class RecordMaker {
  public:
   RecordMaker(const TopicWrite& write, std::int32_t partitions, const Cancellation& cancellation)
-      : table_(write.table), gives_values_(write.gives_values), partitions_(partitions), cancellation_(cancellation) {}
+      : table_(write.table),
+        gives_values_(write.gives_values),
+        passes_tombstones_(write.passes_tombstones),
+        partitions_(partitions),
+        cancellation_(cancellation) {}
 
   void begin(formats::Sources columns) {
     columns_ = columns;
@@ -45,7 +49,8 @@ class RecordMaker {
       throw unfit(index_of(Metadata::Timestamp),
                   fmt::format("it is {}, but must be above 0, or -1 or NULL for now", *timestamp));
     }
-    return {partition, timestamp, key(row), value(row), headers(row)};
+    const std::optional<std::string_view> its_key = key(row);
+    return {partition, timestamp, its_key, value(row, gives_values_ || (passes_tombstones_ && its_key)), headers(row)};
   }
 
  private:
@@ -72,10 +77,10 @@ class RecordMaker {
     }
   }
 
-  std::optional<std::string_view> value(std::size_t row) {
+  std::optional<std::string_view> value(std::size_t row, bool may_be_tombstone) {
     const auto raw = bytes_at(columns_[index_of(Metadata::Value)], row);
     const auto is_null = [&](const ColumnReader& column) { return column.is_null(row); };
-    if (raw || (gives_values_ && std::ranges::all_of(values_, is_null))) return raw;
+    if (raw || (may_be_tombstone && std::ranges::all_of(values_, is_null))) return raw;
     if (!encoder_) encoder_ = table_.format().encoder(cancellation_);
     try {
       value_.clear();
@@ -108,6 +113,7 @@ class RecordMaker {
 
   const Table& table_;
   bool gives_values_;
+  bool passes_tombstones_;
   std::int32_t partitions_;
   const Cancellation& cancellation_;
   std::unique_ptr<formats::Encoder> encoder_;
@@ -141,7 +147,40 @@ kafka::ClientConfig shared_config(std::span<const TopicWrite> writes, const Noti
   return shared;
 }
 
+/// Takes an id for a statement's transaction, after aborting any that killed writers left open.
+kafka::TransactionalId take_id(const std::filesystem::path& folder, const std::shared_ptr<kafka::Cluster>& cluster,
+                               const std::vector<kafka::TopicInfo>& topics, const Cancellation& cancellation) {
+  kafka::TransactionalId id = kafka::TransactionalId::take(folder, topics[0].topic);
+  for (kafka::TransactionalId& left : kafka::TransactionalId::abandoned(folder, topics[0].topic)) {
+    const kafka::Producer fence(cluster, topics, left.name(), cancellation);
+    left.set_open(false);
+  }
+  id.set_open(true);
+  return id;
+}
+
+/// An id that stays marked as open only costs the next writer a fence, so a failure here fails no statement.
+void close(std::optional<kafka::TransactionalId>& id) {
+  try {
+    if (id) id->set_open(false);
+  } catch (const Error&) {
+    return;
+  }
+}
+
 }  // namespace
+
+std::uint64_t send_rows(const TopicWrite& write, kafka::Producer& producer, std::size_t topic,
+                        const Cancellation& cancellation) {
+  RecordMaker records(write, std::ssize(producer.last_offsets(topic)), cancellation);
+  std::uint64_t count = 0;
+  while (const std::optional<formats::RowsView> rows = write.next_rows()) {
+    records.begin(rows->columns);
+    for (std::size_t row = 0; row < rows->size; ++row) producer.send(topic, records.make(row));
+    count += rows->size;
+  }
+  return count;
+}
 
 std::uint64_t write_topics(std::span<const TopicWrite> writes, const std::filesystem::path& id_folder,
                            kafka::ClusterPool& clusters, const NoticeSink& notice, const Cancellation& cancellation) {
@@ -151,24 +190,22 @@ std::uint64_t write_topics(std::span<const TopicWrite> writes, const std::filesy
   for (const TopicWrite& write : writes) {
     topics.push_back(cluster->describe_or_create(write.table.topic(), notice, cancellation));
   }
-  kafka::Producer producer(cluster, topics, exactly_once ? std::optional(id_folder) : std::nullopt, cancellation);
+  auto id = exactly_once ? std::optional(take_id(id_folder, cluster, topics, cancellation)) : std::nullopt;
+  kafka::Producer producer(cluster, topics, id ? id->name() : "", cancellation);
   try {
-    for (std::size_t topic = 0; topic < writes.size(); ++topic) {
-      RecordMaker records(writes[topic], std::ssize(topics[topic].partitions), cancellation);
-      while (const std::optional<formats::RowsView> rows = writes[topic].next_rows()) {
-        records.begin(rows->columns);
-        for (std::size_t row = 0; row < rows->size; ++row) producer.send(topic, records.make(row));
-      }
-    }
-    producer.finish();
+    producer.begin();
+    for (const TopicWrite& write : writes) send_rows(write, producer, &write - writes.data(), cancellation);
+    producer.commit();
   } catch (const Error& error) {
     if (error.code() == ErrorCode::OutcomeUnknown) throw;
-    producer.abandon();
+    if (producer.abandon()) close(id);
     // Running the statement again could repeat records.
     throw Error(error.code() == ErrorCode::Conflict ? ErrorCode::Storage : error.code(),
                 fmt::format("{}; {}", error.what(), outcome(exactly_once, producer.acknowledged())), Hint{error.hint()},
                 error.position());
   }
+  close(id);
+  if (exactly_once) producer.await_markers();
   return producer.acknowledged();
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "kafka/cluster.h"
+#include "kafka/producer.h"
 #include "scan/table.h"
 
 namespace dipper::scan {
@@ -18,9 +19,15 @@ struct TopicWrite {
   const Table& table;
   /// Gives rows of the table's columns, up to the last writable one, and is empty at the end.
   std::function<std::optional<formats::RowsView>()> next_rows;
-  /// Whether the statement gives `__value`. Only then is a row of NULLs a tombstone.
+  /// Whether the statement gives `__value`, so that a row of NULLs is a tombstone.
   bool gives_values = false;
+  /// Whether it is one anyway, if it has a key.
+  bool passes_tombstones = false;
 };
+
+/// Sends a record for each row to the producer's topic of that index, and returns their number. Throws Error.
+std::uint64_t send_rows(const TopicWrite& write, kafka::Producer& producer, std::size_t topic,
+                        const Cancellation& cancellation);
 
 /// Writes each row as a record, and returns their number. The topics must be of one cluster, and share one producer and
 /// any transaction. `id_folder` is where the home keeps its transactional ids.

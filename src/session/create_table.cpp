@@ -112,27 +112,12 @@ void create_file_table(State& state, const CreateTable& create, Table table) {
   const engine::Filling filling = create.query ? take_query_columns(state, create, table) : engine::Filling();
   check_definition(state, table);
   if (create.buckets) table.buckets = buckets_clause(*create.buckets, table);
-  OtherTables(state, {}).check_placing(table, table.location);
-  if ((create.query || !table.external) && !is_vacant(state, table.location, table.location)) {
-    if (create.query) {
-      throw Error(ErrorCode::AlreadyExists, fmt::format("the folder {} already holds files", table.location),
-                  Hint{"give the table another LOCATION"}, create.table.position);
-    }
-    state.notice(
-        fmt::format("the files in {} now belong to `{}`, and DROP TABLE deletes them; an EXTERNAL table leaves them",
-                    table.location, table.name));
-  }
-
-  transaction.at(table.location).make_folder(table.location, table.location);
-  transaction.at(table.location).redefine(table.location);
+  claim_folder(state, transaction, table, /*must_be_vacant=*/create.query.has_value());
   TableWriter writer(state, transaction, table);
-  if (create.query)
+  if (create.query) {
     state.rows_written = writer.write(engine::translate_insert(*create.query, filling, state, state.dialect));
-  transaction.commit([&] {
-    if (exists(state, create, table)) throw changed_meanwhile(table);
-    OtherTables(state, {}).check_placing(table, table.location);
-    writer.record(store(state, table));
-  });
+  }
+  transaction.commit([&] { writer.record(store_new(state, table)); });
 }
 
 /// LIKE copies the model's format too, unless the statement has one.

@@ -41,9 +41,10 @@ Result run(State& state, const hiveql::DropDatabase& drop) {
   state.require_database(drop.name);
   const std::vector<catalog::Table> tables = all_tables(state, drop.name);
   if (!drop.cascade &&
-      (!tables.empty() || std::ranges::count(state.catalog.functions(), drop.name, &catalog::Function::database) > 0)) {
+      (!tables.empty() || std::ranges::count(state.catalog.pipes(), drop.name, &catalog::Pipe::database) > 0 ||
+       std::ranges::count(state.catalog.functions(), drop.name, &catalog::Function::database) > 0)) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("the database `{}` is not empty", drop.name),
-                Hint{"add CASCADE to drop its tables and functions too"});
+                Hint{"add CASCADE to drop its tables, pipes and functions too"});
   }
   Transaction transaction(state);
   drop_files(state, transaction, tables);

@@ -48,14 +48,6 @@ std::vector<catalog::Column> visible_columns(State& state, const Table& table) {
 
 std::string padded(const std::string& text) { return fmt::format("{:20}", text); }
 
-std::string property_list(std::string_view clause, const Properties& properties) {
-  Lines entries;
-  for (const auto& [key, value] : properties) {
-    entries.push_back(fmt::format("  {}={}", quote_string(key), quote_string(printable_value(key, value))));
-  }
-  return entries.empty() ? "" : fmt::format("\n{} (\n{})", clause, join(entries, ",\n"));
-}
-
 std::string comment_clause(std::string_view before, const std::string& text) {
   return text.empty() ? "" : fmt::format("{}COMMENT {}", before, quote_string(text));
 }
@@ -141,8 +133,9 @@ class Description {
     if (partition) field("Partition Value", fmt::format("[{}]", join(lake::partition_values(partition->name), ", ")));
     field("Database", table.database);
     if (partition) field("Table", table.name);
-    if (!table.location.empty())
+    if (!table.location.empty()) {
       field("Location", storage::uri(partition ? folder_of(table, *partition) : table.location));
+    }
     if (!partition) field("Table Type", table_type(table));
     Properties properties = partition ? partition->statistics : table.properties;
     if (!partition && !table.comment.empty()) properties.emplace("comment", table.comment);
@@ -159,6 +152,14 @@ class Description {
 };
 
 }  // namespace
+
+std::string property_list(std::string_view clause, const Properties& properties) {
+  Lines entries;
+  for (const auto& [key, value] : properties) {
+    entries.push_back(fmt::format("  {}={}", quote_string(key), quote_string(printable_value(key, value))));
+  }
+  return entries.empty() ? "" : fmt::format("\n{} (\n{})", clause, join(entries, ",\n"));
+}
 
 Result run(State& state, const hiveql::ShowTable& show) {
   const Table table = state.require_table(show.table);

@@ -1,6 +1,7 @@
 // DROP TABLE, DROP VIEW and TRUNCATE.
 #include <fmt/format.h>
 
+#include "session/apply_changes.h"
 #include "session/file_tables.h"
 #include "session/folders.h"
 #include "session/partition_clause.h"
@@ -47,7 +48,14 @@ Result run(State& state, const hiveql::TruncateTable& truncate) {
   TableWriter writer(state, transaction, table);
   for (const catalog::Partition& partition : partitions) writer.include(partition.name);
   writer.replace_written();
-  transaction.commit([&] { writer.record(table.id); });
+  if (truncate.partition.empty()) remove_events(state, transaction, table);
+  transaction.commit([&] {
+    writer.record(table.id);
+    Table stored = state.require_table(truncate.table);
+    if (truncate.partition.empty() && stored.properties.erase(kScdProperty) > 0) {
+      state.catalog_of(table).put_table(stored);
+    }
+  });
   return {};
 }
 

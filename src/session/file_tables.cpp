@@ -27,6 +27,8 @@ std::vector<catalog::Partition> partitions_of(catalog::Catalog& catalog, const T
   return table.partition_keys.empty() ? std::vector<catalog::Partition>(1) : catalog.partitions(table.id, prefix);
 }
 
+std::string root_of(const Table& table) { return table.hidden ? storage::parent(table.location) : table.location; }
+
 std::string folder_of(const Table& table, const catalog::Partition& partition) {
   return partition.location.empty() ? storage::child(table.location, partition.name) : partition.location;
 }

@@ -19,6 +19,8 @@ bool owns_files(const catalog::Table& table);
 /// Those whose names begin so. A table without keys has one, whose name is empty.
 std::vector<catalog::Partition> partitions_of(catalog::Catalog& catalog, const catalog::Table& table,
                                               const std::string& prefix = {});
+/// The folder that its lock and its commits name, which for a hidden table is its owner's.
+std::string root_of(const catalog::Table& table);
 std::string folder_of(const catalog::Table& table, const catalog::Partition& partition);
 /// A partition in any folder.
 catalog::Partition partition_at(const catalog::Table& table, const std::string& name, const std::string& folder);

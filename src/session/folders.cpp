@@ -80,6 +80,21 @@ bool is_vacant(State& state, const std::string& table_location, const std::strin
   return state.snapshot_at(table_location)->list(std::array{folder}, Reach::Data)[0].files.empty();
 }
 
+void claim_folder(State& state, Transaction& transaction, const Table& table, bool must_be_vacant) {
+  OtherTables(state, {}).check_placing(table, table.location);
+  if ((must_be_vacant || !table.external) && !is_vacant(state, table.location, table.location)) {
+    if (must_be_vacant) {
+      throw Error(ErrorCode::AlreadyExists, fmt::format("the folder {} already holds files", table.location),
+                  Hint{"give the table another name or LOCATION"});
+    }
+    state.notice(
+        fmt::format("the files in {} now belong to `{}`, and DROP TABLE deletes them; an EXTERNAL table leaves them",
+                    table.location, table.name));
+  }
+  transaction.at(table.location).make_folder(table.location, table.location);
+  transaction.at(table.location).redefine(table.location);
+}
+
 void empty_folders(State& state, Transaction& transaction, const Table& table,
                    const std::vector<std::string>& folders) {
   const OtherTables others(state, {table});
@@ -126,8 +141,9 @@ void move_folder(State& state, Transaction& transaction, const Table& from_table
   }
   lake::Commit& commit = transaction.at(from_table.location);
   commit.make_folder(to_table.location, to);
-  for (const std::string& inner : listings[0].folders)
+  for (const std::string& inner : listings[0].folders) {
     commit.make_folder(to_table.location, child(to, storage::relative(inner, from)));
+  }
   for (const lake::File& file : listings[0].files) {
     const std::string folder = child(to, storage::relative(storage::parent(file.path), from));
     const std::string_view name = storage::base_name(file.path);

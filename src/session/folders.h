@@ -34,6 +34,8 @@ void check_folder(State& state, const std::string& path);
 /// Whether the statement's snapshot has no file there that a query would read.
 bool is_vacant(State& state, const std::string& table_location, const std::string& folder);
 
+/// Makes the folder of a new table, whose location is locked. Throws if it cannot lie there.
+void claim_folder(State& state, Transaction& transaction, const catalog::Table& table, bool must_be_vacant);
 /// Removes the files that queries read from some of a locked table's folders.
 void empty_folders(State& state, Transaction& transaction, const catalog::Table& table,
                    const std::vector<std::string>& folders);

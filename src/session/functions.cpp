@@ -15,7 +15,7 @@ namespace {
 /// As in Hive, a temporary function replaces another of its name. `check` sees the new one in place.
 void add(State& state, const std::string& name, bool temporary, catalog::Function function,
          const std::function<void()>& check) {
-  std::tie(function.database, function.name) = State::function_key(name, state.database);
+  std::tie(function.database, function.name) = State::split_name(name, state.database);
   if (engine::find_function(function.name) != nullptr) {
     throw Error(ErrorCode::AlreadyExists, fmt::format("{} is a built-in function", function.name),
                 Hint{"choose another name"});
@@ -62,7 +62,7 @@ Result run(State& state, const hiveql::CreateMacro& create) {
   const catalog::Function macro{.parameters = stored_columns(create.parameters), .body = hiveql::print(create.body)};
   add(state, create.name, create.temporary, macro, [&] {
     engine::check_macro(
-        {fields_of(macro.parameters), create.body, State::function_key(create.name, state.database).first}, state,
+        {fields_of(macro.parameters), create.body, State::split_name(create.name, state.database).first}, state,
         state.dialect);
   });
   return {};
@@ -78,7 +78,7 @@ Result run(State& state, const hiveql::CreateFunction& create) {
 }
 
 Result run(State& state, const hiveql::DropFunction& drop) {
-  const auto [database, name] = State::function_key(drop.name, state.database);
+  const auto [database, name] = State::split_name(drop.name, state.database);
   if (engine::find_function(drop.name) != nullptr) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} is a built-in function, and cannot be dropped", drop.name));
   }

@@ -8,6 +8,7 @@
 #include "lake/partition_name.h"
 #include "scan/topic_writer.h"
 #include "session/file_tables.h"
+#include "session/fillings.h"
 #include "session/folders.h"
 #include "session/partition_clause.h"
 #include "session/statements.h"
@@ -50,15 +51,6 @@ class Sources {
   std::optional<engine::SharedRows> shared_;
 };
 
-std::vector<std::size_t> listed_columns(const Insert& insert, const std::vector<Field>& columns,
-                                        std::size_t otherwise) {
-  try {
-    return engine::columns_named(insert.columns, columns, otherwise);
-  } catch (const Error& error) {
-    throw error.at(insert.table.position);
-  }
-}
-
 std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, const std::vector<Table>& tables) {
   Sources sources(state, inserts);
   std::vector<std::shared_ptr<const scan::Table>> topics;
@@ -67,17 +59,8 @@ std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, 
   std::vector<engine::Translation> queries;
   std::size_t running = 0;
   for (const Insert& insert : inserts) {
-    if (insert.overwrite || !insert.partition.empty()) {
-      throw Error(ErrorCode::Unsupported,
-                  insert.overwrite ? "a Kafka table takes no INSERT OVERWRITE, because records cannot be replaced"
-                                   : "a Kafka table takes no PARTITION clause",
-                  Hint{insert.overwrite ? "write INSERT INTO" : "give `__partition` as a column"},
-                  insert.table.position);
-    }
     const scan::Table& table = *topics.emplace_back(state.compile(tables[topics.size()]));
-    engine::Filling filling{table.columns()};
-    filling.columns.resize(table.declared_count() + scan::kWritableMetadata);
-    filling.given = listed_columns(insert, filling.columns, table.declared_count() + scan::kVisibleMetadata);
+    const engine::Filling filling = filling_of(insert, table);
     const auto next_rows = [&, index = queries.size()] {
       if (std::exchange(running, index) != index) {
         stream.reset();
@@ -86,8 +69,7 @@ std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, 
       return stream->next();
     };
     queries.push_back(sources.translate(insert, filling));
-    const std::size_t value = table.declared_count() + static_cast<std::size_t>(scan::Metadata::Value);
-    writes.push_back({table, next_rows, std::ranges::count(filling.given, value) > 0});
+    writes.push_back({table, next_rows, gives_values(filling, table)});
   }
   state.scans->keep_order();
   sources.read_shared();
@@ -125,50 +107,6 @@ std::vector<catalog::Column> distinct_columns(std::vector<Field> columns) {
   return stored_columns(definitions_of(columns, {}));
 }
 
-void check_dynamic_keys(State& state, const Insert& insert, const lake::Layout& layout,
-                        const std::map<std::size_t, Value>& fixed) {
-  const auto refuse = [&](const std::string& message, std::string hint) {
-    throw Error(ErrorCode::InvalidArgument, message, Hint{std::move(hint)}, insert.table.position);
-  };
-  if (!insert.partition.empty() && insert.partition.size() < layout.keys.size()) {
-    refuse(fmt::format("the PARTITION clause must name all {} keys of `{}`", layout.keys.size(), layout.name),
-           "name a key without a value to take it from the query's last columns");
-  }
-  if (fixed.size() == layout.keys.size()) return;
-  if (!fixed.empty() && fixed.rbegin()->first >= fixed.size()) {
-    refuse(fmt::format("the key `{}` has a value, so the keys before it need one too",
-                       layout.keys[fixed.rbegin()->first].name),
-           "or select its value with the others");
-  }
-  if (insert.if_not_exists) refuse("IF NOT EXISTS needs a value for every key", "");
-  if (!state.settings.is_on("hive.exec.dynamic.partition")) {
-    refuse("dynamic partitions are turned off", "give every key a value, or SET hive.exec.dynamic.partition=true");
-  }
-  if (fixed.empty() && state.settings.word("hive.exec.dynamic.partition.mode") == "strict") {
-    refuse("in strict mode, at least one partition key needs a value",
-           "SET hive.exec.dynamic.partition.mode=nonstrict");
-  }
-}
-
-/// The keys without a value come last, unless the INSERT's column list places them.
-engine::Filling filling_of(const Insert& insert, const lake::Layout& layout,
-                           const std::map<std::size_t, Value>& fixed) {
-  engine::Filling filling{layout.all_columns()};
-  filling.given = listed_columns(insert, filling.columns, layout.columns.size());
-  for (std::size_t key = 0; key < layout.keys.size(); ++key) {
-    const std::size_t column = layout.columns.size() + key;
-    const bool is_listed = std::ranges::count(filling.given, column) > 0;
-    if (fixed.contains(key) && is_listed) {
-      throw Error(ErrorCode::InvalidArgument,
-                  fmt::format("the key `{}` has a value, so it cannot be listed too", layout.keys[key].name),
-                  insert.table.position);
-    }
-    if (fixed.contains(key)) filling.fixed[column] = fixed.at(key);
-    if (!fixed.contains(key) && !is_listed) filling.given.push_back(column);
-  }
-  return filling;
-}
-
 struct Branch {
   Branch(State& state, Transaction& transaction, const Table& table, const Insert& of)
       : insert(of), table_id(table.id), writer(state, transaction, table) {}
@@ -192,12 +130,10 @@ std::uint64_t insert_into_files(State& state, std::span<const Insert> inserts, s
     if (insert.directory) table.columns = distinct_columns(sources.translate(insert).columns);
     Branch& branch = branches.emplace_back(state, transaction, table, insert);
     const PartitionClause clause(state, table, insert.partition);
-    const std::map<std::size_t, Value> fixed = clause.fixed();
-    check_dynamic_keys(state, insert, branch.writer.layout(), fixed);
-    branch.rows = sources.translate(insert, filling_of(insert, branch.writer.layout(), fixed));
+    branch.rows = sources.translate(insert, filling_of(state, insert, table));
     if (insert.if_not_exists && state.catalog_of(table).find_partition(table.id, clause.name())) {
       branches.pop_back();
-    } else if (fixed.size() == table.partition_keys.size()) {
+    } else if (clause.fixed().size() == table.partition_keys.size()) {
       transaction.at(table.location).make_folder(table.location, branch.writer.include(clause.name()));
     }
   }

@@ -104,8 +104,9 @@ Result run(State& state, const hiveql::CheckTable& check) {
   }
   for (const Partition& partition : missing) {
     without_folder += fmt::format("\t{}:{}", table.name, partition.name);
-    if (drops)
+    if (drops) {
       lines.push_back(fmt::format("Repair: Dropped partition from metastore {}:{}", table.name, partition.name));
+    }
   }
   if (!lines.empty()) {
     transaction.at(table.location).redefine(table.location);

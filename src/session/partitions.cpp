@@ -172,14 +172,15 @@ Result run(State& state, const hiveql::ShowPartitions& show) {
                 show.table.position);
   }
   std::vector<std::string> names;
-  for (Partition& partition : PartitionClause(state, table, show.partition).matching())
+  for (Partition& partition : PartitionClause(state, table, show.partition).matching()) {
     names.push_back(std::move(partition.name));
+  }
   if (names.empty() || (!show.where && show.order_by.empty())) {
     names.resize(std::min<std::size_t>(names.size(), show.limit.value_or(INT64_MAX)));
     return line_result("partition", names);
   }
   if (show.where && show.limit) state.notice("as in Hive, LIMIT has no effect on SHOW PARTITIONS with WHERE");
-  Result result = run(state, listing_query(show, fields_of(table.partition_keys), names));
+  Result result = answer(state, listing_query(show, fields_of(table.partition_keys), names));
   result.columns[0].name = result.headings[0] = "partition";
   return result;
 }

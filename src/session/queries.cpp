@@ -5,6 +5,10 @@
 namespace dipper::session {
 
 Result run(State& state, const hiveql::Query& query) {
+  return state.settings.is_on("dipper.follow") ? follow(state, query) : answer(state, query);
+}
+
+Result answer(State& state, const hiveql::Query& query) {
   engine::Translation translation = engine::translate(query, state, state.dialect);
   Result result{translation.columns, translation.headings};
   result.rows = state.connection->run(state.job(std::move(translation)));

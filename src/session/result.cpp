@@ -6,17 +6,17 @@
 namespace dipper::session {
 namespace {
 
-class TextRows final : public engine::RowStream {
+class ValueRows final : public engine::RowStream {
  public:
-  TextRows(std::size_t width, std::vector<std::vector<std::string>> rows)
-      : batch_(std::vector<Type>(width, Kind::String)), rows_(std::move(rows)) {}
+  ValueRows(std::vector<Type> types, std::vector<std::vector<Value>> rows)
+      : batch_(std::move(types)), rows_(std::move(rows)) {}
 
   std::optional<formats::RowsView> next() override {
     batch_.clear();
     std::size_t size = 0;
     for (; size < formats::kBatchRows && next_ < rows_.size(); ++size, ++next_) {
       for (std::size_t column = 0; column < rows_[next_].size(); ++column) {
-        batch_.writer(column).set_text(size, utf8::repair(rows_[next_][column]));
+        batch_.writer(column).set_value(size, rows_[next_][column]);
       }
     }
     return size == 0 ? std::nullopt : std::optional(batch_.view(size));
@@ -24,18 +24,33 @@ class TextRows final : public engine::RowStream {
 
  private:
   formats::Batch batch_;
-  std::vector<std::vector<std::string>> rows_;
+  std::vector<std::vector<Value>> rows_;
   std::size_t next_ = 0;
 };
 
 }  // namespace
 
-Result text_result(const std::vector<std::string>& names, std::vector<std::vector<std::string>> rows) {
-  Result result{.headings = names};
-  for (const std::string& name : names) result.columns.push_back({name, Kind::String});
-  for (std::vector<std::string>& row : rows) row.resize(names.size());
-  result.rows = std::make_unique<TextRows>(names.size(), std::move(rows));
+Result values_result(const std::vector<Field>& columns, std::vector<std::vector<Value>> rows) {
+  Result result{columns};
+  std::vector<Type> types;
+  for (const Field& column : columns) {
+    result.headings.push_back(column.name);
+    types.push_back(column.type);
+  }
+  result.rows = std::make_unique<ValueRows>(std::move(types), std::move(rows));
   return result;
+}
+
+Result text_result(const std::vector<std::string>& names, std::vector<std::vector<std::string>> rows) {
+  std::vector<Field> columns;
+  for (const std::string& name : names) columns.push_back({name, Kind::String});
+  std::vector<std::vector<Value>> values;
+  for (std::vector<std::string>& row : rows) {
+    row.resize(names.size());
+    values.emplace_back();
+    for (const std::string& text : row) values.back().push_back(Value::of_text(utf8::repair(text)));
+  }
+  return values_result(columns, std::move(values));
 }
 
 Result line_result(const std::string& name, const std::vector<std::string>& lines) {

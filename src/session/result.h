@@ -19,8 +19,11 @@ struct Result {
   std::unique_ptr<engine::RowStream> rows;
   /// The zone in which a TIMESTAMP WITH LOCAL TIME ZONE prints.
   formats::TimeZone zone;
+  /// Whether rows come as their records arrive, so that none may be held back.
+  bool is_live = false;
 };
 
+Result values_result(const std::vector<Field>& columns, std::vector<std::vector<Value>> rows);
 /// Rows of STRING columns.
 Result text_result(const std::vector<std::string>& names, std::vector<std::vector<std::string>> rows);
 Result line_result(const std::string& name, const std::vector<std::string>& lines);

@@ -1,4 +1,6 @@
-// The statements that replace some of a Parquet table's files: UPDATE, DELETE, MERGE and CONCATENATE.
+// Also the statements that do only that: UPDATE, DELETE, MERGE and CONCATENATE.
+#include "session/rewrite.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,12 +9,67 @@
 #include "session/file_tables.h"
 #include "session/partition_clause.h"
 #include "session/statements.h"
-#include "session/table_writer.h"
 
 namespace dipper::session {
 namespace {
 
 using catalog::Table;
+
+/// Takes the files out of the table, and returns them as one for the query that replaces them.
+std::shared_ptr<const lake::Table> take_out(State& state, TableWriter& writer,
+                                            const std::vector<lake::DataFile>& files) {
+  for (const lake::DataFile& file : files) writer.remove(file);
+  // Other engines may keep columns in an external table's files that its definition leaves out.
+  return state.rows_of(writer.table())->only(files, /*keeps_every_column=*/writer.table().external);
+}
+
+using Files = std::vector<lake::DataFile>;
+
+/// By partition, those of under half of the size that a writer aims for.
+std::map<std::string, Files> small_files(const lake::Table& rows, const std::vector<lake::Partition>& partitions) {
+  std::map<std::string, Files> small;
+  for (const lake::DataFile& file : rows.files(partitions)) {
+    if (file.file.stamp.size <= rows.layout().file_bytes / 2) small[file.partition->name].push_back(file);
+  }
+  return small;
+}
+
+/// If there are many: the smallest, up to the last that is tiny or no larger than those before it together.
+Files worth_merging(Files files) {
+  constexpr std::size_t kMany = 8;
+  constexpr std::uint64_t kTinyBytes = 256 << 10;
+  std::erase_if(files, [](const lake::DataFile& file) { return !lake::is_own_file(file.file.path); });
+  if (files.size() < kMany) return {};
+  std::ranges::sort(files, {}, [](const lake::DataFile& file) { return file.file.stamp.size; });
+  std::size_t count = 0;
+  std::uint64_t before = 0;
+  for (const lake::DataFile& file : files) {
+    if (file.file.stamp.size <= std::max(before, kTinyBytes)) count = &file - files.data() + 1;
+    before += file.file.stamp.size;
+  }
+  files.resize(count);
+  std::ranges::sort(files, {}, &lake::DataFile::file);
+  return files;
+}
+
+/// Locks the table, and merges in each partition the files that `choose` picks from the small ones.
+void merge_files(State& state, const Table& table, const std::function<std::vector<lake::Partition>()>& partitions,
+                 Files (*choose)(Files)) {
+  Transaction transaction(state);
+  transaction.lock({table});
+  Files chosen;
+  for (auto& [name, small] : small_files(*state.rows_of(table), partitions())) {
+    if (const Files files = choose(std::move(small)); files.size() > 1) {
+      std::ranges::copy(files, std::back_inserter(chosen));
+    }
+  }
+  if (chosen.empty()) return;
+  TableWriter writer(state, transaction, table);
+  writer.write(engine::all_rows(take_out(state, writer, chosen), state, state.dialect));
+  transaction.commit([&] { writer.record(table.id); });
+}
+
+}  // namespace
 
 Table require_parquet(State& state, const hiveql::TableName& name, std::string_view statement) {
   Table table = state.require_table(name);
@@ -22,20 +79,35 @@ Table require_parquet(State& state, const hiveql::TableName& name, std::string_v
               Hint{"use INSERT OVERWRITE, or copy it to a Parquet table"}, name.position);
 }
 
-/// Commits the rows that `replacement` makes from some files, in their place.
-template <typename Replacement>
-void replace_files(State& state, Transaction& transaction, const Table& table, const std::vector<lake::DataFile>& files,
-                   Replacement replacement) {
-  TableWriter writer(state, transaction, table);
-  for (const lake::DataFile& file : files) {
-    transaction.at(table.location).remove(table.location, writer.include(file.partition->name), file.file);
+ChangeSummary summarise_changes(State& state, std::int64_t changes) {
+  ChangeSummary summary;
+  for (const std::vector<Value>& file : state.values_of(engine::summarise_changes(changes))) {
+    summary.rows += file[2].integer();
+    if (file[0].is_null()) continue;
+    summary.most_matches = std::max(summary.most_matches, file[1].integer());
+    if (file[2].integer() > 0) summary.files.push_back(file[0].integer());
   }
-  // Other engines may keep columns in an external table's files that its definition leaves out.
-  writer.write(replacement(state.rows_of(table)->only(files, /*keeps_every_column=*/table.external)));
-  transaction.commit([&] { writer.record(table.id); });
+  return summary;
 }
 
-}  // namespace
+void write_changes(State& state, TableWriter& writer, std::int64_t changes, const ChangeSummary& summary) {
+  const auto touched = take_out(state, writer, state.rows_of(writer.table())->files_with(summary.files));
+  writer.write(engine::apply_changes(changes, touched, state, state.dialect));
+}
+
+void merge_small_files(State& state, const Table& table, const std::vector<lake::Partition>& partitions) {
+  // A partition may have been dropped or moved since it was written.
+  const auto still_there = [&] {
+    std::vector<lake::Partition> left = partitions;
+    std::erase_if(left, [&](const lake::Partition& partition) {
+      if (partition.name.empty()) return false;
+      const std::optional<catalog::Partition> stored = state.catalog_of(table).find_partition(table.id, partition.name);
+      return !stored || folder_of(table, *stored) != partition.folder;
+    });
+    return left;
+  };
+  if (table.id != 0) merge_files(state, table, still_there, worth_merging);
+}
 
 Result run(State& state, const hiveql::Merge& merge) {
   constexpr std::int64_t kChanges = 0;
@@ -47,41 +119,31 @@ Result run(State& state, const hiveql::Merge& merge) {
 
   const bool changes_matches = std::ranges::any_of(
       merge.clauses, [](const auto& clause) { return clause.action != hiveql::Merge::Clause::Action::Insert; });
-  std::vector<std::int64_t> touched;
-  for (const std::vector<Value>& file : state.values_of(engine::summarise_changes(kChanges))) {
-    if (!file[0].is_null() && file[1].integer() > 1 && changes_matches) {
-      throw Error(ErrorCode::InvalidArgument,
-                  fmt::format("{} rows of the source match one row of `{}`", file[1].integer(), table.name),
-                  Hint{"keep one source row for each key, for example with QUALIFY row_number() OVER (...) = 1"},
-                  merge.condition->position);
-    }
-    if (!file[0].is_null() && file[2].integer() > 0) touched.push_back(file[0].integer());
-    state.rows_written += file[2].integer();
+  const ChangeSummary summary = summarise_changes(state, kChanges);
+  if (summary.most_matches > 1 && changes_matches) {
+    throw Error(ErrorCode::InvalidArgument,
+                fmt::format("{} rows of the source match one row of `{}`", summary.most_matches, table.name),
+                Hint{"keep one source row for each key, for example with QUALIFY row_number() OVER (...) = 1"},
+                merge.condition->position);
   }
-  if (state.rows_written == 0) return {};
-  replace_files(state, transaction, table, target->files_with(touched),
-                [&](const auto& files) { return engine::apply_changes(kChanges, files, state, state.dialect); });
+  state.rows_written = summary.rows;
+  if (summary.rows == 0) return {};
+  TableWriter writer(state, transaction, table);
+  write_changes(state, writer, kChanges, summary);
+  transaction.commit([&] { writer.record(table.id); });
   return {};
 }
 
 Result run(State& state, const hiveql::Concatenate& concatenate) {
   const Table table = require_parquet(state, concatenate.table, "CONCATENATE");
-  Transaction transaction(state);
-  transaction.lock({table});
-  std::vector<lake::Partition> partitions;
-  for (const catalog::Partition& partition : PartitionClause(state, table, concatenate.partition).matching()) {
-    partitions.push_back({partition.name, folder_of(table, partition)});
-  }
-  const std::shared_ptr<const lake::Table> rows = state.rows_of(table);
-  std::vector<lake::DataFile> small = rows->files(partitions);
-  std::erase_if(small,
-                [&](const lake::DataFile& file) { return file.file.stamp.size > rows->layout().file_bytes / 2; });
-  std::map<std::string, int> counts;
-  for (const lake::DataFile& file : small) ++counts[file.partition->name];
-  std::erase_if(small, [&](const lake::DataFile& file) { return counts[file.partition->name] == 1; });
-  if (small.empty()) return {};
-  replace_files(state, transaction, table, small,
-                [&](const auto& files) { return engine::all_rows(files, state, state.dialect); });
+  const auto named = [&] {
+    std::vector<lake::Partition> partitions;
+    for (const catalog::Partition& partition : PartitionClause(state, table, concatenate.partition).matching()) {
+      partitions.push_back({partition.name, folder_of(table, partition)});
+    }
+    return partitions;
+  };
+  merge_files(state, table, named, [](Files all) { return all; });
   return {};
 }
 

@@ -53,7 +53,7 @@ Result run_until_unopposed(State& state, const hiveql::Statement& statement) {
     } catch (const Error& error) {
       if (error.code() != ErrorCode::Conflict || attempt == kAttempts) throw;
     }
-    state.end_statement();
+    state.release_tables();
   }
 }
 
@@ -106,11 +106,11 @@ void Session::run_statement(const std::string& text, Output& output) {
     if (result.rows) state_->rows_written = output.write(result);
   } catch (...) {
     result.rows.reset();
-    state_->end_statement();
+    state_->release_tables();
     throw;
   }
   result.rows.reset();
-  state_->end_statement();
+  state_->release_tables();
 
   Stats stats = stats_of(*state_);
   stats.elapsed_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();

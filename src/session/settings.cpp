@@ -27,11 +27,15 @@ constexpr std::string_view kBoolean = "true|false";
 constexpr auto kKnown = std::to_array<Known>({
     {"dipper.bad.records", "fail", "fail|null|skip"},
     {"dipper.file.bytes", "134217728"},
+    {"dipper.follow", "false", kBoolean},
     {"dipper.kafka.max.batch.bytes", "268435456"},
     {"dipper.kafka.prune", "true", kBoolean},
     {"dipper.kafka.reader", "auto", "auto|direct|librdkafka"},
     {"dipper.kafka.split.offsets", "0"},
     {"dipper.lock.timeout.ms", "600000"},
+    {"dipper.pipe.bad.records.table"},
+    {"dipper.pipe.per.run", "false", kBoolean},
+    {"dipper.pipe.step.offsets", "2000000"},
     {"dipper.plan.copy", "false", kBoolean},
     {"dipper.schema.registry.auto.register", "true", kBoolean},
     {"dipper.schema.registry.basic.auth.user.info"},
@@ -41,6 +45,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.schema.registry.ssl.key.location"},
     {"dipper.schema.registry.ssl.key.password"},
     {"dipper.schema.registry.timeout.ms", "15000"},
+    {"dipper.snapshot.allow.empty", "false", kBoolean},
     {"hive.default.nulls.last", "true", kBoolean},
     {"hive.exec.drop.ignorenonexistent", "true", kBoolean},
     {"hive.exec.dynamic.partition", "true", kBoolean},
@@ -62,7 +67,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"hive.variable.substitute", "true", kBoolean},
 });
 
-/// These say what a topic holds, so a connection cannot give them to every table.
+/// These say what one table holds, so a connection cannot give them to every table.
 constexpr auto kTableOnly = std::to_array<std::string_view>({
     "dipper.format",
     "dipper.key.column",
@@ -71,6 +76,7 @@ constexpr auto kTableOnly = std::to_array<std::string_view>({
     "dipper.protobuf.message",
     "dipper.protobuf.schema.literal",
     "dipper.protobuf.schema.url",
+    "dipper.scd",
     "dipper.schema.registry.subject",
     "dipper.schema.registry.url",
 });
@@ -207,6 +213,18 @@ Properties Settings::for_tables() const {
                                    "hive.lazysimple.", "parquet.",        "dipper."};
     return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
   });
+  return chosen;
+}
+
+Properties Settings::for_pipes() const {
+  Properties chosen = all();
+  std::erase_if(chosen, [](const auto& entry) {
+    constexpr std::array kPrefixes{"dipper.pipe.bad.", "dipper.pipe.per.",    "hive.default.nulls.",
+                                   "hive.groupby.",    "hive.mapred.mode",    "hive.orderby.",
+                                   "hive.strict.",     "hive.support.quoted."};
+    return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
+  });
+  chosen["hive.local.time.zone"] = dialect().zone.name();
   return chosen;
 }
 

@@ -28,6 +28,8 @@ class Settings {
   [[nodiscard]] Properties all() const;
   /// Those that stand in for properties that a table leaves out.
   [[nodiscard]] Properties for_tables() const;
+  /// Those that give a pipe's body its meaning, so that it keeps them for every run.
+  [[nodiscard]] Properties for_pipes() const;
   /// Without the user, database and time.
   [[nodiscard]] engine::Dialect dialect() const;
 

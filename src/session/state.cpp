@@ -34,9 +34,10 @@ void State::begin_statement() {
   rows_written = 0;
 }
 
-void State::end_statement() {
+void State::release_tables() {
   connection->finish_statement();
   file_tables_.clear();
+  pipes_.clear();
   const auto snapshots = std::exchange(snapshots_, {});
   for (const auto& [lake, snapshot] : snapshots) snapshot->release();
   if (snapshots.contains(&service.lake())) service.lake().tidy(notice_once());
@@ -128,7 +129,7 @@ std::shared_ptr<const lake::Layout> State::layout(const Table& table) const {
 }
 
 std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
-  std::shared_ptr<const lake::Table>& rows = file_tables_[{table.temporary, table.id}];
+  std::shared_ptr<const lake::Table>& rows = file_tables_[{table.temporary, table.id, table.location}];
   if (rows) return rows;
   const std::shared_ptr<lake::Snapshot> snapshot = snapshot_at(table.location);
   const auto partitions = [this, table, snapshot](const std::string& prefix) {
@@ -175,7 +176,7 @@ std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) 
 
 engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database) {
   const Table table = require_table({name.database.empty() ? in_database : name.database, name.name, name.position});
-  if (table.kind == Table::Kind::Topic) return compile(table);
+  if (table.kind == Table::Kind::Topic) return engine::TopicTable{compile(table)};
   if (table.kind == Table::Kind::Files && !snapshots_.contains(&lake_at(table.location))) {
     // The definition must be no older than the snapshot.
     snapshot_at(table.location);
@@ -189,7 +190,7 @@ engine::TableMeaning State::table(const hiveql::TableName& name, const std::stri
   return view;
 }
 
-State::TableKey State::function_key(const std::string& name, const std::string& otherwise) {
+State::TableKey State::split_name(const std::string& name, const std::string& otherwise) {
   const std::size_t dot = name.find('.');
   return {dot == std::string::npos ? otherwise : name.substr(0, dot), name.substr(dot + 1)};
 }
@@ -198,7 +199,7 @@ std::optional<catalog::Function> State::find_function(const std::string& name, c
   if (const auto temporary = temporary_functions.find(name); temporary != temporary_functions.end()) {
     return temporary->second;
   }
-  const TableKey key = function_key(name, in_database);
+  const TableKey key = split_name(name, in_database);
   return catalog.find_function(key.first, key.second);
 }
 
@@ -226,7 +227,9 @@ std::vector<Field> fields_of(const std::vector<catalog::Column>& columns) {
 
 std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<catalog::Column>& columns) {
   std::vector<hiveql::ColumnDefinition> definitions;
-  for (const auto& [name, type, comment] : columns) definitions.push_back({name, hiveql::parse_type(type, hiveql::FieldNames::AsWritten), comment});
+  for (const auto& [name, type, comment] : columns) {
+    definitions.push_back({name, hiveql::parse_type(type, hiveql::FieldNames::AsWritten), comment});
+  }
   return definitions;
 }
 

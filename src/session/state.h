@@ -29,8 +29,9 @@ class State final : public engine::Names {
 
   /// Fixes the statement's time and dialect, and starts its counters.
   void begin_statement();
-  /// Ends the statement's snapshots, and clears away what only they kept. Its result must be gone.
-  void end_statement();
+  /// Ends the snapshots of files, and clears away what only they kept. No query may be running. A statement of several
+  /// commits calls it between them.
+  void release_tables();
   [[nodiscard]] engine::Job job(engine::Translation query) const;
   /// Runs a query with a small result.
   [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query) const;
@@ -64,10 +65,11 @@ class State final : public engine::Names {
   std::shared_ptr<lake::Snapshot> snapshot_at(const std::string& location);
 
   /// Splits `database.name`. A name alone is in `otherwise`.
-  static TableKey function_key(const std::string& name, const std::string& otherwise);
+  static TableKey split_name(const std::string& name, const std::string& otherwise);
   std::optional<catalog::Function> find_function(const std::string& name, const std::string& in_database);
 
   engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database) override;
+  std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& in_database) override;
   std::optional<engine::UserFunction> function(const std::string& name, const std::string& in_database) override;
   std::vector<std::string> function_names() override;
 
@@ -97,7 +99,9 @@ class State final : public engine::Names {
   std::set<std::string> noticed_;
   std::unique_ptr<Scratch> scratch_;
   std::map<const lake::Lake*, std::shared_ptr<lake::Snapshot>> snapshots_;
-  std::map<std::pair<bool, std::int64_t>, std::shared_ptr<const lake::Table>> file_tables_;
+  /// By whether the table is temporary, its id and its location.
+  std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> file_tables_;
+  std::map<TableKey, std::shared_ptr<const engine::PipeRows>> pipes_;
 };
 
 std::vector<Field> fields_of(const std::vector<catalog::Column>& columns);

@@ -10,6 +10,26 @@ namespace dipper::session {
 // queries.cpp
 Result run(State& state, const hiveql::Query& query);
 Result run(State& state, const hiveql::Explain& explain);
+/// Runs a query to its end, whatever `dipper.follow` says.
+Result answer(State& state, const hiveql::Query& query);
+
+// follow.cpp
+Result follow(State& state, const hiveql::Query& query);
+
+// apply_changes.cpp
+Result run(State& state, const hiveql::ApplyChanges& apply);
+
+// define_pipe.cpp
+Result run(State& state, const hiveql::CreatePipe& create);
+Result run(State& state, const hiveql::AlterPipe& alter);
+Result run(State& state, const hiveql::DropPipe& drop);
+
+// run_pipe.cpp. A run keeps the steps that it has committed.
+Result run(State& state, const hiveql::RunPipe& run);
+
+// show_pipes.cpp
+Result run(State& state, const hiveql::ShowPipes& show);
+Result run(State& state, const hiveql::ShowPipe& show);
 
 // insert.cpp
 Result run(State& state, const hiveql::Insert& insert);
@@ -62,6 +82,8 @@ Result run(State& state, const hiveql::Reset& reset);
 Result run(State& state, const hiveql::ShowTable& show);
 Result run(State& state, const hiveql::DescribeTable& describe);
 
+/// Such as a TBLPROPERTIES clause, on lines of its own and without secrets. Empty if there are no properties.
+std::string property_list(std::string_view clause, const Properties& properties);
 /// Takes both Hive 4's `%` and `_`, and the earlier `*` and `|`.
 void keep_matching(std::vector<std::string>& names, const std::optional<std::string>& pattern);
 

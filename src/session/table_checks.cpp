@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "session/file_tables.h"
+#include "session/folders.h"
 
 namespace dipper::session {
 
@@ -55,6 +56,12 @@ std::int64_t store(State& state, const Table& table) {
   catalog::Catalog& catalog = state.catalog_of(table);
   if (!catalog.find_database(table.database)) catalog.add_database({table.database});
   return catalog.put_table(table);
+}
+
+std::int64_t store_new(State& state, const Table& table) {
+  if (state.catalog_of(table).find_table(table.database, table.name)) throw changed_meanwhile(table);
+  OtherTables(state, {}).check_placing(table, table.location);
+  return store(state, table);
 }
 
 }  // namespace dipper::session

@@ -15,5 +15,7 @@ std::vector<catalog::Column> columns_of(State& state, const catalog::Table& tabl
 void check_definition(State& state, catalog::Table& table);
 /// Adds or replaces it in its catalog, and returns its id.
 std::int64_t store(State& state, const catalog::Table& table);
+/// As `store`, for a table of files whose folder was claimed. Throws Conflict if its name has been taken since.
+std::int64_t store_new(State& state, const catalog::Table& table);
 
 }  // namespace dipper::session

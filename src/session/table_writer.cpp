@@ -45,10 +45,20 @@ void TableWriter::check_new_partition(const std::string& name, const std::string
 std::uint64_t TableWriter::write(engine::Translation rows) {
   storage::Storage& storage = state_.lake_at(table_.location).storage();
   const auto create = [&](const std::string& partition) {
-    return storage.create(commit_.stage(table_.location, include(partition), layout_->text ? "" : ".parquet"));
+    return storage.create(commit_.stage(root_of(table_), include(partition), layout_->text ? "" : ".parquet"));
   };
   return state_.connection->write(state_.job(std::move(rows)),
                                   {*layout_, [&](const std::string& partition) { include(partition); }, create});
+}
+
+std::vector<lake::Partition> TableWriter::partitions() const {
+  std::vector<lake::Partition> partitions;
+  for (const auto& [name, folder] : folders_) partitions.push_back({name, folder});
+  return partitions;
+}
+
+void TableWriter::remove(const lake::DataFile& file) {
+  commit_.remove(root_of(table_), include(file.partition->name), file.file);
 }
 
 void TableWriter::replace_written() {

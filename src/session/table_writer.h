@@ -19,12 +19,16 @@ class TableWriter {
  public:
   TableWriter(State& state, Transaction& transaction, catalog::Table table);
 
-  [[nodiscard]] const lake::Layout& layout() const { return *layout_; }
+  [[nodiscard]] const catalog::Table& table() const { return table_; }
+  /// Those that count as written.
+  [[nodiscard]] std::vector<lake::Partition> partitions() const;
 
   /// Counts a partition as written, even if it gets no rows, and returns its folder.
   std::string include(const std::string& partition);
   /// The rows are of the table's columns and keys. Returns their number.
   std::uint64_t write(engine::Translation rows);
+  /// The table must be locked.
+  void remove(const lake::DataFile& file);
   /// Removes the earlier files of the partitions that have been written. The table must be locked.
   void replace_written();
 

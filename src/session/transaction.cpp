@@ -32,15 +32,18 @@ void Transaction::lock(const std::vector<Table>& tables) {
   // Every writer takes its locks in one order, so none waits for another that waits for it.
   std::map<std::string, const Table*> in_order;
   for (const Table& table : tables) {
-    if (table.kind == Table::Kind::Files) in_order.emplace(table.location, &table);
+    if (table.kind == Table::Kind::Files) in_order.emplace(root_of(table), &table);
   }
-  for (const auto& [location, table] : in_order) wait_for(*table);
+  for (const auto& [location, table] : in_order) {
+    wait_for_lock(state_, fmt::format("another writer of `{}`", table->name),
+                  [&] { return at(location).try_lock(location); });
+  }
 
   const auto essentials = [](const Table& table) {
     return std::tie(table.id, table.location, table.external, table.columns, table.serde_properties);
   };
   for (const Table& table : tables) {
-    if (table.id == 0 || table.kind != Table::Kind::Files) continue;
+    if (table.id == 0 || table.hidden || table.kind != Table::Kind::Files) continue;
     const std::optional<Table> now = state_.catalog_of(table).find_table(table.database, table.name);
     if (!now || essentials(*now) != essentials(table)) throw changed_meanwhile(table);
   }
@@ -48,19 +51,17 @@ void Transaction::lock(const std::vector<Table>& tables) {
   for (const auto& [location, table] : in_order) state_.lake_at(location).tidy(state_.notice_once());
 }
 
-void Transaction::wait_for(const Table& table) {
+void wait_for_lock(State& state, const std::string& holder, const std::function<bool()>& try_lock) {
   const auto began = std::chrono::steady_clock::now();
-  const std::chrono::milliseconds timeout(state_.settings.number("dipper.lock.timeout.ms"));
-  for (bool has_said = false; !at(table.location).try_lock(table.location); std::this_thread::sleep_for(2ms)) {
-    state_.cancellation.check();
+  const std::chrono::milliseconds timeout(state.settings.number("dipper.lock.timeout.ms"));
+  for (bool has_said = false; !try_lock(); std::this_thread::sleep_for(2ms)) {
+    state.cancellation.check();
     const auto waited = std::chrono::steady_clock::now() - began;
     if (waited >= timeout) {
-      throw Error(ErrorCode::LimitExceeded,
-                  fmt::format("another writer has held `{}` for {} ms", table.name, timeout.count()),
+      throw Error(ErrorCode::LimitExceeded, fmt::format("{} has not ended within {} ms", holder, timeout.count()),
                   Hint{"nothing was written: run the statement again, or raise dipper.lock.timeout.ms"});
     }
-    if (waited > 2s && !std::exchange(has_said, true))
-      state_.notice(fmt::format("waiting for another writer of `{}`", table.name));
+    if (waited > 2s && !std::exchange(has_said, true)) state.notice("waiting for " + holder);
   }
 }
 

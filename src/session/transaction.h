@@ -29,10 +29,11 @@ class Transaction {
   void commit(const std::function<void()>& edit);
 
  private:
-  void wait_for(const catalog::Table& table);
-
   State& state_;
   std::map<const lake::Lake*, lake::Commit> commits_;
 };
+
+/// Repeats `try_lock` for `dipper.lock.timeout.ms`, and then throws LimitExceeded. `holder` names who is waited for.
+void wait_for_lock(State& state, const std::string& holder, const std::function<bool()>& try_lock);
 
 }  // namespace dipper::session

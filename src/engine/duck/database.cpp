@@ -167,7 +167,8 @@ class DuckDatabase final : public Database {
   explicit DuckDatabase(const Options& options) {
     duckdb::DBConfig config;
     if (options.threads > 0) config.options.maximum_threads = options.threads;
-    if (options.memory_bytes > 0) config.options.maximum_memory = options.memory_bytes;
+    // The rest is for the program, and for what DuckDB does not count.
+    if (options.memory_bytes > 0) config.options.maximum_memory = options.memory_bytes / 5 * 4;
     config.options.temporary_directory = options.spill_folder.string();
     config.options.allowed_directories = {(options.spill_folder / "").string(), kHandedFolder};
     config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS};
@@ -178,7 +179,8 @@ class DuckDatabase final : public Database {
     // The translator has its own limit, and one of its levels can be several of DuckDB's.
     config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(20'000));
     config.SetOptionByName("lock_configuration", duckdb::Value::BOOLEAN(true));
-    duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
+    duckdb::OptimizerExtension::Register(config,
+                                         {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
     config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
     config.file_system->RegisterSubSystem(handed_files());
     database_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
@@ -186,6 +188,7 @@ class DuckDatabase final : public Database {
     duckdb::ExtensionLoader loader(*database_->instance, "dipper");
     register_functions(loader);
     register_topic_scan(loader);
+    register_record_columns(loader);
     register_parquet_scan(loader);
     register_text_scan(loader);
     register_file_sink(loader);

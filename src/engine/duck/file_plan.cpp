@@ -87,8 +87,9 @@ FilePlan::FilePlan(duckdb::ClientContext& client, std::size_t index)
 
 void FilePlan::serialize(duckdb::Serializer& out) const {
   duckdb::vector<std::pair<std::string, std::string>> kept;
-  for (const auto& [name, folder] : partitions_.value_or(std::vector<lake::Partition>()))
+  for (const auto& [name, folder] : partitions_.value_or(std::vector<lake::Partition>())) {
     kept.emplace_back(name, folder);
+  }
   out.WriteProperty<std::uint64_t>(100, "table", index_);
   out.WriteProperty(101, "narrowed", partitions_.has_value());
   out.WriteProperty(102, "partitions", kept);

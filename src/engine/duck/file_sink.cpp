@@ -55,8 +55,9 @@ class Router {
       DataChunk share;
       share.InitializeEmpty(rows.GetTypes());
       share.Reference(rows);
-      if (shares[slot].size() < rows.size())
+      if (shares[slot].size() < rows.size()) {
         share.Slice(duckdb::SelectionVector(shares[slot].data()), shares[slot].size());
+      }
       slot < kWriters ? writers_[slot]->add(share) : set_aside(buckets_[slot - kWriters], share);
     }
   }

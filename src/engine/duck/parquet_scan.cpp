@@ -37,14 +37,14 @@ auto reading(Path path, Step step) {
     using Type = duckdb::ExceptionType;
     const duckdb::ErrorData failure(thrown);
     const Type type = failure.Type();
-    if (is_dippers(failure) || type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::OUT_OF_RANGE)
+    if (is_dippers(failure) || type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::OUT_OF_RANGE) {
       throw;
+    }
     const std::string line = utf8::repair(failure.RawMessage().substr(0, failure.RawMessage().find('\n')));
     const std::string reason = Regex(fmt::format(R"( ?['"]?{}\d*['"]?)", kHandedFile)).replace_all(line, "");
-    throw_through_duckdb(
-        {ErrorCode::BadRecord, fmt::format("cannot read {} as Parquet: {}", path(), reason),
-         Hint{type == Type::CONVERSION ? "give the column a wider type with ALTER TABLE ... CHANGE"
-                                       : "repair the file, or move it out of the table's folder"}});
+    throw_through_duckdb({ErrorCode::BadRecord, fmt::format("cannot read {} as Parquet: {}", path(), reason),
+                          Hint{type == Type::CONVERSION ? "give the column a wider type with ALTER TABLE ... CHANGE"
+                                                        : "repair the file, or move it out of the table's folder"}});
   }
 }
 
@@ -137,9 +137,11 @@ class TableReader final : public duckdb::MultiFileReader {
                                                   const MultiFileBindData& data) override {
     const lake::DataFile& file = ListedFile::of(info);
     ++plan_.table().counters().files_read;
-    return reading(
-        [&] { return file.file.path; },
-        [&] { return data.interface->CreateReader(client, state, hand_over(plan_.table().open(file), index), index, data); });
+    return reading([&] { return file.file.path; },
+                   [&] {
+                     return data.interface->CreateReader(client, state, hand_over(plan_.table().open(file), index),
+                                                         index, data);
+                   });
   }
 
   duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& opened, const MultiFileBindData& /*data*/,

@@ -124,8 +124,9 @@ void PartitionWriter::add(duckdb::DataChunk& rows) {
   std::unique_lock gathering(gathering_);
   if (!group_) group_ = duckdb::make_uniq<duckdb::ColumnDataCollection>(encoding_.client, encoding_.types);
   group_->Append(stored);
-  if (group_->Count() >= kGroupRows || group_->SizeInBytes() >= encoding_.group_bytes)
+  if (group_->Count() >= kGroupRows || group_->SizeInBytes() >= encoding_.group_bytes) {
     write_group(std::move(gathering));
+  }
 }
 
 void PartitionWriter::finish() {
@@ -139,8 +140,9 @@ void PartitionWriter::write_group(std::unique_lock<std::mutex> gathering) {
     const std::unique_lock alone(writing_);
     std::exchange(file_, nullptr)->finish();
   }
-  if (!file_ && encoding_.target.layout.text)
+  if (!file_ && encoding_.target.layout.text) {
     file_ = std::make_unique<TextFile>(encoding_, encoding_.target.create(partition_));
+  }
   if (!file_) file_ = std::make_unique<ParquetFile>(encoding_, encoding_.target.create(partition_));
   const std::shared_lock shared(writing_);
   File& file = *file_;

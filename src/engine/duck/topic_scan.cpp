@@ -67,12 +67,14 @@ class Wait final : public duckdb::AsyncTask {
 unique_ptr<FunctionData> bind(ClientContext& client, duckdb::TableFunctionBindInput& input,
                               duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
   const Job& job = RunningJob::of(client).job;
-  const std::shared_ptr<const scan::Table>& table = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
+  const auto& [table, part] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
   for (const Field& column : table->columns()) {
     types.push_back(logical_type(column.type));
     names.push_back(fmt::format("c{}", names.size()));
   }
-  return guarded([&] { return duckdb::make_uniq<BoundScan>(scan::Plan::whole(table, *job.context)); });
+  return guarded([&] {
+    return duckdb::make_uniq<BoundScan>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
+  });
 }
 
 /// Leaves every filter in place, so that a range may hold more than was asked for.

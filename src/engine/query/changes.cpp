@@ -1,4 +1,4 @@
-// UPDATE, DELETE and MERGE, and the FROM clause that several INSERTs share.
+// INSERT, UPDATE, DELETE and MERGE, the source of APPLY CHANGES, and the FROM clause that several INSERTs share.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -26,6 +26,27 @@ bool is_repeatable(const hiveql::Expr& expr) {
 std::string shared_column(std::size_t index) { return fmt::format("shared{}_", index); }
 
 }  // namespace
+
+Relation Translator::inserted(const hiveql::Query& query, const Filling& filling) {
+  std::vector<Type> wanted;
+  for (const std::size_t column : filling.given) wanted.push_back(filling.columns[column].type);
+  const Relation rows = this->query(query, {dialect_.database}, wanted);
+  if (rows.columns.size() != wanted.size()) {
+    throw Error(ErrorCode::InvalidArgument,
+                fmt::format("the INSERT fills {} columns, but its query gives {}", wanted.size(), rows.columns.size()),
+                Hint{fmt::format("give a value for each, up to `{}`, or list the columns after the table's name",
+                                 filling.columns[filling.given.back()].name)});
+  }
+  return project(rows, [&](std::vector<Typed> given) {
+    std::vector<Typed> values;
+    for (const Field& column : filling.columns) values.push_back(null_of(column.type));
+    for (const auto& [column, value] : filling.fixed) values[column] = constant(value, filling.columns[column].type);
+    for (std::size_t index = 0; index < given.size(); ++index) {
+      values[filling.given[index]] = stored_in(filling.columns[filling.given[index]], given[index], dialect_);
+    }
+    return values;
+  });
+}
 
 Relation Translator::changes(const Merge& merge, const std::shared_ptr<const lake::Table>& target) {
   Environment environment{dialect_.database};
@@ -117,13 +138,35 @@ Relation Translator::rewritten(const std::shared_ptr<const lake::Table>& touched
   return result;
 }
 
+Relation Translator::events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only) {
+  const Environment environment{dialect_.database};
+  const Rows rows = source(apply.source, environment, false);
+  const Scope scope{environment, rows.columns};
+  std::vector<Column> chosen = only.empty() ? rows.columns : std::vector<Column>();
+  for (const std::string& name : only) {
+    chosen.push_back({"", name, expression({hiveql::Name{name}, apply.source.position}, scope)});
+  }
+  chosen.push_back({.value = {fmt::format("coalesce({}, FALSE)",
+                                          apply.delete_when ? condition(*apply.delete_when, scope).sql : "NULL"),
+                              Kind::Boolean}});
+  Relation result;
+  std::vector<std::string> items;
+  for (const Column& column : chosen) {
+    items.push_back(fmt::format("{} AS c{}", column.value.sql, items.size()));
+    result.columns.push_back({column.name, column.value.type});
+  }
+  result.sql = fmt::format("SELECT {} FROM {}", dipper::join(items, ", "), rows.sql);
+  return result;
+}
+
 Relation Translator::shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared) {
   Environment environment{dialect_.database};
   const CommonTables common = common_tables(branches[0]->with, environment);
   const Rows rows = from(*shared.from, environment, false, true);
   std::vector<std::string> items{"TRUE AS present"};
-  for (const std::size_t used : shared.used)
+  for (const std::size_t used : shared.used) {
     items.push_back(rows.columns[used].value.sql + " AS " + shared_column(used));
+  }
   // A row that no branch wants is left out, so that their filters prune the scans.
   std::vector<std::string> wanted;
   for (const hiveql::Query* branch : branches) {

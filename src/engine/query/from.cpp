@@ -17,10 +17,6 @@ using hiveql::Join;
 
 constexpr int kMaxTablesRead = 5000;
 
-Relation all_of(const std::string& source, std::vector<Field> columns) {
-  return {"SELECT * FROM " + source, std::move(columns)};
-}
-
 }  // namespace
 
 void Translator::check_distinct_tables(const Rows& left, const Rows& right, Position position) {
@@ -57,8 +53,11 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
     return rows;
   }
   const auto* name = std::get_if<hiveql::TableName>(&source.rows);
+  const auto* piped = std::get_if<hiveql::PipeRows>(&source.rows);
+  if (piped != nullptr) name = &piped->pipe;
   std::size_t hidden = 0;
   const Relation relation = located(source.position, [&] {
+    if (piped != nullptr) return pipe_rows(*name, environment);
     return name != nullptr ? table(*name, environment, hidden)
                            : query(*std::get<hiveql::Box<hiveql::Query>>(source.rows), environment);
   });
@@ -88,10 +87,9 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
       return {"SELECT * FROM " + common->relation.sql, common->relation.columns, {}, common->relation.sorted};
     }
   }
-  const auto of_topic = [&](std::shared_ptr<const scan::Table>& topic) {
+  const auto of_topic = [&](const TopicTable& topic) {
     hidden = scan::metadata_columns().size() - scan::kVisibleMetadata;
-    result_.topics.push_back(topic);
-    return all_of(fmt::format("{}({})", kTopicScan, result_.topics.size() - 1), topic->columns());
+    return topic_rows(topic);
   };
   const auto of_files = [&](const FileTable& files) {
     hidden = 1;
@@ -101,6 +99,11 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   TableMeaning meaning = names_.table(name, environment.database);
   const hiveql::TableName full{name.database.empty() ? environment.database : name.database, name.name};
   return std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
+}
+
+Relation Translator::topic_rows(const TopicTable& topic) {
+  result_.topics.push_back(topic);
+  return {fmt::format("SELECT * FROM {}({})", kTopicScan, result_.topics.size() - 1), topic.table->columns()};
 }
 
 Relation Translator::file_rows(const std::shared_ptr<const lake::Table>& table) {

@@ -33,6 +33,8 @@ class Translator {
   /// A file's id and a row's number in it, which are NULL for a new row; whether the row is to be written, which is
   /// NULL if it does not change; and the row to write.
   Relation changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target);
+  Relation inserted(const hiveql::Query& query, const Filling& filling);
+  Relation events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only);
   Relation rewritten(const std::shared_ptr<const lake::Table>& touched, std::int64_t changes);
   Relation shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared);
   Translation finish(Relation relation);
@@ -83,6 +85,7 @@ class Translator {
   Rows from(const hiveql::From& from, const Environment& environment, bool numbered, bool filtered);
   Rows source(const hiveql::Source& source, const Environment& environment, bool numbered);
   Relation table(const hiveql::TableName& name, const Environment& environment, std::size_t& hidden);
+  Relation topic_rows(const TopicTable& topic);
   /// As `file_rows`, and then the file's id and the row's number in it.
   Relation numbered_rows(const std::shared_ptr<const lake::Table>& table);
   static void check_distinct_tables(const Rows& left, const Rows& right, Position position);
@@ -102,6 +105,11 @@ class Translator {
               std::vector<Typed>& values);
   Rows held_instead(Rows rows);
   void note_shared_columns(const std::string& sql);
+
+  // pipe_rows.cpp
+  Relation pipe_rows(const hiveql::TableName& name, const Environment& environment);
+  Relation not_yet_copied(const PipeRows& pipe);
+  Relation as_read_back(const Relation& rows, const TopicTable& topic, const Filling& filling);
 
   // expressions.cpp
   Typed node(const hiveql::Expr& expr, const Scope& scope);
@@ -161,6 +169,9 @@ class Translator::Nested {
 
 /// Converts a value for a table's column. Throws WrongType.
 Typed stored_in(const Field& column, Typed value, const Dialect& dialect);
+
+/// The value as a partition key reads it back.
+Typed as_key(Typed value);
 
 /// Runs a step, and points its errors at a position unless they point somewhere already.
 template <typename Step>

@@ -45,8 +45,9 @@ class Scanner {
   bool fraction(int& micros, std::size_t least = 1, std::size_t most = 9) {
     std::size_t count = 0;
     micros = 0;
-    for (int unit = 100'000; count < most && at_digit(); ++count, unit /= 10, skip(1))
+    for (int unit = 100'000; count < most && at_digit(); ++count, unit /= 10, skip(1)) {
       micros += (rest_[0] - '0') * unit;
+    }
     return count >= least;
   }
 

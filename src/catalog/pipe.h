@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/properties.h"
+
+namespace dipper::catalog {
+
+/// How far a pipe has copied.
+struct PipePosition {
+  /// Counts the commits and the moves, so the higher of two positions is the later.
+  std::int64_t sequence = 0;
+  /// The source topic's id, in hex.
+  std::string topic_id;
+  /// The next offset to read, by partition. A later partition starts at 0.
+  std::vector<std::int64_t> offsets;
+  /// Written in all.
+  std::int64_t rows = 0;
+
+  // If the target is a topic: its id, and by partition an offset that parts the records written up to here from later
+  // ones.
+  std::string target_id;
+  std::vector<std::int64_t> target_ends;
+};
+
+struct Pipe {
+  std::string database;
+  std::string name;
+  /// Random, and so unique among homes too. It names the pipe's lock, and its topic and transactions in Kafka.
+  std::string id;
+  std::string body;
+  /// The database of the body's unqualified names.
+  std::string body_database;
+  /// 0 if only RUN PIPE runs it.
+  std::int64_t every_seconds = 0;
+  bool paused = false;
+  /// The settings that give the body its meaning, as they were when it was written.
+  Properties settings;
+  /// The user's own settings for its runs, which override those.
+  Properties properties;
+
+  /// If the target is a topic, the position in Kafka can be one commit ahead of this.
+  PipePosition position;
+  /// The commit log's version when the position was stored.
+  std::int64_t version = 0;
+
+  /// When the last run began, in microseconds since 1970, or 0.
+  std::int64_t last_run = 0;
+  std::int64_t last_rows = 0;
+  std::string last_error;
+};
+
+}  // namespace dipper::catalog

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/type.h"
+#include "hiveql/statement.h"
+
+/// APPLY CHANGES. docs/changing-dimensions.md says what each type means.
+namespace dipper::engine::dimension {
+
+/// What each column of one table is to an APPLY CHANGES. Type 4 is two tables, of types 2 and 1.
+struct Roles {
+  /// `source` lists what the statement's source can give. Throws Error.
+  Roles(const hiveql::ApplyChanges& apply, int scd_type, const std::vector<Field>& source,
+        const std::vector<Field>& table_columns);
+
+  /// The columns of the hidden table that keeps the events which the table's rows do not show.
+  [[nodiscard]] std::vector<Field> hidden_columns() const;
+
+  int type;
+  /// The table's.
+  std::vector<Field> columns;
+  // These are indexes into the columns.
+  /// Those that the source gives, under the same names.
+  std::vector<std::size_t> given;
+  std::vector<std::size_t> keys;
+  /// The given ones other than the keys and the sequence.
+  std::vector<std::size_t> compared;
+  /// Of those, the ones whose changes make history.
+  std::vector<std::size_t> tracked;
+  /// For type 3, one for each tracked column.
+  std::vector<std::size_t> previous;
+  /// Empty if the table does not keep the sequence under its own name.
+  std::optional<std::size_t> sequence;
+  // For type 2.
+  std::size_t valid_from = 0;
+  std::size_t valid_to = 0;
+  std::size_t is_current = 0;
+
+  /// Whether there is a SEQUENCE BY.
+  bool is_sequenced;
+  Type sequence_type;
+};
+
+/// The source's columns that a new table keeps. Throws UnknownName for one that the statement names.
+std::vector<Field> kept_columns(const hiveql::ApplyChanges& apply, const std::vector<Field>& source);
+/// All the columns of a new table.
+std::vector<Field> new_columns(const hiveql::ApplyChanges& apply, int scd_type, const std::vector<Field>& source);
+
+}  // namespace dipper::engine::dimension

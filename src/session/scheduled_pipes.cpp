@@ -1,0 +1,65 @@
+#include "session/scheduled_pipes.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "hiveql/printer.h"
+#include "pipes/scheduler.h"
+#include "session/session.h"
+
+namespace dipper::session {
+namespace {
+
+class Report final : public Output {
+ public:
+  explicit Report(NoticeSink say) : say_(std::move(say)) {}
+
+  std::uint64_t write(Result& result) override {
+    const formats::RowsView counts = result.rows->next().value();
+    for (std::size_t index = 0; index < counts.columns.size(); ++index) {
+      counts_ += fmt::format("{} {}, ", counts.columns[index].integer(0), result.columns[index].name);
+    }
+    return 1;
+  }
+
+  void finish(const Result& /*result*/, const Stats& stats) override {
+    if (stats.records_read == 0) return;
+    say_(fmt::format("{} records read, {}{:.0f} ms", stats.records_read,
+                     counts_.empty() ? fmt::format("{} rows written, ", stats.rows) : counts_, stats.elapsed_ms));
+  }
+
+ private:
+  NoticeSink say_;
+  std::string counts_;
+};
+
+}  // namespace
+
+void run_scheduled_pipes(Service& service, const std::string& user,
+                         const std::vector<std::pair<std::string, std::string>>& settings, const NoticeSink& log,
+                         const std::stop_token& stop) {
+  const auto run = [&](const catalog::Pipe& pipe, const std::stop_token& stop_run) {
+    const auto say = [&](const std::string& text) { log(fmt::format("{}.{}: {}", pipe.database, pipe.name, text)); };
+    try {
+      Session session(service, user, say);
+      const std::stop_callback cancel(stop_run, [&] { session.cancel(); });
+      for (const auto& [key, value] : settings) session.set(key, value);
+      session.set("hive.variable.substitute", "false");
+      std::istringstream script("RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}));
+      Report report(say);
+      session.run(script, "", report);
+      return true;
+    } catch (const Error& error) {
+      if (!stop_run.stop_requested()) {
+        say(fmt::format("failed: {}{}{}", error.what(), error.hint().empty() ? "" : "; ", error.hint()));
+      }
+    } catch (const std::exception& error) {
+      say(fmt::format("failed unexpectedly, so please report it: {}", error.what()));
+    }
+    return false;
+  };
+  pipes::run_schedules(service.catalog(), run, stop);
+}
+
+}  // namespace dipper::session
