@@ -14,6 +14,9 @@ if(DIPPER_SANITIZERS)
                       -fno-omit-frame-pointer -Wno-maybe-uninitialized)
   add_link_options(-fsanitize=${DIPPER_SANITIZERS})
 endif()
+if(CMAKE_UNITY_BUILD)
+  add_compile_options(-Wno-shadow -Wno-subobject-linkage) # These mistake a directory's files for one scope, or for headers.
+endif()
 add_link_options(LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)

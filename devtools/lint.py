@@ -34,8 +34,9 @@ def run(parts: list[str], fix: bool) -> None:
         tool("ruff", "check", *(["--fix"] if fix else []))
         tool("mypy", "--python-executable", sys.executable)
     if "tidy" in parts:
-        folder = configure()
+        folder = configure("unity")
         compiler = json.loads((folder / "compile_commands.json").read_text())[0]["command"].split()[0]
         sysroot = subprocess.check_output([compiler, "-print-sysroot"], text=True).strip()
         options = [f"-extra-arg=--gcc-toolchain={os.environ['DIPPER_ENV']}", f"-extra-arg=--sysroot={sysroot}"]
+        options.append("-extra-arg=-Wno-unknown-warning-option")
         tool("run-clang-tidy", "-quiet", "-p", folder, "-clang-tidy-binary", tools / "clang-tidy", *options)

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from devtools.broker import HANDLER
-from tests.harness import CASES, producer, send
+from devtools.broker import HANDLER, free_ports
+from tests.harness import CASES, files_in, producer, send
+from tests.peers import write_parquet
 
 NOWHERE = "'kafka.topic'='x', 'kafka.bootstrap.servers'='127.0.0.1:1'"
 SECRET = "hunter2"
@@ -157,6 +158,20 @@ def test_catalog_of_format_1_opens_whole(dipper):
     catalog.close()
     assert dipper.rows("SELECT n, sales.twice(n) FROM sales.numbers") == [["21", "42"]]
     assert "`note` array<string> COMMENT 'free text'" in text(dipper.rows("SHOW CREATE TABLE sales.orders"))
+
+
+def test_catalog_of_format_2_opens_whole(dipper):
+    dipper.home.mkdir()
+    with sqlite3.connect(dipper.home / "catalog.db") as catalog:
+        catalog.executescript((CASES / "catalog-2.sql").read_text().replace(":9092", f":{free_ports(1)[0]}"))
+    catalog.close()
+    folder = dipper.home / "warehouse/archive/day=a%2Fb"
+    write_parquet(folder / "000000_0", {"n": [7]})
+    write_parquet(folder / "part-06639898208679a345b48f-00000.parquet", {"n": [8]})  # Its commit is pending.
+    assert dipper.rows("SELECT * FROM archive") == [["7", "a/b"]]
+    assert files_in(folder) == {"000000_0"}
+    [pipe] = dipper.rows("SET hive.kafka.metadata.poll.timeout.ms=1; SHOW PIPES")
+    assert pipe[:6] + pipe[8:10] == ["p", "numbers", "archive", "60", "paused", "0 = 3, 1 = 0", "3", "3"]
 
 
 def test_catalog_that_cannot_be_used_is_left_alone(dipper):

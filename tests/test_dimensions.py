@@ -192,7 +192,9 @@ def test_snapshots_with_a_sequence_can_be_late_or_replayed(dipper):
     extracts = {1: "('a'), ('b')", 3: "('a'), ('b'), ('c')", 2: "('a')"}
     statement = "APPLY CHANGES INTO d FROM SNAPSHOT (SELECT k, {} AS day FROM (VALUES {}) v (k)) KEYS (k) SEQUENCE BY day STORED AS SCD TYPE 2"
     errors = [dipper.call("-e", statement.format(day, extracts[day])).stderr for day in (1, 3, 2, 1)]
-    assert [error[:41] for error in errors] == ["", ""] + [f"notice: {n} of the keys that the snapshot l" for n in (2, 1)]
+    assert [error[:41] for error in errors] == ["", ""] + [
+        f"notice: {n} of the keys that the snapshot l" for n in (2, 1)
+    ]
     assert [" ".join(row) for row in dipper.rows("SELECT k, valid_from, valid_to FROM d ORDER BY 1, 2")] == [
         "a 1 NULL",
         "b 1 2",

@@ -146,7 +146,11 @@ def test_broker_restart_under_a_scheduler_and_a_follower(dipper, other_kafka):
         try:
             with Writer(other_kafka, "restarted") as writer:
                 wait_until(lambda: consume(other_kafka, "copy"), "the copy had begun")
+                # A lone broker that dies between a commit and its markers can lose those, as docs/pipes.md says.
+                scheduler.send_signal(signal.SIGSTOP)
+                time.sleep(0.5)
                 other_kafka.stop(0)
+                scheduler.send_signal(signal.SIGCONT)
                 other_kafka.start(0)
                 stopped_at = writer.acknowledged
                 wait_until(lambda: writer.acknowledged > stopped_at + 300, "the broker was back")

@@ -24,7 +24,15 @@ def spark_copy(bench: Bench, folder: Path) -> Command:
     options = [word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")]
     home = python_peers() / "pyspark"
     os.environ |= {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    submit: Command = [home / "bin/spark-submit", "--master", f"local[{THREADS}]", "--driver-memory", "4g", "--jars", connector]
+    submit: Command = [
+        home / "bin/spark-submit",
+        "--master",
+        f"local[{THREADS}]",
+        "--driver-memory",
+        "4g",
+        "--jars",
+        connector,
+    ]
     return [*submit, *options, HERE / "spark_copy.py", bench.kafka.servers, bench.events, COLUMNS, folder]
 
 

@@ -135,7 +135,8 @@ void PositionTopic::pause(kafka::Clock::time_point since, const std::string& top
   if (kafka::Clock::now() - since < cluster_->config().metadata_timeout) return std::this_thread::sleep_for(10ms);
   throw Error(ErrorCode::BrokerRefused,
               fmt::format("an open transaction in topic '{}' holds back what `{}` has committed", topic, pipe_.name),
-              Hint{"try again once its writer has ended, or raise hive.kafka.metadata.poll.timeout.ms"});
+              Hint{"try again once its writer has ended; if the brokers have left it hanging, kafka-transactions.sh "
+                   "find-hanging shows it"});
 }
 
 void cover(Position& position, const scan::Snapshot& target) {

@@ -12,8 +12,6 @@
 namespace dipper::formats {
 namespace {
 
-const Cancellation kNever;
-
 /// The format of a SerDe vector's table.
 std::unique_ptr<Format> format_of(const nlohmann::json& vector) {
   Declaration table{.properties = vector["properties"]};
@@ -24,7 +22,7 @@ std::unique_ptr<Format> format_of(const nlohmann::json& vector) {
       table.columns.push_back({column.name, column.type});
     }
   }
-  return make_format(table, kNever);
+  return make_format(table, test::kNever);
 }
 
 class MutatedValues : public testing::TestWithParam<std::string> {};
@@ -43,11 +41,11 @@ TEST_P(MutatedValues, GiveWellFormedRowsWhateverCameBeforeOrFollows) {
     const auto decode = [&](Decoder& decoder, const std::string& value, char following = ' ') {
       return test::Row(format->columns()).decode(decoder, value, following).text();
     };
-    const std::unique_ptr<Decoder> experienced = format->decoder(kNever);
+    const std::unique_ptr<Decoder> experienced = format->decoder(test::kNever);
     for (int round = 0; round < 150; ++round) {
       for (int lesson = 0; lesson < 3; ++lesson) decode(*experienced, values[index]);
       const std::string value = mutator.mutate(values[index]);
-      const std::string row = decode(*format->decoder(kNever), value);
+      const std::string row = decode(*format->decoder(test::kNever), value);
       ASSERT_EQ(row, utf8::repair(row)) << value;
       for (const char following : kFollowing) {
         ASSERT_EQ(row, decode(*experienced, value, following)) << value << " before " << following;

@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "common/cancellation.h"
 #include "formats/batch.h"
 #include "formats/codec.h"
 #include "formats/text/printing.h"
 
 namespace dipper::test {
+
+inline const Cancellation kNever;
 
 /// One row of some columns, to decode into and to encode from.
 class Row {

@@ -16,8 +16,6 @@
 namespace dipper::formats {
 namespace {
 
-const Cancellation kNever;
-
 /// A format, and what it cannot tell apart or hold.
 struct Subject {
   std::string name;
@@ -137,9 +135,9 @@ class Generator {
 struct Coders {
   Coders(const Subject& subject, std::vector<Field> declared) : columns(std::move(declared)) {
     if (!subject.schema) {
-      format = make_format({columns, subject.properties}, kNever);
-      decoder = format->decoder(kNever);
-      encoder = format->encoder(kNever);
+      format = make_format({columns, subject.properties}, test::kNever);
+      decoder = format->decoder(test::kNever);
+      encoder = format->encoder(test::kNever);
       return;
     }
     const SchemaOptions options({}, /*in_registry=*/true);

@@ -25,8 +25,8 @@ std::vector<std::size_t> declared_columns(const scan::Table& table) {
   return columns;
 }
 
-struct ThreadState final : duckdb::FunctionLocalState {
-  ThreadState(const scan::Table& of, const Cancellation& cancellation)
+struct Decoding final : duckdb::FunctionLocalState {
+  Decoding(const scan::Table& of, const Cancellation& cancellation)
       : table(of), rows(of, declared_columns(of), cancellation) {}
 
   const scan::Table& table;
@@ -43,7 +43,7 @@ std::optional<std::string_view> padded(const formats::ColumnReader& column, std:
 }
 
 void decode(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& result) {
-  auto& own = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<ThreadState>();
+  auto& own = duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<Decoding>();
   const Type bytes = Kind::Binary;
   std::vector<duckdb::Vector> inputs(arguments.data.begin(), arguments.data.end());
   const formats::ColumnReader keys = reader_of(inputs[1], bytes, arguments.size());
@@ -80,8 +80,8 @@ void register_record_columns(duckdb::ExtensionLoader& loader) {
                                  duckdb::FunctionData* /*data*/) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
     duckdb::ClientContext& client = state.GetContext();
     return guarded([&] {
-      return duckdb::make_uniq<ThreadState>(table_of(client, *call.children[0]),
-                                            RunningJob::of(client).job.context->cancellation());
+      return duckdb::make_uniq<Decoding>(table_of(client, *call.children[0]),
+                                         RunningJob::of(client).job.context->cancellation());
     });
   };
   loader.RegisterFunction(std::move(function));

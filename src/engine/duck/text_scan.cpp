@@ -15,16 +15,16 @@ using duckdb::ClientContext;
 using duckdb::FunctionData;
 using duckdb::unique_ptr;
 
-struct BoundScan final : duckdb::TableFunctionData {
-  explicit BoundScan(FilePlan of) : plan(std::move(of)) {}
+struct BoundText final : duckdb::TableFunctionData {
+  explicit BoundText(FilePlan of) : plan(std::move(of)) {}
 
-  [[nodiscard]] unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundScan>(plan); }
+  [[nodiscard]] unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundText>(plan); }
   [[nodiscard]] bool SupportStatementCache() const override { return false; }
 
   FilePlan plan;
 };
 
-struct SharedState final : duckdb::GlobalTableFunctionState {
+struct SharedText final : duckdb::GlobalTableFunctionState {
   [[nodiscard]] idx_t MaxThreads() const override { return threads; }
 
   std::vector<lake::TextSplit> splits;
@@ -32,39 +32,40 @@ struct SharedState final : duckdb::GlobalTableFunctionState {
   idx_t threads = 1;
 };
 
-struct ThreadState final : duckdb::LocalTableFunctionState {
+struct ThreadText final : duckdb::LocalTableFunctionState {
   duckdb::vector<duckdb::column_t> columns;
   std::optional<lake::TextReader> reader;
   std::vector<duckdb::Value> constants;
 };
 
-unique_ptr<FunctionData> bind(ClientContext& client, duckdb::TableFunctionBindInput& input,
-                              duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
-  auto bound = duckdb::make_uniq<BoundScan>(FilePlan(client, input.inputs[0].GetValue<std::uint64_t>()));
+unique_ptr<FunctionData> bind_text(ClientContext& client, duckdb::TableFunctionBindInput& input,
+                                   duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+  auto bound = duckdb::make_uniq<BoundText>(FilePlan(client, input.inputs[0].GetValue<std::uint64_t>()));
   bound->plan.declare(types, names);
   return bound;
 }
 
-unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& /*client*/, duckdb::TableFunctionInitInput& input) {
-  const FilePlan& plan = input.bind_data->Cast<BoundScan>().plan;
-  auto state = duckdb::make_uniq<SharedState>();
+unique_ptr<duckdb::GlobalTableFunctionState> start_text(ClientContext& /*client*/,
+                                                        duckdb::TableFunctionInitInput& input) {
+  const FilePlan& plan = input.bind_data->Cast<BoundText>().plan;
+  auto state = duckdb::make_uniq<SharedText>();
   state->splits = lake::text_splits(plan.table().layout(), plan.files());
   if (plan.is_worth_threads()) state->threads = state->splits.size();
   return state;
 }
 
-unique_ptr<duckdb::LocalTableFunctionState> start_thread(duckdb::ExecutionContext& /*execution*/,
-                                                         duckdb::TableFunctionInitInput& input,
-                                                         duckdb::GlobalTableFunctionState* /*shared*/) {
-  auto state = duckdb::make_uniq<ThreadState>();
+unique_ptr<duckdb::LocalTableFunctionState> start_text_thread(duckdb::ExecutionContext& /*execution*/,
+                                                              duckdb::TableFunctionInitInput& input,
+                                                              duckdb::GlobalTableFunctionState* /*shared*/) {
+  auto state = duckdb::make_uniq<ThreadText>();
   state->columns = input.column_ids;
   return state;
 }
 
-void fill(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  const FilePlan& plan = input.bind_data->Cast<BoundScan>().plan;
-  auto& shared = input.global_state->Cast<SharedState>();
-  auto& state = input.local_state->Cast<ThreadState>();
+void fill_text(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  const FilePlan& plan = input.bind_data->Cast<BoundText>().plan;
+  auto& shared = input.global_state->Cast<SharedText>();
+  auto& state = input.local_state->Cast<ThreadText>();
   const std::vector<Field>& own = plan.table().layout().columns;
   std::deque<formats::ColumnWriter> writers;
   std::vector<formats::ColumnWriter*> targets(own.size());
@@ -90,26 +91,27 @@ void fill(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::Data
 }  // namespace
 
 void register_text_scan(duckdb::ExtensionLoader& loader) {
-  duckdb::TableFunction function(kTextScan, {duckdb::LogicalType::BIGINT}, nullptr, bind, start, start_thread);
+  duckdb::TableFunction function(kTextScan, {duckdb::LogicalType::BIGINT}, nullptr, bind_text, start_text,
+                                 start_text_thread);
   function.function = [](ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-    guarded([&] { fill(client, input, output); });
+    guarded([&] { fill_text(client, input, output); });
   };
   function.projection_pushdown = true;
   function.get_virtual_columns = empty_column;
   function.pushdown_complex_filter = [](ClientContext& client, duckdb::LogicalGet& get, FunctionData* data,
                                         duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
-    data->Cast<BoundScan>().plan.narrow(client, get, filters);
+    data->Cast<BoundText>().plan.narrow(client, get, filters);
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
-    return input.bind_data->Cast<BoundScan>().plan.describe();
+    return input.bind_data->Cast<BoundText>().plan.describe();
   };
   function.cardinality = [](ClientContext& /*client*/, const FunctionData* data) {
-    return data->Cast<BoundScan>().plan.estimate();
+    return data->Cast<BoundText>().plan.estimate();
   };
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
-                          const duckdb::TableFunction& /*function*/) { data->Cast<BoundScan>().plan.serialize(out); };
+                          const duckdb::TableFunction& /*function*/) { data->Cast<BoundText>().plan.serialize(out); };
   function.deserialize = [](duckdb::Deserializer& in, duckdb::TableFunction& /*function*/) -> unique_ptr<FunctionData> {
-    return duckdb::make_uniq<BoundScan>(FilePlan::deserialize(in));
+    return duckdb::make_uniq<BoundText>(FilePlan::deserialize(in));
   };
   loader.RegisterFunction(std::move(function));
 }

@@ -19,12 +19,12 @@ using duckdb::ClientContext;
 using duckdb::FunctionData;
 using duckdb::unique_ptr;
 
-struct BoundScan final : FunctionData {
-  explicit BoundScan(scan::Plan of) : plan(std::move(of)) {}
+struct BoundTopic final : FunctionData {
+  explicit BoundTopic(scan::Plan of) : plan(std::move(of)) {}
 
-  [[nodiscard]] unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundScan>(plan); }
+  [[nodiscard]] unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundTopic>(plan); }
   [[nodiscard]] bool Equals(const FunctionData& other) const override {
-    const scan::Plan& theirs = other.Cast<BoundScan>().plan;
+    const scan::Plan& theirs = other.Cast<BoundTopic>().plan;
     return plan.table->definition() == theirs.table->definition() && plan.ranges == theirs.ranges;
   }
   [[nodiscard]] bool SupportStatementCache() const override { return false; }
@@ -32,7 +32,7 @@ struct BoundScan final : FunctionData {
   scan::Plan plan;
 };
 
-struct SharedState final : duckdb::GlobalTableFunctionState {
+struct SharedTopic final : duckdb::GlobalTableFunctionState {
   [[nodiscard]] idx_t MaxThreads() const override { return std::max<idx_t>(splits->size(), 1); }
 
   std::shared_ptr<scan::SplitQueue> splits;
@@ -45,7 +45,7 @@ struct SharedCursor final : scan::Cursor {
   std::mutex turn;
 };
 
-struct ThreadState final : duckdb::LocalTableFunctionState {
+struct ThreadTopic final : duckdb::LocalTableFunctionState {
   std::shared_ptr<SharedCursor> cursor;
   /// The table's column for each of the output's. A query that needs none has one that stays unwritten.
   std::vector<std::size_t> columns;
@@ -64,8 +64,8 @@ class Wait final : public duckdb::AsyncTask {
   std::shared_ptr<SharedCursor> cursor_;
 };
 
-unique_ptr<FunctionData> bind(ClientContext& client, duckdb::TableFunctionBindInput& input,
-                              duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+unique_ptr<FunctionData> bind_topic(ClientContext& client, duckdb::TableFunctionBindInput& input,
+                                    duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
   const Job& job = RunningJob::of(client).job;
   const auto& [table, part] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
   for (const Field& column : table->columns()) {
@@ -73,43 +73,43 @@ unique_ptr<FunctionData> bind(ClientContext& client, duckdb::TableFunctionBindIn
     names.push_back(fmt::format("c{}", names.size()));
   }
   return guarded([&] {
-    return duckdb::make_uniq<BoundScan>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
+    return duckdb::make_uniq<BoundTopic>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
   });
 }
 
 /// Leaves every filter in place, so that a range may hold more than was asked for.
 void push_down(ClientContext& client, duckdb::LogicalGet& get, FunctionData* data,
                duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
-  scan::Plan& plan = data->Cast<BoundScan>().plan;
+  scan::Plan& plan = data->Cast<BoundTopic>().plan;
   guarded([&] { plan.narrow(bounds_of(filters, get, *plan.table), *RunningJob::of(client).job.context); });
 }
 
-unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& client, duckdb::TableFunctionInitInput& input) {
-  auto state = duckdb::make_uniq<SharedState>();
-  state->splits = std::make_shared<scan::SplitQueue>(input.bind_data->Cast<BoundScan>().plan,
+unique_ptr<duckdb::GlobalTableFunctionState> start_topic(ClientContext& client, duckdb::TableFunctionInitInput& input) {
+  auto state = duckdb::make_uniq<SharedTopic>();
+  state->splits = std::make_shared<scan::SplitQueue>(input.bind_data->Cast<BoundTopic>().plan,
                                                      duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads(),
                                                      RunningJob::of(client).job.context->keeps_order());
   return state;
 }
 
-unique_ptr<duckdb::LocalTableFunctionState> start_thread(duckdb::ExecutionContext& execution,
-                                                         duckdb::TableFunctionInitInput& input,
-                                                         duckdb::GlobalTableFunctionState* shared) {
-  auto state = duckdb::make_uniq<ThreadState>();
+unique_ptr<duckdb::LocalTableFunctionState> start_topic_thread(duckdb::ExecutionContext& execution,
+                                                               duckdb::TableFunctionInitInput& input,
+                                                               duckdb::GlobalTableFunctionState* shared) {
+  auto state = duckdb::make_uniq<ThreadTopic>();
   for (const duckdb::column_t column : input.column_ids) {
     if (!duckdb::IsVirtualColumn(column)) state->columns.push_back(column);
   }
   state->cursor = guarded([&] {
-    return std::make_shared<SharedCursor>(input.bind_data->Cast<BoundScan>().plan, state->columns,
-                                          shared->Cast<SharedState>().splits,
+    return std::make_shared<SharedCursor>(input.bind_data->Cast<BoundTopic>().plan, state->columns,
+                                          shared->Cast<SharedTopic>().splits,
                                           RunningJob::of(execution.client).job.context);
   });
   return state;
 }
 
-void fill(ClientContext& /*client*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  auto& state = input.local_state->Cast<ThreadState>();
-  const std::vector<Field>& columns = input.bind_data->Cast<BoundScan>().plan.table->columns();
+void fill_topic(ClientContext& /*client*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  auto& state = input.local_state->Cast<ThreadTopic>();
+  const std::vector<Field>& columns = input.bind_data->Cast<BoundTopic>().plan.table->columns();
   std::vector<formats::ColumnWriter> writers;
   // The unwritten column comes first, if it is there.
   auto vector = output.data.end() - std::ssize(state.columns);
@@ -123,7 +123,7 @@ void fill(ClientContext& /*client*/, duckdb::TableFunctionInput& input, duckdb::
 }
 
 duckdb::InsertionOrderPreservingMap<std::string> describe(duckdb::TableFunctionToStringInput& input) {
-  const scan::Plan& plan = input.bind_data->Cast<BoundScan>().plan;
+  const scan::Plan& plan = input.bind_data->Cast<BoundTopic>().plan;
   duckdb::InsertionOrderPreservingMap<std::string> details;
   details["Topic"] = plan.table->topic();
   details["Reads"] = describe_ranges(plan);
@@ -133,22 +133,23 @@ duckdb::InsertionOrderPreservingMap<std::string> describe(duckdb::TableFunctionT
 }  // namespace
 
 void register_topic_scan(duckdb::ExtensionLoader& loader) {
-  duckdb::TableFunction function(kTopicScan, {duckdb::LogicalType::BIGINT}, fill, bind, start, start_thread);
+  duckdb::TableFunction function(kTopicScan, {duckdb::LogicalType::BIGINT}, fill_topic, bind_topic, start_topic,
+                                 start_topic_thread);
   function.projection_pushdown = true;
   function.pushdown_complex_filter = push_down;
   function.to_string = describe;
   function.cardinality = [](ClientContext& /*client*/, const FunctionData* data) {
-    const auto offsets = static_cast<idx_t>(scan::total_offsets(data->Cast<BoundScan>().plan.ranges));
+    const auto offsets = static_cast<idx_t>(scan::total_offsets(data->Cast<BoundTopic>().plan.ranges));
     return duckdb::make_uniq<duckdb::NodeStatistics>(offsets, offsets);
   };
   function.get_virtual_columns = empty_column;
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
                           const duckdb::TableFunction& /*function*/) {
-    out.WriteProperty(100, "plan", save_plan(data->Cast<BoundScan>().plan));
+    out.WriteProperty(100, "plan", save_plan(data->Cast<BoundTopic>().plan));
   };
   function.deserialize = [](duckdb::Deserializer& in, duckdb::TableFunction& /*function*/) -> unique_ptr<FunctionData> {
     return guarded([&] {
-      return duckdb::make_uniq<BoundScan>(
+      return duckdb::make_uniq<BoundTopic>(
           load_plan(in.ReadProperty<std::string>(100, "plan"),
                     RunningJob::of(in.Get<ClientContext&>()).job.context->cancellation()));
     });

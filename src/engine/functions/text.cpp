@@ -260,7 +260,7 @@ std::vector<std::vector<std::string>> sentences(string_view text) {
   return result;
 }
 
-Value element(int64_t position, Rest choices) {
+Value nth_choice(int64_t position, Rest choices) {
   return position >= 1 && position <= std::ssize(choices.columns) ? choices.columns[position - 1].value(choices.row)
                                                                   : Value();
 }
@@ -338,7 +338,9 @@ Functions text_functions() {
                                                               return int64_t{utf8::decode(utf8::prefix(text, 1))[0]};
                                                             })}}},
       {"chr", "The character whose code is `n` modulo 256.", {{"(double n) -> string", rowwise(character)}}},
-      {"elt", "The nth of the other arguments.", {{"(int n, string a, string more...) -> string", rowwise(element)}}},
+      {"elt",
+       "The nth of the other arguments.",
+       {{"(int n, string a, string more...) -> string", rowwise(nth_choice)}}},
       {"field",
        "The position of `a` among the other arguments, or 0.",
        {{"(primitive a, primitive b, primitive more...) -> int", bind_field, rowwise(field)}}},

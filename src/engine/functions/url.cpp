@@ -12,20 +12,19 @@ namespace {
 
 using std::string_view;
 using Part = std::optional<string_view>;
-constexpr std::size_t kNone = string_view::npos;
 
 /// Cuts `text` at the first `mark`, and returns what followed it.
 Part cut_after(string_view& text, char mark) {
   const std::size_t at = text.find(mark);
-  return at == kNone ? Part() : std::exchange(text, text.substr(0, at)).substr(at + 1);
+  return at == string_view::npos ? Part() : std::exchange(text, text.substr(0, at)).substr(at + 1);
 }
 
 Part authority_part(string_view authority, string_view name) {
   const std::size_t at = authority.rfind('@');
   const string_view address = authority.substr(at + 1);
   const std::size_t colon = address.find(':', address.starts_with('[') ? address.find(']') : 0);
-  if (colon != kNone && !std::ranges::all_of(address.substr(colon + 1), is_digit)) return std::nullopt;
-  if (name == "USERINFO") return only_if(at != kNone, authority.substr(0, at));
+  if (colon != string_view::npos && !std::ranges::all_of(address.substr(colon + 1), is_digit)) return std::nullopt;
+  if (name == "USERINFO") return only_if(at != string_view::npos, authority.substr(0, at));
   return name == "HOST" ? address.substr(0, colon) : authority;
 }
 

@@ -1,0 +1,21 @@
+-- A catalog as format 2 stores it. Every later release must open it, so never change this file.
+PRAGMA user_version = 2;
+BEGIN TRANSACTION;
+CREATE TABLE commits (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
+INSERT INTO "commits" VALUES('06639898208679a345b48f','{"changes":[{"added":["day=a%2Fb/part-06639898208679a345b48f-00000.parquet"],"made":[],"redefines":false,"removed":[],"root":"~/warehouse/archive","vacated":[]}],"id":"06639898208679a345b48f","retired":false,"state":"pending","version":0}');
+CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+INSERT INTO "databases" VALUES('default','{"name":"default"}');
+CREATE TABLE functions (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (database, name));
+CREATE TABLE log_version(version);
+INSERT INTO "log_version" VALUES(4);
+CREATE TABLE partitions (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, location TEXT NOT NULL, statistics TEXT NOT NULL, PRIMARY KEY (table_id, name)) WITHOUT ROWID;
+INSERT INTO "partitions" VALUES(2,'day=a%2Fb','','');
+CREATE TABLE pipes (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (database, name));
+INSERT INTO "pipes" VALUES('default','p','{"body":"INSERT INTO archive SELECT n, ''a/b'' FROM numbers","body_database":"default","database":"default","every_seconds":60,"id":"04bdd147ecb5c4a7c39efa62","last_error":"","last_rows":3,"last_run":1798356897984000,"name":"p","paused":true,"position":{"offsets":[3,0],"rows":3,"sequence":2,"target_ends":[],"target_id":"","topic_id":"a1c5217857794145b858d89ac36162be"},"properties":{},"settings":{"dipper.pipe.bad.records.table":"","dipper.pipe.per.run":"false","hive.default.nulls.last":"true","hive.groupby.orderby.position.alias":"false","hive.groupby.position.alias":"false","hive.local.time.zone":"UTC","hive.mapred.mode":"","hive.orderby.position.alias":"true","hive.strict.checks.cartesian.product":"false","hive.strict.checks.orderby.no.limit":"false","hive.strict.checks.type.safety":"true","hive.strict.timestamp.conversion":"true","hive.support.quoted.identifiers":"column"},"version":3}');
+CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, UNIQUE (database, name));
+INSERT INTO "tables" VALUES(1,'default','numbers','{"buckets":"","columns":[{"comment":"","name":"n","type":"int"}],"comment":"","database":"default","external":false,"id":0,"kind":"topic","location":"","name":"numbers","partition_keys":[],"properties":{"kafka.bootstrap.servers":"127.0.0.1:9092","kafka.topic":"numbers"},"query":"","query_columns":[],"query_database":"","serde":"","serde_properties":{}}');
+INSERT INTO "tables" VALUES(2,'default','archive','{"buckets":"","columns":[{"comment":"","name":"n","type":"int"}],"comment":"","database":"default","external":false,"id":0,"kind":"files","location":"~/warehouse/archive","name":"archive","partition_keys":[{"comment":"","name":"day","type":"string"}],"properties":{},"query":"","query_columns":[],"query_database":"","serde":"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe","serde_properties":{}}');
+CREATE INDEX placed_partitions ON partitions (table_id, location) WHERE location != '';
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('tables',2);
+COMMIT;
