@@ -67,15 +67,15 @@ def dimension(bench: Bench) -> None:
         print(f"\nA dimension of type {scd_type} with {bench.records:,} rows, in files of 16 MiB", flush=True)
         setting = f"SET dipper.file.bytes={16 << 20};"
         report("the first load", measure(bench.dipper(setting + apply.format("n", 0, numbers(bench.records)))))
-        for seq, title in enumerate([f"{changes:,} changes all over", "the same keys again"], 1):
+        for seq, (where, keys) in enumerate(
+            [("side by side", "n"), ("all over", f"n * {bench.records // changes}")], 1
+        ):
             folder = bench.home / "warehouse" / name
             before = set(folder.glob("*.parquet"))
-            run = measure(
-                bench.dipper(setting + apply.format(f"n * {bench.records // changes}", seq, numbers(changes)))
-            )
+            run = measure(bench.dipper(setting + apply.format(keys, seq, numbers(changes))))
             if run.lines != [f"0\t{changes}\t0\t0\n"]:
                 raise SystemExit("dev: the changes were not all applied")
-            report(title, run)
+            report(f"{changes:,} changes {where}", run)
             print(f"    {len(before - set(folder.glob('*.parquet')))} of {len(before)} files rewritten")
 
 

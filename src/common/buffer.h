@@ -17,7 +17,7 @@ class Buffer {
   void resize(std::size_t size) {
     if (size > capacity_ || !bytes_) {
       capacity_ = std::max(size, capacity_ + (capacity_ / 2));
-      auto grown = std::make_unique_for_overwrite<char[]>(capacity_ + kReadPadding);
+      auto grown = std::make_unique_for_overwrite<Bytes>(capacity_ + kReadPadding);
       std::copy_n(bytes_.get(), size_, grown.get());
       bytes_ = std::move(grown);
     }
@@ -42,7 +42,9 @@ class Buffer {
   [[nodiscard]] std::string_view view() const { return {bytes_.get(), size_}; }
 
  private:
-  std::unique_ptr<char[]> bytes_;
+  using Bytes = char[];  // NOLINT(modernize-avoid-c-arrays): a vector would zero them.
+
+  std::unique_ptr<Bytes> bytes_;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
 };

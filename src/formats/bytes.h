@@ -26,7 +26,7 @@ class ByteReader {
   /// A negative length counts as a huge one.
   std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) throw_short();
-    const std::string_view bytes(rest_.data(), size);
+    const std::string_view bytes = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return bytes;
   }

@@ -103,7 +103,7 @@ PipeBody pipe_body(TokenStream& tokens) {
   if (tokens.accept("apply")) return {apply_changes(tokens), std::string(tokens.text_since(position))};
   if (!tokens.at_any({"insert", "with", "from"})) tokens.fail("INSERT INTO or APPLY CHANGES");
   Statement statement = query_or_change(tokens);
-  Insert* insert = std::get_if<Insert>(&statement);
+  auto* insert = std::get_if<Insert>(&statement);
   if (insert != nullptr && !insert->overwrite) return {std::move(*insert), std::string(tokens.text_since(position))};
   throw Error(ErrorCode::Unsupported, "a pipe's body must be one INSERT INTO, or APPLY CHANGES",
               Hint{"a pipe only adds what is new, to one table"}, position);

@@ -73,7 +73,7 @@ class TokenStream {
   }
 
   template <typename Parse>
-  auto bracketed(Parse parse) {
+  auto bracketed(const Parse& parse) {
     const Nested nested(*this);
     expect("(");
     auto inside = parse();

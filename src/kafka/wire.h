@@ -25,7 +25,7 @@ class WireReader {
 
   std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) throw_corrupt("a length reaches past the end of its data");
-    const std::string_view bytes(rest_.data(), size);
+    const std::string_view bytes = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return bytes;
   }

@@ -84,8 +84,8 @@ Verdict previous_values(const Roles& roles, const std::string& events) {
 }  // namespace
 
 std::string judge(const Roles& roles, const std::string& events) {
-  const auto of_type = roles.type == 2 ? versions : (roles.type == 3 ? previous_values : one_event);
-  const Verdict verdict = of_type(roles, events);
+  const auto in_one_row = roles.type == 3 ? previous_values : one_event;
+  const Verdict verdict = roles.type == 2 ? versions(roles, events) : in_one_row(roles, events);
   const std::string row = each(first_indexes(roles.columns.size()), [&](std::size_t column) {
     return fmt::format("{} AS r{}", verdict.columns.contains(column) ? verdict.columns.at(column) : value_of(column),
                        column);

@@ -21,9 +21,9 @@ namespace {
 using duckdb::BaseFileReader;
 using duckdb::LogicalType;
 using duckdb::TableFilter;
-using Expression = duckdb::unique_ptr<duckdb::Expression>;
+using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
 
-Expression reshaped(const Reshape& reshape, const LogicalType& from, const LogicalType& to, idx_t input) {
+ExpressionPtr reshaped(const Reshape& reshape, const LogicalType& from, const LogicalType& to, idx_t input) {
   duckdb::ScalarFunction function(
       "reshape", {from}, to,
       [reshape](duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/, duckdb::Vector& result) {
@@ -31,7 +31,7 @@ Expression reshaped(const Reshape& reshape, const LogicalType& from, const Logic
       });
   function.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
   function.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
-  duckdb::vector<Expression> arguments;
+  duckdb::vector<ExpressionPtr> arguments;
   arguments.push_back(duckdb::make_uniq<duckdb::BoundReferenceExpression>(from, input));
   return duckdb::make_uniq<duckdb::BoundFunctionExpression>(to, std::move(function), std::move(arguments), nullptr);
 }
@@ -111,8 +111,8 @@ duckdb::unique_ptr<TableFilter> filter_on(const LogicalType& stored, const Table
 }
 
 /// Has the reader give one of its columns, and returns the expression that makes the table's from that.
-Expression read_column(BaseFileReader& reader, std::size_t stored, const LogicalType& wanted, const Reshape& reshape,
-                       const TableFilter* filter) {
+ExpressionPtr read_column(BaseFileReader& reader, std::size_t stored, const LogicalType& wanted, const Reshape& reshape,
+                          const TableFilter* filter) {
   const LogicalType& type = reader.columns[stored].type;
   const idx_t place = reader.column_ids.size();
   reader.column_ids.emplace_back(stored);

@@ -22,7 +22,7 @@ class Layout {
   static std::optional<Layout> of(std::string_view record, KeyIndex& keys, std::size_t column_count);
 
   /// If the record matches, sets every column's scalar and returns true. `values` has one more place, for other keys.
-  bool match(std::string_view record, std::span<Scalar> values) const;
+  [[nodiscard]] bool match(std::string_view record, std::span<Scalar> values) const;
 
  private:
   /// Some fixed bytes, then a value.

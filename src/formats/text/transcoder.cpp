@@ -14,6 +14,8 @@ class CharsetDecoder final : public Decoder {
  public:
   CharsetDecoder(const std::string& name, std::unique_ptr<Decoder> inner) : charset_(name), inner_(std::move(inner)) {}
 
+  [[nodiscard]] std::optional<Fault> first_unparsed() const override { return inner_->first_unparsed(); }
+
  private:
   void decode_columns(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) override {
     text_.assign(charset_.decode(value));
