@@ -4,8 +4,11 @@
 #include <duckdb/optimizer/cse_optimizer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/logical_operator.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
+#include <duckdb/storage/temporary_memory_manager.hpp>
 #include <fmt/format.h>
 
 #include "engine/duck/bridge.h"
@@ -104,6 +107,7 @@ class DuckConnection final : public Connection {
 
   void finish_statement() override {
     RunningJob::of(*connection_.context).job = {};
+    pages_.reset();
     for (const std::string& name : std::exchange(held_, {})) connection_.Query("DROP TABLE IF EXISTS " + name);
   }
 
@@ -119,6 +123,7 @@ class DuckConnection final : public Connection {
     RunningJob& running = RunningJob::of(*connection_.context);
     const std::string sql = fmt::format("{}SELECT * FROM ({}){}", prefix, std::exchange(job.query.sql, {}), suffix);
     running.job = std::move(job);
+    reserve_pages(!running.job.query.files.empty());
     return translated([&] {
       auto pending = checked(connection_.PendingQuery(sql, prefix.empty()));
       // Starting a query forgets an earlier interrupt.
@@ -127,7 +132,21 @@ class DuckConnection final : public Connection {
     });
   }
 
+  /// A sort or a join takes nearly all memory that is not reserved, and DuckDB's Parquet reader reserves none.
+  void reserve_pages(bool reads_files) {
+    constexpr idx_t kThreadBytes = idx_t{64} << 20;
+    pages_.reset();
+    if (!reads_files) return;
+    duckdb::ClientContext& client = *connection_.context;
+    const idx_t bytes = std::min(kThreadBytes * duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads(),
+                                 duckdb::BufferManager::GetBufferManager(client).GetMaxMemory() / 2);
+    pages_ = duckdb::TemporaryMemoryManager::Get(client).Register(client);
+    pages_->SetMinimumReservation(bytes);
+    pages_->SetRemainingSizeAndUpdateReservation(client, bytes);
+  }
+
   duckdb::Connection connection_;
+  duckdb::unique_ptr<duckdb::TemporaryMemoryState> pages_;
   std::vector<std::string> held_;
 };
 
