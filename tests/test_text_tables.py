@@ -27,7 +27,7 @@ def declare(dipper, tmp_path):
     """Declares `t` over a folder that holds one file, and returns the file."""
 
     def over_file(clauses, content, name="f", columns="n INT, s STRING"):
-        dipper.answers(f"CREATE EXTERNAL TABLE t ({columns}) {clauses} LOCATION '{tmp_path}/t'")
+        dipper.answers(f"CREATE EXTERNAL TABLE IF NOT EXISTS t ({columns}) {clauses} LOCATION '{tmp_path}/t'")
         (tmp_path / "t" / name).write_bytes(content)
         return tmp_path / "t" / name
 
@@ -75,6 +75,25 @@ def test_file_that_is_not_text_is_named(dipper, declare, name, content, message)
     error = dipper.error("SELECT * FROM t")
     assert str(path) in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("clauses", "content", "message"),
+    [
+        (COMMAS, b"1;2024-03-09;1,5\n", 'separated by ";", not by ","'),
+        (CSV, b"1\t2024-03-09\t1.5\n", "or a CSV table's separatorChar"),
+        ("", b"1,2024-03-09,1.5\n", 'separated by ","'),
+        (COMMAS, b"1,2024-03-09,1.5\n2,09/03/2024,1\n", '"09/03/2024" is not a valid date, so `day` reads as NULL'),
+        (COMMAS, b"n,day,x\n1,2024-03-09,1.5\n", '"n" is not a valid int'),
+        (COMMAS, b"1\n2,,\\N\nNULL, ,1\n", None),
+    ],
+)
+def test_other_separator_or_spelling_gets_one_notice(dipper, declare, clauses, content, message):
+    for name in "fg":
+        declare(clauses, content, name, "n INT, day DATE, x DOUBLE")
+    done = dipper.call("-e", "SELECT * FROM t")
+    assert done.returncode == 0
+    assert [message in line for line in done.stderr.splitlines()] == ([True] if message else [])
 
 
 def test_bad_lines(dipper, declare):

@@ -48,6 +48,8 @@ class Decoder {
   /// Sets `row` in every target. What cannot be read becomes NULL and adds to `faults`, which must start out empty.
   /// kReadPadding readable bytes must follow the value. Throws Error if a schema cannot be had.
   void decode(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults);
+  /// In a format where a field that does not parse is NULL and no fault: the first such field so far.
+  [[nodiscard]] virtual std::optional<Fault> first_unparsed() const { return std::nullopt; }
 
  protected:
   /// Runs a step that writes one column, and turns its failure into that column's fault. False if it failed.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/text.h"
+#include "common/utf8.h"
 #include "storage/path.h"
 
 namespace dipper::lake {
@@ -47,6 +48,10 @@ void Table::remark_on(const Partition& partition, const Listing& listing) const 
   if (!partition.name.empty() || keyed == listing.folders.end()) return;
   notice_(fmt::format("`{}` has no PARTITIONED BY, but its folder holds {}; the files there are read without that key",
                       layout_->name, excerpt(storage::base_name(*keyed))));
+}
+
+void Table::remark_on(const DataFile& file, std::string_view remark) const {
+  if (!remarked_.test_and_set()) notice_(fmt::format("in {}, {}", utf8::repair(file.file.path), remark));
 }
 
 std::vector<DataFile> Table::files_with(std::vector<std::int64_t> ids) const {

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lake/layout.h"
@@ -55,6 +56,8 @@ class Table {
   /// Of the files that have been listed, those with these ids.
   [[nodiscard]] std::vector<DataFile> files_with(std::vector<std::int64_t> ids) const;
   [[nodiscard]] std::unique_ptr<storage::Reader> open(const DataFile& file) const { return snapshot_->open(file.file); }
+  /// Gives a notice about what a file holds, unless one was given: a table's files tend to be alike.
+  void remark_on(const DataFile& file, std::string_view remark) const;
 
   /// The same table with no other files, for a statement that replaces them. With `keeps_every_column`, reading a file
   /// fails if it has a column that the table does not.
@@ -71,6 +74,7 @@ class Table {
   NoticeSink notice_;
   bool keeps_every_column_ = false;
 
+  mutable std::atomic_flag remarked_;
   mutable std::mutex mutex_;
   /// By the partition's name.
   mutable std::map<std::string, std::vector<DataFile>> listed_;

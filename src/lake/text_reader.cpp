@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "common/text.h"
 #include "common/utf8.h"
 
 namespace dipper::lake {
@@ -53,10 +55,30 @@ std::size_t TextReader::fill(std::vector<formats::ColumnWriter*> targets) {
     cancellation_.check();
     const std::optional<Lines::Line> line = next_before_footer();
     if (!line) break;
+    if (std::exchange(is_first_line_, false)) check_separator(line->text);
     bytes += line->text.size();
     if (decode(*line, targets, rows)) ++rows;
   }
+  if (const std::optional<formats::Fault> field = decoder_->first_unparsed()) {
+    const Field& column = layout_.columns[*field->column];
+    table_.remark_on(file(), fmt::format("{}, so `{}` reads as NULL; {}", field->reason, column.name,
+                                         column.type.is_time() ? "timestamp.formats takes other patterns"
+                                                               : "declare it STRING, and convert it in the query"));
+  }
   return rows;
+}
+
+/// Short lines are legal, so another separator would give NULLs without a word.
+void TextReader::check_separator(std::string_view line) const {
+  const std::string_view own = layout_.text->field_separator();
+  if (own.size() != 1) return;
+  const auto fields = [&](char separator) { return std::ranges::count(line, separator) + 1; };
+  if (fields(own[0]) >= std::ssize(layout_.columns)) return;
+  const char likely = std::ranges::max(std::string_view(",;\t|\x01"), {}, fields);
+  if (fields(likely) <= fields(own[0])) return;
+  table_.remark_on(file(), fmt::format("the fields seem to be separated by {}, not by {}; ALTER TABLE {} SET "
+                                       "SERDEPROPERTIES changes field.delim, or a CSV table's separatorChar",
+                                       excerpt({&likely, 1}), excerpt(own), layout_.name));
 }
 
 /// An empty line is a row only in a table of one column, and only if more follows it.

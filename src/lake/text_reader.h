@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "formats/batch.h"
@@ -35,6 +36,7 @@ class TextReader {
  private:
   std::optional<Lines::Line> next_filled_line();
   std::optional<Lines::Line> next_before_footer();
+  void check_separator(std::string_view line) const;
   bool decode(const Lines::Line& line, formats::Targets targets, std::size_t row);
 
   const Table& table_;
@@ -46,6 +48,7 @@ class TextReader {
   std::vector<formats::Fault> faults_;
   /// Takes the columns that the query leaves out, when all must be judged.
   std::optional<formats::Batch> scratch_;
+  bool is_first_line_ = true;
 
   /// Empty lines that are rows, and the line after them.
   std::uint64_t empty_rows_ = 0;

@@ -72,14 +72,22 @@ class LazySimpleDecoder final : public Decoder {
  public:
   explicit LazySimpleDecoder(const Options& options) : options_(options) {}
 
+  [[nodiscard]] std::optional<Fault> first_unparsed() const override { return unparsed_; }
+
  private:
   void decode_columns(std::string_view value, Targets targets, std::size_t row,
                       std::vector<Fault>& /*faults*/) override {
     Rest rest = value;
     for (ColumnWriter* const& target : targets) {
       const Rest field = options_.last_takes_rest && &target == &targets.back() ? rest : take(rest, 0);
-      if (target != nullptr) read(field, *target, row, 1);
+      if (target == nullptr || read(field, *target, row, 1) || unparsed_ || !field || is_blank(*field)) continue;
+      unparsed_ = {&target - targets.data(),
+                   fmt::format("{} is not a valid {}", excerpt(*field), target->type().name())};
     }
+  }
+
+  [[nodiscard]] bool is_blank(std::string_view field) const {
+    return field == options_.null || trim(field).empty() || equals_ignoring_case(field, "null");
   }
 
   /// Takes the text up to the level's separator.
@@ -191,6 +199,7 @@ class LazySimpleDecoder final : public Decoder {
 
   const Options& options_;
   std::string text_;
+  std::optional<Fault> unparsed_;
 };
 
 class LazySimpleEncoder final : public Encoder {
