@@ -116,6 +116,12 @@ def test_counts_and_only_touched_files_are_rewritten(dipper):
     assert len(read_folder(folder)) == 6, "other engines see only the table's rows"
 
 
+def test_a_batch_is_written_in_the_order_of_its_keys(dipper):
+    keys = random.Random(1).sample(range(500), 500)
+    apply(dipper, [Event(key, "a", "b", 1, False) for key in keys])
+    assert [int(key) for (key,) in dipper.rows("SELECT k FROM d")] == sorted(keys)
+
+
 def test_hidden_events_follow_the_table_and_go_with_truncate(dipper):
     late = [Event(1, "a", "b", 1, False)]
     apply(dipper, [Event(1, None, None, 2, True)], 1)

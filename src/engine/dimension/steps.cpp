@@ -189,10 +189,13 @@ Translation Steps::find_clash() const { return first_where("FROM " + held_rows_n
 
 Translation Steps::row_changes() const {
   const auto item = [](std::size_t column) { return fmt::format("r{} AS {}", column, stored(column)); };
-  return difference(
+  Translation changes = difference(
       kOldRows,
       fmt::format("SELECT {} FROM {} WHERE shown", each(first_indexes(values_.size()), item), held_rows_name(kJudged)),
       roles_.columns);
+  // With neighbouring keys in one file, changes to recent keys rewrite few files.
+  changes.sql += " ORDER BY " + each(roles_.keys, stored);
+  return changes;
 }
 
 Translation Steps::event_changes() const {
