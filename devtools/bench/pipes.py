@@ -89,6 +89,7 @@ def median_delay(bench: Bench, topic: str, await_record: Callable[[], object]) -
         producer.produce(topic, json.dumps({"added": 1}))
         await_record()
         delays.append(time.perf_counter() - sent)
+    producer.flush()
     return 1000 * statistics.median(delays)
 
 
