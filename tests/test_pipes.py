@@ -1,11 +1,13 @@
 """Pipes: what they copy, where they stand, and what they refuse."""
 
 import json
+import re
 import signal
 
 import pytest
 
 from devtools.broker import wait_until
+from devtools.cache import ROOT
 from tests.harness import add_partitions, consume, delete_head, files_in, producer, recreate, send
 from tests.peers import read_folder
 
@@ -335,3 +337,11 @@ def test_scheduler_runs_what_is_due_backs_off_and_stops_cleanly(dipper, kafka, t
     assert values(dipper) == [0, 1, 2, 3, 4, 100]
     assert any("default.p: 2 records read, 2 rows written" in line for line in log)
     assert shown(dipper, "failing")["state"] == "failed"
+
+
+def test_readme_example(dipper, kafka, new_topic):
+    topic = new_topic([{"page": "a", "country": "NL", "added": 2}, {"page": "b", "country": "NL", "added": 3}])
+    [script] = re.findall(r"```sql\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    script = script.replace("'edits'", f"'{topic}'").replace("localhost:9092", kafka.servers)
+    assert dipper.answers(script)[0].rows == [["NL", "5"]]
+    assert dipper.rows("SELECT * FROM archive ORDER BY page") == [["a", "2", "NL"], ["b", "3", "NL"]]
