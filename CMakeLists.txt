@@ -15,7 +15,8 @@ if(DIPPER_SANITIZERS)
   add_link_options(-fsanitize=${DIPPER_SANITIZERS})
 endif()
 if(CMAKE_UNITY_BUILD)
-  add_compile_options(-Wno-shadow -Wno-subobject-linkage) # These mistake a directory's files for one scope, or for headers.
+  # These mistake a folder's files for one scope, or for headers.
+  add_compile_options(-Wno-shadow $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 add_link_options(LINKER:--as-needed)
 
