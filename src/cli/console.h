@@ -26,9 +26,9 @@ class Console final : public session::Output {
 };
 
 void print_notice(const std::string& text);
-/// The message, its place in a script if it has one, and the hint.
 /// With the time in front.
 void print_log(const std::string& text);
+/// The message, its place in a script if it has one, and the hint.
 void print_error(const Error& error);
 
 }  // namespace dipper::cli

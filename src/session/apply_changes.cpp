@@ -107,11 +107,10 @@ void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
                   Hint{"remove it"});
     }
   }
-  target.signature = signature_of(apply_, target.type);
+  const std::string signature = signature_of(apply_, target.type);
   if (const auto before = stored ? find_property(stored->properties, kScdProperty) : std::nullopt;
-      before && before != target.signature) {
-    throw Error(ErrorCode::InvalidArgument,
-                fmt::format("it was filled as ({}), not as ({})", *before, target.signature),
+      before && before != signature) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("it was filled as ({}), not as ({})", *before, signature),
                 Hint{"apply them to a new table, or TRUNCATE this one first"});
   }
   target.roles.emplace(apply_, target.type, source, state_.layout(table)->all_columns());
@@ -205,7 +204,8 @@ void ChangeApplier::record() {
   for (const Target& target : targets_) {
     Table table =
         target.table.id == 0 ? target.table : state_.require_table({target.table.database, target.table.name});
-    if (std::exchange(table.properties[kScdProperty], target.signature) == target.signature) continue;
+    const std::string signature = signature_of(apply_, target.type);
+    if (std::exchange(table.properties[kScdProperty], signature) == signature) continue;
     table.id == 0 ? store_new(state_, table) : store(state_, table);
   }
   for (TableWriter& writer : writers_) writer.record(writer.table().id);

@@ -39,8 +39,6 @@ class ChangeApplier {
     int type;
     catalog::Table table;
     std::optional<engine::dimension::Roles> roles;
-    /// What the table's property `dipper.scd` is to be.
-    std::string signature;
   };
 
   Target find_target(const hiveql::TableName& name, int type);

@@ -130,10 +130,11 @@ std::uint64_t insert_into_files(State& state, std::span<const Insert> inserts, s
     if (insert.directory) table.columns = distinct_columns(sources.translate(insert).columns);
     Branch& branch = branches.emplace_back(state, transaction, table, insert);
     const PartitionClause clause(state, table, insert.partition);
-    branch.rows = sources.translate(insert, filling_of(state, insert, table));
+    const engine::Filling filling = filling_of(state, insert, table);
+    branch.rows = sources.translate(insert, filling);
     if (insert.if_not_exists && state.catalog_of(table).find_partition(table.id, clause.name())) {
       branches.pop_back();
-    } else if (clause.fixed().size() == table.partition_keys.size()) {
+    } else if (filling.fixed.size() == table.partition_keys.size()) {
       transaction.at(table.location).make_folder(table.location, branch.writer.include(clause.name()));
     }
   }

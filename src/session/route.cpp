@@ -33,6 +33,12 @@ hiveql::Query all_of(const hiveql::ApplyChanges& apply) {
                                               .where = apply.delete_when})};
 }
 
+Pipe read_again(State& state, const Pipe& pipe) {
+  Pipe stored = require_pipe(state, {pipe.database, pipe.name});
+  if (stored.id == pipe.id) return stored;
+  throw Error(ErrorCode::Conflict, fmt::format("another statement replaced the pipe `{}`", pipe.name));
+}
+
 }  // namespace
 
 Pipe require_pipe(State& state, const hiveql::TableName& name) {
@@ -49,10 +55,7 @@ Pipe require_pipe(State& state, const hiveql::TableName& name) {
 Pipe edit_pipe(State& state, const Pipe& pipe, const std::function<void(Pipe&)>& edit) {
   Pipe stored;
   state.catalog.transact([&] {
-    stored = require_pipe(state, {pipe.database, pipe.name});
-    if (stored.id != pipe.id) {
-      throw Error(ErrorCode::Conflict, fmt::format("another statement replaced the pipe `{}`", pipe.name));
-    }
+    stored = read_again(state, pipe);
     edit(stored);
     state.catalog.put_pipe(stored);
   });
@@ -68,11 +71,7 @@ ByteLocks lock_pipe(State& state, Pipe& pipe) {
   ByteLocks locks = state.service.lake().locks();
   wait_for_lock(state, fmt::format("another run of `{}`", pipe.name),
                 [&] { return lake::try_lock_name(locks, pipe.id); });
-  const std::string id = pipe.id;
-  pipe = require_pipe(state, {pipe.database, pipe.name});
-  if (pipe.id != id) {
-    throw Error(ErrorCode::Conflict, fmt::format("another statement replaced the pipe `{}`", pipe.name));
-  }
+  pipe = read_again(state, pipe);
   return locks;
 }
 
