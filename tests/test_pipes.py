@@ -339,9 +339,13 @@ def test_scheduler_runs_what_is_due_backs_off_and_stops_cleanly(dipper, kafka, t
     assert shown(dipper, "failing")["state"] == "failed"
 
 
-def test_readme_example(dipper, kafka, new_topic):
+def first_example(page):
+    return re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[0]
+
+
+def test_examples_of_the_readme_and_the_manual(dipper, kafka, new_topic):
     topic = new_topic([{"page": "a", "country": "NL", "added": 2}, {"page": "b", "country": "NL", "added": 3}])
-    [script] = re.findall(r"```sql\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    script = script.replace("'edits'", f"'{topic}'").replace("localhost:9092", kafka.servers)
+    script = first_example("README.md").replace("'edits'", f"'{topic}'").replace("localhost:9092", kafka.servers)
     assert dipper.answers(script)[0].rows == [["NL", "5"]]
     assert dipper.rows("SELECT * FROM archive ORDER BY page") == [["a", "2", "NL"], ["b", "3", "NL"]]
+    assert dipper.rows(first_example("docs/pipes.md")) == [["2"]]
