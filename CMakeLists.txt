@@ -32,8 +32,8 @@ dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nl
 dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgConfig::libzstd Snappy::snappy
                                        ZLIB::ZLIB Crc32c::crc32c)
 dipper_folder(formats USES net LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
-                                         absl::log_globals nlohmann_json::nlohmann_json)
-dipper_folder(scan USES kafka formats)
+                                         absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
+dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
 dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
@@ -45,6 +45,9 @@ target_include_directories(dipper_engine PUBLIC include)
 # These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them.
 set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPILE_OPTIONS
                                                                           -isystem${DUCKDB_INCLUDE_DIR}/parquet)
+# Highway compiles each of these once for every kind of processor, by having it include itself.
+set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/match_layout.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(dipper src/main.cpp)
 target_link_libraries(dipper PRIVATE dipper_cli)

@@ -28,6 +28,11 @@ dependencies:
   - nlohmann_json=3
   - libcurl=8
   - libprotobuf=6
+  - libhwy=1.4
+  - xxhash=0.8
+  - krb5=1
+  - cyrus-sasl=2
+  - libedit=3
   # Tests
   - gtest=1.17
   - rapidcheck

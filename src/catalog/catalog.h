@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "catalog/commit_log.h"
+#include "catalog/index.h"
 #include "catalog/pipe.h"
 #include "common/properties.h"
 
@@ -114,7 +115,7 @@ class Catalog {
   virtual std::optional<Table> find_table(const std::string& database, const std::string& name) = 0;
   /// Adds a table whose id is 0, and otherwise replaces the one with that id. Returns the id.
   virtual std::int64_t put_table(const Table& table) = 0;
-  /// Also removes its partitions.
+  /// Also removes its partitions and indexes.
   virtual void remove_table(std::int64_t id) = 0;
 
   /// Those whose names begin so, in the order of their names.
@@ -136,6 +137,11 @@ class Catalog {
   virtual std::optional<Pipe> find_pipe(const std::string& database, const std::string& name) = 0;
   virtual void put_pipe(const Pipe& pipe) = 0;
   virtual void remove_pipe(const std::string& database, const std::string& name) = 0;
+
+  /// Of one table or of all, in the order of their names.
+  virtual std::vector<Index> indexes(std::optional<std::int64_t> table_id) = 0;
+  virtual void put_index(const Index& index) = 0;
+  virtual void remove_index(std::int64_t table_id, const std::string& name) = 0;
 
   virtual std::vector<Function> functions() = 0;
   virtual std::optional<Function> find_function(const std::string& database, const std::string& name) = 0;

@@ -29,11 +29,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
                                                 settings, properties, position, version, last_run, last_rows,
                                                 last_error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Index, table_id, name, id, columns, gram_bytes, every_seconds, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
 
 namespace {
 
-constexpr int kFormatVersion = 2;
+constexpr int kFormatVersion = 3;
 
 /// Each statement, after the format that brought it.
 constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
@@ -54,6 +55,9 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {2,
      "CREATE TABLE pipes (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, "
      "definition TEXT NOT NULL, PRIMARY KEY (database, name))"},
+    {3,
+     "CREATE TABLE indexes (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, "
+     "definition TEXT NOT NULL, PRIMARY KEY (table_id, name))"},
 });
 
 /// Calls `edit` on each path in a definition.
@@ -187,6 +191,27 @@ class SqliteCatalog final : public Catalog {
 
   void remove_pipe(const std::string& database, const std::string& name) override {
     run("DELETE FROM pipes WHERE database = ? AND name = ?", {database, name});
+  }
+
+  std::vector<Index> indexes(std::optional<std::int64_t> table_id) override {
+    std::vector<Index> indexes;
+    for (Sqlite::Row& row :
+         run("SELECT indexes.definition, database, tables.name FROM indexes JOIN tables ON id = table_id WHERE "
+             "table_id BETWEEN ? AND ? ORDER BY indexes.name",
+             {std::to_string(table_id.value_or(0)), std::to_string(table_id.value_or(INT64_MAX))})) {
+      Index& index = indexes.emplace_back(parse<Index>(row[0]));
+      index.database = std::move(row[1]);
+      index.table = std::move(row[2]);
+    }
+    return indexes;
+  }
+
+  void put_index(const Index& index) override {
+    run("REPLACE INTO indexes VALUES (?, ?, ?)", {std::to_string(index.table_id), index.name, dump(index)});
+  }
+
+  void remove_index(std::int64_t table_id, const std::string& name) override {
+    run("DELETE FROM indexes WHERE table_id = ? AND name = ?", {std::to_string(table_id), name});
   }
 
   std::vector<Function> functions() override { return load<Function>("SELECT definition FROM functions", {}); }

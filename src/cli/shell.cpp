@@ -12,7 +12,7 @@
 
 #include "cli/console.h"
 #include "cli/options.h"
-#include "session/scheduled_pipes.h"
+#include "session/chores.h"
 #include "session/session.h"
 
 namespace dipper::cli {
@@ -52,9 +52,8 @@ class Shell {
       if (options_.database) session.use(*options_.database);
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
       status_on_error = kStatementFailed;
-      options_.runs_pipes
-          ? session::run_scheduled_pipes(service, user_name(), options_.settings, print_log, stop_.get_token())
-          : run_scripts(session, file.get());
+      options_.runs_pipes ? session::run_chores(service, user_name(), options_.settings, print_log, stop_.get_token())
+                          : run_scripts(session, file.get());
     } catch (const OutputClosed&) {
       return 0;
     } catch (const Error& error) {

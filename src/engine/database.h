@@ -77,6 +77,7 @@ class Database {
   static std::unique_ptr<Database> open(const Options& options);
   virtual ~Database() = default;
 
+  [[nodiscard]] virtual std::size_t threads() const = 0;
   virtual std::unique_ptr<Connection> connect() = 0;
 };
 

@@ -15,8 +15,9 @@
 #include "scan/table.h"
 
 namespace dipper::scan {
+struct Index;
 struct Plan;
-}
+}  // namespace dipper::scan
 
 namespace dipper::engine {
 
@@ -32,6 +33,7 @@ struct TopicTable {
   std::shared_ptr<const scan::Table> table;
   /// What to read of it, or null for all of the statement's snapshot.
   std::shared_ptr<const scan::Plan> part;
+  std::vector<std::shared_ptr<const scan::Index>> indexes;
 };
 
 struct FileTable {

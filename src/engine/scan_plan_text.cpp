@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
+#include "common/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 
@@ -23,34 +26,64 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topic, name, id)
 
 namespace scan {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, name, columns, properties)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, high)
+// NOLINTBEGIN(misc-use-internal-linkage)
+void to_json(nlohmann::json& json, const Step& step) {
+  json = {step.field, step.key ? nlohmann::json(*step.key) : nullptr};
 }
+void from_json(const nlohmann::json& json, Step& step) {
+  step = {json.at(0), json.at(1).is_null() ? std::nullopt : std::optional(json.at(1).get<std::string>())};
+}
+void to_json(nlohmann::json& json, const IntervalSet& set) { json = set.intervals(); }
+void from_json(const nlohmann::json& json, IntervalSet& set) { set = IntervalSet(json.get<std::vector<Interval>>()); }
+// NOLINTEND(misc-use-internal-linkage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subject, column, path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Predicate, kind, children, column, values, subject, texts)
+}  // namespace scan
 
 namespace engine {
 
 std::string save_plan(const scan::Plan& plan) {
-  return nlohmann::json{
-      {"table", plan.table->definition()}, {"topic", plan.snapshot.info.topic}, {"ranges", plan.ranges}}
-      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  // Unlike JSON, CBOR takes any bytes as text.
+  std::string bytes;
+  nlohmann::json::to_cbor({{"table", plan.table->definition()},
+                           {"topic", plan.snapshot.info.topic},
+                           {"logs", plan.snapshot.logs},
+                           {"ranges", plan.ranges},
+                           {"filter", plan.filter}},
+                          bytes);
+  return bytes;
 }
 
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
-  const auto json = nlohmann::json::parse(bytes);
+  const auto json = nlohmann::json::from_cbor(bytes);
   // Leaders are left out. A reader that knows none asks the cluster.
   return {std::make_shared<scan::Table>(
               json.at("table"), [](const std::string& /*notice*/) {}, cancellation),
-          {.info = {json.at("topic")}},
-          json.at("ranges")};
+          {{json.at("topic")}, json.at("logs")},
+          json.at("ranges"),
+          json.at("filter")};
 }
 
-std::string describe_ranges(const scan::Plan& plan) {
-  std::string text;
-  std::optional<std::int32_t> last;
-  for (const auto& [partition, offsets] : plan.ranges) {
-    text += partition == last ? ", " : fmt::format("{}partition {}: ", last ? "\n" : "", partition);
-    text += fmt::format("[{}, {})", offsets.begin, offsets.end);
-    last = partition;
+std::string describe_plan(const scan::Plan& plan) {
+  constexpr std::size_t kRangesShown = 20;
+  std::vector<std::string> lines;
+  for (auto first = plan.ranges.begin(), end = first; first != plan.ranges.end(); first = end) {
+    end = std::ranges::upper_bound(plan.ranges, first->partition, {}, &kafka::Split::partition);
+    std::vector<std::string> shown;
+    for (auto range = first; range != end && shown.size() < kRangesShown; ++range) {
+      shown.push_back(fmt::format("[{}, {})", range->offsets.begin, range->offsets.end));
+    }
+    if (const auto more = end - first - std::ssize(shown); more > 0) shown.push_back(fmt::format("and {} more", more));
+    lines.push_back(fmt::format("partition {}: {}", first->partition, join(shown, ", ")));
   }
-  return text.empty() ? "no offsets" : text;
+  if (lines.empty()) lines.emplace_back("no offsets");
+  for (const auto& [name, use] : plan.index_uses) {
+    lines.push_back(fmt::format("index {}: covers {} of {} offsets in {} bytes, and skips {}", name, use.covered,
+                                use.offsets, use.bytes, use.skipped));
+  }
+  if (plan.table->is_latest_per_key()) lines.emplace_back("only the last record of each key, which a first pass finds");
+  return join(lines, "\n");
 }
 
 }  // namespace engine

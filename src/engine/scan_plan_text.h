@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "scan/scan.h"
+#include "scan/plan.h"
 
 namespace dipper::engine {
 
@@ -11,7 +11,7 @@ namespace dipper::engine {
 std::string save_plan(const scan::Plan& plan);
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation);
 
-/// For EXPLAIN: a line for each partition, such as `partition 0: [0, 10), [20, 30)`.
-std::string describe_ranges(const scan::Plan& plan);
+/// For EXPLAIN: a line for each partition, such as `partition 0: [0, 10), [20, 30)`, and for each index that was asked.
+std::string describe_plan(const scan::Plan& plan);
 
 }  // namespace dipper::engine

@@ -7,12 +7,14 @@
 namespace dipper::formats {
 
 void Decoder::decode(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
-  try {
-    decode_columns(value, targets, row, faults);
-  } catch (const BadValue& bad) {
-    faults.assign(1, {std::nullopt, bad.what()});
-    set_all_null(targets, row);
-  }
+  judge_all(targets, row, faults, [&] { decode_columns(value, targets, row, faults); });
+}
+
+std::size_t Decoder::decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
+                                std::vector<Fault>& faults) {
+  std::size_t count = 0;
+  for (; count < values.size() && faults.empty(); ++count) decode(values[count], targets, row + count, faults);
+  return count;
 }
 
 void throw_misfit(std::string_view text, const Type& type, std::string_view advice) {

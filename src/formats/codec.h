@@ -40,6 +40,12 @@ class Malformed : public BadValue {
 /// A writer for each of a format's columns, or null for one that is not wanted.
 using Targets = std::span<ColumnWriter* const>;
 
+inline void set_all_null(Targets targets, std::size_t row) {
+  for (ColumnWriter* target : targets) {
+    if (target != nullptr) target->set_null(row);
+  }
+}
+
 /// Turns record values into rows. Not thread-safe.
 class Decoder {
  public:
@@ -48,6 +54,9 @@ class Decoder {
   /// Sets `row` in every target. What cannot be read becomes NULL and adds to `faults`, which must start out empty.
   /// kReadPadding readable bytes must follow the value. Throws Error if a schema cannot be had.
   void decode(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults);
+  /// Decodes values into the rows from `row` on, and stops after one that has faults. Returns how many it took.
+  virtual std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
+                                 std::vector<Fault>& faults);
   /// In a format where a field that does not parse is NULL and no fault: the first such field so far.
   [[nodiscard]] virtual std::optional<Fault> first_unparsed() const { return std::nullopt; }
 
@@ -67,16 +76,21 @@ class Decoder {
     }
   }
 
+  /// Runs a step that writes a row, and turns its failure into a fault of the whole value.
+  template <typename Write>
+  static void judge_all(Targets targets, std::size_t row, std::vector<Fault>& faults, Write write) {
+    try {
+      write();
+    } catch (const BadValue& bad) {
+      faults.assign(1, {std::nullopt, bad.what()});
+      set_all_null(targets, row);
+    }
+  }
+
  private:
   /// As `decode`, but may throw BadValue if no column can be trusted.
   virtual void decode_columns(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) = 0;
 };
-
-inline void set_all_null(Targets targets, std::size_t row) {
-  for (ColumnWriter* target : targets) {
-    if (target != nullptr) target->set_null(row);
-  }
-}
 
 /// A reader for each of a format's columns.
 using Sources = std::span<const ColumnReader>;

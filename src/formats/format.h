@@ -10,6 +10,7 @@
 #include "common/properties.h"
 #include "common/type.h"
 #include "formats/codec.h"
+#include "formats/needle.h"
 
 namespace dipper::formats {
 
@@ -40,6 +41,10 @@ class Format {
   [[nodiscard]] virtual std::string_view framing_advice() const { return {}; }
   /// What stands between the fields of a line of text, if the format has such a thing.
   [[nodiscard]] virtual std::string_view field_separator() const { return {}; }
+  /// How a field of this type, which is text or BINARY, stands in a value's bytes.
+  [[nodiscard]] virtual Spelling spelling(const Type& /*type*/) const { return Spelling::Unknown; }
+  /// The schema whose defaults and names shape the rows, if there is one. May fetch it.
+  [[nodiscard]] virtual std::string reader_schema(const Cancellation& /*cancellation*/) const { return {}; }
 
  private:
   std::vector<Field> columns_;

@@ -47,6 +47,7 @@ class RawFormat final : public Format {
   [[nodiscard]] std::unique_ptr<Encoder> encoder(const Cancellation& /*cancellation*/) const override {
     return transcoder_.wrap(std::make_unique<RawEncoder>());
   }
+  [[nodiscard]] Spelling spelling(const Type& /*type*/) const override { return transcoder_.wrap(Spelling::Plain); }
 
  private:
   Transcoder transcoder_;

@@ -58,6 +58,15 @@ PipeRows pipe_rows(TokenStream& tokens);
 CreatePipe create_pipe(TokenStream& tokens);
 AlterPipe alter_pipe(TokenStream& tokens);
 
+/// What follows EVERY, in seconds.
+std::int64_t period(TokenStream& tokens);
+
+// These begin after the word INDEX.
+CreateIndex create_index(TokenStream& tokens);
+AlterIndex alter_index(TokenStream& tokens);
+DropIndex drop_index(TokenStream& tokens);
+ShowIndexes show_indexes(TokenStream& tokens);
+
 // These begin after their first keyword.
 ApplyChanges apply_changes(TokenStream& tokens);
 Statement create(TokenStream& tokens);

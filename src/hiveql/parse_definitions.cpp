@@ -170,6 +170,7 @@ Error needs_java(std::string_view what, Position position) {
 Statement create(TokenStream& tokens) {
   if (tokens.accept_any({"database", "schema"})) return create_database(tokens);
   if (tokens.accept("pipe")) return create_pipe(tokens);
+  if (tokens.accept("index")) return create_index(tokens);
   if (tokens.accept("view")) return create_view(tokens, false);
   if (tokens.accept("or replace view")) return create_view(tokens, true);
   const bool temporary = tokens.accept("temporary");
@@ -185,6 +186,7 @@ Statement drop(TokenStream& tokens) {
     database.cascade = !tokens.accept("restrict") && tokens.accept("cascade");
     return database;
   }
+  if (tokens.accept("index")) return drop_index(tokens);
   if (tokens.at_any({"table", "view"})) {
     DropTable table{.view = tokens.take().text == "view", .if_exists = tokens.accept("if exists")};
     table.table = table_name(tokens);
@@ -201,6 +203,7 @@ Statement drop(TokenStream& tokens) {
 
 Statement alter(TokenStream& tokens) {
   if (tokens.accept("pipe")) return alter_pipe(tokens);
+  if (tokens.accept("index")) return alter_index(tokens);
   const bool view = tokens.accept("view");
   if (!view) tokens.expect("table");
   TableName table = table_name(tokens);

@@ -9,20 +9,6 @@
 namespace dipper::hiveql::grammar {
 namespace {
 
-std::int64_t period(TokenStream& tokens) {
-  constexpr std::int64_t kMaxSeconds = std::int64_t{366} * 86'400;
-  constexpr auto kUnits = std::to_array<std::pair<std::string_view, std::int64_t>>(
-      {{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86'400}});
-  const Position position = tokens.position();
-  const std::int64_t count = tokens.at(Token::Kind::Word) ? 1 : tokens.whole_number();
-  for (const auto& [unit, seconds] : kUnits) {
-    if (!tokens.accept_any({unit, fmt::format("{}s", unit)})) continue;
-    if (count >= 1 && count <= kMaxSeconds / seconds) return count * seconds;
-    throw Error(ErrorCode::InvalidArgument, "EVERY takes a time from 1 second to 366 days", position);
-  }
-  tokens.fail("SECONDS, MINUTES, HOURS or DAYS");
-}
-
 PipePlace place(TokenStream& tokens) {
   PipePlace result{.position = tokens.position()};
   if (tokens.accept("latest")) {
@@ -72,6 +58,20 @@ bool changes_clause(TokenStream& tokens, ApplyChanges& apply) {
 }
 
 }  // namespace
+
+std::int64_t period(TokenStream& tokens) {
+  constexpr std::int64_t kMaxSeconds = std::int64_t{366} * 86'400;
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, std::int64_t>>(
+      {{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86'400}});
+  const Position position = tokens.position();
+  const std::int64_t count = tokens.at(Token::Kind::Word) ? 1 : tokens.whole_number();
+  for (const auto& [unit, seconds] : kUnits) {
+    if (!tokens.accept_any({unit, fmt::format("{}s", unit)})) continue;
+    if (count >= 1 && count <= kMaxSeconds / seconds) return count * seconds;
+    throw Error(ErrorCode::InvalidArgument, "EVERY takes a time from 1 second to 366 days", position);
+  }
+  tokens.fail("SECONDS, MINUTES, HOURS or DAYS");
+}
 
 ApplyChanges apply_changes(TokenStream& tokens) {
   tokens.expect("changes into");

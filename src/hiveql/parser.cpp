@@ -21,6 +21,7 @@ Statement show(TokenStream& tokens) {
   if (tokens.accept("views")) return ShowNames{ShowNames::Of::Views, in_database(tokens), pattern(tokens)};
   if (tokens.accept("pipes")) return ShowPipes{in_database(tokens), pattern(tokens)};
   if (tokens.accept("create pipe")) return ShowPipe{table_name(tokens)};
+  if (tokens.accept_any({"indexes", "index", "formatted indexes", "formatted index"})) return show_indexes(tokens);
   if (tokens.accept("partitions")) return show_partitions(tokens);
   if (tokens.accept_any({"create table", "create view"})) {
     return ShowTable{ShowTable::Part::Definition, table_name(tokens)};
@@ -31,7 +32,8 @@ Statement show(TokenStream& tokens) {
     return ShowTable{ShowTable::Part::Columns, std::move(table), pattern(tokens)};
   }
   if (!tokens.accept("tblproperties")) {
-    tokens.fail("TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
+    tokens.fail(
+        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, INDEXES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};
   if (tokens.at("(")) result.only = tokens.bracketed([&] { return tokens.string(); });

@@ -141,6 +141,35 @@ struct AlterPipe {
   std::variant<Pause, Schedule, SetProperties, UnsetProperties, PipePlace, PipeBody> action;
 };
 
+struct CreateIndex {
+  enum class Kind : std::uint8_t { Bloom, Ngram };
+  bool if_not_exists = false;
+  std::string name;
+  TableName table;
+  std::vector<Expr> columns;
+  Kind kind = Kind::Bloom;
+  bool deferred = false;
+  std::int64_t every_seconds = 0;
+  Properties properties;
+};
+
+struct AlterIndex {
+  std::string name;
+  TableName table;
+  /// 0 for UNSCHEDULE, and empty for REBUILD.
+  std::optional<std::int64_t> every_seconds;
+};
+
+struct DropIndex {
+  bool if_exists = false;
+  std::string name;
+  TableName table;
+};
+
+struct ShowIndexes {
+  TableName table;
+};
+
 struct RunPipe {
   TableName name;
 };
@@ -388,6 +417,6 @@ using Statement =
                  TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable, ShowPartitions,
                  CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction, DropFunction, ShowNames, ShowTable,
                  DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile, ApplyChanges, CreatePipe,
-                 AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe>;
+                 AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes>;
 
 }  // namespace dipper::hiveql

@@ -20,7 +20,7 @@ struct ClientConfig {
   Isolation isolation = Isolation::ReadCommitted;
   bool exactly_once = false;
   bool check_crcs = true;
-  std::int32_t fetch_bytes = 1 << 20;
+  std::int32_t fetch_bytes = 4 << 20;
   std::size_t max_batch_bytes = std::size_t{256} << 20;
   /// A fetch that brings no byte for this long is tried again.
   std::chrono::milliseconds poll_timeout{5'000};

@@ -43,7 +43,7 @@ class DirectReader final : public Reader {
       : source_(std::move(source)),
         topic_(source_.info.topic),
         config_(source_.cluster->config()),
-        walker_(config_.max_batch_bytes, config_.check_crcs) {}
+        walker_(config_.max_batch_bytes, config_.check_crcs, source_.needs) {}
 
   void start(const Split& split) override {
     if (connection_ != nullptr && connection_->awaits_reply()) disconnect();
@@ -55,10 +55,9 @@ class DirectReader final : public Reader {
   }
 
   std::size_t read(std::span<Record> records) override {
-    while (true) {
-      if (const std::size_t count = walk([&] { return walker_.next(records); })) return count;
-      if (finished() || !fetch()) return 0;
-    }
+    const auto next = [&] { return walker_.next(records); };
+    if (const std::size_t count = walk(next)) return count;
+    return !finished() && fetch() ? walk(next) : 0;
   }
 
   [[nodiscard]] bool finished() const override { return unfetched_.empty(); }
@@ -71,7 +70,7 @@ class DirectReader final : public Reader {
     }
   }
 
-  std::uint64_t take_bytes_fetched() override { return std::exchange(bytes_fetched_, 0); }
+  Work take_work() override { return {std::exchange(bytes_fetched_, 0), walker_.take_passed_over()}; }
   [[nodiscard]] std::string_view name() const override { return "direct"; }
 
  private:

@@ -97,7 +97,7 @@ class LibrdkafkaReader final : public Reader {
     if (consuming_ && !arrived_) arrived_ = consume(static_cast<int>(timeout.count()));
   }
 
-  std::uint64_t take_bytes_fetched() override { return std::exchange(bytes_fetched_, 0); }
+  Work take_work() override { return {std::exchange(bytes_fetched_, 0)}; }
   [[nodiscard]] std::string_view name() const override { return "librdkafka"; }
 
  private:

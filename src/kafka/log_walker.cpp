@@ -3,15 +3,59 @@
 #include <algorithm>
 #include <functional>
 
+#include "kafka/wire.h"
+
 namespace dipper::kafka {
 namespace {
 
 constexpr std::int16_t kAbortMarker = 0;
 
+/// Nearly all of a record's numbers have one or two bytes. It leaves the check of the end to the caller, which the
+/// padding allows.
+[[gnu::always_inline]] inline std::int64_t take_varint(const char*& at) {
+  constexpr std::size_t kLongest = 10;
+  std::uint64_t zigzag = static_cast<std::uint8_t>(*at++);
+  if (zigzag >= 0x80) {
+    const std::uint64_t second = static_cast<std::uint8_t>(*at++);
+    if (second >= 0x80) [[unlikely]] {
+      WireReader in({at - 2, kLongest});
+      const std::int64_t number = in.varint();
+      at = in.rest().data();
+      return number;
+    }
+    zigzag += (second << 7) - 0x80;
+  }
+  return static_cast<std::int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1)));
+}
+
+/// Fills the part in place, because a copy of an optional that was just built stalls the processor.
+[[gnu::always_inline]] inline void take_part(const char*& at, const char* end, std::optional<std::string_view>& part) {
+  const std::int64_t size = take_varint(at);
+  if (std::max<std::int64_t>(size, 0) > end - at) throw_corrupt("a length reaches past the end of its data");
+  if (size < 0) return part.reset();
+  part.emplace(at, size);
+  at += size;
+}
+
+/// Gives the offset and the timestamp as they are written, relative to the batch's.
+[[gnu::always_inline]] inline void take_record(std::string_view& bytes, Record& record) {
+  const char* at = bytes.begin();
+  const std::int64_t size = take_varint(at);
+  if (size <= 0 || size > bytes.end() - at) throw_corrupt("a length reaches past the end of its data");
+  const char* const end = at + size;
+  ++at;  // unused attributes
+  record.timestamp = take_varint(at);
+  record.offset = take_varint(at);
+  take_part(at, end, record.key);
+  take_part(at, end, record.value);
+  record.encoded_headers = {at, end};
+  bytes = {end, bytes.end()};
+}
+
 }  // namespace
 
-LogWalker::LogWalker(std::size_t max_batch_bytes, bool check_crcs)
-    : decompressor_(max_batch_bytes), check_crcs_(check_crcs) {}
+LogWalker::LogWalker(std::size_t max_batch_bytes, bool check_crcs, Needs needs)
+    : decompressor_(max_batch_bytes), check_crcs_(check_crcs), needs_(std::move(needs)) {}
 
 std::int64_t LogWalker::open(FetchReply reply, OffsetRange wanted) {
   wanted_ = wanted;
@@ -35,15 +79,7 @@ std::int64_t LogWalker::open(FetchReply reply, OffsetRange wanted) {
 std::size_t LogWalker::next(std::span<Record> records) {
   std::size_t count = 0;
   while (count == 0 && (records_left_ > 0 || open_next_batch())) {
-    while (records_left_ > 0 && count < records.size()) {
-      Record& record = records[count];
-      read_record(record);
-      if (record.offset >= wanted_.end) {
-        records_left_ = 0;
-      } else if (record.offset >= wanted_.begin) {
-        ++count;
-      }
-    }
+    count = from_header_ ? count_records(records) : read_records(records);
   }
   return count;
 }
@@ -54,17 +90,25 @@ bool LogWalker::open_next_batch() {
     batch_ = *batch;
     if (check_crcs_ && !batch_.crc_matches()) throw_corrupt("its CRC does not match");
     if (is_aborted() || batch_.record_count == 0) continue;
-    records_ = WireReader(decompressor_.decompress(batch_.codec, batch_.payload));
+    if (batch_.control) {
+      read_marker();
+      continue;
+    }
+    if (batch_.record_count > batch_.offsets.size()) throw_corrupt("it counts more records than offsets");
+    const bool all_wanted = batch_.offsets.begin >= wanted_.begin && batch_.offsets.end <= wanted_.end;
+    const bool gapless = batch_.record_count == batch_.offsets.size();
+    from_header_ =
+        needs_.detail != Needs::Detail::Whole && (gapless || (all_wanted && needs_.detail == Needs::Detail::Count));
+    if (!from_header_) {
+      records_ = decompressor_.decompress(batch_.codec, batch_.payload);
+      if (all_wanted && needs_.may_match && !needs_.may_match(records_)) {
+        passed_over_ += batch_.record_count;
+        continue;
+      }
+    }
     records_left_ = batch_.record_count;
     least_delta_ = 0;
-    if (!batch_.control) return true;
-
-    Record marker;
-    read_record(marker);
-    records_left_ = 0;
-    WireReader key(marker.key.value_or(""));
-    key.fixed<std::int16_t>();  // version
-    if (key.fixed<std::int16_t>() == kAbortMarker) aborting_producers_.erase(batch_.producer_id);
+    return true;
   }
   batches_ = {};
   return false;
@@ -78,26 +122,54 @@ bool LogWalker::is_aborted() {
   return batch_.transactional && !batch_.control && aborting_producers_.contains(batch_.producer_id);
 }
 
-void LogWalker::read_record(Record& record) {
-  WireReader in(records_.take(records_.varint()));
-  if (--records_left_ == 0 && !records_.rest().empty()) throw_corrupt("it holds more records than it counts");
-  in.take(1);  // unused attributes
-  const auto timestamp = static_cast<std::uint64_t>(batch_.first_timestamp) + static_cast<std::uint64_t>(in.varint());
-  const std::int64_t delta = in.varint();
-  if (delta < least_delta_ || delta >= batch_.offsets.size()) throw_corrupt("its records are out of order");
-  least_delta_ = delta + 1;
-  record.offset = batch_.offsets.begin + delta;
-  record.timestamp = batch_.stamped_by_broker ? batch_.max_timestamp : static_cast<std::int64_t>(timestamp);
-  record.stamped_by_broker = batch_.stamped_by_broker;
-  // Filled in place, because a copy of an optional that was just built stalls the processor.
-  for (std::optional<std::string_view>* part : {&record.key, &record.value}) {
-    if (const std::int64_t size = in.varint(); size < 0) {
-      part->reset();
-    } else {
-      part->emplace(in.take(size));
+void LogWalker::read_marker() {
+  std::string_view bytes = decompressor_.decompress(batch_.codec, batch_.payload);
+  Record marker;
+  take_record(bytes, marker);
+  WireReader key(marker.key.value_or(""));
+  key.fixed<std::int16_t>();  // version
+  if (key.fixed<std::int16_t>() == kAbortMarker) aborting_producers_.erase(batch_.producer_id);
+}
+
+std::size_t LogWalker::read_records(std::span<Record> records) {
+  // Copies can stay in registers while records are written.
+  const Batch batch = batch_;
+  const OffsetRange wanted = wanted_;
+  std::string_view bytes = records_;
+  std::int64_t least_delta = least_delta_;
+  std::int32_t left = records_left_;
+  std::size_t count = 0;
+  while (left > 0 && count < records.size()) {
+    Record& record = records[count];
+    take_record(bytes, record);
+    if (--left == 0 && !bytes.empty()) throw_corrupt("it holds more records than it counts");
+    if (record.offset < least_delta || record.offset >= batch.offsets.end - batch.offsets.begin) {
+      throw_corrupt("its records are out of order");
+    }
+    least_delta = record.offset + 1;
+    record.offset += batch.offsets.begin;
+    const auto time = static_cast<std::uint64_t>(batch.first_timestamp) + static_cast<std::uint64_t>(record.timestamp);
+    record.timestamp = batch.stamped_by_broker ? batch.max_timestamp : static_cast<std::int64_t>(time);
+    record.stamped_by_broker = batch.stamped_by_broker;
+    if (record.offset >= wanted.end) {
+      left = 0;
+    } else if (record.offset >= wanted.begin) {
+      ++count;
     }
   }
-  record.encoded_headers = in.rest();
+  records_ = bytes;
+  least_delta_ = least_delta;
+  records_left_ = left;
+  return count;
+}
+
+std::size_t LogWalker::count_records(std::span<Record> records) {
+  const std::int64_t first = std::max(batch_.offsets.end - records_left_, wanted_.begin);
+  const std::int64_t end = std::min(batch_.offsets.end, wanted_.end);
+  const std::int64_t count = std::clamp<std::int64_t>(end - first, 0, std::ssize(records));
+  for (std::int64_t index = 0; index < count; ++index) records[index].offset = first + index;
+  records_left_ = first + count < end ? static_cast<std::int32_t>(batch_.offsets.end - first - count) : 0;
+  return count;
 }
 
 }  // namespace dipper::kafka

@@ -30,7 +30,7 @@ class AutoReader final : public Reader {
 
   [[nodiscard]] bool finished() const override { return reader_->finished(); }
   void wait(std::chrono::milliseconds timeout) override { reader_->wait(timeout); }
-  std::uint64_t take_bytes_fetched() override { return reader_->take_bytes_fetched(); }
+  Work take_work() override { return reader_->take_work(); }
   [[nodiscard]] std::string_view name() const override { return reader_->name(); }
 
  private:
@@ -51,6 +51,13 @@ std::unique_ptr<Reader> make_reader(const ReaderSource& source) {
       break;
   }
   return std::make_unique<AutoReader>(source);
+}
+
+std::size_t read_waiting(Reader& reader, std::span<Record> records, const Cancellation& cancellation) {
+  for (;; reader.wait(std::chrono::milliseconds(50))) {
+    cancellation.check();
+    if (const std::size_t count = reader.read(records); count > 0 || reader.finished()) return count;
+  }
 }
 
 Error offsets_deleted(const Topic& topic, std::int32_t partition, std::int64_t offset) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -42,8 +43,25 @@ struct Record {
   /// In the log's own encoding, so that they cost nothing until `headers` is called.
   std::string_view encoded_headers;
 
+  [[nodiscard]] std::size_t size() const {
+    return (key ? key->size() : 0) + (value ? value->size() : 0) + encoded_headers.size();
+  }
   /// Throws CorruptReply.
   [[nodiscard]] std::vector<Header> headers() const;
+};
+
+/// How little a caller needs of the records. A reader may give more.
+struct Needs {
+  enum class Detail : std::uint8_t {
+    /// Only their number is right, though their offsets ascend.
+    Count,
+    Offsets,
+    Whole,
+  };
+  Detail detail = Detail::Whole;
+  /// If set, records may be left out whose bytes, all taken together, fail it. kReadPadding readable bytes follow
+  /// those.
+  std::function<bool(std::string_view bytes)> may_match;
 };
 
 }  // namespace dipper::kafka

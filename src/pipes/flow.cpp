@@ -132,8 +132,10 @@ class Tracer {
     if (const auto* view = std::get_if<engine::View>(&meaning)) {
       return Tracer(names_, view->database).query(view->query);
     }
-    return {{{name.database.empty() ? database_ : name.database, name.name, name.position},
-             !std::holds_alternative<engine::FileTable>(meaning)}};
+    const auto* topic = std::get_if<engine::TopicTable>(&meaning);
+    return obstructed(
+        {{{name.database.empty() ? database_ : name.database, name.name, name.position}, topic != nullptr}},
+        topic != nullptr && topic->table->is_latest_per_key() ? "dipper.latest.per.key" : "");
   }
 
   /// Applies what an expression does to the rows of its FROM clause, and adds the tables of its subqueries.

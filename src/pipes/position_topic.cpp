@@ -25,15 +25,9 @@ std::optional<std::string> last_value(kafka::Reader& reader, const kafka::Offset
                                       const Cancellation& cancellation) {
   std::optional<std::string> last;
   std::array<kafka::Record, 1> record;
-  for (reader.start({0, offsets});; cancellation.check()) {
-    if (reader.read(record) > 0) {
-      last = record[0].value.value_or("");
-    } else if (reader.finished()) {
-      return last;
-    } else {
-      reader.wait(50ms);
-    }
-  }
+  reader.start({0, offsets});
+  while (kafka::read_waiting(reader, record, cancellation) > 0) last = record[0].value.value_or("");
+  return last;
 }
 
 }  // namespace

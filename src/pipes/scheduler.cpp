@@ -1,9 +1,13 @@
 #include "pipes/scheduler.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <future>
 #include <map>
 #include <thread>
+
+#include "hiveql/printer.h"
 
 namespace dipper::pipes {
 namespace {
@@ -15,7 +19,7 @@ using Clock = std::chrono::system_clock;
 constexpr std::ptrdiff_t kMaxRuns = 8;
 constexpr auto kTick = 100ms;
 
-/// What this process knows of a pipe. The catalog may not, because a full disk keeps it from recording a failure.
+/// What this process knows of a chore. The catalog may not, because a full disk keeps it from recording a failure.
 struct Slot {
   Clock::time_point last;
   int failures = 0;
@@ -29,12 +33,29 @@ struct Slot {
     if (failures > 0) last = Clock::now();
   }
 
-  [[nodiscard]] Clock::time_point due(const catalog::Pipe& pipe) const {
-    // ALTER PIPE clears the error, and so ends the wait.
-    const auto delay = delay_after(std::chrono::seconds(pipe.every_seconds), pipe.last_error.empty() ? 0 : failures);
-    return std::max(last, Clock::time_point(std::chrono::microseconds(pipe.last_run))) + delay;
+  [[nodiscard]] Clock::time_point due(const Chore& chore) const {
+    return std::max(last, chore.last_run) + delay_after(chore.period, chore.is_mended ? 0 : failures);
   }
 };
+
+std::vector<Chore> scheduled_chores(catalog::Catalog& catalog) {
+  std::vector<Chore> chores;
+  for (const catalog::Pipe& pipe : catalog.pipes()) {
+    if (pipe.paused || pipe.every_seconds == 0) continue;
+    chores.push_back({pipe.id, fmt::format("{}.{}", pipe.database, pipe.name),
+                      "RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}),
+                      std::chrono::seconds(pipe.every_seconds),
+                      Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty()});
+  }
+  for (const catalog::Index& index : catalog.indexes(std::nullopt)) {
+    if (index.every_seconds == 0) continue;
+    chores.push_back({index.id, fmt::format("index {} on {}.{}", index.name, index.database, index.table),
+                      fmt::format("ALTER INDEX {} ON {} REBUILD", hiveql::quote_name(index.name),
+                                  hiveql::print(hiveql::TableName{index.database, index.table})),
+                      std::chrono::seconds(index.every_seconds)});
+  }
+  return chores;
+}
 
 }  // namespace
 
@@ -48,14 +69,13 @@ void run_schedules(catalog::Catalog& catalog, const Runner& run, const std::stop
   for (; !stop.stop_requested(); std::this_thread::sleep_for(kTick)) {
     for (auto& [id, slot] : slots) slot.collect();
     auto running = std::ranges::count_if(slots, [](const auto& entry) { return entry.second.outcome.valid(); });
-    std::vector<catalog::Pipe> pipes = catalog.pipes();
-    std::erase_if(pipes, [](const catalog::Pipe& pipe) { return pipe.paused || pipe.every_seconds == 0; });
-    std::ranges::sort(pipes, {}, [&](const catalog::Pipe& pipe) { return slots[pipe.id].due(pipe); });
-    for (catalog::Pipe& pipe : pipes) {
-      Slot& slot = slots[pipe.id];
-      if (running == kMaxRuns || slot.outcome.valid() || slot.due(pipe) > Clock::now()) continue;
+    std::vector<Chore> chores = scheduled_chores(catalog);
+    std::ranges::sort(chores, {}, [&](const Chore& chore) { return slots[chore.id].due(chore); });
+    for (Chore& chore : chores) {
+      Slot& slot = slots[chore.id];
+      if (running == kMaxRuns || slot.outcome.valid() || slot.due(chore) > Clock::now()) continue;
       ++running;
-      std::packaged_task<bool(std::stop_token)> task(std::bind_front(std::cref(run), std::move(pipe)));
+      std::packaged_task<bool(std::stop_token)> task(std::bind_front(std::cref(run), std::move(chore)));
       slot.last = Clock::now();
       slot.outcome = task.get_future();
       slot.thread = std::jthread(std::move(task));

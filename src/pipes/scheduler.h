@@ -3,19 +3,33 @@
 #include <chrono>
 #include <functional>
 #include <stop_token>
+#include <string>
 
 #include "catalog/catalog.h"
 
 namespace dipper::pipes {
 
-/// Runs a pipe once, and returns whether that went well. It must return soon after a stop is requested, and not throw.
-using Runner = std::function<bool(const catalog::Pipe& pipe, const std::stop_token& stop)>;
+/// A pipe to run, or an index to bring up to date.
+struct Chore {
+  std::string id;
+  /// For the log.
+  std::string name;
+  std::string statement;
+  std::chrono::seconds period;
+  /// As far as the catalog knows.
+  std::chrono::system_clock::time_point last_run;
+  /// Whether earlier failures no longer count, as after ALTER PIPE.
+  bool is_mended = false;
+};
+
+/// Does a chore once, and returns whether that went well. It must return soon after a stop is requested, and not throw.
+using Runner = std::function<bool(const Chore& chore, const std::stop_token& stop)>;
 
 /// The time from one run's start to the next, or from its end after failures. Each failure in a row doubles it, up to
-/// five minutes or the pipe's own period.
+/// five minutes or the chore's own period.
 std::chrono::seconds delay_after(std::chrono::seconds period, int failures);
 
-/// Runs each pipe with a schedule when it is due, on a thread of its own so that a slow one holds up no other. It sees
+/// Runs each chore with a schedule when it is due, on a thread of its own so that a slow one holds up no other. It sees
 /// other processes' changes to the catalog. Returns once a stop is requested and the runs have ended. Throws Storage.
 void run_schedules(catalog::Catalog& catalog, const Runner& run, const std::stop_token& stop);
 

@@ -49,12 +49,8 @@ bool BrokerTimeIndex::is_stamped_by_broker(const kafka::Split& from, std::int64_
   const std::unique_ptr<kafka::Reader> reader = kafka::make_reader(source_);
   reader->start(from);
   std::array<kafka::Record, 1> first;
-  while (reader->read(first) == 0) {
-    if (reader->finished()) return true;
-    source_.cancellation->check();
-    reader->wait(std::chrono::milliseconds(50));
-  }
-  return first[0].stamped_by_broker && first[0].timestamp >= time;
+  return kafka::read_waiting(*reader, first, *source_.cancellation) == 0 ||
+         (first[0].stamped_by_broker && first[0].timestamp >= time);
 }
 
 kafka::OffsetRange BrokerTimeIndex::log_of(std::int32_t partition) const {

@@ -11,4 +11,14 @@ const Snapshot& Context::snapshot(const Table& table) {
   return snapshots_.at(key);
 }
 
+void Context::count_skipped(const std::string& folder, std::int64_t offsets) {
+  const std::scoped_lock lock(mutex_);
+  skipped_[folder] += offsets;
+}
+
+std::map<std::string, std::int64_t> Context::skipped() {
+  const std::scoped_lock lock(mutex_);
+  return skipped_;
+}
+
 }  // namespace dipper::scan

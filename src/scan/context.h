@@ -26,6 +26,8 @@ struct Counters {
   std::atomic<std::uint64_t> bad_records = 0;
   std::atomic<bool> read_directly = false;
   std::atomic<bool> read_by_librdkafka = false;
+
+  void note_reader(std::string_view name) { (name == "direct" ? read_directly : read_by_librdkafka) = true; }
 };
 
 /// What all the scans of one statement share. The pool and the cancellation must outlive it. Thread-safe.
@@ -35,6 +37,7 @@ class Context {
       : clusters_(clusters), cancellation_(cancellation), notice_(std::move(notice)) {}
 
   [[nodiscard]] const Cancellation& cancellation() const { return cancellation_; }
+  void notice(const std::string& text) const { notice_(text); }
   Counters& counters() { return counters_; }
 
   /// Has each partition read by one thread, so that its records come in order. Set it before the scans start.
@@ -44,6 +47,10 @@ class Context {
   std::shared_ptr<kafka::Cluster> cluster(const Table& table) { return clusters_.get(table.client()); }
   /// Taken at the first call for a topic, so that all of a statement's scans of it agree.
   const Snapshot& snapshot(const Table& table);
+
+  /// Adds to the offsets that the index in a folder has spared the statement.
+  void count_skipped(const std::string& folder, std::int64_t offsets);
+  [[nodiscard]] std::map<std::string, std::int64_t> skipped();
 
  private:
   using TopicKey = std::tuple<std::string, std::string, kafka::Isolation>;
@@ -55,6 +62,7 @@ class Context {
   bool keeps_order_ = false;
   std::mutex mutex_;
   std::map<TopicKey, Snapshot> snapshots_;
+  std::map<std::string, std::int64_t> skipped_;
 };
 
 }  // namespace dipper::scan

@@ -16,9 +16,9 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) {
   }
 }
 
-bool IntervalSet::contains(std::int64_t number) const {
-  const auto found = std::ranges::lower_bound(intervals_, number, {}, &Interval::high);
-  return found != intervals_.end() && found->low <= number;
+bool IntervalSet::meets(Interval interval) const {
+  const auto found = std::ranges::lower_bound(intervals_, interval.low, {}, &Interval::high);
+  return found != intervals_.end() && std::max(found->low, interval.low) <= interval.high;
 }
 
 IntervalSet IntervalSet::complement() const {

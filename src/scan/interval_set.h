@@ -25,10 +25,12 @@ class IntervalSet {
   /// Ascending and not empty, with a gap between each two.
   [[nodiscard]] const std::vector<Interval>& intervals() const { return intervals_; }
   [[nodiscard]] bool empty() const { return intervals_.empty(); }
-  [[nodiscard]] bool contains(std::int64_t number) const;
+  [[nodiscard]] bool contains(std::int64_t number) const { return meets({number, number}); }
+  [[nodiscard]] bool meets(Interval interval) const;
 
   [[nodiscard]] IntervalSet complement() const;
   [[nodiscard]] IntervalSet intersect(const IntervalSet& other) const;
+  bool operator==(const IntervalSet&) const = default;
 
  private:
   std::vector<Interval> intervals_;

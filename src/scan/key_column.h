@@ -20,6 +20,7 @@ class KeyColumn {
             const Cancellation& cancellation);
 
   [[nodiscard]] const Field& field() const { return field_; }
+  [[nodiscard]] const formats::Format& format() const { return *format_; }
 
   /// The key column and the cancellation must outlive it. Not thread-safe.
   class Decoder {

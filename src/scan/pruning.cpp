@@ -55,19 +55,35 @@ IntervalSet offsets_of(const Predicate& node, std::int32_t partition, TimeIndex&
   return any ? IntervalSet(gathered) : IntervalSet(gathered).complement();
 }
 
-}  // namespace
-
-std::vector<kafka::Split> prune(const std::vector<kafka::Split>& ranges, const Predicate& predicate, TimeIndex& times) {
+std::map<std::int32_t, std::vector<Interval>> by_partition(const std::vector<kafka::Split>& ranges) {
   std::map<std::int32_t, std::vector<Interval>> partitions;
   for (const auto& [partition, offsets] : ranges) {
     if (!offsets.empty()) partitions[partition].push_back({offsets.begin, offsets.end - 1});
   }
+  return partitions;
+}
+
+/// The parts of the ranges that lie in what `allowed` gives for their partition.
+template <typename Allowed>
+std::vector<kafka::Split> within(const std::vector<kafka::Split>& ranges, Allowed allowed) {
   std::vector<kafka::Split> kept;
-  for (const auto& [partition, offsets] : partitions) {
-    const IntervalSet wanted = IntervalSet(offsets).intersect(offsets_of(predicate, partition, times));
+  for (const auto& [partition, offsets] : by_partition(ranges)) {
+    const IntervalSet wanted = IntervalSet(offsets).intersect(allowed(partition));
     for (const auto [low, high] : wanted.intervals()) kept.push_back({partition, {low, high + 1}});
   }
   return kept;
+}
+
+}  // namespace
+
+std::vector<kafka::Split> prune(const std::vector<kafka::Split>& ranges, const Predicate& predicate, TimeIndex& times) {
+  const Predicate bounds = predicate.only([](const Predicate& test) { return !test.has_subject(); });
+  return within(ranges, [&](std::int32_t partition) { return offsets_of(bounds, partition, times); });
+}
+
+std::vector<kafka::Split> without(const std::vector<kafka::Split>& ranges, const std::vector<kafka::Split>& others) {
+  auto unwanted = by_partition(others);
+  return within(ranges, [&](std::int32_t partition) { return IntervalSet(unwanted[partition]).complement(); });
 }
 
 std::vector<kafka::Split> cut(const std::vector<kafka::Split>& ranges, std::int64_t max_offsets) {

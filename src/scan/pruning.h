@@ -5,20 +5,9 @@
 #include <vector>
 
 #include "kafka/record.h"
-#include "scan/interval_set.h"
-#include "scan/table.h"
+#include "scan/predicate.h"
 
 namespace dipper::scan {
-
-/// A condition that every wanted record meets. The default, an AND of nothing, is always true.
-struct Predicate {
-  enum class Kind : std::uint8_t { And, Or, In };
-  Kind kind = Kind::And;
-  std::vector<Predicate> children;
-  /// For In: the partition, offset or timestamp is one of `values`.
-  Metadata column = Metadata::Offset;
-  IntervalSet values;
-};
 
 /// Tells where times lie in a topic. Its answers may be less tight than possible, but never wrong.
 class TimeIndex {
@@ -33,6 +22,9 @@ class TimeIndex {
 /// The parts of `ranges` that can hold a record that meets the predicate. Both lists are disjoint, and ordered by
 /// partition and offset. The result has no empty range.
 std::vector<kafka::Split> prune(const std::vector<kafka::Split>& ranges, const Predicate& predicate, TimeIndex& times);
+
+/// The offsets of `ranges` that are not in `others`, which may overlap and come in any order.
+std::vector<kafka::Split> without(const std::vector<kafka::Split>& ranges, const std::vector<kafka::Split>& others);
 
 /// Cuts ranges into splits of at most `max_offsets`, keeping their order.
 std::vector<kafka::Split> cut(const std::vector<kafka::Split>& ranges, std::int64_t max_offsets);

@@ -40,21 +40,24 @@ struct RowBuilder::Scratch {
   formats::Batch batch;
 };
 
-RowBuilder::RowBuilder(const Table& table, std::vector<std::size_t> selected, const Cancellation& cancellation)
-    : table_(table), selected_(std::move(selected)), targets_(table.format().columns().size()) {
+RowBuilder::RowBuilder(const Table& table, std::vector<std::size_t> selected, const Cancellation& cancellation,
+                       std::optional<BadRecords> policy)
+    : table_(table),
+      selected_(std::move(selected)),
+      policy_(policy.value_or(table.bad_records())),
+      judges_all_(policy_ == BadRecords::Skip || std::ranges::count(selected_, table.index_of(Metadata::Error)) > 0),
+      targets_(table.format().columns().size()) {
   std::vector<bool> is_selected(table.columns().size());
   for (const std::size_t column : selected_) is_selected[column] = true;
-  const bool judges_all = table.bad_records() == BadRecords::Skip ||
-                          is_selected[table.declared_count() + static_cast<std::size_t>(Metadata::Error)];
   selects_values_ = std::ranges::any_of(
       selected_, [&](std::size_t column) { return column < table.declared_count() && column != table.key_index(); });
-  if (judges_all || selects_values_) decoder_ = table.format().decoder(cancellation);
-  if (table.key() != nullptr && (judges_all || is_selected[table.key_index()])) {
+  if (judges_all_ || selects_values_) decoder_ = table.format().decoder(cancellation);
+  if (table.key() != nullptr && (judges_all_ || is_selected[table.key_index()])) {
     key_decoder_.emplace(*table.key(), cancellation);
   }
   std::vector<std::size_t> columns;
   std::vector<Type> types;
-  for (std::size_t column = 0; judges_all && column < table.declared_count(); ++column) {
+  for (std::size_t column = 0; judges_all_ && column < table.declared_count(); ++column) {
     if (is_selected[column]) continue;
     columns.push_back(column);
     types.push_back(table.columns()[column].type);
@@ -86,42 +89,60 @@ void RowBuilder::aim(std::size_t column, ColumnWriter& writer) {
   (column == key ? key_target_ : targets_[column < key ? column : column - 1]) = &writer;
 }
 
+kafka::Needs::Detail RowBuilder::detail() const {
+  const auto count = [&](Metadata column) { return std::ranges::count(selected_, table_.index_of(column)); };
+  if (judges_all_ || count(Metadata::Partition) + count(Metadata::Offset) < std::ssize(selected_)) {
+    return kafka::Needs::Detail::Whole;
+  }
+  return count(Metadata::Offset) > 0 ? kafka::Needs::Detail::Offsets : kafka::Needs::Detail::Count;
+}
+
 void RowBuilder::add(std::int32_t partition, std::span<const kafka::Record> records) {
-  for (const kafka::Record& record : records) {
-    bytes_ += record.key.value_or("").size() + record.value.value_or("").size() + record.encoded_headers.size();
-    if ((decoder_ || key_decoder_) && !decode(partition, record)) continue;
-    if (!metadata_.empty()) write_metadata(partition, record);
-    ++size_;
+  if (detail() != kafka::Needs::Detail::Whole) return add_rows(partition, records, false);
+  for (const kafka::Record& record : records) bytes_ += record.size();
+  if (!decoder_ && !key_decoder_) return add_rows(partition, records, false);
+  while (!records.empty()) {
+    const std::size_t count = decode(records);
+    const kafka::Record& last = records[count - 1];
+    add_rows(partition, records.first(faults_.empty() ? count : count - 1), false);
+    if (!faults_.empty() && judge_faults(partition, last)) add_rows(partition, {&last, 1}, true);
+    records = records.subspan(count);
   }
 }
 
 std::uint64_t RowBuilder::take_bad_records() { return std::exchange(bad_records_, 0); }
 
-bool RowBuilder::decode(std::int32_t partition, const kafka::Record& record) {
+std::size_t RowBuilder::decode(std::span<const kafka::Record> records) {
+  // A run is short enough that starting it again after each bad record costs little.
+  const std::size_t most = std::min<std::size_t>(records.size(), key_decoder_ ? 1 : values_.size());
+  std::size_t count = 0;
+  for (; decoder_ && count < most && records[count].value; ++count) values_[count] = *records[count].value;
   faults_.clear();
-  if (decoder_ && record.value) {
-    decoder_->decode(*record.value, targets_, size_, faults_);
+  if (count > 0) {
+    count = decoder_->decode_run(std::span(values_).first(count), targets_, size_, faults_);
   } else {
     formats::set_all_null(targets_, size_);
+    count = 1;
   }
+  const kafka::Record& last = records[count - 1];
   for (formats::Fault& fault : faults_) {
     if (fault.column) fault.column = table_.value_index(*fault.column);
     if (const std::string_view advice = table_.format().framing_advice();
-        !advice.empty() && formats::looks_framed(*record.value)) {
+        !advice.empty() && formats::looks_framed(*last.value)) {
       fault.reason.append("; ").append(advice);
     }
   }
   if (key_decoder_) {
-    if (auto reason = key_decoder_->decode(record.key, *key_target_, size_)) {
+    if (auto reason = key_decoder_->decode(last.key, *key_target_, size_)) {
       faults_.push_back({table_.key_index(), std::move(*reason)});
     }
   }
-  return faults_.empty() || judge_faults(partition, record);
+  return count;
 }
 
 bool RowBuilder::judge_faults(std::int32_t partition, const kafka::Record& record) {
   ++bad_records_;
-  if (table_.bad_records() == BadRecords::Skip) {
+  if (policy_ == BadRecords::Skip) {
     for (ColumnWriter* target : targets_) target->reopen(size_);
     if (key_target_ != nullptr) key_target_->reopen(size_);
     return false;
@@ -130,7 +151,7 @@ bool RowBuilder::judge_faults(std::int32_t partition, const kafka::Record& recor
     return fault.column ? std::ranges::count(scratch_->columns, *fault.column) == 0 : selects_values_;
   };
   const auto fault = std::ranges::find_if(faults_, spoils_selected);
-  if (table_.bad_records() == BadRecords::Null || fault == faults_.end()) return true;
+  if (policy_ == BadRecords::Null || fault == faults_.end()) return true;
   throw Error(ErrorCode::BadRecord,
               fmt::format("bad record in topic '{}', partition {}, offset {}: {}", table_.topic(), partition,
                           record.offset, describe(*fault, table_)),
@@ -139,32 +160,39 @@ bool RowBuilder::judge_faults(std::int32_t partition, const kafka::Record& recor
                                table_.definition().name)});
 }
 
-void RowBuilder::write_metadata(std::int32_t partition, const kafka::Record& record) {
-  for (const auto& [metadata, column] : metadata_) {
+void RowBuilder::add_rows(std::int32_t partition, std::span<const kafka::Record> records, bool are_faulty) {
+  for (const auto& [metadata, writer] : metadata_) {
+    ColumnWriter& column = *writer;
+    const auto each = [&](auto write) {
+      for (std::size_t row = size_; const kafka::Record& record : records) write(row++, record);
+    };
     switch (metadata) {
       case Metadata::Key:
-        set_bytes(*column, size_, record.key);
+        each([&](std::size_t row, const kafka::Record& record) { set_bytes(column, row, record.key); });
         break;
       case Metadata::Partition:
-        column->set_integer(size_, partition);
+        each([&](std::size_t row, const kafka::Record& /*record*/) { column.set_integer(row, partition); });
         break;
       case Metadata::Offset:
-        column->set_integer(size_, record.offset);
+        each([&](std::size_t row, const kafka::Record& record) { column.set_integer(row, record.offset); });
         break;
       case Metadata::Timestamp:
-        column->set_integer(size_, record.timestamp);
+        each([&](std::size_t row, const kafka::Record& record) { column.set_integer(row, record.timestamp); });
         break;
       case Metadata::Headers:
-        set_headers(*column, size_, record);
+        each([&](std::size_t row, const kafka::Record& record) { set_headers(column, row, record); });
         break;
       case Metadata::Value:
-        set_bytes(*column, size_, record.value);
+        each([&](std::size_t row, const kafka::Record& record) { set_bytes(column, row, record.value); });
         break;
       case Metadata::Error:
-        faults_.empty() ? column->set_null(size_) : column->set_text(size_, utf8::repair(describe(faults_[0], table_)));
+        each([&](std::size_t row, const kafka::Record& /*record*/) {
+          are_faulty ? column.set_text(row, utf8::repair(describe(faults_[0], table_))) : column.set_null(row);
+        });
         break;
     }
   }
+  size_ += records.size();
 }
 
 }  // namespace dipper::scan

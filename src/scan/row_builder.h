@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -17,14 +18,20 @@ namespace dipper::scan {
 /// Not thread-safe.
 class RowBuilder {
  public:
-  /// `selected` holds indexes into the table's columns, each at most once.
-  RowBuilder(const Table& table, std::vector<std::size_t> selected, const Cancellation& cancellation);
+  /// `selected` holds indexes into the table's columns, each at most once. `policy` overrules the table's.
+  RowBuilder(const Table& table, std::vector<std::size_t> selected, const Cancellation& cancellation,
+             std::optional<BadRecords> policy = {});
   ~RowBuilder();
 
   /// Starts a batch, with a writer for each selected column. They must stay in place until the next call.
   void begin(std::span<formats::ColumnWriter> writers);
   /// Adds the records that are not skipped. There must be room for all. Throws BadRecord.
   void add(std::int32_t partition, std::span<const kafka::Record> records);
+
+  [[nodiscard]] const std::vector<std::size_t>& selected() const { return selected_; }
+  /// Whether the rows can tell of a bad field in a column that is not selected.
+  [[nodiscard]] bool judges_all() const { return judges_all_; }
+  [[nodiscard]] kafka::Needs::Detail detail() const;
 
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The bytes of the keys and values in this batch.
@@ -36,13 +43,16 @@ class RowBuilder {
   struct Scratch;
 
   void aim(std::size_t column, formats::ColumnWriter& writer);
+  /// Decodes records from the first on, of which only the last can have faults. Returns their number.
+  std::size_t decode(std::span<const kafka::Record> records);
   /// False if the record is to be skipped.
-  bool decode(std::int32_t partition, const kafka::Record& record);
   bool judge_faults(std::int32_t partition, const kafka::Record& record);
-  void write_metadata(std::int32_t partition, const kafka::Record& record);
+  void add_rows(std::int32_t partition, std::span<const kafka::Record> records, bool are_faulty);
 
   const Table& table_;
   std::vector<std::size_t> selected_;
+  BadRecords policy_;
+  bool judges_all_;
   /// Empty if none of their columns need be decoded.
   std::unique_ptr<formats::Decoder> decoder_;
   std::optional<KeyColumn::Decoder> key_decoder_;
@@ -53,6 +63,8 @@ class RowBuilder {
   std::vector<formats::ColumnWriter*> targets_;
   formats::ColumnWriter* key_target_ = nullptr;
   std::vector<std::pair<Metadata, formats::ColumnWriter*>> metadata_;
+  /// The run of values that is being decoded.
+  std::array<std::string_view, 64> values_;
   std::vector<formats::Fault> faults_;
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;

@@ -47,6 +47,8 @@ Table::Table(Definition definition, const NoticeSink& notice, const Cancellation
       bad_records_(static_cast<BadRecords>(
           choice_property(definition_.properties, "dipper.bad.records", {"fail", "null", "skip"}))),
       prunes_(boolean_property(definition_.properties, "dipper.kafka.prune", true)),
+      takes_shortcuts_(boolean_property(definition_.properties, "dipper.kafka.shortcuts", true)),
+      is_latest_per_key_(boolean_property(definition_.properties, "dipper.latest.per.key", false)),
       split_offsets_(integer_property(definition_.properties, "dipper.kafka.split.offsets", 0, 0)) {
   make_formats(cancellation);
   columns_ = definition_.columns;

@@ -57,12 +57,19 @@ class Table {
   [[nodiscard]] BadRecords bad_records() const { return bad_records_; }
   /// `dipper.kafka.prune`.
   [[nodiscard]] bool prunes() const { return prunes_; }
+  /// `dipper.kafka.shortcuts`.
+  [[nodiscard]] bool takes_shortcuts() const { return takes_shortcuts_; }
+  /// `dipper.latest.per.key`.
+  [[nodiscard]] bool is_latest_per_key() const { return is_latest_per_key_; }
   /// `dipper.kafka.split.offsets`, or 0 to choose by the size of the scan.
   [[nodiscard]] std::int64_t split_offsets() const { return split_offsets_; }
 
   /// The declared columns, then the metadata columns.
   [[nodiscard]] const std::vector<Field>& columns() const { return columns_; }
   [[nodiscard]] std::size_t declared_count() const { return definition_.columns.size(); }
+  [[nodiscard]] std::size_t index_of(Metadata column) const {
+    return declared_count() + static_cast<std::size_t>(column);
+  }
   /// Empty for a declared column.
   [[nodiscard]] std::optional<Metadata> metadata_at(std::size_t column) const {
     return column < declared_count() ? std::nullopt : std::optional(static_cast<Metadata>(column - declared_count()));
@@ -79,6 +86,8 @@ class Table {
   std::size_t key_index_ = 0;
   BadRecords bad_records_;
   bool prunes_;
+  bool takes_shortcuts_;
+  bool is_latest_per_key_;
   std::int64_t split_offsets_;
   std::vector<Field> columns_;
 };

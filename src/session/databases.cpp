@@ -5,6 +5,7 @@
 
 #include "session/folders.h"
 #include "session/statements.h"
+#include "session/stored_index.h"
 #include "storage/path.h"
 
 namespace dipper::session {
@@ -54,6 +55,7 @@ Result run(State& state, const hiveql::DropDatabase& drop) {
     }
     for (catalog::Catalog* catalog : state.catalogs()) catalog->remove_database(drop.name);
   });
+  remove_dropped_indexes(state);
   return {};
 }
 

@@ -6,6 +6,7 @@
 #include "session/folders.h"
 #include "session/partition_clause.h"
 #include "session/statements.h"
+#include "session/stored_index.h"
 #include "session/table_writer.h"
 
 namespace dipper::session {
@@ -27,6 +28,7 @@ Result run(State& state, const hiveql::DropTable& drop) {
   Transaction transaction(state);
   drop_files(state, transaction, {*table});
   transaction.commit([&] { state.catalog_of(*table).remove_table(table->id); });
+  remove_dropped_indexes(state);
   return {};
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "pipes/position_topic.h"
-#include "scan/scan.h"
+#include "scan/plan.h"
 #include "session/state.h"
 
 /// What the statements about pipes share. Calls throw Error.

@@ -10,6 +10,7 @@
 #include "hiveql/printer.h"
 #include "lake/partition_name.h"
 #include "session/file_tables.h"
+#include "session/stored_index.h"
 #include "storage/path.h"
 
 namespace dipper::session {
@@ -29,6 +30,9 @@ void State::begin_statement() {
   dialect.user = user;
   dialect.database = database;
   dialect.now = std::chrono::microseconds(now.time_since_epoch()).count();
+  if (scans) {
+    for (const auto& [folder, offsets] : scans->skipped()) last_skipped[folder] = offsets;
+  }
   scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);
   file_counters = std::make_shared<lake::Counters>();
   rows_written = 0;
@@ -176,7 +180,10 @@ std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) 
 
 engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database) {
   const Table table = require_table({name.database.empty() ? in_database : name.database, name.name, name.position});
-  if (table.kind == Table::Kind::Topic) return engine::TopicTable{compile(table)};
+  if (table.kind == Table::Kind::Topic) {
+    const std::shared_ptr<const scan::Table> topic = compile(table);
+    return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic)};
+  }
   if (table.kind == Table::Kind::Files && !snapshots_.contains(&lake_at(table.location))) {
     // The definition must be no older than the snapshot.
     snapshot_at(table.location);

@@ -83,6 +83,8 @@ class State final : public engine::Names {
   std::unique_ptr<engine::Connection> connection;
 
   std::map<std::string, catalog::Function> temporary_functions;
+  /// By an index's folder, the offsets that it spared the last statement that used it.
+  std::map<std::string, std::int64_t> last_skipped;
 
   // The running statement's.
   engine::Dialect dialect;

@@ -31,6 +31,12 @@ Result run(State& state, const hiveql::RunPipe& run);
 Result run(State& state, const hiveql::ShowPipes& show);
 Result run(State& state, const hiveql::ShowPipe& show);
 
+// indexes.cpp. A build keeps the files that it has finished.
+Result run(State& state, const hiveql::CreateIndex& create);
+Result run(State& state, const hiveql::AlterIndex& alter);
+Result run(State& state, const hiveql::DropIndex& drop);
+Result run(State& state, const hiveql::ShowIndexes& show);
+
 // insert.cpp
 Result run(State& state, const hiveql::Insert& insert);
 Result run(State& state, const hiveql::MultiInsert& inserts);

@@ -12,8 +12,9 @@
 #include <fmt/format.h>
 
 #include "engine/duck/bridge.h"
-#include "engine/duck/key_filters.h"
+#include "engine/duck/scans_below.h"
 #include "engine/duck/storage_files.h"
+#include "engine/duck/taps.h"
 #include "engine/explain.h"
 
 namespace dipper::engine::duck {
@@ -173,12 +174,18 @@ class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
 };
 
 void begin_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
-  if (!RunningJob::of(input.context).job.query.files.empty()) show_filters_to_file_scans(input.context, *plan);
+  if (RunningJob::of(input.context).job.query.files.empty()) return;
+  show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan});
 }
 
 void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
+  const Job& job = RunningJob::of(input.context).job;
+  const bool reads_topics = !job.query.topics.empty();
+  // Constants are folded by now.
+  if (reads_topics) show_filters_to_scans(input.context, *plan, {kTopicScan});
   RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
-  if (RunningJob::of(input.context).job.copies_plan) plan = plan->Copy(input.context);
+  if (job.copies_plan) plan = plan->Copy(input.context);
+  if (reads_topics) add_taps(*plan);
 }
 
 class DuckDatabase final : public Database {
@@ -213,6 +220,7 @@ class DuckDatabase final : public Database {
     register_file_sink(loader);
   }
 
+  [[nodiscard]] std::size_t threads() const override { return database_->NumberOfThreads(); }
   std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(*database_); }
 
  private:

@@ -2,12 +2,11 @@
 
 #include <duckdb/planner/operator/logical_get.hpp>
 
-#include "scan/pruning.h"
-#include "scan/table.h"
+#include "scan/predicate.h"
 
 namespace dipper::engine::duck {
 
-/// What the filters over a scan say about partitions, offsets and timestamps. Every row that passes them meets it.
+/// What the filters over a scan say about its records. Every row that passes them meets it.
 scan::Predicate bounds_of(const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters,
                           const duckdb::LogicalGet& get, const scan::Table& table);
 

@@ -1,4 +1,6 @@
 // Runs every kernel through one scalar function, and every accumulator through one aggregate.
+#include "engine/duck/functions.h"
+
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/expression_executor.hpp>
@@ -157,6 +159,20 @@ duckdb::AggregateFunction aggregate_bridge() {
 }
 
 }  // namespace
+
+std::string_view function_name(const duckdb::Expression& expression) {
+  if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return {};
+  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  if (call.function.name != kScalarBridge) return call.function.name;
+  const std::string_view names = call.bind_info->Cast<BoundKernel>().target.function.names;
+  return names.substr(0, names.find(' '));
+}
+
+const KernelSpec* kernel_of(const duckdb::Expression& expression) {
+  if (function_name(expression).empty()) return nullptr;
+  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  return call.function.name == kScalarBridge ? &call.bind_info->Cast<BoundKernel>().spec : nullptr;
+}
 
 void register_functions(duckdb::ExtensionLoader& loader) {
   loader.RegisterFunction(scalar_bridge());

@@ -1,4 +1,6 @@
 // A Kafka table as a table function.
+#include "engine/duck/topic_scan.h"
+
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
@@ -9,8 +11,9 @@
 
 #include "engine/duck/bridge.h"
 #include "engine/duck/filter_bounds.h"
+#include "engine/duck/latest_offsets.h"
 #include "engine/scan_plan_text.h"
-#include "scan/scan.h"
+#include "scan/cursor.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -19,22 +22,10 @@ using duckdb::ClientContext;
 using duckdb::FunctionData;
 using duckdb::unique_ptr;
 
-struct BoundTopic final : FunctionData {
-  explicit BoundTopic(scan::Plan of) : plan(std::move(of)) {}
-
-  [[nodiscard]] unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundTopic>(plan); }
-  [[nodiscard]] bool Equals(const FunctionData& other) const override {
-    const scan::Plan& theirs = other.Cast<BoundTopic>().plan;
-    return plan.table->definition() == theirs.table->definition() && plan.ranges == theirs.ranges;
-  }
-  [[nodiscard]] bool SupportStatementCache() const override { return false; }
+struct SharedTopic final : duckdb::GlobalTableFunctionState {
+  [[nodiscard]] idx_t MaxThreads() const override { return std::max<idx_t>(splits->width(), 1); }
 
   scan::Plan plan;
-};
-
-struct SharedTopic final : duckdb::GlobalTableFunctionState {
-  [[nodiscard]] idx_t MaxThreads() const override { return std::max<idx_t>(splits->size(), 1); }
-
   std::shared_ptr<scan::SplitQueue> splits;
 };
 
@@ -51,7 +42,7 @@ struct ThreadTopic final : duckdb::LocalTableFunctionState {
   std::vector<std::size_t> columns;
 };
 
-/// Waits for a slow broker in short steps, between which the thread can run other queries.
+/// Comes between the turns of a scan that finds no rows, so that the thread can run other queries.
 class Wait final : public duckdb::AsyncTask {
  public:
   explicit Wait(std::shared_ptr<SharedCursor> cursor) : cursor_(std::move(cursor)) {}
@@ -67,13 +58,15 @@ class Wait final : public duckdb::AsyncTask {
 unique_ptr<FunctionData> bind_topic(ClientContext& client, duckdb::TableFunctionBindInput& input,
                                     duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
   const Job& job = RunningJob::of(client).job;
-  const auto& [table, part] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
+  const auto& [table, part, indexes] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
   for (const Field& column : table->columns()) {
     types.push_back(logical_type(column.type));
     names.push_back(fmt::format("c{}", names.size()));
   }
   return guarded([&] {
-    return duckdb::make_uniq<BoundTopic>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
+    auto bound = duckdb::make_uniq<BoundTopic>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
+    if (!part) bound->plan.indexes = indexes;
+    return bound;
   });
 }
 
@@ -85,10 +78,17 @@ void push_down(ClientContext& client, duckdb::LogicalGet& get, FunctionData* dat
 }
 
 unique_ptr<duckdb::GlobalTableFunctionState> start_topic(ClientContext& client, duckdb::TableFunctionInitInput& input) {
+  const auto& bound = input.bind_data->Cast<BoundTopic>();
+  const std::shared_ptr<scan::Context>& context = RunningJob::of(client).job.context;
   auto state = duckdb::make_uniq<SharedTopic>();
-  state->splits = std::make_shared<scan::SplitQueue>(input.bind_data->Cast<BoundTopic>().plan,
-                                                     duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads(),
-                                                     RunningJob::of(client).job.context->keeps_order());
+  scan::Plan& plan = state->plan = bound.plan;
+  guarded([&] {
+    for (const auto& wanted : bound.joined) plan.narrow(wanted(), *context);
+    if (plan.table->is_latest_per_key()) keep_latest_per_key(plan, client);
+  });
+  const std::size_t threads = duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads();
+  state->splits = bound.leaders ? scan::queue_for_leaders(plan, bound.leaders, context)
+                                : scan::queue_in_order(plan, threads, context->keeps_order());
   return state;
 }
 
@@ -100,8 +100,8 @@ unique_ptr<duckdb::LocalTableFunctionState> start_topic_thread(duckdb::Execution
     if (!duckdb::IsVirtualColumn(column)) state->columns.push_back(column);
   }
   state->cursor = guarded([&] {
-    return std::make_shared<SharedCursor>(input.bind_data->Cast<BoundTopic>().plan, state->columns,
-                                          shared->Cast<SharedTopic>().splits,
+    const auto& scan = shared->Cast<SharedTopic>();
+    return std::make_shared<SharedCursor>(scan.plan, state->columns, scan.splits,
                                           RunningJob::of(execution.client).job.context);
   });
   return state;
@@ -123,10 +123,16 @@ void fill_topic(ClientContext& /*client*/, duckdb::TableFunctionInput& input, du
 }
 
 duckdb::InsertionOrderPreservingMap<std::string> describe(duckdb::TableFunctionToStringInput& input) {
-  const scan::Plan& plan = input.bind_data->Cast<BoundTopic>().plan;
+  const auto& bound = input.bind_data->Cast<BoundTopic>();
+  std::string reads = describe_plan(bound.plan);
+  if (!bound.joined.empty()) reads += "\nonly what the other side of a join can match, if that is small";
+  if (bound.leaders) {
+    reads += fmt::format("\nfrom the {}, until the first {} rows are known",
+                         bound.leaders->descending() ? "end" : "start", bound.leaders->limit());
+  }
   duckdb::InsertionOrderPreservingMap<std::string> details;
-  details["Topic"] = plan.table->topic();
-  details["Reads"] = describe_ranges(plan);
+  details["Topic"] = bound.plan.table->topic();
+  details["Reads"] = reads;
   return details;
 }
 

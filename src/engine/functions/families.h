@@ -18,6 +18,7 @@ Functions distribution_functions();
 Functions encoding_functions();
 Functions formatting_functions();
 Functions hash_functions();
+Functions header_functions();
 Functions json_functions();
 Functions mask_functions();
 Functions math_functions();

@@ -70,6 +70,7 @@ const std::vector<Family>& function_families() {
     all.push_back(family("Dates and times", {calendar_functions, time_functions}));
     all.push_back(family("Arrays, maps, structs and unions", {constructor_functions, array_functions}));
     all.push_back(family("JSON and XML", {json_functions, xml_functions}));
+    all.push_back(family("Kafka", {header_functions}));
     all.push_back(family("Aggregates", {aggregate_functions, statistics_functions, distribution_functions}));
     all.push_back(family("Windows", {window_functions}));
     all.push_back(family("Table functions", {table_functions}));

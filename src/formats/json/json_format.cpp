@@ -24,17 +24,38 @@ class JsonDecoder final : public Decoder {
     for (const Field& column : columns) readers_.emplace_back(column.type, options);
   }
 
+  std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
+                         std::vector<Fault>& faults) override {
+    aim(targets);
+    std::size_t count = 0;
+    for (; count < values.size() && faults.empty(); ++count) {
+      if (read_by_layout(values[count], row + count)) continue;
+      judge_all(targets, row + count, faults, [&] { parse(values[count], targets, row + count, faults); });
+    }
+    return count;
+  }
+
  private:
   void decode_columns(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) override {
-    if (const std::span<const Scalar> scalars = layouts_.match(value); !scalars.empty()) {
-      for (std::size_t column = 0; column < targets.size(); ++column) {
-        if (targets[column] != nullptr) {
-          judge(targets, column, row, faults, [&] { store(scalars[column], *targets[column], row, options_); });
-        }
-      }
-    } else {
-      parse(value, targets, row, faults);
+    decode_run({&value, 1}, targets, row, faults);
+  }
+
+  void aim(Targets targets) {
+    wanted_.clear();
+    for (std::size_t column = 0; column < targets.size(); ++column) {
+      if (targets[column] != nullptr) wanted_.emplace_back(column, targets[column]);
     }
+  }
+
+  /// False if the value must be parsed, which also finds what is wrong with it.
+  bool read_by_layout(std::string_view value, std::size_t row) {
+    if (!layouts_.match(value)) return false;
+    const auto stores = [&](const auto& wanted) {
+      return store_written(layouts_.value(wanted.first), *wanted.second, row, options_);
+    };
+    if (std::ranges::all_of(wanted_, stores)) return true;
+    for (const auto& [column, target] : wanted_) target->reopen(row);
+    return false;
   }
 
   void parse(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
@@ -93,6 +114,7 @@ class JsonDecoder final : public Decoder {
   std::string copy_;
   KeyIndex keys_;
   RecentLayouts layouts_;
+  std::vector<std::pair<std::size_t, ColumnWriter*>> wanted_;
   std::vector<ValueReader> readers_;
   std::vector<std::uint8_t> seen_;
 };
@@ -111,6 +133,9 @@ class JsonFormat final : public Format {
     return transcoder_.wrap(make_variant(columns(), nullptr, options_).encoder);
   }
   [[nodiscard]] std::string_view framing_advice() const override { return kRegistryAdvice; }
+  [[nodiscard]] Spelling spelling(const Type& type) const override {
+    return transcoder_.wrap(type.is_text() ? Spelling::Json : Spelling::Unknown);
+  }
 
  private:
   Options options_;

@@ -1,5 +1,6 @@
 #include "formats/json/scalar.h"
 
+#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -68,6 +69,37 @@ void store_binary(std::string_view text, ColumnWriter& column, std::size_t row, 
   column.set_text(row, bytes ? *bytes : text);
 }
 
+/// The value of 1 to 8 digits without a needless zero in front, or -1. It takes them all at once, since a loop's end
+/// would be mispredicted.
+std::int64_t short_natural(std::string_view digits) {
+  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+  if (digits.size() - 1 >= 8 || (digits[0] == '0' && digits.size() > 1)) return -1;
+  std::uint64_t word = boost::endian::load_little_u64(unsigned_data(digits)) ^ (kEachByte * '0');
+  word <<= 8 * (8 - digits.size());
+  if (((word | (word + (kEachByte * 6))) & (kEachByte * 0xF0)) != 0) return -1;
+  word = ((word * 10) + (word >> 8)) & 0x00FF'00FF'00FF'00FF;
+  word = ((word * 100) + (word >> 16)) & 0x0000'FFFF'0000'FFFF;
+  return static_cast<std::int64_t>(((word * 10'000) + (word >> 32)) & 0xFFFF'FFFF);
+}
+
+std::optional<Scalar> scalar_of(std::string_view written) {
+  if (written[0] == '"') return Scalar{Token::String, written.substr(1, written.size() - 2)};
+  if (written == "null") return Scalar{Token::Null, written};
+  if (written == "true" || written == "false") return Scalar{Token::Boolean, written};
+  return number_size(written) == written.size() ? std::optional(Scalar{Token::Number, written}) : std::nullopt;
+}
+
+[[gnu::noinline]] bool store_any(std::string_view written, ColumnWriter& column, std::size_t row,
+                                 const Options& options) {
+  try {
+    const std::optional<Scalar> scalar = scalar_of(written);
+    if (scalar) store(*scalar, column, row, options);
+    return scalar.has_value();
+  } catch (const BadValue&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::size_t number_size(std::string_view text) {
@@ -103,6 +135,20 @@ void store(const Scalar& scalar, ColumnWriter& column, std::size_t row, const Op
   if (scalar.text.empty()) return column.set_null(row);
   if (type.kind == Kind::Decimal) return column.set_unscaled(row, to_unscaled(scalar, type));
   column.set_integer(row, to_time(scalar, type, options));
+}
+
+bool store_written(std::string_view written, ColumnWriter& column, std::size_t row, const Options& options) {
+  const Kind kind = column.type().kind;
+  if (kind == Kind::String && written[0] == '"') {
+    column.set_text(row, {written.begin() + 1, written.end() - 1});
+    return true;
+  }
+  if (const std::int64_t number = kind == Kind::Int || kind == Kind::BigInt ? short_natural(written) : -1;
+      number >= 0) {
+    column.set_integer(row, number);
+    return true;
+  }
+  return store_any(written, column, row, options);
 }
 
 }  // namespace dipper::formats::json

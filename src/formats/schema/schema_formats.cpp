@@ -44,6 +44,12 @@ bool schema_gives_columns(SchemaKind kind, const Declaration& declaration) {
   return kind == SchemaKind::Avro || declaration.columns.empty();
 }
 
+std::string text_of_schema(const Schema* schema) {
+  std::string text;
+  for (const SchemaFile& file : (schema != nullptr ? schema->source() : SchemaSource()).files) text += file.text;
+  return text;
+}
+
 class BareFormat final : public Format {
  public:
   BareFormat(std::vector<Field> columns, SchemaKind kind, std::unique_ptr<Schema> schema)
@@ -59,6 +65,9 @@ class BareFormat final : public Format {
     if (kind_ != SchemaKind::Avro) return kRegistryAdvice;
     return "it looks framed by a schema registry, so set dipper.schema.registry.url, or avro.serde.type=skip with "
            "avro.serde.skip.bytes=5 (avro.serde.type=none says that it is not framed)";
+  }
+  [[nodiscard]] std::string reader_schema(const Cancellation& /*cancellation*/) const override {
+    return text_of_schema(schema_.get());
   }
 
  private:
@@ -200,6 +209,9 @@ class RegistryFormat final : public Format {
   }
   [[nodiscard]] std::unique_ptr<Encoder> encoder(const Cancellation& cancellation) const override {
     return subject_->encoder(columns(), cancellation);
+  }
+  [[nodiscard]] std::string reader_schema(const Cancellation& cancellation) const override {
+    return text_of_schema(subject_->reader(cancellation));
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "common/properties.h"
 #include "formats/codec.h"
+#include "formats/needle.h"
 
 namespace dipper::formats {
 
@@ -17,6 +18,8 @@ class Transcoder {
 
   [[nodiscard]] std::unique_ptr<Decoder> wrap(std::unique_ptr<Decoder> decoder) const;
   [[nodiscard]] std::unique_ptr<Encoder> wrap(std::unique_ptr<Encoder> encoder) const;
+  /// What becomes of the spelling of the format that is wrapped.
+  [[nodiscard]] Spelling wrap(Spelling spelling) const { return charset_ ? Spelling::Unknown : spelling; }
 
  private:
   /// Empty for UTF-8.

@@ -1,10 +1,9 @@
-#include "session/scheduled_pipes.h"
+#include "session/chores.h"
 
 #include <fmt/format.h>
 
 #include <sstream>
 
-#include "hiveql/printer.h"
 #include "pipes/scheduler.h"
 #include "session/session.h"
 
@@ -36,17 +35,18 @@ class Report final : public Output {
 
 }  // namespace
 
-void run_scheduled_pipes(Service& service, const std::string& user,
-                         const std::vector<std::pair<std::string, std::string>>& settings, const NoticeSink& log,
-                         const std::stop_token& stop) {
-  const auto run = [&](const catalog::Pipe& pipe, const std::stop_token& stop_run) {
-    const auto say = [&](const std::string& text) { log(fmt::format("{}.{}: {}", pipe.database, pipe.name, text)); };
+void run_chores(Service& service, const std::string& user,
+                const std::vector<std::pair<std::string, std::string>>& settings, const NoticeSink& log,
+                const std::stop_token& stop) {
+  const auto run = [&](const pipes::Chore& chore, const std::stop_token& stop_run) {
+    const auto say = [&](const std::string& text) { log(fmt::format("{}: {}", chore.name, text)); };
     try {
       Session session(service, user, say);
       const std::stop_callback cancel(stop_run, [&] { session.cancel(); });
+      session.set("dipper.index.verify", "false");
       for (const auto& [key, value] : settings) session.set(key, value);
       session.set("hive.variable.substitute", "false");
-      std::istringstream script("RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}));
+      std::istringstream script(chore.statement);
       Report report(say);
       session.run(script, "", report);
       return true;

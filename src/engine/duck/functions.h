@@ -1,0 +1,16 @@
+#pragma once
+
+#include <duckdb/planner/expression.hpp>
+
+#include <string_view>
+
+#include "engine/functions/call.h"
+
+namespace dipper::engine::duck {
+
+/// Hive's first name for a kernel, DuckDB's for another function, and empty for any other expression.
+std::string_view function_name(const duckdb::Expression& expression);
+/// Null unless the expression calls a kernel.
+const KernelSpec* kernel_of(const duckdb::Expression& expression);
+
+}  // namespace dipper::engine::duck

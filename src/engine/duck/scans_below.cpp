@@ -1,0 +1,90 @@
+#include "engine/duck/scans_below.h"
+
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/operator/logical_comparison_join.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
+
+#include <algorithm>
+
+namespace dipper::engine::duck {
+namespace {
+
+using duckdb::Expression;
+using duckdb::JoinType;
+using duckdb::LogicalOperator;
+using Test = duckdb::unique_ptr<Expression>;
+using Step = duckdb::LogicalOperatorType;
+
+/// Select lists that each repeat a column would double a test at every level.
+bool is_small(const Expression& test) {
+  int room = 2000;
+  const std::function<void(const Expression&)> count = [&](const Expression& part) {
+    if (--room > 0) duckdb::ExpressionIterator::EnumerateChildren(part, count);
+  };
+  count(test);
+  return room > 0;
+}
+
+/// Whether the input's rows reach the output as they are, and affect no others.
+bool passes_on(const LogicalOperator& step, std::size_t input) {
+  if (step.type == Step::LOGICAL_COMPARISON_JOIN || step.type == Step::LOGICAL_ANY_JOIN) {
+    const JoinType join = step.Cast<duckdb::LogicalJoin>().join_type;
+    return join == JoinType::INNER || (join == JoinType::RIGHT ? input == 1 : input == 0 && join != JoinType::OUTER);
+  }
+  return step.type == Step::LOGICAL_FILTER || step.type == Step::LOGICAL_CROSS_PRODUCT ||
+         step.type == Step::LOGICAL_UNNEST || step.type == Step::LOGICAL_ORDER_BY;
+}
+
+bool streams(const LogicalOperator& step, std::size_t input) {
+  return input == 0 && step.type != Step::LOGICAL_ORDER_BY &&
+         (step.children.size() == 1 || step.type == Step::LOGICAL_CROSS_PRODUCT || builds_before_probing(step));
+}
+
+}  // namespace
+
+bool builds_before_probing(const LogicalOperator& step) {
+  if (step.type != Step::LOGICAL_COMPARISON_JOIN) return false;
+  // Two inequalities alone have DuckDB sort both inputs.
+  const auto& conditions = step.Cast<duckdb::LogicalComparisonJoin>().conditions;
+  return conditions.size() == 1 ||
+         std::ranges::count(conditions, duckdb::ExpressionType::COMPARE_EQUAL, &duckdb::JoinCondition::comparison) > 0;
+}
+
+void for_scans_below(LogicalOperator& step, const Expression& expression, Reach reach,
+                     const std::function<void(duckdb::LogicalGet&, const Expression&)>& visit) {
+  if (step.type == Step::LOGICAL_GET) return visit(step.Cast<duckdb::LogicalGet>(), expression);
+  if (step.type == Step::LOGICAL_PROJECTION && is_small(expression)) {
+    bool reads_it = false;
+    Test below = expression.Copy();
+    duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundColumnRefExpression>(
+        below, [&](const duckdb::BoundColumnRefExpression& column, Test& place) {
+          if (column.binding.table_index != step.Cast<duckdb::LogicalProjection>().table_index) return;
+          reads_it = true;
+          place = step.expressions[column.binding.column_index]->Copy();
+        });
+    if (reads_it) for_scans_below(*step.children[0], *below, reach, visit);
+  }
+  for (std::size_t input = 0; input < step.children.size(); ++input) {
+    if (passes_on(step, input) && (reach == Reach::Any || streams(step, input))) {
+      for_scans_below(*step.children[input], expression, reach, visit);
+    }
+  }
+}
+
+void show_filters_to_scans(duckdb::ClientContext& client, LogicalOperator& step,
+                           std::initializer_list<std::string_view> scans) {
+  const auto show = [&](duckdb::LogicalGet& get, const Expression& test) {
+    if (!test.CanThrow() || std::ranges::count(scans, get.function.name) == 0) return;
+    duckdb::vector<Test> tests;
+    tests.push_back(test.Copy());
+    get.function.pushdown_complex_filter(client, get, get.bind_data.get(), tests);
+  };
+  for (const Test& test : step.expressions) {
+    if (step.type == Step::LOGICAL_FILTER && is_small(*test))
+      for_scans_below(*step.children[0], *test, Reach::Any, show);
+  }
+  for (const auto& child : step.children) show_filters_to_scans(client, *child, scans);
+}
+
+}  // namespace dipper::engine::duck

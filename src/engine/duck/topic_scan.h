@@ -1,0 +1,33 @@
+#pragma once
+
+#include <duckdb/function/function.hpp>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "scan/split_queue.h"
+
+namespace dipper::engine::duck {
+
+/// The bind data of a topic's scan.
+struct BoundTopic final : duckdb::FunctionData {
+  explicit BoundTopic(scan::Plan of) : plan(std::move(of)) {}
+
+  [[nodiscard]] duckdb::unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundTopic>(plan); }
+  [[nodiscard]] bool Equals(const FunctionData& other) const override {
+    const scan::Plan& theirs = other.Cast<BoundTopic>().plan;
+    return plan.table->definition() == theirs.table->definition() && plan.ranges == theirs.ranges &&
+           plan.filter == theirs.filter;
+  }
+  [[nodiscard]] bool SupportStatementCache() const override { return false; }
+
+  scan::Plan plan;
+
+  // These belong to the final plan, so a copy does without them.
+  /// What the other sides of joins turn out to ask for. They are called when the scan starts.
+  std::vector<std::function<scan::Predicate()>> joined;
+  std::shared_ptr<const scan::Leaders> leaders;
+};
+
+}  // namespace dipper::engine::duck

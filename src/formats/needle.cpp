@@ -1,0 +1,72 @@
+#include "formats/needle.h"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+
+#include "formats/simd/find_bytes.h"
+
+namespace dipper::formats {
+namespace {
+
+constexpr unsigned kBeyondAscii = 128;
+
+/// The parts of a text between the characters that decoding can make or move.
+std::vector<std::string_view> stable_parts(std::string_view text, Spelling spelling) {
+  constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+  // Whitespace outside strings always touches one of JSON's marks.
+  const std::string_view marks = spelling == Spelling::Json ? "{}[]:,\"\\" : "";
+  std::vector<std::string_view> parts;
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at <= text.size(); ++at) {
+    const bool replaced = text.substr(at).starts_with(kReplacement);
+    if (at < text.size() && !replaced && marks.find(text[at]) == std::string_view::npos) continue;
+    parts.push_back(text.substr(begin, at - begin));
+    begin = at + (replaced ? kReplacement.size() : 1);
+  }
+  return parts;
+}
+
+}  // namespace
+
+std::vector<Needle> Needle::of(std::string_view text, Spelling spelling) {
+  constexpr std::size_t kMostNeedles = 3;
+  if (spelling == Spelling::Unknown) return {};
+  std::vector<std::string_view> parts = stable_parts(text, spelling);
+  std::ranges::stable_sort(parts, std::greater{}, &std::string_view::size);
+  std::vector<Needle> needles;
+  for (const std::string_view part : parts) {
+    // Ids and paths differ most at their ends.
+    const std::string_view end = part.substr(part.size() - std::min(part.size(), kMaxNeedleBytes));
+    if (!end.empty() && needles.size() < kMostNeedles) needles.push_back({end, spelling});
+  }
+  return needles;
+}
+
+Needle::Needle(std::string_view text, Spelling spelling) : text_(text), heeds_escapes_(spelling == Spelling::Json) {
+  for (const unsigned char byte : text) characters_.set(std::min<unsigned>(byte, kBeyondAscii));
+}
+
+bool Needle::may_be_in(std::string_view bytes) const {
+  if (contains_bytes(bytes, text_)) return true;
+  for (std::size_t at = 0; heeds_escapes_ && (at = bytes.find('\\', at)) != std::string_view::npos;) {
+    if (may_be_hidden_by(bytes.substr(++at))) return true;
+  }
+  return false;
+}
+
+bool Needle::may_be_hidden_by(std::string_view escape) const {
+  constexpr std::string_view kShort = "/bfnrt";
+  constexpr std::string_view kMeant = "/\b\f\n\r\t";
+  if (escape.empty()) return false;
+  if (const std::size_t index = kShort.find(escape[0]); index != std::string_view::npos) {
+    return characters_[kMeant[index]];
+  }
+  if (escape[0] != 'u' || escape.size() < 5) return false;
+  unsigned code = 0;
+  std::from_chars(escape.data() + 1, escape.data() + 5, code, 16);
+  // In an object that is read as text, a control character is escaped anew, perhaps in other letters.
+  return code < ' ' || characters_[std::min(code, kBeyondAscii)];
+}
+
+}  // namespace dipper::formats

@@ -1,0 +1,69 @@
+#include "scan/cursor.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dipper::scan {
+namespace {
+
+/// A batch of large records ends early, so that memory follows the fetch size and not the row count.
+constexpr std::size_t kMaxBatchBytes = std::size_t{4} << 20;
+/// After this long, a thread passes on the rows that it has, or gives way to other work.
+constexpr std::chrono::milliseconds kTurn{10};
+
+}  // namespace
+
+Cursor::Cursor(const Plan& plan, std::vector<std::size_t> selected, std::shared_ptr<SplitQueue> queue,
+               std::shared_ptr<Context> context)
+    : table_(plan.table),
+      queue_(std::move(queue)),
+      context_(std::move(context)),
+      rows_(*table_, std::move(selected), context_->cancellation()),
+      selection_(plan, rows_, context_->cancellation()),
+      reader_(kafka::make_reader(
+          {context_->cluster(*table_), plan.snapshot.info, &context_->cancellation(), selection_.needs()})),
+      records_(formats::kBatchRows) {}
+
+std::size_t Cursor::fill(std::span<formats::ColumnWriter> writers) {
+  rows_.begin(writers);
+  const auto turn_end = kafka::Clock::now() + kTurn;
+  while (split_ || start_next_split()) {
+    context_->cancellation().check();
+    is_starved_ = !read_some();
+    if (is_starved_ && reader_->finished()) split_.reset();
+    const bool is_full = rows_.size() == formats::kBatchRows || rows_.bytes() >= kMaxBatchBytes;
+    if (is_full || (is_starved_ && rows_.size() > 0) || kafka::Clock::now() > turn_end) break;
+    if (split_) wait(kTurn);
+  }
+  Counters& counters = context_->counters();
+  const kafka::Work work = reader_->take_work();
+  counters.records_read += work.records_passed_over + std::exchange(records_read_, 0);
+  counters.bytes_fetched += work.bytes_fetched;
+  counters.bad_records += rows_.take_bad_records();
+  counters.note_reader(reader_->name());
+  is_starved_ = is_starved_ && split_;
+  return rows_.size();
+}
+
+bool Cursor::read_some() {
+  const std::size_t count = reader_->read(std::span(records_).first(formats::kBatchRows - rows_.size()));
+  records_read_ += count;
+  if (count > 0) rows_.add(split_->partition, selection_.apply(split_->partition, std::span(records_).first(count)));
+  return count > 0;
+}
+
+bool Cursor::start_next_split() {
+  if (share_.empty()) {
+    share_ = queue_->take();
+    std::ranges::reverse(share_);
+  }
+  finished_ = share_.empty();
+  if (finished_) return false;
+  split_ = share_.back();
+  share_.pop_back();
+  ++context_->counters().splits;
+  reader_->start(*split_);
+  return true;
+}
+
+}  // namespace dipper::scan

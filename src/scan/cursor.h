@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kafka/reader.h"
+#include "scan/row_builder.h"
+#include "scan/selection.h"
+#include "scan/split_queue.h"
+
+namespace dipper::scan {
+
+/// One thread's part in a scan: it reads splits until the queue is empty. Not thread-safe.
+class Cursor {
+ public:
+  /// `selected` holds indexes into the table's columns.
+  Cursor(const Plan& plan, std::vector<std::size_t> selected, std::shared_ptr<SplitQueue> queue,
+         std::shared_ptr<Context> context);
+
+  /// Writes up to kBatchRows rows of one split and returns their number. It returns 0 at the end, and also if it has
+  /// found none for a while.
+  std::size_t fill(std::span<formats::ColumnWriter> writers);
+  [[nodiscard]] bool finished() const { return finished_; }
+  /// Returns once `fill` may have more, or after the timeout.
+  void wait(std::chrono::milliseconds timeout) {
+    if (is_starved_) reader_->wait(timeout);
+  }
+
+ private:
+  bool start_next_split();
+  /// False if the reader had nothing to give.
+  bool read_some();
+
+  std::shared_ptr<const Table> table_;
+  std::shared_ptr<SplitQueue> queue_;
+  std::shared_ptr<Context> context_;
+  RowBuilder rows_;
+  Selection selection_;
+  std::unique_ptr<kafka::Reader> reader_;
+  std::vector<kafka::Record> records_;
+  std::optional<kafka::Split> split_;
+  /// The splits that this thread has taken and not begun, the next one last.
+  std::vector<kafka::Split> share_;
+  std::uint64_t records_read_ = 0;
+  bool is_starved_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace dipper::scan

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kafka/record.h"
+
+namespace dipper::scan {
+
+/// A file that is damaged, cut off or of a later release. The message says which.
+class UnusableFile : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// One of an index's files, mapped into memory. Each page's checksum is checked when it is first read, so a look-up
+/// costs only what it touches. Calls throw UnusableFile. Not thread-safe.
+class IndexFile {
+ public:
+  /// Null if it does not exist.
+  static std::unique_ptr<IndexFile> open(const std::string& path);
+  /// The bytes of a file.
+  static std::string encode(std::uint64_t identity, const kafka::Split& covered, std::string_view body);
+  static std::string name_for(const kafka::Split& covered);
+  /// The partition that a name of that kind tells of, or -1.
+  static std::int32_t partition_of(std::string_view name);
+
+  IndexFile(const IndexFile&) = delete;
+  IndexFile& operator=(const IndexFile&) = delete;
+  ~IndexFile();
+
+  [[nodiscard]] std::uint64_t identity() const { return identity_; }
+  [[nodiscard]] const kafka::Split& covered() const { return covered_; }
+  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+  [[nodiscard]] std::size_t body_size() const { return body_size_; }
+  /// Some of the body. It lives as long as this object.
+  std::string_view read(std::uint64_t at, std::uint64_t size);
+  std::string_view body() { return read(0, body_size_); }
+
+ private:
+  explicit IndexFile(std::string_view mapped) : bytes_(mapped) {}
+  void read_header();
+
+  std::string_view bytes_;
+  std::uint64_t identity_ = 0;
+  kafka::Split covered_;
+  std::uint64_t body_size_ = 0;
+  std::vector<bool> is_checked_;
+};
+
+/// Every number in a file has 8 bytes, the lowest first.
+inline constexpr std::size_t kNumberBytes = 8;
+void append_number(std::string& bytes, std::uint64_t number);
+std::int64_t number_at(std::string_view bytes, std::size_t index);
+
+}  // namespace dipper::scan

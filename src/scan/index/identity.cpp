@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "scan/index/index.h"
+
+namespace dipper::scan {
+namespace {
+
+/// Any property might, except those that say how to reach, write or describe the topic.
+bool shapes_values(std::string_view key) {
+  const auto starts_with_any = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
+  };
+  return starts_with_any({"kafka.serde.", "dipper.format", "dipper.key.", "dipper.protobuf.",
+                          "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
+         !starts_with_any({"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment"});
+}
+
+}  // namespace
+
+std::uint64_t Index::identity(const Table& table, const kafka::Topic& topic, const Cancellation& cancellation) const {
+  std::string text;
+  const auto add = [&](const auto&... parts) {
+    (text.append(fmt::format("{}:{}", fmt::formatted_size("{}", parts), parts)), ...);
+  };
+  add(std::string_view(topic.id.data(), topic.id.size()), fmt::underlying(table.client().isolation), gram_bytes);
+  for (const Field& column : table.definition().columns) add(column.name, column.type.name());
+  const Properties& properties = table.definition().properties;
+  for (const auto& [key, value] : properties) {
+    if (shapes_values(key)) add(key, value);
+  }
+  const std::string schemas = table.format().reader_schema(cancellation) +
+                              (table.key() != nullptr ? table.key()->format().reader_schema(cancellation) : "");
+  add(schemas);
+  const bool has_schemas = !schemas.empty() || properties.contains("dipper.schema.registry.url");
+  for (const Subject& subject : subjects) {
+    add(subject.column, subject.path.size());
+    for (const Step& step : subject.path) add(step.field, step.key.has_value(), step.key.value_or(""));
+    // A format with schemas shows an instant in the session's zone, also in a column of text.
+    const bool is_decoded = subject.column < table.declared_count();
+    if (const Type& type = subject.type(table); has_schemas && is_decoded && (type.is_time() || type.is_text())) {
+      add(find_property(properties, "hive.local.time.zone").value_or(""));
+    }
+  }
+  return XXH3_64bits(text.data(), text.size());
+}
+
+}  // namespace dipper::scan

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "scan/index/file.h"
+#include "scan/index/index.h"
+
+namespace dipper::scan {
+
+/// Whether an index can say anything about a test.
+bool serves(const Index& index, const Predicate& test);
+
+/// The offsets in one of the index's files where no record meets the predicate. Throws UnusableFile.
+std::vector<kafka::Split> ruled_out(IndexFile& file, const Index& index, const Table& table,
+                                    const Predicate& predicate);
+
+}  // namespace dipper::scan

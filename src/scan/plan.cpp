@@ -1,0 +1,49 @@
+#include "scan/plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "scan/broker_time_index.h"
+
+namespace dipper::scan {
+
+Plan Plan::whole(std::shared_ptr<const Table> table, const Snapshot& snapshot) {
+  Plan plan{std::move(table), snapshot, snapshot.logs};
+  std::erase_if(plan.ranges, [](const kafka::Split& range) { return range.offsets.empty(); });
+  return plan;
+}
+
+void Plan::narrow(const Predicate& predicate, Context& context) {
+  if (!table->prunes() || predicate.is_true() || predicate == filter) return;
+  filter = Predicate::all_of({std::move(filter), predicate});
+  BrokerTimeIndex times(context.cluster(*table), snapshot, context.cancellation());
+  ranges = prune(ranges, predicate, times);
+  for (const std::shared_ptr<const Index>& index : indexes) {
+    const std::optional<IndexUse> use = narrow_by_index(*index, *table, snapshot, predicate, ranges, context);
+    if (!use) continue;
+    context.count_skipped(index->folder, use->skipped);
+    if (const auto [earlier, is_first] = index_uses.emplace(index->name, *use); !is_first) {
+      earlier->second.skipped += use->skipped;
+    }
+  }
+}
+
+Plan Plan::of_successors(Context& context) const {
+  Definition every_record = table->definition();
+  every_record.properties.erase("dipper.latest.per.key");
+  every_record.properties["dipper.bad.records"] = "null";
+  Plan plan{.table = std::make_shared<Table>(
+                std::move(every_record), [](const std::string& /*given_before*/) {}, context.cancellation()),
+            .snapshot = snapshot,
+            .indexes = indexes};
+  for (const auto& [partition, log] : snapshot.logs) {
+    const auto first = std::ranges::lower_bound(ranges, partition, {}, &kafka::Split::partition);
+    if (first != ranges.end() && first->partition == partition) {
+      plan.ranges.push_back({partition, {first->offsets.begin, log.end}});
+    }
+  }
+  plan.narrow(on_keys(filter, *table), context);
+  return plan;
+}
+
+}  // namespace dipper::scan

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "scan/predicate.h"
+#include "scan/trial_decoder.h"
+
+namespace dipper::scan {
+
+/// Moves the records that pass a test to the front, in their order, and returns them.
+template <typename Test>
+std::span<kafka::Record> keep_records(std::span<kafka::Record> records, Test test) {
+  std::size_t kept = 0;
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    if (test(index)) records[kept++] = records[index];
+  }
+  return records.first(kept);
+}
+
+/// Drops the records that fail a predicate, and decodes only the columns that it tests. The table must outlive it.
+/// Not thread-safe.
+class RecordFilter {
+ public:
+  RecordFilter(Predicate predicate, const Table& table, const Cancellation& cancellation);
+
+  /// In order.
+  [[nodiscard]] const std::vector<std::size_t>& columns() const { return columns_; }
+  /// Takes up to kBatchRows records. If one is bad it keeps them all, for the scan to judge.
+  std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records);
+
+ private:
+  struct Row;
+  [[nodiscard]] bool holds(const Predicate& predicate, const Row& row) const;
+
+  Predicate predicate_;
+  std::vector<std::size_t> columns_;
+  TrialDecoder decoder_;
+};
+
+}  // namespace dipper::scan

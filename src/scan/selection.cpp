@@ -1,0 +1,82 @@
+#include "scan/selection.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dipper::scan {
+namespace {
+
+/// A filter is tried on each record, so one that a join has made of thousands of tests would cost more than it saves.
+bool is_short(const Predicate& predicate) {
+  int room = 64;
+  const std::function<bool(const Predicate&)> fits = [&](const Predicate& part) {
+    return --room > 0 && std::ranges::all_of(part.children, fits);
+  };
+  return fits(predicate);
+}
+
+}  // namespace
+
+Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellation& cancellation)
+    : latest_(plan.latest) {
+  const Table& table = *plan.table;
+  if (const Predicate keys = on_keys(plan.filter, table); latest_ && !keys.is_true() && is_short(keys)) {
+    // The list is only right for the keys that were asked for.
+    key_filter_.emplace(keys, table, cancellation);
+  }
+  if (!table.takes_shortcuts() || rows.judges_all()) return;
+  if (!latest_) needs_.detail = rows.detail();
+  if (needs_.detail != kafka::Needs::Detail::Whole) return;
+
+  if (std::optional<Sieve> sieve = Sieve::for_batches(plan.filter, table)) {
+    needs_.may_match = [own = std::move(*sieve)](std::string_view bytes) { return own.passes(bytes); };
+  }
+  sieve_ = Sieve::for_values(plan.filter, table);
+  if (!is_short(plan.filter)) return;
+  const std::vector<std::size_t>& tested = filter_.emplace(plan.filter, table, cancellation).columns();
+  const auto is_spared = [&](std::size_t column) {
+    return column < table.declared_count() && !std::ranges::binary_search(tested, column);
+  };
+  if (tested.empty() || std::ranges::count_if(rows.selected(), is_spared) < 2) filter_.reset();
+}
+
+template <typename Step>
+std::span<kafka::Record> Selection::Payoff::apply(std::span<kafka::Record> records, Step step) {
+  constexpr std::size_t kTrial = 4096;
+  constexpr std::size_t kRest = 32 * kTrial;
+  if (resting_for_ > 0 || records.empty()) {
+    resting_for_ -= std::min(resting_for_, records.size());
+    return records;
+  }
+  seen_ += records.size();
+  records = step();
+  kept_ += records.size();
+  if (seen_ >= kTrial && std::exchange(kept_, 0) > std::exchange(seen_, 0) / 3) resting_for_ = kRest;
+  return records;
+}
+
+std::span<kafka::Record> Selection::apply(std::int32_t partition, std::span<kafka::Record> records) {
+  if (latest_) {
+    records = keep_records(records, [&](std::size_t index) {
+      return records[index].value && is_latest(partition, records[index].offset);
+    });
+    if (key_filter_) records = key_filter_->apply(partition, records);
+  }
+  if (sieve_) {
+    const auto may_match = [&](std::size_t index) {
+      return records[index].value && sieve_->passes(*records[index].value);
+    };
+    records = sieve_payoff_.apply(records, [&] { return keep_records(records, may_match); });
+  }
+  return filter_ ? filter_payoff_.apply(records, [&] { return filter_->apply(partition, records); }) : records;
+}
+
+bool Selection::is_latest(std::int32_t partition, std::int64_t offset) {
+  if (partition != window_.partition || offset < window_.offsets.begin || offset >= window_.offsets.end) {
+    in_window_ = latest_->from(partition, offset);
+    window_ = {partition, {offset, in_window_.empty() ? INT64_MAX : in_window_.back() + 1}};
+  }
+  return std::ranges::binary_search(in_window_, offset);
+}
+
+}  // namespace dipper::scan

@@ -1,0 +1,66 @@
+#include "scan/sieve.h"
+
+#include <algorithm>
+
+namespace dipper::scan {
+namespace {
+
+/// Each is a pass over the bytes. Past this many, decoding is quicker.
+constexpr std::size_t kMaxSearches = 8;
+
+formats::Spelling spelling_of(const Subject& subject, const Table& table) {
+  if (const auto metadata = table.metadata_at(subject.column)) {
+    return metadata == Metadata::Error ? formats::Spelling::Unknown : formats::Spelling::Plain;
+  }
+  return (subject.column == table.key_index() ? table.key()->format() : table.format()).spelling(subject.type(table));
+}
+
+}  // namespace
+
+std::optional<Sieve> Sieve::for_values(const Predicate& predicate, const Table& table) {
+  const auto is_in_value = [&](const Predicate& test) {
+    const std::size_t column = test.subject.column;
+    return table.metadata_at(column) ? column == table.index_of(Metadata::Value) : column != table.key_index();
+  };
+  return for_batches(predicate.only(is_in_value), table);
+}
+
+std::optional<Sieve> Sieve::for_batches(const Predicate& predicate, const Table& table) {
+  Sieve sieve = of(predicate, table);
+  return sieve.passes_all() ? std::nullopt : std::optional(std::move(sieve));
+}
+
+Sieve Sieve::of(const Predicate& predicate, const Table& table) {
+  using Kind = Predicate::Kind;
+  Sieve sieve;
+  sieve.any_ = predicate.kind != Kind::And;
+  if (predicate.kind == Kind::Equals || predicate.kind == Kind::Contains) {
+    if (predicate.texts.size() > kMaxSearches) return {};
+    for (const std::string& text : predicate.texts) {
+      sieve.parts_.emplace_back().needles_ = formats::Needle::of(text, spelling_of(predicate.subject, table));
+    }
+  } else if (predicate.kind != Kind::And && predicate.kind != Kind::Or) {
+    return {};
+  }
+  for (const Predicate& child : predicate.children) sieve.parts_.push_back(of(child, table));
+  const bool has_open_part = std::erase_if(sieve.parts_, std::mem_fn(&Sieve::passes_all)) > 0;
+  if (!sieve.any_ && sieve.parts_.size() > kMaxSearches) sieve.parts_.resize(kMaxSearches);
+  return sieve.any_ && (has_open_part || sieve.searches() > kMaxSearches) ? Sieve() : sieve;
+}
+
+/// For bytes that hold none of the texts.
+std::size_t Sieve::searches() const {
+  if (!any_) return parts_.empty() ? 1 : parts_[0].searches();
+  std::size_t count = 0;
+  for (const Sieve& part : parts_) count += part.searches();
+  return count;
+}
+
+bool Sieve::passes(std::string_view bytes) const {
+  const auto part_passes = [&](const Sieve& part) { return part.passes(bytes); };
+  if (any_) return std::ranges::any_of(parts_, part_passes);
+  return std::ranges::all_of(needles_, [&](const formats::Needle& needle) { return needle.may_be_in(bytes); }) &&
+         std::ranges::all_of(parts_, part_passes);
+}
+
+}  // namespace dipper::scan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/column.h"
+#include "scan/table.h"
+
+namespace dipper::scan {
+
+/// One step into a nested value: to a struct's field, an array's elements or a map's values.
+struct Step {
+  std::size_t field = 0;
+  /// Only the map's entry, or the headers, of this name.
+  std::optional<std::string> key;
+
+  bool operator==(const Step&) const = default;
+};
+
+/// What a filter tests or an index holds: a column, or what lies at the end of a path into it. A row can have any
+/// number of such values.
+struct Subject {
+  std::size_t column = 0;
+  std::vector<Step> path;
+
+  /// The values of the headers with a name, or of all.
+  static Subject headers(const Table& table, std::optional<std::string> name);
+
+  [[nodiscard]] const Type& type(const Table& table) const;
+  /// Whether its values include all of the other's.
+  [[nodiscard]] bool covers(const Subject& other) const;
+  bool operator==(const Subject&) const = default;
+};
+
+/// Whether values of the type are compared as bytes. The other scalars are compared by rank.
+inline bool is_bytes(const Type& type) { return type.is_text() || type.kind == Kind::Binary; }
+
+/// A number that is no smaller for a larger value, and the same for an equal one. It is the stored integer where that
+/// fits. Indexes store ranks, so they must never change.
+std::int64_t rank_of(const formats::ColumnReader& column, std::size_t row);
+std::int64_t rank_of(double number);
+
+/// Whether `test(column, row)` holds for one of the values at the end of a path. It sees no NULL.
+template <typename Test>
+bool any_value(const formats::ColumnReader& column, std::size_t row, std::span<const Step> path, const Test& test) {
+  if (column.is_null(row)) return false;
+  if (path.empty()) return test(column, row);
+  const Step& step = path[0];
+  if (column.type().kind == Kind::Struct) return any_value(column.child(step.field), row, path.subspan(1), test);
+  const bool is_map = column.type().kind == Kind::Map;
+  const auto [first, count] = column.items(row);
+  for (std::size_t item = first; item < first + count; ++item) {
+    if (step.key && (is_map ? column : column.child(0)).child(0).text(item) != *step.key) continue;
+    if (any_value(column.child(is_map ? 1 : 0), item, path.subspan(1), test)) return true;
+  }
+  return false;
+}
+
+}  // namespace dipper::scan
