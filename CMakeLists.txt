@@ -48,8 +48,12 @@ set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPIL
 # Highway compiles each of these once for every kind of processor, by having it include itself.
 set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/match_layout.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# GCC would gather four small stores into a vector, at three times their cost.
+set_source_files_properties(src/formats/simd/match_layout.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 add_executable(dipper src/main.cpp)
+# Most of the symbols that are looked up at every start are DuckDB's own, so its library is searched first.
+target_link_options(dipper PRIVATE LINKER:--push-state,--no-as-needed,${DUCKDB_LIBRARY},--pop-state)
 target_link_libraries(dipper PRIVATE dipper_cli)
 
 add_subdirectory(bench)

@@ -11,13 +11,25 @@ namespace {
 constexpr std::int64_t kSmallSplit = 2'000;
 constexpr std::int64_t kLargeSplit = 500'000;
 
-/// Small enough to keep every thread busy to the end, and large enough that a split's first fetch is a small part of
-/// it.
-std::int64_t choose_split_size(std::int64_t offsets, std::size_t threads) {
-  constexpr std::int64_t kSplitsPerThread = 8;
+/// Splits are large, so that the first fetch is a small part of each, and shrink near the end, so that the threads finish
+/// together.
+std::vector<kafka::Split> cut_evenly(const std::vector<kafka::Split>& ranges, std::size_t threads) {
   constexpr std::int64_t kMostSplits = 100'000;
-  const std::int64_t even = offsets / (static_cast<std::int64_t>(threads) * kSplitsPerThread);
-  return std::max(std::clamp(even, kSmallSplit, kLargeSplit), offsets / kMostSplits);
+  constexpr std::int64_t kFinestShare = 64;
+  const auto thread_count = static_cast<std::int64_t>(threads);
+  std::int64_t left = total_offsets(ranges);
+  const std::int64_t least =
+      std::max(std::clamp(left / (thread_count * kFinestShare), kSmallSplit, kLargeSplit / 8), left / kMostSplits);
+  std::vector<kafka::Split> splits;
+  for (auto [partition, rest] : ranges) {
+    while (!rest.empty()) {
+      const std::int64_t size = std::min(std::max(std::min(left / (thread_count * 2), kLargeSplit), least), rest.size());
+      splits.push_back({partition, {rest.begin, rest.begin + size}});
+      rest.begin += size;
+      left -= size;
+    }
+  }
+  return splits;
 }
 
 class OrderedQueue final : public SplitQueue {
@@ -98,8 +110,8 @@ class LeaderQueue final : public SplitQueue {
 
 std::shared_ptr<SplitQueue> queue_in_order(const Plan& plan, std::size_t threads, bool keeps_order) {
   const std::int64_t chosen = plan.table->split_offsets();
-  const std::int64_t size = chosen > 0 ? chosen : choose_split_size(total_offsets(plan.ranges), threads);
-  return std::make_shared<OrderedQueue>(keeps_order ? plan.ranges : cut(plan.ranges, size), keeps_order);
+  if (keeps_order) return std::make_shared<OrderedQueue>(plan.ranges, true);
+  return std::make_shared<OrderedQueue>(chosen > 0 ? cut(plan.ranges, chosen) : cut_evenly(plan.ranges, threads), false);
 }
 
 void Leaders::offer(std::span<const std::int64_t> values) {

@@ -1,6 +1,7 @@
 #include <duckdb/common/virtual_file_system.hpp>
 #include <duckdb/main/client_config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/main/extension_helper.hpp>
 #include <duckdb/optimizer/cse_optimizer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
@@ -10,6 +11,9 @@
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/temporary_memory_manager.hpp>
 #include <fmt/format.h>
+
+#include <future>
+#include <mutex>
 
 #include "engine/duck/bridge.h"
 #include "engine/duck/scans_below.h"
@@ -71,12 +75,12 @@ class Stream final : public RowStream {
   bool finished_ = false;
 };
 
+/// DuckDB takes as long to start as a first look at a topic, so the two overlap.
+using Opening = std::shared_future<std::shared_ptr<duckdb::DuckDB>>;
+
 class DuckConnection final : public Connection {
  public:
-  explicit DuckConnection(duckdb::DuckDB& database) : connection_(database) {
-    // A filter would hold a few rows back while later ones pass, and so lose a partition's order.
-    duckdb::ClientConfig::GetConfig(*connection_.context).enable_caching_operators = false;
-  }
+  explicit DuckConnection(Opening database) : database_(std::move(database)) {}
 
   std::unique_ptr<RowStream> run(Job job) override {
     std::vector<Field> columns = job.query.columns;
@@ -87,7 +91,7 @@ class DuckConnection final : public Connection {
                   fmt::format("the engine gave column {} another type than {}", index + 1, columns[index].type.name()),
                   Hint{"please report it, with the statement"});
     }
-    return std::make_unique<Stream>(connection_, std::move(result), std::move(columns));
+    return std::make_unique<Stream>(connection(), std::move(result), std::move(columns));
   }
 
   std::vector<std::string> explain(Job job) override {
@@ -96,7 +100,7 @@ class DuckConnection final : public Connection {
   }
 
   std::uint64_t write(Job job, const FileTarget& target) override {
-    RunningJob::of(*connection_.context).target = &target;
+    RunningJob::of(*connection().context).target = &target;
     job.copies_plan = false;
     return count_of(execute("COPY (", std::move(job), fmt::format(") TO '{}' (FORMAT {})", kHandedFile, kFileSink)));
   }
@@ -107,28 +111,44 @@ class DuckConnection final : public Connection {
   }
 
   void finish_statement() override {
-    RunningJob::of(*connection_.context).job = {};
+    if (!connection_) return;
+    RunningJob::of(*connection().context).job = {};
     pages_.reset();
-    for (const std::string& name : std::exchange(held_, {})) connection_.Query("DROP TABLE IF EXISTS " + name);
+    for (const std::string& name : std::exchange(held_, {})) connection().Query("DROP TABLE IF EXISTS " + name);
   }
 
-  void interrupt() override { connection_.Interrupt(); }
+  void interrupt() override {
+    const std::scoped_lock lock(mutex_);
+    if (connection_) connection_->Interrupt();
+  }
 
  private:
+  duckdb::Connection& connection() {
+    if (connection_) return *connection_;
+    auto made = translated([&] { return std::make_unique<duckdb::Connection>(*database_.get()); });
+    // A filter would hold a few rows back while later ones pass, and so lose a partition's order.
+    duckdb::ClientConfig::GetConfig(*made->context).enable_caching_operators = false;
+    const std::scoped_lock lock(mutex_);
+    return *(connection_ = std::move(made));
+  }
+
   static std::uint64_t count_of(duckdb::unique_ptr<duckdb::QueryResult> result) {
     return result->Fetch()->GetValue(0, 0).GetValue<std::uint64_t>();
   }
 
   /// Without a prefix, the result is a stream.
   duckdb::unique_ptr<duckdb::QueryResult> execute(std::string_view prefix, Job job, std::string_view suffix = {}) {
-    RunningJob& running = RunningJob::of(*connection_.context);
+    for (const TopicTable& topic : job.query.topics) {
+      if (!topic.part) job.context->snapshot(*topic.table);
+    }
+    RunningJob& running = RunningJob::of(*connection().context);
     const std::string sql = fmt::format("{}SELECT * FROM ({}){}", prefix, std::exchange(job.query.sql, {}), suffix);
     running.job = std::move(job);
     reserve_pages(!running.job.query.files.empty());
     return translated([&] {
-      auto pending = checked(connection_.PendingQuery(sql, prefix.empty()));
+      auto pending = checked(connection().PendingQuery(sql, prefix.empty()));
       // Starting a query forgets an earlier interrupt.
-      if (running.job.context->cancellation().requested()) connection_.Interrupt();
+      if (running.job.context->cancellation().requested()) connection().Interrupt();
       return checked(pending->Execute());
     });
   }
@@ -138,7 +158,7 @@ class DuckConnection final : public Connection {
     constexpr idx_t kThreadBytes = idx_t{64} << 20;
     pages_.reset();
     if (!reads_files) return;
-    duckdb::ClientContext& client = *connection_.context;
+    duckdb::ClientContext& client = *connection().context;
     const idx_t bytes = std::min(kThreadBytes * duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads(),
                                  duckdb::BufferManager::GetBufferManager(client).GetMaxMemory() / 2);
     pages_ = duckdb::TemporaryMemoryManager::Get(client).Register(client);
@@ -146,7 +166,10 @@ class DuckConnection final : public Connection {
     pages_->SetRemainingSizeAndUpdateReservation(client, bytes);
   }
 
-  duckdb::Connection connection_;
+  Opening database_;
+  /// Guards the making of the connection against `interrupt`.
+  std::mutex mutex_;
+  std::unique_ptr<duckdb::Connection> connection_;
   duckdb::unique_ptr<duckdb::TemporaryMemoryState> pages_;
   std::vector<std::string> held_;
 };
@@ -188,9 +211,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duck
   if (reads_topics) add_taps(*plan);
 }
 
-class DuckDatabase final : public Database {
- public:
-  explicit DuckDatabase(const Options& options) {
+std::shared_ptr<duckdb::DuckDB> start(const Database::Options& options) {
     duckdb::DBConfig config;
     if (options.threads > 0) config.options.maximum_threads = options.threads;
     // The rest is for the program, and for what DuckDB does not count.
@@ -209,22 +230,31 @@ class DuckDatabase final : public Database {
                                          {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
     config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
     config.file_system->RegisterSubSystem(handed_files());
-    database_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
+    config.options.load_extensions = false;
+    auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
+    for (const char* extension : {"core_functions", "parquet"}) duckdb::ExtensionHelper::LoadExtension(*database, extension);
 
-    duckdb::ExtensionLoader loader(*database_->instance, "dipper");
+    duckdb::ExtensionLoader loader(*database->instance, "dipper");
     register_functions(loader);
     register_topic_scan(loader);
     register_record_columns(loader);
     register_parquet_scan(loader);
     register_text_scan(loader);
     register_file_sink(loader);
-  }
+    return database;
+}
 
-  [[nodiscard]] std::size_t threads() const override { return database_->NumberOfThreads(); }
-  std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(*database_); }
+class DuckDatabase final : public Database {
+ public:
+  explicit DuckDatabase(const Options& options) : database_(std::async(std::launch::async, start, options)) {}
+
+  [[nodiscard]] std::size_t threads() const override {
+    return translated([&] { return database_.get()->NumberOfThreads(); });
+  }
+  std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(database_); }
 
  private:
-  std::unique_ptr<duckdb::DuckDB> database_;
+  Opening database_;
 };
 
 }  // namespace
@@ -233,7 +263,7 @@ class DuckDatabase final : public Database {
 namespace dipper::engine {
 
 std::unique_ptr<Database> Database::open(const Options& options) {
-  return duck::translated([&] { return std::make_unique<duck::DuckDatabase>(options); });
+  return std::make_unique<duck::DuckDatabase>(options);
 }
 
 }  // namespace dipper::engine

@@ -50,10 +50,11 @@ class JsonDecoder final : public Decoder {
   /// False if the value must be parsed, which also finds what is wrong with it.
   bool read_by_layout(std::string_view value, std::size_t row) {
     if (!layouts_.match(value)) return false;
-    const auto stores = [&](const auto& wanted) {
-      return store_written(layouts_.value(wanted.first), *wanted.second, row, options_);
-    };
-    if (std::ranges::all_of(wanted_, stores)) return true;
+    bool stored = true;
+    for (const auto& [column, target] : wanted_) {
+      stored = stored && store_written(layouts_.value(value, column), *target, row, options_);
+    }
+    if (stored) return true;
     for (const auto& [column, target] : wanted_) target->reopen(row);
     return false;
   }

@@ -17,66 +17,52 @@ std::size_t scalar_size(std::string_view rest) {
   return std::min(rest.find_first_of("{}[]:,\" \t\r\n"), rest.size());
 }
 
-/// The layout of a valid object. Empty if it is nested, repeats a column, or has an escape or an unusual key.
-std::optional<Layout> layout_of(std::string_view record, KeyIndex& keys, std::vector<bool>& present) {
+}  // namespace
+
+/// Takes a valid object. Empty if it is nested, repeats a column, or has an escape or a space before a colon.
+std::optional<RecentLayouts::Known> RecentLayouts::layout_of(std::string_view record, KeyIndex& keys) const {
   if (record.size() > Layout::kMaxRecordBytes || record.find('\\') != std::string_view::npos) return std::nullopt;
-  const std::size_t column_count = present.size() - 1;
-  Layout layout;
-  const auto add = [&](std::string_view fixed, std::size_t anchor, std::size_t column) {
-    layout.parts.emplace_back(fixed, anchor, column);
+  Known known{{}, std::vector(column_count_, kAbsent)};
+  Layout& layout = known.layout;
+  const auto add = [&](std::string_view fixed, std::size_t anchor) {
+    layout.parts.emplace_back(fixed, anchor);
     layout.marks += std::ranges::count_if(fixed, [](unsigned char byte) { return byte == '"' || byte < ' '; });
+    layout.has_long_part |= fixed.size() > Layout::kHeadBytes;
   };
   for (std::size_t open = 0; (open = record.find('"')) != std::string_view::npos;) {
     const std::size_t close = record.find('"', open + 1);
     if (close == std::string_view::npos || !record.substr(close).starts_with("\":")) return std::nullopt;
     const std::string_view key = record.substr(open + 1, close - open - 1);
-    const std::size_t column = std::min(keys.find(layout.parts.size(), key, [&] { return key; }), column_count);
+    const std::size_t column = keys.find(layout.parts.size(), key, [&] { return key; });
+    if (column != KeyIndex::kNoField && std::exchange(known.parts[column], layout.parts.size()) != kAbsent) {
+      return std::nullopt;
+    }
     const std::size_t start = std::min(record.find_first_not_of(kSpaces, close + 2), record.size());
     const std::size_t size = scalar_size(record.substr(start));
     // A parser passes over the values that nobody wants, so only here is it known that this one ends where it should.
     const std::string_view next = trim(record.substr(start + size), kSpaces);
-    if (size == 0 || (!next.starts_with(',') && next != "}") || (column < column_count && present[column])) {
-      return std::nullopt;
-    }
-    present[column] = true;
-    add(record.substr(0, start), close, column);
+    if (size == 0 || (!next.starts_with(',') && next != "}")) return std::nullopt;
+    add(record.substr(0, start), close);
     record.remove_prefix(start + size);
   }
-  add(record, record.size(), column_count);
-  return layout.parts.size() > 1 ? std::optional(std::move(layout)) : std::nullopt;
+  add(record, record.size());
+  return layout.parts.size() > 1 ? std::optional(std::move(known)) : std::nullopt;
 }
 
-}  // namespace
-
-bool RecentLayouts::match(std::string_view record) {
+void RecentLayouts::note_miss() {
   constexpr std::size_t kPatience = 8;
   constexpr std::size_t kLongestRest = 4096;
-  if (resting_for_ > 0) {
-    --resting_for_;
-    return false;
-  }
-  for (const auto& [layout, absent_columns] : known_) {
-    if (!match_layout(layout, record, values_)) continue;
-    for (const std::size_t column : absent_columns) values_[column] = "null";
-    misses_in_a_row_ = 0;
-    return true;
-  }
   if (++misses_in_a_row_ > kPatience) resting_for_ = std::min(misses_in_a_row_ * misses_in_a_row_, kLongestRest);
-  return false;
 }
 
 void RecentLayouts::learn(std::string_view record, KeyIndex& keys) {
   constexpr std::size_t kMaxLayouts = 4;
   // A full set gives way only after two misses in a row, since one is often a mere escape in a string.
   if (resting_for_ > 0 || (misses_in_a_row_ < 2 && known_.size() == kMaxLayouts)) return;
-  std::vector<bool> present(values_.size());
-  std::optional<Layout> layout = layout_of(record, keys, present);
-  if (!layout) return;
+  std::optional<Known> known = layout_of(record, keys);
+  if (!known) return;
   if (known_.size() == kMaxLayouts) known_.pop_back();
-  Known& known = *known_.insert(known_.begin(), {std::move(*layout)});
-  for (std::size_t column = 0; column + 1 < present.size(); ++column) {
-    if (!present[column]) known.absent_columns.push_back(column);
-  }
+  known_.insert(known_.begin(), std::move(*known));
 }
 
 }  // namespace dipper::formats::json

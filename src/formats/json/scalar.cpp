@@ -3,6 +3,8 @@
 #include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <optional>
 
@@ -69,17 +71,37 @@ void store_binary(std::string_view text, ColumnWriter& column, std::size_t row, 
   column.set_text(row, bytes ? *bytes : text);
 }
 
-/// The value of 1 to 8 digits without a needless zero in front, or -1. It takes them all at once, since a loop's end
-/// would be mispredicted.
-std::int64_t short_natural(std::string_view digits) {
-  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
-  if (digits.size() - 1 >= 8 || (digits[0] == '0' && digits.size() > 1)) return -1;
+constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+
+/// The value of 1 to 8 digits, or -1. It takes them all at once, since a loop's end would be mispredicted.
+std::int64_t short_digits(std::string_view digits) {
+  if (digits.size() - 1 >= 8) return -1;
   std::uint64_t word = boost::endian::load_little_u64(unsigned_data(digits)) ^ (kEachByte * '0');
   word <<= 8 * (8 - digits.size());
   if (((word | (word + (kEachByte * 6))) & (kEachByte * 0xF0)) != 0) return -1;
   word = ((word * 10) + (word >> 8)) & 0x00FF'00FF'00FF'00FF;
   word = ((word * 100) + (word >> 16)) & 0x0000'FFFF'0000'FFFF;
   return static_cast<std::int64_t>(((word * 10'000) + (word >> 32)) & 0xFFFF'FFFF);
+}
+
+/// The same, without a needless zero in front.
+std::int64_t short_natural(std::string_view digits) {
+  return digits.size() > 1 && digits[0] == '0' ? -1 : short_digits(digits);
+}
+
+/// The value of up to 7 digits, and perhaps a point and up to 8 more, or a negative number. Its digits and their power
+/// of ten are exact as doubles, so the quotient is the nearest one.
+double short_real(std::string_view text) {
+  constexpr std::array<double, 9> kPowers{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
+  // Of the bytes in a number, only the digits have this bit.
+  const std::uint64_t others = ~boost::endian::load_little_u64(unsigned_data(text)) & (kEachByte * 0x10);
+  const std::size_t point = std::min<std::size_t>(std::countr_zero(others) / 8, text.size());
+  const auto whole = static_cast<double>(point < 8 ? short_natural(text.substr(0, point)) : -1);
+  if (point == text.size() || whole < 0) return whole;
+  const std::int64_t fraction = text[point] == '.' ? short_digits(text.substr(point + 1)) : -1;
+  if (fraction < 0) return -1;
+  const double power = kPowers[text.size() - point - 1];
+  return ((whole * power) + static_cast<double>(fraction)) / power;
 }
 
 std::optional<Scalar> scalar_of(std::string_view written) {
@@ -146,6 +168,14 @@ bool store_written(std::string_view written, ColumnWriter& column, std::size_t r
   if (const std::int64_t number = kind == Kind::Int || kind == Kind::BigInt ? short_natural(written) : -1;
       number >= 0) {
     column.set_integer(row, number);
+    return true;
+  }
+  if (const double number = kind == Kind::Double ? short_real(written) : -1; number >= 0) {
+    column.set_real(row, number);
+    return true;
+  }
+  if (kind == Kind::Boolean && (written == "false" || written == "true")) {
+    column.set_integer(row, written.size() == 4 ? 1 : 0);
     return true;
   }
   return store_any(written, column, row, options);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "common/text.h"
 #include "formats/simd/targets.h"
@@ -63,6 +64,15 @@ HWY_INLINE std::uint64_t low_bits(std::size_t count) {
   return count < kWordBits ? (std::uint64_t{1} << count) - 1 : UINT64_MAX;
 }
 
+/// Any number if there is none. Compilers make that case of std::countr_zero a branch, which would be mispredicted.
+HWY_INLINE std::size_t lowest_bit(std::uint64_t bits) {
+#if HWY_TARGET == HWY_AVX2
+  return _tzcnt_u64(bits);
+#else
+  return std::countr_zero(bits | (std::uint64_t{1} << (kWordBits - 1)));
+#endif
+}
+
 HWY_INLINE bool stands_at(const Layout::Fixed& fixed, const std::uint8_t* at) {
   std::uint64_t same = 0;
 #pragma GCC unroll 4
@@ -87,48 +97,45 @@ HWY_NOINLINE bool rests_match(const Layout& layout, std::string_view record, con
   });
 }
 
-bool matches(const Layout& layout, std::string_view record, std::string_view* values) {
-  constexpr std::size_t kAtOnce = 4;
-  const std::uint8_t* const bytes = unsigned_data(record);
-  // Only the places that are written are read.
-  std::array<std::uint16_t, (Layout::kMaxRecordBytes / 2) + kAtOnce + 1> anchors;
-  std::size_t found = 0;
-  std::size_t suspects = 0;
-  for (std::size_t at = 0; at < record.size(); at += kWordBits) {
-    const std::uint64_t inside = low_bits(record.size() - at);
-    suspects += std::popcount(bits_at<kWordBits, suspects_at>(bytes + at) & inside);
-    std::uint64_t bits = bits_at<kWordBits, anchors_at>(bytes + at) & inside;
-    std::uint16_t* next = &anchors[found];
-    found += std::popcount(bits);
-    // Writing too many costs less than a loop whose end is mispredicted.
-    do {
+/// Takes the bytes of one word that lie `inside` the record.
+HWY_INLINE void survey(const std::uint8_t* bytes, std::size_t at, std::uint64_t inside, std::size_t& suspects,
+                       std::uint16_t*& anchors) {
+  suspects += std::popcount(bits_at<kWordBits, suspects_at>(bytes + at) & inside);
+  std::uint64_t bits = bits_at<kWordBits, anchors_at>(bytes + at) & inside;
+  std::uint16_t* next = std::exchange(anchors, anchors + std::popcount(bits));
+  // Writing too many costs less than a loop whose end is mispredicted.
+  do {
 #pragma GCC unroll 4
-      for (std::size_t each = 0; each < kAtOnce; ++each, bits &= bits - 1) *next++ = at + std::countr_zero(bits);
-    } while (bits != 0);
-  }
-  if (found + 1 != layout.parts.size()) return false;
-  anchors[found] = record.size();
+    for (int each = 0; each < 4; ++each, bits &= bits - 1) *next++ = at + lowest_bit(bits);
+  } while (HWY_UNLIKELY(bits != 0));
+}
+
+bool matches(const Layout& layout, std::string_view record, Layout::Anchors& anchors) {
+  const std::uint8_t* const bytes = unsigned_data(record);
+  std::uint16_t* last = anchors.data();
+  std::size_t suspects = 0;
+  std::size_t at = 0;
+  for (; at + kWordBits <= record.size(); at += kWordBits) survey(bytes, at, UINT64_MAX, suspects, last);
+  if (at < record.size()) survey(bytes, at, low_bits(record.size() - at), suspects, last);
+  *last = record.size();
 
   const Layout::Fixed* fixed = layout.parts.data();
+  if (last - anchors.data() + 1 != std::ssize(layout.parts)) return false;
   if (anchors[0] != fixed->anchor || !stands_at(*fixed, bytes)) return false;
   std::size_t marks = layout.marks;
-  std::uint32_t sizes = fixed->size;
   std::ptrdiff_t begin = fixed->size;
-  for (std::size_t index = 1; index <= found; ++index) {
-    std::string_view& value = values[fixed++->column];
-    const std::ptrdiff_t end = std::ptrdiff_t{anchors[index]} - fixed->anchor;
-    if (end <= begin || !stands_at(*fixed, bytes + end)) return false;
+  for (const std::uint16_t* anchor = anchors.data(); anchor != last;) {
+    const std::ptrdiff_t end = *++anchor - (++fixed)->anchor;
+    if (HWY_UNLIKELY(end <= begin || !stands_at(*fixed, bytes + end))) return false;
     if (bytes[begin] == '"') {
-      if (end - begin < 2 || bytes[end - 1] != '"') return false;
+      if (HWY_UNLIKELY(end == begin + 1 || bytes[end - 1] != '"')) return false;
       marks += 2;
-    } else if (std::countr_one(bits_at<Layout::kHeadBytes, token_bytes_at>(bytes + begin)) < end - begin) {
+    } else if (HWY_UNLIKELY(begin + std::countr_one(bits_at<Layout::kHeadBytes, token_bytes_at>(bytes + begin)) < end)) {
       return false;
     }
-    value = {record.begin() + begin, record.begin() + end};
     begin = end + fixed->size;
-    sizes |= fixed->size;
   }
-  if (sizes >= Layout::kHeadBytes && !rests_match(layout, record, anchors.data())) return false;
+  if (layout.has_long_part && !rests_match(layout, record, anchors.data())) return false;
   return suspects == marks || has_only_marks(record, marks);
 }
 
@@ -141,15 +148,18 @@ namespace dipper::formats {
 
 HWY_EXPORT(matches);
 
-Layout::Fixed::Fixed(std::string_view text, std::size_t quote, std::size_t field)
-    : size(text.size()), anchor(quote), column(field), rest(text.substr(std::min(text.size(), kHeadBytes))) {
-  const std::string_view first = text.substr(0, kHeadBytes);
+Layout::Fixed::Fixed(std::string_view whole, std::size_t quote)
+    : size(std::ssize(whole)),
+      anchor(static_cast<std::ptrdiff_t>(quote)),
+      rest(whole.substr(std::min(whole.size(), kHeadBytes))) {
+  const std::string_view first = whole.substr(0, kHeadBytes);
   std::ranges::copy(first, head.begin());
   head_bits = (std::uint64_t{1} << first.size()) - 1;
 }
 
-bool match_layout(const Layout& layout, std::string_view record, std::span<std::string_view> values) {
-  return record.size() <= Layout::kMaxRecordBytes && HWY_DYNAMIC_DISPATCH(matches)(layout, record, values.data());
+LayoutMatcher layout_matcher() {
+  if (!hwy::GetChosenTarget().IsInitialized()) hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  return HWY_DYNAMIC_POINTER(matches);
 }
 
 }  // namespace dipper::formats
