@@ -35,8 +35,8 @@ void read_partition(rd_kafka_t* consumer, rd_kafka_topic_t* topic, int partition
       if (message->err != 0) throw std::runtime_error(rd_kafka_message_errstr(message));
       padded.assign({static_cast<const char*>(message->payload), message->len});
       simdjson::ondemand::document record = parser.iterate(padded.view(), padded.size() + dipper::kReadPadding);
-      std::int64_t& sum = sums[std::string(std::string_view(record.find_field("country")))];
-      sum += record.find_field("added").get_int64();
+      std::int64_t& sum = sums[std::string(std::string_view(record["country"]))];
+      sum += record["added"].get_int64();
       next = message->offset + 1;
       rd_kafka_message_destroy(message);
     }

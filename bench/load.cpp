@@ -1,11 +1,15 @@
-// Fills a topic with the benchmark's records: bench_load BROKERS TOPIC PARTITIONS RECORDS CODEC
+// Fills a topic with the benchmark's records: bench_load BROKERS TOPIC PARTITIONS RECORDS CODEC BATCH SHAPE
+// BATCH is the most records in a batch, and SHAPE is flat, shuffled or nested.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "client.h"
+#include "common/text.h"
 
 namespace {
 
@@ -22,6 +26,24 @@ std::string make_record(std::mt19937_64& random, std::int64_t index) {
       kCountries.at(below(kCountries.size())), below(5000), below(500), static_cast<double>(below(4000)) / 4);
 }
 
+/// No value holds a comma.
+std::string shuffled(const std::string& record, std::mt19937_64& random) {
+  std::vector<std::string_view> fields = dipper::split(dipper::trim(record, "{}"), ',');
+  std::ranges::shuffle(fields, random);
+  return fmt::format("{{{}}}", fmt::join(fields, ","));
+}
+
+/// With about 10 KB of nested objects before its own fields.
+std::string nested(const std::string& record, std::mt19937_64& random) {
+  std::vector<std::string> items(100);
+  for (std::string& item : items) {
+    item =
+        fmt::format(R"({{"sku":"{:012x}","count":{},"tags":["t{}","u{}"],"price":{{"amount":{}.5,"currency":"EUR"}}}})",
+                    random() >> 16, random() % 100, random() % 1000, random() % 1000, random() % 1000);
+  }
+  return fmt::format(R"({{"order":{{"items":[{}]}},{})", fmt::join(items, ","), record.substr(1));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -29,6 +51,7 @@ int main(int argc, char** argv) try {
   const auto producer = dipper::bench::make_client(RD_KAFKA_PRODUCER, {{"bootstrap.servers", arguments.at(0)},
                                                                        {"compression.type", arguments.at(4)},
                                                                        {"batch.size", "131072"},
+                                                                       {"batch.num.messages", arguments.at(5)},
                                                                        {"linger.ms", "200"},
                                                                        {"enable.idempotence", "true"}});
   const dipper::bench::Topic topic(rd_kafka_topic_new(producer.get(), arguments.at(1).c_str(), nullptr));
@@ -37,6 +60,8 @@ int main(int argc, char** argv) try {
   std::mt19937_64 random(records);
   for (std::int64_t index = 0; index < records; ++index) {
     std::string value = make_record(random, index);
+    if (arguments.at(6) == "shuffled") value = shuffled(value, random);
+    if (arguments.at(6) == "nested") value = nested(value, random);
     while (rd_kafka_produce(topic.get(), static_cast<int>(index % partitions), RD_KAFKA_MSG_F_COPY, value.data(),
                             value.size(), nullptr, 0, nullptr) != 0) {
       if (rd_kafka_last_error() != RD_KAFKA_RESP_ERR__QUEUE_FULL) return 1;

@@ -34,7 +34,12 @@ def main() -> None:
     task.add_argument("parts", nargs="*", choices=bench.PARTS)
     task.add_argument("--records", type=int, default=10_000_000)
     task.add_argument("--rounds", type=int, default=5)
-    task.set_defaults(run=lambda given: bench.run(given.parts or list(bench.PARTS), given.records, given.rounds))
+    task.add_argument(
+        "--peers", action="store_true", help="in `search`, also run Spark, Flink and kcat, and draw the chart"
+    )
+    task.set_defaults(
+        run=lambda given: bench.run(given.parts or list(bench.PARTS), given.records, given.rounds, given.peers)
+    )
 
     task = tasks.add_parser("kafka", help="run a local broker with sample data until Ctrl-C")
     task.add_argument("--port", type=int, default=9092)

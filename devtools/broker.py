@@ -37,10 +37,13 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 120)
 
 
 class Kafka:
-    """Brokers numbered from 0, whose data vanishes when the `with` block ends. Broker 0 is also the controller."""
+    """Brokers numbered from 0, whose data vanishes when the `with` block ends. Broker 0 is also the controller.
+
+    It has a second listener on `proxied_port`, which advertises `proxy_port`, so that a proxy can stand in between.
+    """
 
     def __init__(self, brokers: int = 1, port: int | None = None, settings: Mapping[str, str] | None = None) -> None:
-        self.controller_port, *self.ports = free_ports(brokers + 1)
+        self.controller_port, self.proxied_port, self.proxy_port, *self.ports = free_ports(brokers + 3)
         self.ports[0] = port or self.ports[0]
         self.servers = ",".join(f"127.0.0.1:{each}" for each in self.ports)
         self.settings = dict(settings or {})
@@ -108,14 +111,17 @@ class Kafka:
     def _format(self, node: int, cluster_id: str) -> None:
         listener = f"PLAINTEXT://127.0.0.1:{self.ports[node]}"
         controller = f"127.0.0.1:{self.controller_port}"
+        proxied = "PROXIED://127.0.0.1:{}".format
         settings = {
             "node.id": node,
             "process.roles": "broker,controller" if node == 0 else "broker",
-            "listeners": f"{listener},CONTROLLER://{controller}" if node == 0 else listener,
-            "advertised.listeners": listener,
+            "listeners": f"{listener},{proxied(self.proxied_port)},CONTROLLER://{controller}"
+            if node == 0
+            else listener,
+            "advertised.listeners": f"{listener},{proxied(self.proxy_port)}" if node == 0 else listener,
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"0@{controller}",
-            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT",
             "log.dirs": self._folder / str(node),
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from devtools.broker import Kafka, free_ports
+from devtools.broker import Kafka
 from devtools.build import DIPPER
 from devtools.registry import Registry
 from tests.harness import Dipper, producer, send
@@ -26,16 +26,8 @@ def rounds(request):
 
 @pytest.fixture(scope="session")
 def kafka():
-    """One broker for all the tests. Its second listener advertises `proxy_port`, where only a Proxy listens."""
-    broker = Kafka(settings={"log.cleaner.backoff.ms": "100", "log.initial.task.delay.ms": "100"})
-    broker.proxied_port, broker.proxy_port = free_ports(2)
-    plain = f"PLAINTEXT://{broker.servers}"
-    broker.settings |= {
-        "listeners": f"{plain},PROXIED://127.0.0.1:{broker.proxied_port},CONTROLLER://127.0.0.1:{broker.controller_port}",
-        "advertised.listeners": f"{plain},PROXIED://127.0.0.1:{broker.proxy_port}",
-        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT",
-    }
-    with broker:
+    """One broker for all the tests."""
+    with Kafka(settings={"log.cleaner.backoff.ms": "100", "log.initial.task.delay.ms": "100"}) as broker:
         yield broker
 
 

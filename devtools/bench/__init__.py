@@ -4,11 +4,14 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import pipes, tables, topics
+from devtools.bench import pipes, search, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
 PARTS = {
+    "search": search.search,
+    "shapes": search.shapes,
+    "scale": search.scale,
     "scan": topics.scan,
     "formats": topics.formats,
     "copy": topics.copy,
@@ -20,9 +23,9 @@ PARTS = {
 }
 
 
-def run(parts: list[str], records: int, rounds: int) -> None:
+def run(parts: list[str], records: int, rounds: int, with_peers: bool) -> None:
     build("release", "dipper", "bench_load", "bench_baseline")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        bench = Bench(stack, Path(folder), records, rounds)
+        bench = Bench(stack, Path(folder), records, rounds, with_peers)
         for part in parts:
             PARTS[part](bench)

@@ -1,39 +1,16 @@
 """A pipe against Spark, changes to a large dimension, and the delay of --follow."""
 
 import json
-import os
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
-from devtools.bench.timing import Command, measure, report
-from devtools.bench.workload import COLUMNS, NAMES, THREADS, Bench, numbers
-from devtools.toolchain import jars, python_peers
-
-HERE = Path(__file__).parent
-
-
-def spark_copy(bench: Bench, folder: Path) -> Command:
-    connector = ",".join(map(str, jars("spark-kafka", HERE / "pom.xml").glob("*.jar")))
-    settings = {"driver.host": "127.0.0.1", "ui.enabled": "false", "log.level": "ERROR", "local.dir": bench.folder}
-    options = [word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")]
-    home = python_peers() / "pyspark"
-    os.environ |= {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-    submit: Command = [
-        home / "bin/spark-submit",
-        "--master",
-        f"local[{THREADS}]",
-        "--driver-memory",
-        "4g",
-        "--jars",
-        connector,
-    ]
-    return [*submit, *options, HERE / "spark_copy.py", bench.kafka.servers, bench.events, COLUMNS, folder]
+from devtools.bench.peers import spark_submit
+from devtools.bench.timing import measure, report
+from devtools.bench.workload import COLUMNS, NAMES, Bench, numbers
 
 
 def pipe(bench: Bench) -> None:
@@ -45,7 +22,7 @@ def pipe(bench: Bench) -> None:
         measure(bench.dipper(declare))
         runs.append(measure(bench.dipper("RUN PIPE p")))
     own = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
-    spark = measure(spark_copy(bench, bench.folder / "spark"))
+    spark = measure(spark_submit(bench, "spark_copy.py", COLUMNS, bench.folder / "spark"))
     measure(bench.dipper(f"CREATE EXTERNAL TABLE s {definition} LOCATION '{bench.folder}/spark'; MSCK REPAIR TABLE s"))
     check = f"SELECT hour, count(*), sum(hash({NAMES})) FROM {{}} GROUP BY hour"
     if measure(bench.dipper(check.format("lake"))).lines != measure(bench.dipper(check.format("s"))).lines:

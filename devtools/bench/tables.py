@@ -1,21 +1,15 @@
 """Parquet scans against DuckDB's own shell, and tables of many partitions."""
 
 import statistics
-from pathlib import Path
 
-from devtools.bench.timing import Command, compare, measure, report
-from devtools.bench.workload import THREADS, Bench, numbers
-from devtools.conda import environment
+from devtools.bench.peers import duckdb
+from devtools.bench.timing import compare, measure, report
+from devtools.bench.workload import Bench, numbers
 
 QUERIES = (
     "SELECT country, count(*), sum(added), max(delta) FROM {} GROUP BY country",
     "SELECT day, count(DISTINCT page) FROM {} WHERE added < 500 AND country <> 'C3' GROUP BY day",
 )
-
-
-def duckdb(sql: str) -> Command:
-    shell = environment("duckdb", Path(__file__).parent / "environment.yml") / "bin/duckdb"
-    return [shell, "-noheader", "-list", "-separator", "\t", "-c", f"SET threads={THREADS}; {sql}"]
 
 
 def parquet(bench: Bench) -> None:

@@ -29,19 +29,28 @@ def measure(command: Command, keep_output: bool = True) -> Run:
     return Run(time.perf_counter() - began, usage.ru_maxrss / 1024, lines)
 
 
-def compare(title: str, commands: dict[str, Command], rounds: int, same_answer: bool = True) -> None:
+@dataclass(frozen=True)
+class Figure:
+    seconds: float
+    speed: float
+    peak_mb: float
+
+
+def compare(title: str, commands: dict[str, Command], rounds: int, same_answer: bool = True) -> dict[str, Figure]:
     """Runs the commands in turn, after a round that warms the caches, and prints their speed against the first."""
     runs = [[measure(command) for command in commands.values()] for _ in range(rounds + 1)][1:]
     if same_answer and any(run.lines != runs[0][0].lines for each in runs for run in each):
         raise SystemExit(f"dev: the answers differ for: {title}")
     print(f"\n{title}")
+    figures = {}
     for index, name in enumerate(commands):
-        seconds = statistics.median(each[index].seconds for each in runs)
         ratios = [each[0].seconds / each[index].seconds for each in runs]
-        peak = max(each[index].peak_mb for each in runs)
-        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"  {name:28} {seconds:7.3f} s   speed {statistics.median(ratios):.2f} ({spread})   peak {peak:.0f} MB")
+        seconds = statistics.median(each[index].seconds for each in runs)
+        figure = figures[name] = Figure(seconds, statistics.median(ratios), max(each[index].peak_mb for each in runs))
+        speed = f"{figure.speed:.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"  {name:36} {seconds:7.3f} s   speed {speed}   peak {figure.peak_mb:.0f} MB", flush=True)
+    return figures
 
 
 def report(name: str, run: Run) -> None:
-    print(f"  {name:28} {run.seconds:7.3f} s   peak {run.peak_mb:.0f} MB", flush=True)
+    print(f"  {name:36} {run.seconds:7.3f} s   peak {run.peak_mb:.0f} MB", flush=True)

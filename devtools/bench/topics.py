@@ -1,20 +1,15 @@
 """Scans against the best hand-written librdkafka consumer, and copies against kcat."""
 
-import shutil
-
+from devtools.bench.peers import require_kcat
 from devtools.bench.timing import Command, compare, measure, report
-from devtools.bench.workload import NAMES, PARTITIONS, THREADS, Bench
-from devtools.build import DIPPER
+from devtools.bench.workload import AGGREGATE, NAMES, PARTITIONS, Bench
 from devtools.registry import Registry
-
-AGGREGATE = "SELECT country, sum(added) FROM {} GROUP BY country"
 
 
 def scan(bench: Bench) -> None:
     query = AGGREGATE.format(bench.events)
-    commands: dict[str, Command] = {
-        "baseline": [DIPPER.parent / "bench_baseline", bench.kafka.servers, "events", str(PARTITIONS), str(THREADS)],
-        "dipper": bench.dipper(query),
+    commands = {
+        "baseline": bench.baseline("events"),
         "dipper, librdkafka reader": bench.dipper(f"SET dipper.kafka.reader=librdkafka; {query}"),
     }
     compare(query, commands, bench.rounds)
@@ -46,8 +41,7 @@ def formats(bench: Bench) -> None:
 
 
 def copy(bench: Bench) -> None:
-    if not shutil.which("kcat"):
-        raise SystemExit("dev: the part 'copy' compares with kcat: install it, or name the other parts")
+    require_kcat()
     servers = f"-b {bench.kafka.servers}"
     commands: dict[str, Command] = {
         "kcat": ["sh", "-c", f"kcat {servers} -C -t {bench.events} -e -q | kcat {servers} -P -t copy0 -z lz4"],

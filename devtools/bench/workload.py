@@ -1,5 +1,7 @@
 """What the benchmark's parts share: a home folder, and a broker that holds the workload."""
 
+import json
+import subprocess
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
@@ -14,6 +16,7 @@ COLUMNS = (
     "is_robot BOOLEAN, country STRING, added INT, deleted INT, delta DOUBLE"
 )
 NAMES = ", ".join(column.split()[0] for column in COLUMNS.split(", "))
+AGGREGATE = "SELECT country, sum(added) FROM {} GROUP BY country"
 THREADS = 2
 PARTITIONS = 8
 
@@ -25,8 +28,9 @@ def numbers(count: int) -> str:
 
 
 class Bench:
-    def __init__(self, stack: ExitStack, folder: Path, records: int, rounds: int) -> None:
+    def __init__(self, stack: ExitStack, folder: Path, records: int, rounds: int, with_peers: bool) -> None:
         self.stack, self.folder, self.records, self.rounds = stack, folder, records, rounds
+        self.with_peers = with_peers
         self.home = folder / "home"
 
     @cached_property
@@ -47,7 +51,26 @@ class Bench:
         writing = {"kafka.producer.compression.type": "lz4", **(properties or {})}
         measure(self.dipper(self.kafka.table(topic, COLUMNS, properties=writing)))
 
-    def load(self, topic: str, partitions: int, count: int) -> None:
+    def load(
+        self, topic: str, partitions: int, count: int, codec: str = "lz4", batch: int = 10_000, shape: str = "flat"
+    ) -> None:
         print(f"\nLoading {count:,} records into {topic}, with {partitions} partitions", flush=True)
         self.declare(topic, partitions)
-        measure([DIPPER.parent / "bench_load", self.kafka.servers, topic, str(partitions), str(count), "lz4"])
+        settings = map(str, (partitions, count, codec, batch, shape))
+        measure([DIPPER.parent / "bench_load", self.kafka.servers, topic, *settings])
+
+    def baseline(self, topic: str, partitions: int = PARTITIONS, servers: str | None = None) -> Command:
+        """It gives the rows of AGGREGATE."""
+        return [DIPPER.parent / "bench_baseline", servers or self.kafka.servers, topic, str(partitions), str(THREADS)]
+
+    def look_up(self, table: str) -> str:
+        """A query for one record, by its id."""
+        [line] = measure(
+            self.dipper(f"SELECT event_id FROM {table} WHERE `__partition` = 3 AND `__offset` = 4321")
+        ).lines
+        return f"SELECT * FROM {table} WHERE event_id = '{line.strip()}'"
+
+    def stats(self, sql: str) -> dict[str, int]:
+        """The counters of the last statement."""
+        done = subprocess.run(self.dipper(sql, "--stats"), check=True, capture_output=True, text=True)
+        return dict(json.loads(done.stderr.splitlines()[-1]))

@@ -11,8 +11,8 @@ namespace {
 constexpr std::int64_t kSmallSplit = 2'000;
 constexpr std::int64_t kLargeSplit = 500'000;
 
-/// Splits are large, so that the first fetch is a small part of each, and shrink near the end, so that the threads finish
-/// together.
+/// Splits are large, so that the first fetch is a small part of each, and shrink near the end, so that the threads
+/// finish together.
 std::vector<kafka::Split> cut_evenly(const std::vector<kafka::Split>& ranges, std::size_t threads) {
   constexpr std::int64_t kMostSplits = 100'000;
   constexpr std::int64_t kFinestShare = 64;
@@ -23,7 +23,8 @@ std::vector<kafka::Split> cut_evenly(const std::vector<kafka::Split>& ranges, st
   std::vector<kafka::Split> splits;
   for (auto [partition, rest] : ranges) {
     while (!rest.empty()) {
-      const std::int64_t size = std::min(std::max(std::min(left / (thread_count * 2), kLargeSplit), least), rest.size());
+      const std::int64_t size =
+          std::min(std::max(std::min(left / (thread_count * 2), kLargeSplit), least), rest.size());
       splits.push_back({partition, {rest.begin, rest.begin + size}});
       rest.begin += size;
       left -= size;
@@ -111,7 +112,8 @@ class LeaderQueue final : public SplitQueue {
 std::shared_ptr<SplitQueue> queue_in_order(const Plan& plan, std::size_t threads, bool keeps_order) {
   const std::int64_t chosen = plan.table->split_offsets();
   if (keeps_order) return std::make_shared<OrderedQueue>(plan.ranges, true);
-  return std::make_shared<OrderedQueue>(chosen > 0 ? cut(plan.ranges, chosen) : cut_evenly(plan.ranges, threads), false);
+  return std::make_shared<OrderedQueue>(chosen > 0 ? cut(plan.ranges, chosen) : cut_evenly(plan.ranges, threads),
+                                        false);
 }
 
 void Leaders::offer(std::span<const std::int64_t> values) {

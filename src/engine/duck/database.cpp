@@ -212,36 +212,36 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duck
 }
 
 std::shared_ptr<duckdb::DuckDB> start(const Database::Options& options) {
-    duckdb::DBConfig config;
-    if (options.threads > 0) config.options.maximum_threads = options.threads;
-    // The rest is for the program, and for what DuckDB does not count.
-    if (options.memory_bytes > 0) config.options.maximum_memory = options.memory_bytes / 5 * 4;
-    config.options.temporary_directory = options.spill_folder.string();
-    config.options.allowed_directories = {(options.spill_folder / "").string(), kHandedFolder};
-    config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS};
-    for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access",
-                               "enable_external_file_cache", "preserve_insertion_order", "ieee_floating_point_ops"}) {
-      config.SetOptionByName(option, duckdb::Value::BOOLEAN(false));
-    }
-    // The translator has its own limit, and one of its levels can be several of DuckDB's.
-    config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(20'000));
-    config.SetOptionByName("lock_configuration", duckdb::Value::BOOLEAN(true));
-    duckdb::OptimizerExtension::Register(config,
-                                         {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
-    config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
-    config.file_system->RegisterSubSystem(handed_files());
-    config.options.load_extensions = false;
-    auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
-    for (const char* extension : {"core_functions", "parquet"}) duckdb::ExtensionHelper::LoadExtension(*database, extension);
+  duckdb::DBConfig config;
+  if (options.threads > 0) config.options.maximum_threads = options.threads;
+  // The rest is for the program, and for what DuckDB does not count.
+  if (options.memory_bytes > 0) config.options.maximum_memory = options.memory_bytes / 5 * 4;
+  config.options.temporary_directory = options.spill_folder.string();
+  config.options.allowed_directories = {(options.spill_folder / "").string(), kHandedFolder};
+  config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS};
+  for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access",
+                             "enable_external_file_cache", "preserve_insertion_order", "ieee_floating_point_ops"}) {
+    config.SetOptionByName(option, duckdb::Value::BOOLEAN(false));
+  }
+  // The translator has its own limit, and one of its levels can be several of DuckDB's.
+  config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(20'000));
+  config.SetOptionByName("lock_configuration", duckdb::Value::BOOLEAN(true));
+  duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
+  config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
+  config.file_system->RegisterSubSystem(handed_files());
+  config.options.load_extensions = false;
+  auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
+  for (const char* extension : {"core_functions", "parquet"})
+    duckdb::ExtensionHelper::LoadExtension(*database, extension);
 
-    duckdb::ExtensionLoader loader(*database->instance, "dipper");
-    register_functions(loader);
-    register_topic_scan(loader);
-    register_record_columns(loader);
-    register_parquet_scan(loader);
-    register_text_scan(loader);
-    register_file_sink(loader);
-    return database;
+  duckdb::ExtensionLoader loader(*database->instance, "dipper");
+  register_functions(loader);
+  register_topic_scan(loader);
+  register_record_columns(loader);
+  register_parquet_scan(loader);
+  register_text_scan(loader);
+  register_file_sink(loader);
+  return database;
 }
 
 class DuckDatabase final : public Database {

@@ -93,11 +93,9 @@ class JsonDecoder final : public Decoder {
 
   void read_document(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
     ondemand::document document = checked(parser_.iterate(set_apart(value)));
-    std::size_t place = 0;
     for (auto entry : checked(document.get_object())) {
       ondemand::field field = checked(std::move(entry));
-      const std::size_t column =
-          keys_.find(place++, field.escaped_key(), [&] { return checked(field.unescaped_key(true)); });
+      const std::size_t column = keys_.find(field.escaped_key(), [&] { return checked(field.unescaped_key(true)); });
       if (column == KeyIndex::kNoField || targets[column] == nullptr) continue;
       if (std::exchange(seen_[column], 1) != 0) {
         targets[column]->reopen(row);

@@ -33,7 +33,7 @@ std::optional<RecentLayouts::Known> RecentLayouts::layout_of(std::string_view re
     const std::size_t close = record.find('"', open + 1);
     if (close == std::string_view::npos || !record.substr(close).starts_with("\":")) return std::nullopt;
     const std::string_view key = record.substr(open + 1, close - open - 1);
-    const std::size_t column = keys.find(layout.parts.size(), key, [&] { return key; });
+    const std::size_t column = keys.find(key, [&] { return key; });
     if (column != KeyIndex::kNoField && std::exchange(known.parts[column], layout.parts.size()) != kAbsent) {
       return std::nullopt;
     }

@@ -52,11 +52,9 @@ void ValueReader::read_map(ondemand::object object, ColumnWriter& column, std::s
 
 void ValueReader::read_struct(ondemand::object object, ColumnWriter& column, std::size_t row) {
   seen_.assign(children_.size(), false);
-  std::size_t place = 0;
   for (auto entry : object) {
     ondemand::field field = checked(std::move(entry));
-    const std::size_t index =
-        keys_.find(place++, field.escaped_key(), [&] { return checked(field.unescaped_key(true)); });
+    const std::size_t index = keys_.find(field.escaped_key(), [&] { return checked(field.unescaped_key(true)); });
     if (index == KeyIndex::kNoField) continue;
     if (seen_[index]) column.child(index).reopen(row);
     seen_[index] = true;

@@ -130,7 +130,8 @@ bool matches(const Layout& layout, std::string_view record, Layout::Anchors& anc
     if (bytes[begin] == '"') {
       if (HWY_UNLIKELY(end == begin + 1 || bytes[end - 1] != '"')) return false;
       marks += 2;
-    } else if (HWY_UNLIKELY(begin + std::countr_one(bits_at<Layout::kHeadBytes, token_bytes_at>(bytes + begin)) < end)) {
+    } else if (HWY_UNLIKELY(begin + std::countr_one(bits_at<Layout::kHeadBytes, token_bytes_at>(bytes + begin)) <
+                            end)) {
       return false;
     }
     begin = end + fixed->size;

@@ -1,0 +1,60 @@
+"""The commands that run other programs, each with as many threads as Dipper gets."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from devtools.bench.timing import Command
+from devtools.bench.workload import AGGREGATE, THREADS, Bench
+from devtools.conda import environment
+from devtools.toolchain import jars, python_peers
+
+HERE = Path(__file__).parent
+
+
+def require_kcat() -> None:
+    if not shutil.which("kcat"):
+        raise SystemExit("dev: this part compares with kcat: install it, or name the other parts")
+
+
+def duckdb(sql: str) -> Command:
+    shell = environment("duckdb", HERE / "environment.yml") / "bin/duckdb"
+    return [shell, "-noheader", "-list", "-separator", "\t", "-c", f"SET threads={THREADS}; {sql}"]
+
+
+def spark_submit(bench: Bench, script: str, *arguments: str | Path) -> Command:
+    """The script gets the brokers and the workload's topic before its own arguments."""
+    connector = ",".join(map(str, jars("spark-kafka", HERE / "pom.xml").glob("*.jar")))
+    settings = {
+        "driver.host": "127.0.0.1",
+        "driver.memory": "4g",
+        "jars": connector,
+        "local.dir": bench.folder,
+        "log.level": "ERROR",
+        "master": f"local[{THREADS}]",
+        "sql.shuffle.partitions": THREADS,
+        "ui.enabled": "false",
+        "ui.showConsoleProgress": "false",
+    }
+    options = [word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")]
+    home = python_peers() / "pyspark"
+    os.environ |= {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    return [home / "bin/spark-submit", *options, HERE / script, bench.kafka.servers, bench.events, *arguments]
+
+
+def aggregates(bench: Bench) -> dict[str, Command]:
+    """Each gives the rows of AGGREGATE, and decodes only its two fields."""
+    require_kcat()
+    query = AGGREGATE.format("events")
+    tuning = "-X fetch.wait.max.ms=5 -X queued.min.messages=1000000"
+    kcat = f"kcat -b {bench.kafka.servers} -C -t {bench.events} -e -q {tuning}"
+    lines = "read_json('/dev/stdin', format = 'newline_delimited', columns = {country: 'VARCHAR', added: 'INT'})"
+    flink = ["java", "-Xmx4g", "-XX:+UseParallelGC", f"-Djava.io.tmpdir={bench.folder}"]
+    flink += ["-cp", f"{jars('flink', HERE / 'flink/pom.xml')}/*", str(HERE / "flink/Aggregate.java")]
+    return {
+        "Spark SQL 4.3.0": spark_submit(bench, "spark_query.py", query),
+        "Flink SQL 2.2.0": [*flink, bench.kafka.servers, bench.events, query, str(THREADS)],
+        "kcat | duckdb": ["sh", "-c", f"{kcat} | {shlex.join(map(str, duckdb(AGGREGATE.format(lines))))}"],
+    }

@@ -1,0 +1,20 @@
+-- A catalog as format 3 stores it. Every later release must open it, so never change this file.
+PRAGMA user_version = 3;
+BEGIN TRANSACTION;
+CREATE TABLE commits (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
+CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+INSERT INTO "databases" VALUES('default','{"name":"default"}');
+CREATE TABLE functions (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (database, name));
+CREATE TABLE indexes (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (table_id, name));
+INSERT INTO "indexes" VALUES(1,'i','{"columns":["`id`","`n`"],"every_seconds":60,"gram_bytes":0,"id":"b720c100596bc0bf","name":"i","settings":{"hive.local.time.zone":"UTC"},"table_id":1}');
+INSERT INTO "indexes" VALUES(1,'g','{"columns":["`note`"],"every_seconds":0,"gram_bytes":4,"id":"ab9fcbbb6ece2aae","name":"g","settings":{"hive.local.time.zone":"UTC"},"table_id":1}');
+CREATE TABLE log_version(version);
+INSERT INTO "log_version" VALUES(0);
+CREATE TABLE partitions (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, location TEXT NOT NULL, statistics TEXT NOT NULL, PRIMARY KEY (table_id, name)) WITHOUT ROWID;
+CREATE TABLE pipes (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (database, name));
+CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, UNIQUE (database, name));
+INSERT INTO "tables" VALUES(1,'default','t','{"buckets":"","columns":[{"comment":"","name":"id","type":"string"},{"comment":"","name":"n","type":"int"},{"comment":"","name":"note","type":"string"}],"comment":"","database":"default","external":false,"id":0,"kind":"topic","location":"","name":"t","partition_keys":[],"properties":{"kafka.bootstrap.servers":"127.0.0.1:9092","kafka.topic":"indexed"},"query":"","query_columns":[],"query_database":"","serde":"","serde_properties":{}}');
+CREATE INDEX placed_partitions ON partitions (table_id, location) WHERE location != '';
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('tables',1);
+COMMIT;

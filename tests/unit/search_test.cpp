@@ -1,0 +1,147 @@
+#include <hwy/targets.h>
+
+#include "common/utf8.h"
+#include "engine/functions/pattern_literals.h"
+#include "engine/functions/regex.h"
+#include "formats.h"
+#include "formats/format.h"
+#include "formats/simd/find_bytes.h"
+#include "support.h"
+
+namespace dipper::formats {
+namespace {
+
+/// Runs a test with the vector code of each kind that this processor has, and with the plain code.
+class EachProcessor : public testing::TestWithParam<std::int64_t> {
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+std::vector<std::int64_t> processors() {
+  std::vector<std::int64_t> targets{HWY_EMU128};
+  for (const std::int64_t target : {HWY_AVX2, HWY_SSE2, HWY_NEON_WITHOUT_AES}) {
+    if ((hwy::SupportedTargets() & target) != 0) targets.push_back(target);
+  }
+  return targets;
+}
+
+INSTANTIATE_TEST_SUITE_P(VectorCode, EachProcessor, testing::ValuesIn(processors()));
+
+std::string pieces_of(test::Mutator& chance, std::size_t most, std::initializer_list<std::string_view> pieces) {
+  std::string text;
+  for (std::size_t count = chance.below(most + 1); count > 0; --count) {
+    text += std::data(pieces)[chance.below(pieces.size())];
+  }
+  return text;
+}
+
+TEST_P(EachProcessor, FindsBytesWhereTheStandardLibraryDoes) {
+  test::Mutator chance({});
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string text = pieces_of(chance, 100, {"a", "a", "b", "\xFF"});
+    const std::string needle = "a" + pieces_of(chance, round % 8 == 0 ? kMaxNeedleBytes - 1 : 5, {"a", "a", "b"});
+    Buffer bytes;
+    bytes.assign(text);
+    std::fill_n(bytes.data() + text.size(), kReadPadding, 'a');
+    ASSERT_EQ(contains_bytes(bytes.view(), needle), text.find(needle) != std::string::npos) << text << " " << needle;
+  }
+}
+
+TEST_P(EachProcessor, LayoutsGiveWhatTheParserGives) {
+  const std::vector<Field> columns{{"s", Kind::String}, {"n", Kind::Int}, {"d", Kind::Double}, {"b", Kind::Boolean}};
+  const std::vector<std::string> records{
+      R"({"s":"text","n":1234,"d":12.5,"b":true,"x":null})",
+      "{\n \"a key that is longer than one vector of bytes\": 1e5,\n \"s\": \"caf\xC3\xA9:\", \"n\": -7 }\n",
+      R"({"a":1,"c":2,"e":3,"f":4,"g":"","h":6,"i":7,"j":8,"k":9,"l":"ten","b":false,"d":0.25,"s":7,"n":"8"})"};
+  const std::unique_ptr<Format> format = make_format({columns}, test::kNever);
+  const std::unique_ptr<Decoder> experienced = format->decoder(test::kNever);
+  test::Mutator mutator(records);
+  for (int round = 0; round < 4000; ++round) {
+    const auto decode = [&](Decoder& decoder, const std::string& value, char following) {
+      test::Row row(columns);
+      for (std::size_t column = 0; column < columns.size(); ++column) {
+        if (((round >> column) & 1) == 0) continue;
+        row.set(column, {});
+        row.leave_out(column);
+      }
+      return row.decode(decoder, value, following).text();
+    };
+    const std::string& record = records[round % records.size()];
+    for (int lesson = 0; lesson < 3; ++lesson) decode(*experienced, record, ' ');
+    const std::string value = mutator.mutate(record);
+    ASSERT_EQ(decode(*experienced, value, ":\"7"[mutator.below(3)]), decode(*format->decoder(test::kNever), value, ' '))
+        << value;
+  }
+}
+
+TEST(Layouts, ReadShortNumbersExactly) {
+  const std::vector<Field> columns{{"d", Kind::Double}, {"n", Kind::BigInt}};
+  const std::unique_ptr<Format> format = make_format({columns}, test::kNever);
+  const std::unique_ptr<Decoder> decoder = format->decoder(test::kNever);
+  test::Mutator chance({});
+  for (int round = 0; round < 5000; ++round) {
+    const auto whole = static_cast<std::int64_t>(chance.below(1'000'000'000) >> chance.below(30));
+    const std::string real = std::to_string(whole) + ".0" + pieces_of(chance, 8, {"0", "1", "3", "7", "9"});
+    test::Row row(columns);
+    row.decode(*decoder, R"({"d":)" + real + R"(,"n":)" + std::to_string(whole) + "}");
+    ASSERT_EQ(row.get(0).real(), std::stod(real)) << real;
+    ASSERT_EQ(row.get(1).integer(), whole);
+  }
+}
+
+TEST(Needles, MayBeInEveryValueWhoseFieldHoldsTheirText) {
+  const std::vector<Field> columns{{"s", Kind::String}};
+  const std::unique_ptr<Format> format = make_format({columns}, test::kNever);
+  const std::unique_ptr<Decoder> decoder = format->decoder(test::kNever);
+  test::Mutator chance({});
+  for (int round = 0; round < 10'000; ++round) {
+    const std::string written =
+        '"' +
+        pieces_of(chance, 8,
+                  {"a", "n", "u", "0", " ", ",", "/", "\\/", "\\n", "\\u000a", "\\u001F", "\\u0061", "\\\\", "\\\"",
+                   "\\u005c", "\xC3\xA9", "\\u00e9", "\\ud800", "\\ud83d\\ude00"}) +
+        '"';
+    const std::string value = round % 2 == 0 ? R"({"s":)" + written + "}" : R"({"s":[ 1 , )" + written + " ]}";
+    const std::string text = test::Row(columns).decode(*decoder, value).get(0).text();
+    const std::u32string characters = utf8::decode(text);
+    const std::string part = utf8::encode(characters.substr(chance.below(characters.size() + 1), 1 + chance.below(6)));
+    Buffer bytes;
+    bytes.assign(value);
+    for (const Needle& needle : Needle::of(part, Spelling::Json)) {
+      ASSERT_TRUE(needle.may_be_in(bytes.view())) << part << " in " << value;
+    }
+  }
+}
+
+TEST(RegexLiterals, AreInEveryTextThatMatches) {
+  test::Mutator chance({});
+  int matches = 0;
+  for (int round = 0; round < 6000; ++round) {
+    const std::string pattern =
+        pieces_of(chance, 6, {"a",    "b",     "ab",   "é",    ".",     "\\.",    "\\d", "\\x61", "\\Qa\\E",
+                              "?",    "*",     "+",    "{0}",  "{,1}",  "{1,2}",  "|",   "(a)",   "(?:b|a)",
+                              "(?i)", "(?!a)", "[ab]", "[]a]", "[^)|]", "[a[b]]", "^",   "]"});
+    std::optional<engine::Regex> regex;
+    try {
+      regex.emplace(pattern);
+    } catch (const Error&) {
+      continue;
+    }
+    for (int attempt = 0; attempt < 20; ++attempt) {
+      const std::string text = pieces_of(chance, 6, {"a", "b", "A", "é", ".", "1", "]"});
+      if (!regex->find(text)) continue;
+      ++matches;
+      const auto is_in_text = [&](const std::string& literal) { return text.find(literal) != std::string::npos; };
+      ASSERT_TRUE(std::ranges::any_of(engine::regex_literals(pattern),
+                                      [&](const auto& literals) { return std::ranges::all_of(literals, is_in_text); }))
+          << pattern << " on " << text;
+    }
+  }
+  EXPECT_GT(matches, 5000);
+  using Literals = std::vector<std::vector<std::string>>;
+  EXPECT_EQ(engine::regex_literals(R"(^time\.out (x|y)+ [0-9]{2}ms?|lost)"),
+            (Literals{{"time.out ", " ", "m"}, {"lost"}}));
+}
+
+}  // namespace
+}  // namespace dipper::formats
