@@ -269,4 +269,4 @@ def test_catalog_of_format_3_and_index_files_of_format_1_stay_as_they_are(kafka,
     ]
     files = [path.read_bytes() for path in index_files(dipper)]
     bodies = [data[56 : 56 + int.from_bytes(data[48:56], "little")] for data in files]
-    assert sorted(zlib.crc32(body) for body in bodies) == [0, 0]
+    assert sorted(zlib.crc32(body) for body in bodies) == [1852987185, 2691945008]  # As format 1 wrote them.

@@ -188,7 +188,7 @@ def test_indexed_head_with_a_growing_tail_and_a_deleted_start(kafka, dipper, tab
     topic = Topic(kafka, table(COLUMNS, new_topic(partitions=2, config=FOREVER)), seed=1)
     topic.write(20_000)
     dipper.answers(INDEXES)
-    assert agree(topic, 130) < 0.75
+    assert agree(topic, 80) < 0.75
     add_partitions(kafka, topic.name, 3)
     topic.write(3_000, partitions=3)
     agree(topic, 20)

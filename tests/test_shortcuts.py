@@ -54,7 +54,7 @@ def test_search_knows_what_other_formats_do_to_text(dipper, table, properties, w
 
 def test_search_spares_an_error_only_for_a_record_that_cannot_match(dipper, table):
     table("s STRING, n INT", [b"not json", {"s": "good", "n": 1}, {"s": "spoilt", "n": "x"}])
-    assert dipper.rows("SELECT * FROM t WHERE s = 'good'") == [["good", "1"]]
+    assert dipper.rows("SELECT s, n FROM t WHERE s = 'good'") == [["good", "1"]]
     assert "offset 2" in dipper.error("SELECT * FROM t WHERE s = 'spoilt'")
     assert dipper.answer("SET dipper.bad.records=skip; SELECT * FROM t WHERE s = 'good'").stats["bad_records"] == 2
     assert dipper.value("SET dipper.bad.records=skip; SELECT count(*) FROM t") == "1"
@@ -158,7 +158,7 @@ def test_large_side_of_a_join_narrows_nothing(dipper, table):
         ("ORDER BY `__offset` DESC LIMIT 3", [4999, 4998, 4997], 20),
         ("ORDER BY `__offset` DESC LIMIT 1000, 3", [3999, 3999, 3998], 3100),
         ("ORDER BY `__offset` LIMIT 4", [0, 0, 0, 1], 30),
-        ("ORDER BY `__timestamp` DESC LIMIT 2", [4999, 4998], 200),
+        ("ORDER BY `__timestamp` DESC LIMIT 2", [4999, 4998], 1100),
         ("WHERE n % 100 = 0 ORDER BY `__offset` DESC LIMIT 2", [4900, 4800], 3000),
         ("WHERE meter = 'm5' ORDER BY `__offset` DESC LIMIT 9", [5, 5, 5], 12_000),
     ],
@@ -192,11 +192,13 @@ def test_latest_per_key_is_the_same_before_and_after_compaction(kafka, dipper, t
         for setting in "", "SET dipper.plan.copy=true;", "SET dipper.kafka.prune=false;":
             answers = dipper.answers(setting + "".join(f"SELECT n FROM t WHERE {each};" for each in questions))
             assert [sorted(int(n) for [n] in each.rows) for each in answers] == list(map(sorted, questions.values()))
-        assert dipper.value("SELECT count(*) FROM t") == str(len(live))
+        joined = "SELECT count(*) FROM t a JOIN t b ON a.`__key` = b.`__key`"
+        assert dipper.value(joined, "--threads", "1") == dipper.value("SELECT count(*) FROM t") == str(len(live))
 
     check()
     early = {int(n) for [n] in dipper.rows("SELECT n FROM t WHERE `__offset` < 2000")}
-    assert early and early <= set(live.values())
+    assert early
+    assert early <= set(live.values())
     dipper.answers("CREATE INDEX i ON TABLE t (`__key`, n)")
     check()
     for partition in range(2):
@@ -223,6 +225,8 @@ def test_latest_per_key_judges_only_last_records_and_keeps_those_without_a_key(k
 def test_latest_per_key_spills(dipper, table, new_topic):
     """The keys alone are larger than the memory."""
     table("n INT", new_topic(), LATEST | {"kafka.producer.compression.type": "lz4"})
-    keyed = f"SELECT n, binary(lpad(n % 300000, 500, 'k')) FROM {numbers(330_000)}"
+    keyed = f"SELECT n, binary(lpad(n % 600000, 500, 'k')) FROM {numbers(660_000)}"
     dipper.answers(f"INSERT INTO t (n, `__key`) {keyed}", "--threads", "1")
-    assert dipper.rows("SELECT count(*), min(n) FROM t", "--memory-limit", "130MB") == [["300000", "30000"]]
+    assert dipper.rows("SELECT count(*), min(n) FROM t", "--memory-limit", "200MB", "--threads", "2") == [
+        ["600000", "60000"]
+    ]

@@ -109,7 +109,7 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   app.add_flag_callback(
       "--follow", [&] { options.settings.emplace_back("dipper.follow", "true"); },
       "Keep a filtering query running on new records");
-  app.add_subcommand("pipes", "Run the pipes that have a schedule, until SIGTERM or Ctrl-C")
+  app.add_subcommand("pipes", "Run the pipes and rebuild the indexes that have a schedule, until SIGTERM or Ctrl-C")
       ->fallthrough()
       ->excludes(statements)
       ->excludes(file)

@@ -11,6 +11,11 @@ const Snapshot& Context::snapshot(const Table& table) {
   return snapshots_.at(key);
 }
 
+void Context::notice(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  if (noticed_.insert(text).second) notice_(text);
+}
+
 void Context::count_skipped(const std::string& folder, std::int64_t offsets) {
   const std::scoped_lock lock(mutex_);
   skipped_[folder] += offsets;

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,8 @@ class Context {
       : clusters_(clusters), cancellation_(cancellation), notice_(std::move(notice)) {}
 
   [[nodiscard]] const Cancellation& cancellation() const { return cancellation_; }
-  void notice(const std::string& text) const { notice_(text); }
+  /// Gives each notice only once.
+  void notice(const std::string& text);
   Counters& counters() { return counters_; }
 
   /// Has each partition read by one thread, so that its records come in order. Set it before the scans start.
@@ -63,6 +65,7 @@ class Context {
   std::mutex mutex_;
   std::map<TopicKey, Snapshot> snapshots_;
   std::map<std::string, std::int64_t> skipped_;
+  std::set<std::string> noticed_;
 };
 
 }  // namespace dipper::scan

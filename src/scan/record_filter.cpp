@@ -19,7 +19,7 @@ std::vector<std::size_t> tested_columns(const Predicate& predicate) {
 bool value_passes(const Predicate& test, const formats::ColumnReader& column, std::size_t row) {
   if (test.kind == Predicate::Kind::Ranks) return test.values.contains(rank_of(column, row));
   const std::string_view text = column.text(row);
-  if (test.kind == Predicate::Kind::Equals) return std::binary_search(test.texts.begin(), test.texts.end(), text);
+  if (test.kind == Predicate::Kind::Equals) return std::ranges::binary_search(test.texts, text, std::less<>());
   if (test.kind == Predicate::Kind::Contains) return text.find(test.texts[0]) != std::string_view::npos;
   return test.kind == Predicate::Kind::AtLeast ? text >= test.texts[0] : text <= test.texts[0];
 }

@@ -7,6 +7,7 @@
 #include "common/buffer.h"
 #include "common/text.h"
 #include "kafka/log_walker.h"
+#include "kafka/wire.h"
 #include "support.h"
 
 namespace dipper::kafka {

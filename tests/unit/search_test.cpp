@@ -6,6 +6,7 @@
 #include "formats.h"
 #include "formats/format.h"
 #include "formats/simd/find_bytes.h"
+#include "scan/index/index.h"
 #include "support.h"
 
 namespace dipper::formats {
@@ -111,6 +112,14 @@ TEST(Needles, MayBeInEveryValueWhoseFieldHoldsTheirText) {
       ASSERT_TRUE(needle.may_be_in(bytes.view())) << part << " in " << value;
     }
   }
+}
+
+TEST(Index, KeepsTheIdentityThatItsStoredFilesHave) {
+  const scan::Table table(
+      {"t", {{"id", Kind::String}}, {{"kafka.topic", "t"}, {"kafka.bootstrap.servers", "broker:9092"}}}, {},
+      test::kNever);
+  const scan::Index index{.subjects = {{0}, scan::Subject::headers(table, "trace")}};
+  EXPECT_EQ(index.identity(table, {"t", {1, 2, 3}}, test::kNever), 0);
 }
 
 TEST(RegexLiterals, AreInEveryTextThatMatches) {

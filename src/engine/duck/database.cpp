@@ -229,10 +229,11 @@ std::shared_ptr<duckdb::DuckDB> start(const Database::Options& options) {
   duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
   config.file_system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
   config.file_system->RegisterSubSystem(handed_files());
-  config.options.load_extensions = false;
+  config.options.load_extensions = false;  // The others are not used, and would slow every start.
   auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
-  for (const char* extension : {"core_functions", "parquet"})
+  for (const char* extension : {"core_functions", "parquet"}) {
     duckdb::ExtensionHelper::LoadExtension(*database, extension);
+  }
 
   duckdb::ExtensionLoader loader(*database->instance, "dipper");
   register_functions(loader);

@@ -1,6 +1,5 @@
 #include "engine/duck/operand.h"
 
-#include <duckdb/common/types/decimal.hpp>
 #include <duckdb/planner/expression/list.hpp>
 
 #include <numeric>
@@ -20,7 +19,7 @@ using scan::Predicate;
 namespace {
 
 duckdb::Value decimal_value(std::int64_t unscaled, const Type& type) {
-  return type.precision > duckdb::Decimal::MAX_WIDTH_INT64
+  return formats::storage_width(type) > sizeof unscaled
              ? duckdb::Value::DECIMAL(duckdb::hugeint_t(unscaled), type.precision, type.scale)
              : duckdb::Value::DECIMAL(unscaled, type.precision, type.scale);
 }
@@ -132,8 +131,9 @@ IntervalSet Operand::above(const duckdb::Value& constant, bool or_equal) const {
   if (type().kind == Kind::Date) return from(duckdb::DateValue::Get(constant).days);
   if (type().is_time()) return from(duckdb::TimestampValue::Get(constant).value);
   const bool is_plain = type().kind != Kind::Decimal && (!is_cast() || casts_.back().IsIntegral());
-  if (is_plain && constant.type().id() != duckdb::LogicalTypeId::HUGEINT)
+  if (is_plain && constant.type().id() != duckdb::LogicalTypeId::HUGEINT) {
     return from(constant.GetValue<std::int64_t>());
+  }
   const auto passes = [&](std::int64_t rank) {
     const duckdb::Value value = value_at(rank);
     return or_equal ? value >= constant : value > constant;

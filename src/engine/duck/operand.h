@@ -36,7 +36,7 @@ class Operand {
  private:
   Operand(scan::Subject subject, const scan::Table& table);
   [[nodiscard]] Operand inside(scan::Step step) const;
-  [[nodiscard]] std::optional<Operand> through_cast(const duckdb::LogicalType& type) const;
+  [[nodiscard]] std::optional<Operand> through_cast(const duckdb::LogicalType& to) const;
   [[nodiscard]] std::optional<Operand> through_call(const duckdb::Expression& call) const;
 
   [[nodiscard]] const Type& type() const { return subject_.type(*table_); }

@@ -81,8 +81,9 @@ void show_filters_to_scans(duckdb::ClientContext& client, LogicalOperator& step,
     get.function.pushdown_complex_filter(client, get, get.bind_data.get(), tests);
   };
   for (const Test& test : step.expressions) {
-    if (step.type == Step::LOGICAL_FILTER && is_small(*test))
+    if (step.type == Step::LOGICAL_FILTER && is_small(*test)) {
       for_scans_below(*step.children[0], *test, Reach::Any, show);
+    }
   }
   for (const auto& child : step.children) show_filters_to_scans(client, *child, scans);
 }

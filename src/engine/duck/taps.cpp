@@ -66,8 +66,9 @@ class SmallSide {
   void add(duckdb::DataChunk& rows) {
     constexpr std::size_t kMaxRows = 20'000;
     const std::scoped_lock lock(mutex_);
-    if (is_closed_)
+    if (is_closed_) {
       throw Error(ErrorCode::Internal, "a scan began before its join was built", Hint{"please report it"});
+    }
     row_count_ += rows.size();
     is_large_ = row_count_ > kMaxRows;
     if (is_large_) return values_.clear();

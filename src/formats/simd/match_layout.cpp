@@ -121,7 +121,7 @@ bool matches(const Layout& layout, std::string_view record, Layout::Anchors& anc
 
   const Layout::Fixed* fixed = layout.parts.data();
   if (last - anchors.data() + 1 != std::ssize(layout.parts)) return false;
-  if (anchors[0] != fixed->anchor || !stands_at(*fixed, bytes)) return false;
+  if (std::cmp_not_equal(anchors[0], fixed->anchor) || !stands_at(*fixed, bytes)) return false;
   std::size_t marks = layout.marks;
   std::ptrdiff_t begin = fixed->size;
   for (const std::uint16_t* anchor = anchors.data(); anchor != last;) {

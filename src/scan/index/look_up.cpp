@@ -26,8 +26,9 @@ IndexUse visit_files(const Index& index, std::uint64_t identity, const std::vect
   std::string damage;
   for (const storage::Entry& entry : storage::local_storage(/*durable=*/false)->list(index.folder)) {
     context.cancellation().check();
-    if (!std::ranges::binary_search(ranges, IndexFile::partition_of(entry.name), {}, &kafka::Split::partition))
+    if (!std::ranges::binary_search(ranges, IndexFile::partition_of(entry.name), {}, &kafka::Split::partition)) {
       continue;
+    }
     try {
       const std::unique_ptr<IndexFile> file = IndexFile::open(index.folder + "/" + entry.name);
       if (file && file->identity() != identity) ++found.stale_files;
