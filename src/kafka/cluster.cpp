@@ -40,11 +40,17 @@ bool is_silence(rd_kafka_resp_err_t code) {
 }
 
 bool is_election(rd_kafka_resp_err_t code) {
-  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,  RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
-                              RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,  RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
-                              RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,   RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
-                              RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,   RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
-                              RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION};
+  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                              RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+                              RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
+                              RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
+                              RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
+                              RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH,
+                              RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR,
+                              RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
+                              RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
+                              RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
+                              RD_KAFKA_RESP_ERR__NOENT};
   return std::ranges::count(kCodes, code) > 0;
 }
 
@@ -117,6 +123,8 @@ class Cluster::Request {
         cluster_.has_answered_ = true;
         heard_ = Clock::now();
         if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+        // That says only that no partition has a leader. If the topic is gone, this says so.
+        if (code == RD_KAFKA_RESP_ERR__NOENT && !suits_any_broker_) cluster_.describe(topic_, cancellation_);
         if (!is_election(code) || heard_ - started_ > cluster_.config_.metadata_timeout) throw refusal(code);
       }
       std::this_thread::sleep_for(kPollInterval);

@@ -119,7 +119,7 @@ TEST(Index, KeepsTheIdentityThatItsStoredFilesHave) {
       {"t", {{"id", Kind::String}}, {{"kafka.topic", "t"}, {"kafka.bootstrap.servers", "broker:9092"}}}, {},
       test::kNever);
   const scan::Index index{.subjects = {{0}, scan::Subject::headers(table, "trace")}};
-  EXPECT_EQ(index.identity(table, {"t", {1, 2, 3}}, test::kNever), 0);
+  EXPECT_EQ(index.identity(table, {"t", {1, 2, 3}}, test::kNever), 4'280'711'194'478'866'945U);
 }
 
 TEST(RegexLiterals, AreInEveryTextThatMatches) {

@@ -165,12 +165,13 @@ bool store_written(std::string_view written, ColumnWriter& column, std::size_t r
     column.set_text(row, {written.begin() + 1, written.end() - 1});
     return true;
   }
-  if (const std::int64_t number = kind == Kind::Int || kind == Kind::BigInt ? short_natural(written) : -1;
-      number >= 0) {
+  const bool is_number = is_digit(written[0]);
+  const bool wants_integer = kind == Kind::Int || kind == Kind::BigInt;
+  if (const std::int64_t number = is_number && wants_integer ? short_natural(written) : -1; number >= 0) {
     column.set_integer(row, number);
     return true;
   }
-  if (const double number = kind == Kind::Double ? short_real(written) : -1; number >= 0) {
+  if (const double number = is_number && kind == Kind::Double ? short_real(written) : -1; number >= 0) {
     column.set_real(row, number);
     return true;
   }
