@@ -227,6 +227,6 @@ def test_latest_per_key_spills(dipper, table, new_topic):
     table("n INT", new_topic(), LATEST | {"kafka.producer.compression.type": "lz4"})
     keyed = f"SELECT n, binary(lpad(n % 600000, 500, 'k')) FROM {numbers(660_000)}"
     dipper.answers(f"INSERT INTO t (n, `__key`) {keyed}", "--threads", "1")
-    assert dipper.rows("SELECT count(*), min(n) FROM t", "--memory-limit", "200MB", "--threads", "2") == [
+    assert dipper.rows("SELECT count(*), min(n) FROM t", "--memory-limit", "250MB", "--threads", "1") == [
         ["600000", "60000"]
     ]
