@@ -25,7 +25,8 @@ include(cmake/folder.cmake)
 
 # A folder may include only the folders that it uses, which come from the rows above it here.
 dipper_folder(common LIBRARIES fmt::fmt ICU::uc)
-dipper_folder(net USES common LIBRARIES CURL::libcurl)
+dipper_folder(net USES common LIBRARIES CURL::libcurl OpenSSL::SSL PkgConfig::libsasl2 PkgConfig::krb5
+                                      PkgConfig::krb5-gssapi)
 dipper_folder(storage USES common)
 dipper_folder(hiveql USES common)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
@@ -39,7 +40,7 @@ dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugix
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 dipper_folder(pipes USES engine)
 dipper_folder(session USES pipes)
-dipper_folder(cli USES session LIBRARIES CLI11::CLI11)
+dipper_folder(cli USES session LIBRARIES CLI11::CLI11 PkgConfig::libedit)
 target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(dipper_engine PUBLIC include)
 # These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them.

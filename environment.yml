@@ -39,6 +39,7 @@ dependencies:
   - python=3.13
   - pip
   - pytest=9
+  - pyte=0.8
   - python-confluent-kafka=2.14
   # What confluent-kafka's serializers need
   - attrs

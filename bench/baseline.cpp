@@ -1,9 +1,10 @@
 // The best program that a user could write on librdkafka for SELECT country, sum(added) ... GROUP BY country:
-// bench_baseline BROKERS TOPIC PARTITIONS THREADS
+// bench_baseline BROKERS TOPIC PARTITIONS THREADS [NAME=VALUE ...]
 #include <fmt/format.h>
 #include <simdjson.h>
 
 #include <future>
+#include <map>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -50,11 +51,15 @@ int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const int partitions = std::stoi(arguments.at(2));
   const int threads = std::stoi(arguments.at(3));
+  std::map<std::string, std::string> settings{{"bootstrap.servers", arguments.at(0)},
+                                              {"fetch.queue.backoff.ms", "1"},
+                                              {"fetch.wait.max.ms", "5"},
+                                              {"queued.min.messages", "20000"}};
+  for (const std::string& pair : std::span(arguments).subspan(4)) {
+    settings[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
+  }
   const auto read_share = [&](int first) {
-    const auto consumer = dipper::bench::make_client(RD_KAFKA_CONSUMER, {{"bootstrap.servers", arguments.at(0)},
-                                                                         {"fetch.queue.backoff.ms", "1"},
-                                                                         {"fetch.wait.max.ms", "5"},
-                                                                         {"queued.min.messages", "20000"}});
+    const auto consumer = dipper::bench::make_client(RD_KAFKA_CONSUMER, settings);
     const dipper::bench::Topic topic(rd_kafka_topic_new(consumer.get(), arguments.at(1).c_str(), nullptr));
     Sums sums;
     for (int partition = first; partition < partitions; partition += threads) {

@@ -14,7 +14,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-foreach(package rdkafka liblz4 libzstd sqlite3 libpcre2-8 libxxhash)
+foreach(package rdkafka liblz4 libzstd sqlite3 libpcre2-8 libxxhash libsasl2 krb5 krb5-gssapi libedit)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 

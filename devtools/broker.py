@@ -47,6 +47,9 @@ class Kafka:
         self.ports[0] = port or self.ports[0]
         self.servers = ",".join(f"127.0.0.1:{each}" for each in self.ports)
         self.settings = dict(settings or {})
+        # Broker 0's further listeners, each with its protocol and its port on localhost.
+        self.listeners: dict[str, tuple[str, int]] = {}
+        self.java_options: list[str] = []
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -70,8 +73,16 @@ class Kafka:
 
     def start(self, node: int) -> None:
         with (self._folder / f"{node}.log").open("ab") as log:
-            command = self._java("-Xmx1g", "kafka.Kafka", self._config(node))
+            command = self._java("-Xmx1g", *self.java_options, "kafka.Kafka", self._config(node))
             self._processes[node] = subprocess.Popen(command, stdout=log, stderr=log)
+
+    def restart(self, node: int) -> None:
+        self.stop(node)
+        self.start(node)
+        wait_until(self._is_ready, "the broker had started again")
+
+    def log(self, node: int) -> str:
+        return (self._folder / f"{node}.log").read_text()
 
     def stop(self, node: int) -> None:
         """Kills a broker without warning."""
@@ -112,16 +123,20 @@ class Kafka:
         listener = f"PLAINTEXT://127.0.0.1:{self.ports[node]}"
         controller = f"127.0.0.1:{self.controller_port}"
         proxied = "PROXIED://127.0.0.1:{}".format
+        further = self.listeners.items()
+        bound = "".join(f",{name}://127.0.0.1:{port}" for name, (_, port) in further)
+        advertised = "".join(f",{name}://localhost:{port}" for name, (_, port) in further)
+        protocols = "".join(f",{name}:{protocol}" for name, (protocol, _) in further)
         settings = {
             "node.id": node,
             "process.roles": "broker,controller" if node == 0 else "broker",
-            "listeners": f"{listener},{proxied(self.proxied_port)},CONTROLLER://{controller}"
+            "listeners": f"{listener},{proxied(self.proxied_port)},CONTROLLER://{controller}{bound}"
             if node == 0
             else listener,
-            "advertised.listeners": f"{listener},{proxied(self.proxy_port)}" if node == 0 else listener,
+            "advertised.listeners": f"{listener},{proxied(self.proxy_port)}{advertised}" if node == 0 else listener,
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"0@{controller}",
-            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "listener.security.protocol.map": f"PLAINTEXT:PLAINTEXT,PROXIED:PLAINTEXT,CONTROLLER:PLAINTEXT{protocols}",
             "log.dirs": self._folder / str(node),
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
@@ -138,7 +153,7 @@ class Kafka:
     def _is_ready(self) -> bool:
         for node, process in self._processes.items():
             if process.poll() is not None:
-                raise RuntimeError(f"broker {node} stopped:\n{(self._folder / f'{node}.log').read_text()[-2000:]}")
+                raise RuntimeError(f"broker {node} stopped:\n{self.log(node)[-2000:]}")
         try:
             return len(self.admin.list_topics(timeout=0.5).brokers) == len(self.ports)
         except KafkaException:

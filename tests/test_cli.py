@@ -1,6 +1,7 @@
 """The command line: its flags, layouts, scripts, messages and exit statuses."""
 
 import json
+import random
 import signal
 import subprocess
 
@@ -186,3 +187,50 @@ def test_sort_and_temporary_table_spill_past_the_memory_limit(dipper):
 
 def test_function_reference_is_current(dipper):
     assert dipper.call("--functions").stdout == (ROOT / "docs/functions.md").read_text()
+
+
+READ_PROPERTIES = """class Read {
+  public static void main(String[] files) throws Exception {
+    for (String file : files) {
+      var properties = new java.util.Properties();
+      properties.load(new java.io.FileReader(file, java.nio.charset.StandardCharsets.UTF_8));
+      System.out.println(java.util.HexFormat.of().formatHex(properties.getProperty("client.id").getBytes("UTF-8")));
+    }
+  }
+}"""
+
+
+def test_property_files_read_as_java_reads_them(dipper, tmp_path, rounds):
+    chance = random.Random(3)
+    pieces = [
+        "a",
+        "é",
+        " ",
+        "\t",
+        "=",
+        ":",
+        "#",
+        "!",
+        "\\\\",
+        "\\ ",
+        "\\n",
+        "\\q",
+        "\\u20ac",
+        "\\\n  ",
+        "\\\r\n",
+        "\\\r\t",
+    ]
+    lines = ["", "  ", "# client.id=comment\\", "!x", "client.id=earlier", "other", "other=a\\\n client.id=inside"]
+    files = [tmp_path / f"{number}.properties" for number in range(40 * rounds)]
+    for file in files:
+        key = chance.choice(["client.id", " client\\.id", "cli\\\n  ent.id"]) + chance.choice(
+            ["=", " = ", ":", "\t", " := "]
+        )
+        entry = key + "".join(chance.choices(pieces, k=8)) + "z"
+        file.write_bytes(chance.choice(["\n", "\r\n", "\r"]).join([*chance.choices(lines, k=3), entry, "#"]).encode())
+    (tmp_path / "Read.java").write_text(READ_PROPERTIES)
+    java = subprocess.run(["java", tmp_path / "Read.java", *files], check=True, capture_output=True, text=True)
+    for file, expected in zip(files, java.stdout.split(), strict=True):
+        # Kafka trims what it is given.
+        value = bytes.fromhex(expected).decode().strip()
+        assert dipper.value("SET kafka.consumer.client.id", "-F", file) == f"kafka.consumer.client.id={value}"

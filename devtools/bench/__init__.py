@@ -13,6 +13,7 @@ PARTS = {
     "shapes": search.shapes,
     "scale": search.scale,
     "scan": topics.scan,
+    "secured": topics.secured,
     "formats": topics.formats,
     "copy": topics.copy,
     "parquet": tables.parquet,

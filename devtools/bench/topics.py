@@ -2,8 +2,10 @@
 
 from devtools.bench.peers import require_kcat
 from devtools.bench.timing import Command, compare, measure, report
-from devtools.bench.workload import AGGREGATE, NAMES, PARTITIONS, Bench
+from devtools.bench.workload import AGGREGATE, COLUMNS, NAMES, PARTITIONS, Bench
+from devtools.build import DIPPER
 from devtools.registry import Registry
+from devtools.secured.cluster import PASSWORD, secured_kafka
 
 
 def scan(bench: Bench) -> None:
@@ -27,6 +29,32 @@ def scan(bench: Bench) -> None:
     print("\nSELECT * to /dev/null")
     for topic, count in ("tenth", bench.records // 10), ("events", bench.records):
         report(f"{count:,} rows", measure(bench.dipper(f"SELECT * FROM {topic}"), keep_output=False))
+
+
+def secured(bench: Bench) -> None:
+    with secured_kafka() as cluster:
+        cluster.kafka.create_topic("secured", PARTITIONS)
+        shape = map(str, (PARTITIONS, bench.records, "lz4", 10_000, "flat"))
+        measure([DIPPER.parent / "bench_load", cluster.kafka.servers, "secured", *shape])
+        servers = cluster.servers["SASL_SSL"]
+        login = [
+            "security.protocol=SASL_SSL",
+            f"ssl.ca.location={cluster.folder / 'ca.pem'}",
+            "sasl.mechanism=SCRAM-SHA-256",
+            "sasl.username=alice",
+            f"sasl.password={PASSWORD}",
+        ]
+        flags = [part for setting in login for part in ("-X", setting)]
+        measure(bench.dipper(cluster.kafka.table("declared", COLUMNS, "secured", {"kafka.bootstrap.servers": servers})))
+        commands = {
+            "baseline": [*bench.baseline("secured", servers=servers), *login],
+            "dipper": bench.dipper(AGGREGATE.format("declared"), *flags),
+            "dipper, no DDL": bench.dipper(AGGREGATE.format("secured"), "-b", servers, *flags),
+            "dipper, no DDL, plain text": bench.dipper(AGGREGATE.format("secured"), "-b", cluster.kafka.servers),
+        }
+        compare("The aggregate over SASL_SSL", commands, bench.rounds)
+        first_rows = {"LIMIT 10": bench.dipper("SELECT * FROM secured LIMIT 10", "-b", servers, *flags)}
+        compare("Time to the first rows over SASL_SSL, with no DDL", first_rows, bench.rounds, same_answer=False)
 
 
 def formats(bench: Bench) -> None:

@@ -2,27 +2,18 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
 
 #include "cli/layouts.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
 #include "cli/terminal_text.h"
 #include "formats/text/printing.h"
 
 namespace dipper::cli {
 namespace {
-
-/// A failure to write there has nowhere to be reported.
-void print_to_stderr(const std::string& text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
-
-void flush_rows(std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return text.clear();
-  if (errno == EPIPE) throw OutputClosed();
-  throw Error(ErrorCode::Storage, "cannot write the rows: " + std::generic_category().message(errno));
-}
 
 /// The line with a caret under the fault. Of a long line, only the part around it.
 std::string pointed_line(const session::ScriptError::Place& place) {
@@ -42,15 +33,19 @@ std::string pointed_line(const session::ScriptError::Place& place) {
 
 std::uint64_t Console::write(session::Result& result) {
   const std::unique_ptr<RowPrinter> printer = make_printer(result, options_);
+  is_following_ = result.is_live;
+  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> until_end(&is_following_,
+                                                                                   [](auto* flag) { *flag = false; });
   std::uint64_t count = 0;
   std::string text;
   while (const std::optional<formats::RowsView> rows = result.rows->next()) {
     printer->add(*rows, text);
     count += rows->size;
-    flush_rows(text);
+    write_output(text);
+    text.clear();
   }
   printer->end(text);
-  flush_rows(text);
+  write_output(text);
   return count;
 }
 
@@ -62,29 +57,32 @@ void Console::finish(const session::Result& result, const session::Stats& stats)
       formats::print_json_string(columns += R"(,"type":)", column.type.name());
       columns += '}';
     }
-    print_to_stderr(fmt::format(
+    write_error(fmt::format(
         R"({{"rows":{},"records_read":{},"bytes_fetched":{},"splits":{},"reader":{},"bad_records":{},"files_read":{},"elapsed_ms":{:.1f},"columns":[{}]}})"
         "\n",
         stats.rows, stats.records_read, stats.bytes_fetched, stats.splits,
         stats.reader.empty() ? "null" : '"' + stats.reader + '"', stats.bad_records, stats.files_read, stats.elapsed_ms,
         columns));
   }
-  prompt();
+  write_error(options_.timing ? styled(STDERR_FILENO, Style::Faint, timing_line(result, stats)) + "\n" : "");
 }
 
-void Console::prompt() const {
-  if (interactive_) print_to_stderr("dipper> ");
+void Console::show(const session::Progress& progress) const {
+  if (progress.elapsed < std::chrono::milliseconds(500) || is_following_ || !is_screen(STDERR_FILENO)) return;
+  show_status(progress_line(progress, terminal_width(STDERR_FILENO)));
 }
 
-void print_notice(const std::string& text) { print_to_stderr("notice: " + harmless(text) + "\n"); }
+void print_notice(const std::string& text) {
+  write_error(styled(STDERR_FILENO, Style::Yellow, "notice:") + " " + harmless(text) + "\n");
+}
 
 void print_log(const std::string& text) {
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  print_to_stderr(fmt::format("{:%FT%TZ} {}\n", now, harmless(text)));
+  write_error(fmt::format("{:%FT%TZ} {}\n", now, harmless(text)));
 }
 
 void print_error(const Error& error) {
-  std::string text = "error: " + harmless(error.what()) + "\n";
+  std::string text = styled(STDERR_FILENO, Style::Red, "error:") + " " + harmless(error.what()) + "\n";
   if (const auto* in_script = dynamic_cast<const session::ScriptError*>(&error)) {
     const session::ScriptError::Place& place = in_script->place();
     if (!place.script.empty() || place.line > 1) {
@@ -92,8 +90,8 @@ void print_error(const Error& error) {
     }
     if (!place.text.empty()) text += pointed_line(place);
   }
-  if (!error.hint().empty()) text += "hint: " + harmless(error.hint()) + "\n";
-  print_to_stderr(text);
+  if (!error.hint().empty()) text += styled(STDERR_FILENO, Style::Cyan, "hint:") + " " + harmless(error.hint()) + "\n";
+  write_error(text);
 }
 
 }  // namespace dipper::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "cli/options.h"
@@ -7,22 +8,21 @@
 
 namespace dipper::cli {
 
-/// Thrown when whatever read standard output has gone.
-struct OutputClosed {};
-
-/// Writes rows to standard output, and counters and the prompt to standard error.
+/// Writes rows to standard output, and counters and times to standard error.
 class Console final : public session::Output {
  public:
-  Console(OutputOptions options, bool interactive) : options_(options), interactive_(interactive) {}
+  explicit Console(OutputOptions options) : options_(options) {}
 
   std::uint64_t write(session::Result& result) override;
   void finish(const session::Result& result, const session::Stats& stats) override;
-  /// Does nothing unless a person is typing.
-  void prompt() const;
+  OutputOptions& options() { return options_; }
+  /// Shows it on a screen, once a statement has run for a moment. Any thread may call it.
+  void show(const session::Progress& progress) const;
 
  private:
   OutputOptions options_;
-  bool interactive_;
+  /// A query that follows a topic has no end to approach.
+  std::atomic<bool> is_following_ = false;
 };
 
 void print_notice(const std::string& text);

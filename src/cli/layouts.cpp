@@ -4,14 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include "cli/terminal_text.h"
 #include "formats/text/printing.h"
 
 namespace dipper::cli {
 namespace {
 
 using formats::RowsView;
-using Cells = std::vector<std::string>;
 
 class BasePrinter : public RowPrinter {
  public:
@@ -20,22 +18,6 @@ class BasePrinter : public RowPrinter {
  protected:
   void append_value(std::string& out, const formats::ColumnReader& column, std::size_t row) const {
     if (!options_.null_as_empty || !column.is_null(row)) formats::print_value(out, column, row, result_.zone);
-  }
-
-  /// For people to read.
-  [[nodiscard]] Cells cells(const RowsView& rows, std::size_t row) const {
-    Cells texts;
-    for (const formats::ColumnReader& column : rows.columns) {
-      append_value(texts.emplace_back(), column, row);
-      texts.back() = harmless(texts.back());
-    }
-    return texts;
-  }
-
-  [[nodiscard]] Cells headings() const {
-    Cells texts;
-    std::ranges::transform(result_.headings, std::back_inserter(texts), harmless);
-    return texts;
   }
 
   [[nodiscard]] const session::Result& result() const { return result_; }
@@ -121,79 +103,8 @@ class JsonPrinter final : public BasePrinter {
 
  private:
   bool in_array_;
-  Cells keys_;
+  std::vector<std::string> keys_;
   bool started_ = false;
-};
-
-class VerticalPrinter final : public BasePrinter {
- public:
-  using BasePrinter::BasePrinter;
-
-  void add(const RowsView& rows, std::string& out) override {
-    const Cells names = headings();
-    const std::size_t width = display_width(std::ranges::max(names, {}, display_width));
-    for (std::size_t row = 0; row < rows.size; ++row) {
-      const Cells values = cells(rows, row);
-      for (std::size_t column = 0; column < names.size(); ++column) {
-        out.append(names[column]).append(width + 2 - display_width(names[column]), ' ').append(values[column]) += '\n';
-      }
-      out += '\n';
-    }
-  }
-
-  void end(std::string& /*out*/) override {}
-};
-
-/// The first rows fix the columns' widths, so that the rest can stream. A wider value later pushes its line out.
-class TablePrinter final : public BasePrinter {
- public:
-  using BasePrinter::BasePrinter;
-
-  void add(const RowsView& rows, std::string& out) override {
-    constexpr std::size_t kRowsMeasured = 1000;
-    for (std::size_t row = 0; row < rows.size; ++row) waiting_.push_back(cells(rows, row));
-    if (!widths_.empty() || result().is_live || waiting_.size() >= kRowsMeasured) flush(out);
-  }
-
-  void end(std::string& out) override {
-    flush(out);
-    rule(out);
-  }
-
- private:
-  void start(std::string& out) {
-    constexpr std::size_t kMaxWidth = 200;
-    for (const std::string& heading : headings()) {
-      std::size_t width = options().header ? display_width(heading) : 0;
-      for (const Cells& row : waiting_) width = std::max(width, display_width(row[widths_.size()]));
-      widths_.push_back(std::min(width, kMaxWidth));
-    }
-    rule(out);
-    if (!options().header) return;
-    line(headings(), out);
-    if (!waiting_.empty()) rule(out);
-  }
-
-  void flush(std::string& out) {
-    if (widths_.empty()) start(out);
-    for (const Cells& row : std::exchange(waiting_, {})) line(row, out);
-  }
-
-  void rule(std::string& out) const {
-    for (const std::size_t width : widths_) out.append("+").append(width + 2, '-');
-    out += "+\n";
-  }
-
-  void line(const Cells& row, std::string& out) const {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string padding(widths_[column] - std::min(widths_[column], display_width(row[column])), ' ');
-      out += "| " + (result().columns[column].type.is_numeric() ? padding + row[column] : row[column] + padding) + " ";
-    }
-    out += "|\n";
-  }
-
-  std::vector<Cells> waiting_;
-  std::vector<std::size_t> widths_;
 };
 
 }  // namespace
@@ -201,9 +112,8 @@ class TablePrinter final : public BasePrinter {
 std::unique_ptr<RowPrinter> make_printer(const session::Result& result, const OutputOptions& options) {
   switch (options.layout) {
     case Layout::Table:
-      return std::make_unique<TablePrinter>(result, options);
     case Layout::Vertical:
-      return std::make_unique<VerticalPrinter>(result, options);
+      return make_table_printer(result, options);
     case Layout::Json:
     case Layout::JsonLines:
       return std::make_unique<JsonPrinter>(result, options);

@@ -18,5 +18,7 @@ class RowPrinter {
 };
 
 std::unique_ptr<RowPrinter> make_printer(const session::Result& result, const OutputOptions& options);
+/// A table that fits the terminal, or a block of lines for each row if that is asked for or nothing else fits.
+std::unique_ptr<RowPrinter> make_table_printer(const session::Result& result, const OutputOptions& options);
 
 }  // namespace dipper::cli

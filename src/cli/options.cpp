@@ -4,16 +4,23 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include <algorithm>
+#include <array>
+#include <functional>
 #include <map>
 
+#include "cli/terminal.h"
+#include "common/property_file.h"
 #include "common/text.h"
+#include "kafka/login_settings.h"
 #include "session/session.h"
 
 namespace dipper::cli {
 namespace {
 
 constexpr const char* kExamples = R"help(Examples:
+  Read a topic, with the settings of your other Kafka clients:
+    dipper -b broker:9093 -F client.properties -e 'SELECT * FROM edits LIMIT 10'
   Make a table of a topic:
     dipper -e "CREATE EXTERNAL TABLE edits (page STRING, added INT)
       STORED BY 'org.apache.hadoop.hive.kafka.KafkaStorageHandler'
@@ -27,33 +34,71 @@ constexpr const char* kExamples = R"help(Examples:
 Rows go to standard output, and all else to standard error.
 Exit status: 0; 1 for a failed statement; 2 for a wrong call; 130 after Ctrl-C.)help";
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-  return value != nullptr ? value : "";
-}
-
 std::filesystem::path default_home() {
-  if (!variable("DIPPER_HOME").empty()) return variable("DIPPER_HOME");
-  const std::filesystem::path data = variable("XDG_DATA_HOME");
-  return (data.empty() ? std::filesystem::path(variable("HOME")) / ".local/share" : data) / "dipper";
+  if (!environment_variable("DIPPER_HOME").empty()) return environment_variable("DIPPER_HOME");
+  const std::filesystem::path data = environment_variable("XDG_DATA_HOME");
+  return (data.empty() ? std::filesystem::path(environment_variable("HOME")) / ".local/share" : data) / "dipper";
 }
 
-void add_pairs(CLI::App& app, const std::string& flag, const std::string& help, const std::string& prefix,
-               Options& options) {
-  const auto add = [&options, flag, prefix](const std::vector<std::string>& pairs) {
+constexpr auto kLayouts = std::to_array<std::pair<std::string_view, Layout>>({{"table", Layout::Table},
+                                                                              {"vertical", Layout::Vertical},
+                                                                              {"csv", Layout::Csv},
+                                                                              {"csv2", Layout::Csv},
+                                                                              {"tsv", Layout::Tsv},
+                                                                              {"tsv2", Layout::Tsv},
+                                                                              {"json", Layout::Json},
+                                                                              {"jsonl", Layout::JsonLines}});
+
+void add_pairs(CLI::App& app, const std::string& flag, const std::string& help,
+               const std::function<void(const std::string&, const std::string&)>& take) {
+  const auto add = [flag, take](const std::vector<std::string>& pairs) {
     for (const std::string& pair : pairs) {
       const std::size_t equals = pair.find('=');
       if (equals == 0 || equals == std::string::npos) throw CLI::ValidationError(flag, "write NAME=VALUE");
-      options.settings.emplace_back(prefix + std::string(trim(pair.substr(0, equals))), pair.substr(equals + 1));
+      take(std::string(trim(pair.substr(0, equals))), pair.substr(equals + 1));
     }
   };
   app.add_option_function<std::vector<std::string>>(flag, add, help)->type_name("NAME=VALUE")->allow_extra_args(false);
 }
 
+void add_cluster_options(CLI::App& app, Options& options) {
+  const auto set = [&options](const std::string& name, const std::string& value) { options.client[name] = value; };
+  app.add_option_function<std::string>("-b", std::bind_front(set, "bootstrap.servers"),
+                                       "Brokers, whose topics are then tables")
+      ->type_name("HOST:PORT");
+  app.add_option_function<std::string>("-r", std::bind_front(set, "schema.registry.url"),
+                                       "The schema registry that gives those tables' columns")
+      ->type_name("URL");
+  add_pairs(app, "-X", "A Kafka client's setting, such as security.protocol=SASL_SSL", set);
+  app.add_option("-F", options.client_file, "Such settings, from a client.properties or kcat file")->type_name("FILE");
+}
+
+/// Moves what a client's settings say about a schema registry, which may have its login in its URL.
+Properties take_registry_settings(Properties& client) {
+  const std::string login_key = "dipper.schema.registry.basic.auth.user.info";
+  Properties settings;
+  const auto move = [&](const char* name, const std::string& key) {
+    if (auto entry = client.extract(name)) settings[key] = trim(entry.mapped());
+  };
+  move("basic.auth.user.info", login_key);
+  move("schema.registry.basic.auth.user.info", login_key);
+  move("bearer.auth.token", "dipper.schema.registry.bearer.auth.token");
+  move("schema.registry.url", "dipper.topics.registry.url");
+  client.erase("basic.auth.credentials.source");
+  if (const auto found = settings.find("dipper.topics.registry.url"); found != settings.end()) {
+    std::string& url = found->second;
+    if (url.find("://") == std::string::npos) url.insert(0, "http://");
+    const std::size_t start = url.find("://") + 3;
+    if (const std::size_t end = url.rfind('@'); end != std::string::npos && end > start) {
+      settings[login_key] = url.substr(start, end - start);
+      url.erase(start, end + 1 - start);
+    }
+  }
+  return settings;
+}
+
 void add_output_options(CLI::App& app, OutputOptions& output) {
-  const std::map<std::string, Layout> layouts{
-      {"table", Layout::Table}, {"vertical", Layout::Vertical}, {"csv", Layout::Csv},   {"csv2", Layout::Csv},
-      {"tsv", Layout::Tsv},     {"tsv2", Layout::Tsv},          {"json", Layout::Json}, {"jsonl", Layout::JsonLines}};
+  const std::map<std::string, Layout> layouts(kLayouts.begin(), kLayouts.end());
   output.layout = isatty(STDOUT_FILENO) != 0 ? Layout::Table : Layout::Tsv;
   app.add_option_function<std::string>(
          "--outputformat", [&output, layouts](const std::string& name) { output.layout = layouts.at(name); },
@@ -80,9 +125,36 @@ std::string complaint(const CLI::App* app, const CLI::Error& error) {
 
 }  // namespace
 
+Layout layout_named(std::string_view name) {
+  for (const auto& [known, layout] : kLayouts) {
+    if (equals_ignoring_case(known, name)) return layout;
+  }
+  throw Error(ErrorCode::InvalidArgument, fmt::format("there is no output format {}", excerpt(name)),
+              Hint{"choose table, vertical, csv, tsv, json or jsonl"});
+}
+
+std::string_view layout_name(Layout layout) {
+  return std::ranges::find(kLayouts, layout, &std::pair<std::string_view, Layout>::second)->first;
+}
+
+std::vector<std::pair<std::string, std::string>> all_settings(const Options& options, const NoticeSink& notice) {
+  std::vector<std::pair<std::string, std::string>> settings;
+  Properties client = options.client;
+  if (options.client_file) {
+    Properties from_file = read_property_file("-F", *options.client_file);
+    if (client.contains("bootstrap.servers")) from_file.erase("metadata.broker.list");
+    if (client.contains("sasl.mechanisms")) from_file.erase("sasl.mechanism");
+    kafka::fill_settings(client, std::move(from_file));
+  }
+  std::ranges::copy(take_registry_settings(client), std::back_inserter(settings));
+  std::ranges::copy(kafka::as_table_settings(client, notice), std::back_inserter(settings));
+  std::ranges::copy(options.settings, std::back_inserter(settings));
+  return settings;
+}
+
 std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   Options options{.service = {default_home()}};
-  CLI::App app("Dipper runs Hive's SQL on Kafka topics. Without -e or -f it reads statements from standard input.",
+  CLI::App app("Dipper runs Hive's SQL on Kafka topics. Without -e or -f it opens a shell, or reads standard input.",
                "dipper");
   app.footer(kExamples);
   app.get_formatter()->enable_footer_formatting(false);
@@ -93,8 +165,12 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   auto* file =
       app.add_option("-f", options.file, "Run the statements in a file")->type_name("FILE")->excludes(statements);
   app.add_option("--database", options.database, "Start in this database")->type_name("NAME");
-  add_pairs(app, "--hiveconf", "Change a setting, as SET does", "", options);
-  add_pairs(app, "--hivevar", "Set a variable for ${NAME}", "hivevar:", options);
+  add_cluster_options(app, options);
+  add_pairs(app, "--hiveconf", "Change a setting, as SET does",
+            [&](const std::string& name, const std::string& value) { options.settings.emplace_back(name, value); });
+  add_pairs(app, "--hivevar", "Set a variable for ${NAME}", [&](const std::string& name, const std::string& value) {
+    options.settings.emplace_back("hivevar:" + name, value);
+  });
   add_output_options(app, options.output);
   app.add_option("--home", options.service.home,
                  "The catalog's folder (default: $DIPPER_HOME, or dipper in the XDG data folder)")

@@ -16,11 +16,18 @@ inline constexpr int kInterrupted = 130;
 
 enum class Layout : std::uint8_t { Table, Vertical, Csv, Tsv, Json, JsonLines };
 
+/// Takes beeline's names too, in any letter case. Throws InvalidArgument.
+Layout layout_named(std::string_view name);
+std::string_view layout_name(Layout layout);
+
 struct OutputOptions {
   Layout layout = Layout::Tsv;
   bool header = true;
   bool null_as_empty = false;
   bool stats = false;
+  bool timing = false;
+  /// Of a table, or 0 for the terminal's.
+  std::size_t max_width = 0;
 };
 
 struct Options {
@@ -32,9 +39,15 @@ struct Options {
   std::optional<std::string> database;
   /// Settings, and variables under `hivevar:`.
   std::vector<std::pair<std::string, std::string>> settings;
+  /// `-F`, and then `-X`, `-b` and `-r`, which override it.
+  std::optional<std::string> client_file;
+  Properties client;
   session::Service::Options service;
   OutputOptions output;
 };
+
+/// What `-F`, `-X`, `-b` and `-r` set, then the other settings. Throws Error.
+std::vector<std::pair<std::string, std::string>> all_settings(const Options& options, const NoticeSink& notice);
 
 /// The options, or the exit status after printing help or a complaint.
 std::variant<Options, int> parse_options(int argc, const char* const* argv);

@@ -11,7 +11,9 @@
 #include <sstream>
 
 #include "cli/console.h"
+#include "cli/dialogue.h"
 #include "cli/options.h"
+#include "cli/terminal.h"
 #include "session/chores.h"
 #include "session/session.h"
 
@@ -35,7 +37,9 @@ class Shell {
       : options_(std::move(options)),
         interactive_(!options_.runs_pipes && options_.statements.empty() && !options_.file &&
                      isatty(STDIN_FILENO) != 0),
-        console_(options_.output, interactive_) {}
+        console_(options_.output) {
+    console_.options().timing = interactive_;
+  }
 
   /// Otherwise it may be waiting for input, or for a reader of its output.
   [[nodiscard]] bool heeds_cancel() const { return interactive_ || options_.runs_pipes; }
@@ -45,15 +49,21 @@ class Shell {
     try {
       session::Service service(options_.service, print_notice);
       session::Session session(service, user_name(), print_notice);
-      const std::unique_ptr<Shell, void (*)(Shell*)> attached(attach(&session),
-                                                              [](Shell* shell) { shell->attach(nullptr); });
+      std::optional<Dialogue> dialogue;
+      if (interactive_) dialogue.emplace(session, console_, service.home());
+      const std::unique_ptr<Shell, void (*)(Shell*)> attached(attach(&session, dialogue ? &*dialogue : nullptr),
+                                                              [](Shell* shell) { shell->attach(nullptr, nullptr); });
       status_on_error = kWrongCall;
-      for (const auto& [key, value] : options_.settings) session.set(key, value);
+      const auto settings = all_settings(options_, print_notice);
+      for (const auto& [key, value] : settings) session.set(key, value);
       if (options_.database) session.use(*options_.database);
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
       status_on_error = kStatementFailed;
-      options_.runs_pipes ? session::run_chores(service, user_name(), options_.settings, print_log, stop_.get_token())
-                          : run_scripts(session, file.get());
+      if (options_.runs_pipes) {
+        session::run_chores(service, user_name(), settings, print_log, stop_.get_token());
+      } else {
+        dialogue ? dialogue->run() : run_scripts(session, file.get());
+      }
     } catch (const OutputClosed&) {
       return 0;
     } catch (const Error& error) {
@@ -70,13 +80,24 @@ class Shell {
   void cancel() {
     stop_.request_stop();
     const std::scoped_lock lock(mutex_);
-    if (session_ != nullptr) session_->cancel();
+    if (session_ != nullptr) dialogue_ != nullptr ? dialogue_->interrupt() : session_->cancel();
+  }
+
+  void announce_resize() {
+    const std::scoped_lock lock(mutex_);
+    if (dialogue_ != nullptr) dialogue_->announce_resize();
+  }
+
+  void show_progress() {
+    const std::scoped_lock lock(mutex_);
+    if (session_ != nullptr) console_.show(session_->progress());
   }
 
  private:
-  Shell* attach(session::Session* session) {
+  Shell* attach(session::Session* session, Dialogue* dialogue) {
     const std::scoped_lock lock(mutex_);
     session_ = session;
+    dialogue_ = dialogue;
     return this;
   }
 
@@ -86,16 +107,7 @@ class Shell {
       std::istringstream script(statements);
       session.run(script, "", console_);
     }
-    for (bool more = options_.statements.empty(); more;) {
-      try {
-        console_.prompt();
-        session.run(std::cin, "", console_);
-        more = false;
-      } catch (const Error& error) {
-        if (!interactive_) throw;
-        print_error(error);
-      }
-    }
+    if (options_.statements.empty()) session.run(std::cin, "", console_);
   }
 
   Options options_;
@@ -104,6 +116,7 @@ class Shell {
   std::stop_source stop_;
   std::mutex mutex_;
   session::Session* session_ = nullptr;
+  Dialogue* dialogue_ = nullptr;
 };
 
 }  // namespace
@@ -114,12 +127,13 @@ int run(int argc, const char* const* argv) {
   std::ios::sync_with_stdio(false);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 
-  // Every thread blocks these, and this one waits for them: a request to stop, or the shell's own signal that it is
-  // done.
+  // Every thread blocks these, and this one waits for them: a request to stop, a resized window, or the shell's own
+  // signal that it is done.
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGUSR1);
+  sigaddset(&signals, SIGWINCH);
   if (std::get<Options>(parsed).runs_pipes) sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   session::use_large_stacks();
@@ -130,9 +144,17 @@ int run(int argc, const char* const* argv) {
     pthread_kill(waiter, SIGUSR1);
     return result;
   });
-  for (int received = 0; sigwait(&signals, &received) == 0 && received != SIGUSR1;) {
-    shell.cancel();
-    if (!shell.heeds_cancel() && status.wait_for(700ms) == std::future_status::timeout) _exit(kInterrupted);
+  constexpr timespec kProgressInterval{.tv_nsec = 100'000'000};
+  const timespec* timeout = is_screen(STDERR_FILENO) ? &kProgressInterval : nullptr;
+  for (int received = 0; (received = sigtimedwait(&signals, nullptr, timeout)) != SIGUSR1;) {
+    if (received < 0) {
+      shell.show_progress();
+    } else if (received == SIGWINCH) {
+      shell.announce_resize();
+    } else {
+      shell.cancel();
+      if (!shell.heeds_cancel() && status.wait_for(700ms) == std::future_status::timeout) _exit(kInterrupted);
+    }
   }
   return status.get();
 }

@@ -14,6 +14,8 @@ std::string harmless(std::string_view bytes) {
       text += character == '\n' ? "\\n" : "\\t";
     } else if (u_charType(static_cast<UChar32>(character)) == U_CONTROL_CHAR) {
       text += fmt::format("\\x{:02x}", static_cast<unsigned>(character));
+    } else if (u_hasBinaryProperty(static_cast<UChar32>(character), UCHAR_BIDI_CONTROL) != 0) {
+      text += fmt::format("\\u{:04x}", static_cast<unsigned>(character));  // It would reorder the rest of its line.
     } else {
       utf8::append(text, character);
     }
@@ -31,6 +33,17 @@ std::size_t display_width(std::string_view text) {
     }
   }
   return width;
+}
+
+std::string_view fitting_start(std::string_view text, std::size_t width) {
+  std::size_t size = 0;
+  for (std::size_t used = 0; size < text.size();) {
+    const std::string_view character = utf8::prefix(text.substr(size), 1);
+    used += display_width(character);
+    if (used > width && size > 0) break;
+    size += character.size();
+  }
+  return text.substr(0, size);
 }
 
 }  // namespace dipper::cli

@@ -10,5 +10,7 @@ namespace dipper::cli {
 std::string harmless(std::string_view bytes);
 /// The cells that harmless text fills.
 std::size_t display_width(std::string_view text);
+/// As much of it as fits, and at least one character.
+std::string_view fitting_start(std::string_view text, std::size_t width);
 
 }  // namespace dipper::cli

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "common/error.h"
+#include "common/property_file.h"
 #include "common/text.h"
 
 namespace dipper {
@@ -15,6 +17,34 @@ namespace {
 Error invalid(std::string_view key, std::string_view value, const std::string& expected) {
   return {ErrorCode::InvalidArgument, fmt::format("{} is not a valid value for {}", excerpt(value), key),
           Hint{"use " + expected}};
+}
+
+constexpr std::string_view kQuotes = "'\"";
+
+bool holds_secret(std::string_view key) {
+  constexpr std::array kMarks{"password", "secret", "jaas.config", "token", "keystore.key", "key.pem", "user.info"};
+  const std::string name = lower(key);
+  return !name.ends_with(".endpoint.url") &&
+         std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
+}
+
+/// Hides a value unless it only refers to a secret, and returns where it ends. One in quotes goes on past a quote that
+/// no `,`, `)` or space follows, which its writer forgot to escape.
+std::size_t blot_value(std::string& statement, std::size_t start, bool takes_rest) {
+  const bool quoted = !takes_rest && kQuotes.find(statement[start]) != std::string_view::npos;
+  const std::size_t first = quoted ? start + 1 : start;
+  std::size_t end = quoted ? first : std::min(takes_rest ? SIZE_MAX : statement.find('\n', start), statement.size());
+  for (bool escaped = false; quoted && end < statement.size(); ++end) {
+    const char next = statement[end + 1];
+    if (!escaped && statement[end] == statement[start] &&
+        (is_space(next) || next == ',' || next == ')' || next == ';' || next == 0))
+      break;
+    escaped = !escaped && statement[end] == '\\';
+  }
+  const std::span value = std::span(statement).subspan(first, end - first);
+  if (!is_reference(trim({value.data(), value.size()}, "; \t\n")))
+    std::ranges::replace_if(value, [](char c) { return c != '\n'; }, '*');
+  return end;
 }
 
 }  // namespace
@@ -50,25 +80,27 @@ std::size_t choice_property(const Properties& properties, std::string_view key,
 }
 
 std::string printable_value(std::string_view key, const std::string& value) {
-  constexpr std::array kMarks{"password", "secret", "jaas.config", "token", "keystore.key", "key.pem", "user.info"};
-  const std::string name = lower(key);
-  const bool secret =
-      std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
-  return secret && !value.empty() ? "[hidden]" : value;
+  return holds_secret(key) && !value.empty() && !is_reference(value) ? "[hidden]" : value;
 }
 
 std::string hide_secrets(std::string statement) {
-  for (std::size_t at = 0; (at = statement.find('=', at)) != std::string::npos; ++at) {
-    const std::string_view before = trim_end(std::string_view(statement).substr(0, at));
-    if (printable_value(before.substr(before.find_last_of(" \t\n,(=") + 1), "x") == "x") continue;
-    const std::size_t start = std::min(statement.find_first_not_of(kWhitespace, at + 1), statement.size());
-    const bool quoted = statement[start] == '\'' || statement[start] == '"';
-    const char end = quoted ? statement[start] : '\n';
-    bool escaped = false;
-    for (at = quoted ? start + 1 : start; at < statement.size() && (escaped || statement[at] != end); ++at) {
-      escaped = !escaped && statement[at] == '\\';
-      if (statement[at] != '\n') statement[at] = '*';
-    }
+  constexpr std::string_view kBreaks = " \t\r\n,()='\"`";
+  // SET takes the rest of its text as it stands.
+  const bool is_set = equals_ignoring_case(trim(trim(statement).substr(0, 4)), "set");
+  for (std::size_t at = 0; (at = statement.find_first_not_of(kBreaks, at)) != std::string::npos;) {
+    const std::size_t key_end = std::min(statement.find_first_of(kBreaks, at), statement.size());
+    const std::string key = statement.substr(at, key_end - at);
+    at = key_end;
+    if (!holds_secret(key)) continue;
+    const bool is_quoted = at < statement.size() && kQuotes.find(statement[at]) != std::string_view::npos;
+    std::size_t start = statement.find_first_not_of(kWhitespace, is_quoted ? at + 1 : at);
+    const bool is_assigned = start != std::string::npos && statement[start] == '=';
+    // A property's value is a secret even where its `=` has been mistyped.
+    if (!is_assigned && (!is_quoted || key.find('.') == std::string::npos)) continue;
+    start = statement.find_first_not_of(" \t\r\n=:", start);
+    if (start == std::string::npos || (!is_assigned && kQuotes.find(statement[start]) == std::string_view::npos))
+      continue;
+    at = blot_value(statement, start, is_set);
   }
   return statement;
 }

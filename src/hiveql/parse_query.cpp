@@ -221,6 +221,9 @@ TableName table_name(TokenStream& tokens) {
   } else if (const auto parts = split(table.name, '.'); parts.size() == 2 && !parts[0].empty() && !parts[1].empty()) {
     return {std::string(parts[0]), std::string(parts[1]), table.position};
   }
+  if (tokens.at("-") || tokens.at(".")) {
+    tokens.fail("the end of the table's name", Hint{"a name with '-' or '.' needs backticks, as in `app.log-v1`"});
+  }
   return table;
 }
 

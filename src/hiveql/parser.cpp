@@ -17,6 +17,7 @@ std::string in_database(TokenStream& tokens) { return tokens.accept_any({"in", "
 Statement show(TokenStream& tokens) {
   if (tokens.accept_any({"databases", "schemas"})) return ShowNames{ShowNames::Of::Databases, "", pattern(tokens)};
   if (tokens.accept("functions")) return ShowNames{ShowNames::Of::Functions, "", pattern(tokens)};
+  if (tokens.accept("topics")) return ShowNames{ShowNames::Of::Topics, "", pattern(tokens)};
   if (tokens.accept("tables")) return ShowNames{ShowNames::Of::Tables, in_database(tokens), pattern(tokens)};
   if (tokens.accept("views")) return ShowNames{ShowNames::Of::Views, in_database(tokens), pattern(tokens)};
   if (tokens.accept("pipes")) return ShowPipes{in_database(tokens), pattern(tokens)};

@@ -366,7 +366,7 @@ struct DropFunction {
 };
 
 struct ShowNames {
-  enum class Of : std::uint8_t { Databases, Tables, Views, Functions };
+  enum class Of : std::uint8_t { Databases, Tables, Views, Functions, Topics };
   Of of = Of::Tables;
   std::string database;
   std::optional<std::string> pattern;

@@ -8,10 +8,29 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "kafka/login.h"
 
 namespace dipper::kafka {
+namespace {
 
-Client::Client(rd_kafka_type_t type, const ClientConfig& config, Properties settings, DeliveryCallback on_delivery) {
+rd_kafka_resp_err_t use_tickets(rd_kafka_t* /*handle*/, rd_kafka_thread_type_t /*type*/, const char* /*name*/,
+                                void* tickets) noexcept {
+  static_cast<const net::KerberosLogin*>(tickets)->use_on_this_thread();
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+/// librdkafka has no setting for a ticket cache, but GSSAPI keeps one for each thread.
+rd_kafka_resp_err_t use_tickets_on_threads(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* tickets,
+                                           char* /*reason*/, std::size_t /*reason_size*/) noexcept {
+  return rd_kafka_interceptor_add_on_thread_start(handle, "tickets", use_tickets, tickets);
+}
+
+}  // namespace
+
+Client::Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr<const Login> login,
+               Properties settings, DeliveryCallback on_delivery)
+    : login_(std::move(login)) {
+  settings.merge(login_->librdkafka_settings());
   settings.insert({
       {"bootstrap.servers", config.bootstrap_servers},
       {"client.id", config.client_id},
@@ -40,6 +59,10 @@ Client::Client(rd_kafka_type_t type, const ClientConfig& config, Properties sett
   rd_kafka_conf_set_error_cb(conf.get(), on_error);
   rd_kafka_conf_set_log_cb(conf.get(), nullptr);
   if (on_delivery != nullptr) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+  if (login_->sasl() != nullptr && login_->sasl()->kerberos) {
+    rd_kafka_conf_interceptor_add_on_new(conf.get(), "tickets", use_tickets_on_threads,
+                                         const_cast<net::KerberosLogin*>(login_->sasl()->kerberos.get()));
+  }
   handle_.reset(rd_kafka_new(type, conf.get(), reason.data(), reason.size()));
   if (!handle_) throw refused();
   std::ignore = conf.release();  // The handle owns it now.
@@ -51,7 +74,8 @@ void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void
   const std::string_view text = reason;
   const std::scoped_lock lock(self.mutex_);
   const int count = self.last_failure_ ? self.last_failure_->count + 1 : 1;
-  self.last_failure_ = Failure{std::string(text.substr(0, text.find(" (after "))), Clock::now(), count};
+  self.last_failure_ = Failure{std::string(text.substr(0, text.find(" (after "))), Clock::now(), count,
+                               code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL};
 }
 
 std::optional<Client::Failure> Client::last_failure() {

@@ -3,6 +3,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -15,6 +16,8 @@ namespace dipper::kafka {
 
 using Clock = std::chrono::steady_clock;
 
+class Login;
+
 /// A librdkafka handle that logs nothing, creates no topic unless told to, and remembers why connections fail.
 /// Thread-safe.
 class Client {
@@ -22,7 +25,8 @@ class Client {
   using DeliveryCallback = void (*)(rd_kafka_t*, const rd_kafka_message_t*, void*);
 
   /// `settings` use librdkafka's names, and yield to the user's. Throws InvalidArgument.
-  Client(rd_kafka_type_t type, const ClientConfig& config, Properties settings, DeliveryCallback on_delivery = nullptr);
+  Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr<const Login> login, Properties settings,
+         DeliveryCallback on_delivery = nullptr);
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
 
@@ -32,12 +36,15 @@ class Client {
     Clock::time_point time;
     /// Failures so far.
     int count = 0;
+    /// Whether the connection was made, and TLS or SASL then failed.
+    bool of_login = false;
   };
   std::optional<Failure> last_failure();
 
  private:
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* client) noexcept;
 
+  std::shared_ptr<const Login> login_;
   std::mutex mutex_;
   std::optional<Failure> last_failure_;
   Handle<rd_kafka_t, rd_kafka_destroy> handle_;

@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "kafka/login_settings.h"
 
 namespace dipper::kafka {
 namespace {
@@ -35,7 +36,6 @@ constexpr auto kSettings = std::to_array<Setting>({
     {Role::Both, "reconnect.backoff.ms", "reconnect.backoff.ms"},
     {Role::Both, "request.timeout.ms", "socket.timeout.ms"},
     {Role::Both, "retry.backoff.ms", "retry.backoff.ms"},
-    {Role::Both, "security.protocol"},
     {Role::Both, "send.buffer.bytes", "socket.send.buffer.bytes"},
     {Role::Consumer, "check.crcs"},
     {Role::Consumer, "fetch.max.bytes"},
@@ -69,8 +69,8 @@ std::string read_servers(const Properties& properties) {
 
 /// What consumers and producers have in common, and all that is only passed on.
 ClientConfig read_common(Role role, const Properties& properties, const NoticeSink& notice) {
-  const std::string prefix = role == Role::Consumer ? "kafka.consumer." : "kafka.producer.";
-  ClientConfig config{.bootstrap_servers = read_servers(properties)};
+  const std::string prefix = std::string(role == Role::Consumer ? kConsumerPrefix : kProducerPrefix);
+  ClientConfig config{.bootstrap_servers = read_servers(properties), .login = login_settings(properties, prefix)};
   for (const auto& [key, value] : properties) {
     if (!key.starts_with(prefix)) continue;
     const std::string_view name = std::string_view(key).substr(prefix.size());
@@ -78,6 +78,8 @@ ClientConfig read_common(Role role, const Properties& properties, const NoticeSi
       throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be set: Dipper chooses it", key),
                   Hint{"remove it with ALTER TABLE ... UNSET TBLPROPERTIES, or RESET if it is a setting"});
     }
+    refuse_code_setting(key, value);
+    if (is_login_setting(name)) continue;
     const auto* known = std::ranges::find(kSettings, name, &Setting::java);
     if (known == kSettings.end() || (known->role != role && known->role != Role::Both)) {
       notice(fmt::format("{} has no effect", key));
@@ -87,11 +89,6 @@ ClientConfig read_common(Role role, const Properties& properties, const NoticeSi
       config.librdkafka[std::string(known->librdkafka)] = std::to_string(number);
     }
   }
-  if (choice_property(properties, prefix + "security.protocol", {"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}) !=
-      0) {
-    throw Error(ErrorCode::Unsupported, "TLS and SASL connections to Kafka are not supported yet",
-                Hint{"use a PLAINTEXT listener"});
-  }
   config.client_id = find_property(properties, prefix + "client.id").value_or(config.client_id).substr(0, 255);
   config.exactly_once = choice_property(properties, "kafka.write.semantic", {"AT_LEAST_ONCE", "EXACTLY_ONCE"}) == 1;
   config.metadata_timeout = std::chrono::milliseconds(
@@ -100,6 +97,38 @@ ClientConfig read_common(Role role, const Properties& properties, const NoticeSi
 }
 
 }  // namespace
+
+Properties as_table_settings(const Properties& client, const NoticeSink& notice) {
+  Properties settings;
+  std::vector<std::string> ignored;
+  for (const auto& [name, value] : client) {
+    refuse_code_setting(name, value);
+    const auto* known = std::ranges::find(kSettings, name, &Setting::java);
+    const auto add = [&](std::string_view prefix) { settings[std::string(prefix) + name] = trim(value); };
+    if (name == "bootstrap.servers" || name == "metadata.broker.list") {
+      settings["kafka.bootstrap.servers"] = trim(value);
+    } else if (name.starts_with(kConnectorPrefix)) {
+      add("");
+    } else if (is_login_setting(name)) {
+      add(kConsumerPrefix);
+    } else if (known == kSettings.end()) {
+      ignored.push_back(name);
+    } else {
+      if (known->role != Role::Producer) add(kConsumerPrefix);
+      if (known->role != Role::Consumer) add(kProducerPrefix);
+    }
+  }
+  // A line that has lost its name may be a piece of a secret.
+  const auto is_name = [](const std::string& name) {
+    return name.find('.') != std::string::npos &&
+           std::ranges::all_of(name, [](char c) { return (c >= 'a' && c <= 'z') || c == '.'; });
+  };
+  std::ranges::replace_if(
+      ignored, [&](const std::string& name) { return !is_name(name) && name != "acks" && name != "retries"; },
+      "[hidden]");
+  if (!ignored.empty()) notice("these client settings have no effect: " + join(ignored, ", "));
+  return settings;
+}
 
 ClientConfig ClientConfig::for_consumer(const Properties& properties, const NoticeSink& notice) {
   ClientConfig config = read_common(Role::Consumer, properties, notice);

@@ -28,6 +28,8 @@ struct ClientConfig {
   std::chrono::milliseconds metadata_timeout{30'000};
   /// Further settings under librdkafka's names.
   Properties librdkafka;
+  /// The settings for TLS and SASL, as `login_settings` gives them.
+  Properties login;
 
   /// These read `kafka.consumer.*` or `kafka.producer.*` under Java's names, the other `kafka.*` keys, `hive.kafka.*`
   /// and `dipper.kafka.*`. They report each key that has no effect, and throw InvalidArgument or Unsupported.
@@ -36,5 +38,8 @@ struct ClientConfig {
 
   bool operator==(const ClientConfig&) const = default;
 };
+
+/// A client's own settings, as `-X` and `-F` give them, under the names that tables use. Throws InvalidArgument.
+Properties as_table_settings(const Properties& client, const NoticeSink& notice);
 
 }  // namespace dipper::kafka

@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "common/text.h"
+#include "kafka/login.h"
+#include "kafka/probe.h"
 #include "kafka/wire.h"
 
 namespace dipper::kafka {
@@ -25,6 +27,7 @@ constexpr auto kAttemptTimeout = 2500ms;
 constexpr auto kPollInterval = 50ms;
 /// How long one broker may keep a request that any other could answer.
 constexpr auto kPatience = 400ms;
+constexpr auto kProbeInterval = 500ms;
 /// For calls that cannot be cancelled.
 constexpr int kMetadataWaitMs = 900;
 
@@ -61,6 +64,12 @@ rd_kafka_resp_err_t only_result(Results results, rd_kafka_event_t* reply, rd_kaf
   const rd_kafka_topic_result_t** found = results(reply, &count);
   const rd_kafka_resp_err_t code = count == 0 ? RD_KAFKA_RESP_ERR__BAD_MSG : rd_kafka_topic_result_error(*found);
   return code == harmless ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
+}
+
+/// As ACLs name it.
+std::string_view right_for(rd_kafka_admin_op_t operation) {
+  if (operation == RD_KAFKA_ADMIN_OP_CREATETOPICS) return "Create";
+  return operation == RD_KAFKA_ADMIN_OP_DELETETOPICS ? "Delete" : "Describe";
 }
 
 std::vector<std::int32_t> node_ids(std::span<const rd_kafka_Node_t*> nodes) {
@@ -101,6 +110,7 @@ class Cluster::Request {
       : cluster_(cluster),
         topic_(topic),
         cancellation_(cancellation),
+        right_(right_for(operation)),
         suits_any_broker_(operation != RD_KAFKA_ADMIN_OP_LISTOFFSETS),
         queue_(rd_kafka_queue_new(handle())),
         options_(rd_kafka_AdminOptions_new(handle(), operation)) {
@@ -147,12 +157,37 @@ class Cluster::Request {
     for (const Clock::time_point sent = Clock::now();;) {
       cancellation_.check();
       const auto failure = cluster_.client_.last_failure();
+      diagnose(failure);
       const bool refused = !cluster_.has_answered_ && failure && failure->time > started_;
       const auto limit =
           std::min<Clock::duration>(refused ? kRefusalLimit : kSilenceLimit, cluster_.config_.metadata_timeout);
       if (Clock::now() - heard_ > limit) throw unreachable(failure);
       if (Event reply{rd_kafka_queue_poll(queue(), kPollInterval.count())}) return reply;
       if (suits_any_broker_ && Clock::now() - sent > kPatience && turn_to_live_broker()) return {};
+    }
+  }
+
+  /// Throws if the login is what keeps the brokers from answering.
+  void diagnose(const std::optional<Client::Failure>& failure) {
+    const bool is_recent = failure && (failure->time > started_ || !cluster_.has_answered_);
+    const bool is_slow = !cluster_.has_answered_ && Clock::now() - started_ > kPatience;
+    if ((!(is_recent && failure->of_login) && !is_slow) || Clock::now() - probed_ < kProbeInterval) return;
+    const std::vector<std::string_view> servers = split(cluster_.config_.bootstrap_servers, ',');
+    // librdkafka begins with the broker's name, if the failure concerns one.
+    const bool names_broker =
+        is_recent && failure->of_login && failure->description.find('/') < failure->description.find(' ');
+    const auto broker =
+        net::Address::parse(names_broker ? failure->description : servers[probes_++ % servers.size()], 9092);
+    const auto is_needless = [&] {
+      return cancellation_.requested() || rd_kafka_queue_length(queue()) > 0 ||
+             Clock::now() - heard_ > cluster_.config_.metadata_timeout;
+    };
+    const Login& login = *cluster_.login_;
+    if (broker) probe(*broker, cluster_.config_, login, is_needless);
+    probed_ = Clock::now();
+    if (is_recent && failure->of_login && login.uses_oauth() &&
+        failure->description.find("SASL") != std::string::npos) {
+      throw login.explain({net::SecurityError::Cause::Sasl, failure->description}, cluster_.config_.bootstrap_servers);
     }
   }
 
@@ -177,6 +212,7 @@ class Cluster::Request {
   }
 
   [[nodiscard]] Error refusal(rd_kafka_resp_err_t code) const {
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return cluster_.login_->denied(right_, topic_);
     return {ErrorCode::BrokerRefused,
             fmt::format("Kafka at {} refused a request about topic {}: {}", cluster_.config_.bootstrap_servers,
                         excerpt(topic_), rd_kafka_err2str(code))};
@@ -185,15 +221,40 @@ class Cluster::Request {
   Cluster& cluster_;
   const std::string& topic_;
   const Cancellation& cancellation_;
+  std::string_view right_;
   bool suits_any_broker_;
   std::optional<std::int32_t> broker_;
   Handle<rd_kafka_queue_t, rd_kafka_queue_destroy> queue_;
   Handle<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point heard_ = started_;
+  Clock::time_point probed_ = started_ - kProbeInterval;
+  std::size_t probes_ = 0;
 };
 
-Cluster::Cluster(ClientConfig config) : config_(std::move(config)), client_(RD_KAFKA_PRODUCER, config_, {}) {}
+Cluster::Cluster(ClientConfig config, std::shared_ptr<const Login> login)
+    : config_(std::move(config)), login_(std::move(login)), client_(RD_KAFKA_PRODUCER, config_, login_, {}) {}
+
+std::vector<std::string> Cluster::topic_names(const Cancellation& cancellation) {
+  const std::string no_topic;
+  std::vector<std::string> names;
+  int wait_ms = kMetadataWaitMs;
+  // The call that lists topics can neither be cancelled nor say why it fails, so it follows one that can.
+  Request request(*this, RD_KAFKA_ADMIN_OP_DESCRIBECLUSTER, no_topic, cancellation);
+  request.run([&] { rd_kafka_DescribeCluster(request.handle(), request.options(), request.queue()); },
+              [&](rd_kafka_event_t* /*reply*/) {
+                const rd_kafka_metadata_t* metadata = nullptr;
+                const auto code =
+                    rd_kafka_metadata(client_.get(), 1, nullptr, &metadata, std::exchange(wait_ms, 2 * wait_ms));
+                if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
+                const Handle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> owner(metadata);
+                for (const auto& found : std::span(metadata->topics, metadata->topic_cnt))
+                  names.emplace_back(found.topic);
+                return code;
+              });
+  std::ranges::sort(names);
+  return names;
+}
 
 TopicInfo Cluster::describe(const std::string& topic, const Cancellation& cancellation) {
   const char* name = topic.c_str();
@@ -205,10 +266,10 @@ TopicInfo Cluster::describe(const std::string& topic, const Cancellation& cancel
               [&](rd_kafka_event_t* reply) {
                 std::size_t count = 0;
                 const auto* found = rd_kafka_DescribeTopics_result_topics(reply, &count);
-                if (count == 0) throw unknown_topic(topic);
+                if (count == 0) throw unknown_topic(topic, cancellation);
                 const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(*found));
                 if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) {
-                  throw unknown_topic(topic);
+                  throw unknown_topic(topic, cancellation);
                 }
                 info = topic_info(topic, *found);
                 return code;
@@ -228,7 +289,7 @@ TopicInfo Cluster::describe_or_create(const std::string& topic, const NoticeSink
     } catch (const Error& error) {
       if (error.code() != ErrorCode::UnknownTopic || (creator && Clock::now() > deadline)) throw;
     }
-    if (!creator) creator.emplace(RD_KAFKA_PRODUCER, config_, Properties{{"allow.auto.create.topics", "true"}});
+    if (!creator) creator.emplace(RD_KAFKA_PRODUCER, config_, login_, Properties{{"allow.auto.create.topics", "true"}});
     const Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> wanted(
         rd_kafka_topic_new(creator->get(), topic.c_str(), nullptr));
     const rd_kafka_metadata_t* metadata = nullptr;
@@ -316,31 +377,9 @@ std::string Cluster::topic_setting(const std::string& topic, std::string_view na
   return setting;
 }
 
-Error Cluster::unknown_topic(const std::string& topic) {
-  std::vector<std::string> names;
-  const rd_kafka_metadata_t* metadata = nullptr;
-  if (rd_kafka_metadata(client_.get(), 1, nullptr, &metadata, kMetadataWaitMs) == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    const Handle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> owner(metadata);
-    for (const auto& found : std::span(metadata->topics, metadata->topic_cnt)) names.emplace_back(found.topic);
-  }
+Error Cluster::unknown_topic(const std::string& topic, const Cancellation& cancellation) {
   return {ErrorCode::UnknownTopic, fmt::format("topic '{}' does not exist at {}", topic, config_.bootstrap_servers),
-          suggest(topic, names, "create the topic, or correct the table property kafka.topic")};
-}
-
-std::shared_ptr<Cluster> ClusterPool::get(const ClientConfig& config) {
-  constexpr std::size_t kKept = 16;
-  std::shared_ptr<Cluster> evicted;  // Closes after the lock is released.
-  const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(clusters_, [&](const auto& cluster) { return cluster->config() == config; });
-  if (found != clusters_.end()) {
-    std::rotate(found, found + 1, clusters_.end());
-    return clusters_.back();
-  }
-  if (clusters_.size() == kKept) {
-    evicted = clusters_.front();
-    clusters_.erase(clusters_.begin());
-  }
-  return clusters_.emplace_back(std::make_shared<Cluster>(config));
+          suggest(topic, topic_names(cancellation), "create the topic, or correct the table property kafka.topic")};
 }
 
 }  // namespace dipper::kafka

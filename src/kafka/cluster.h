@@ -33,10 +33,13 @@ class Cluster {
   static constexpr std::int64_t kBegin = -2;
   static constexpr std::int64_t kLatestTimestamp = -3;
 
-  explicit Cluster(ClientConfig config);
+  Cluster(ClientConfig config, std::shared_ptr<const Login> login);
 
   [[nodiscard]] const ClientConfig& config() const { return config_; }
+  [[nodiscard]] const std::shared_ptr<const Login>& login() const { return login_; }
 
+  /// Those that the user may see, in order.
+  std::vector<std::string> topic_names(const Cancellation& cancellation);
   TopicInfo describe(const std::string& topic, const Cancellation& cancellation);
   /// As a producer's first write does, this makes a missing topic if the brokers allow that.
   TopicInfo describe_or_create(const std::string& topic, const NoticeSink& notice, const Cancellation& cancellation);
@@ -56,9 +59,10 @@ class Cluster {
  private:
   class Request;
 
-  Error unknown_topic(const std::string& topic);
+  Error unknown_topic(const std::string& topic, const Cancellation& cancellation);
 
   ClientConfig config_;
+  std::shared_ptr<const Login> login_;
   Client client_;
   std::atomic<bool> has_answered_ = false;
 };
@@ -66,7 +70,8 @@ class Cluster {
 /// Shares one Cluster between the tables that reach it alike. Thread-safe.
 class ClusterPool {
  public:
-  std::shared_ptr<Cluster> get(const ClientConfig& config);
+  /// Reads the files and variables that the login refers to, so that a changed one takes effect. Throws Error.
+  std::shared_ptr<Cluster> get(const ClientConfig& config, const NoticeSink& notice);
 
  private:
   std::mutex mutex_;

@@ -1,48 +1,43 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "common/buffer.h"
+#include "kafka/channel.h"
 #include "kafka/client_config.h"
+#include "kafka/handshake.h"
 #include "kafka/protocol.h"
-#include "net/socket.h"
 
 namespace dipper::kafka {
 
-/// A connection to one broker that carries one Fetch at a time, and never waits except in `wait`.
-/// Throws net::ConnectionError, CorruptReply, LimitExceeded or Unsupported, and is then unusable. Not thread-safe.
+/// A connection to one broker that carries one Fetch at a time, and never waits except in `wait` and for a KDC.
+/// Throws as a Handshake does, and is then unusable. Not thread-safe.
 class Connection {
  public:
-  /// The configuration must outlive the connection.
-  Connection(const net::Address& address, const ClientConfig& config);
+  /// The configuration and the login must outlive the connection.
+  Connection(const net::Address& address, const ClientConfig& config, const Login& login)
+      : channel_(address, config, login.tls()), handshake_(channel_, login, address) {}
 
-  /// Sends the request as soon as the broker has said which versions it speaks.
+  /// Sends the request as soon as the handshake is done.
   void send(const FetchRequest& request);
   /// The reply once all of it has come. It points into `bytes`, whose old contents are given up.
   std::optional<FetchReply> receive(Buffer& bytes);
-  void wait(std::chrono::milliseconds timeout) const { socket_.wait(timeout); }
+  void wait(std::chrono::milliseconds timeout) const { channel_.wait(timeout); }
 
   [[nodiscard]] bool awaits_reply() const { return request_.has_value(); }
-  [[nodiscard]] std::uint64_t bytes_received() const { return bytes_received_; }
+  [[nodiscard]] std::uint64_t bytes_received() const { return channel_.bytes_received(); }
 
  private:
-  bool receive_frame();
-  void send_fetch(const FetchRequest& request, std::int16_t version);
+  void send_fetch(const FetchRequest& request);
 
-  const ClientConfig& config_;
-  net::Socket socket_;
-  std::int32_t correlation_id_ = 1;
-  std::optional<std::int16_t> fetch_version_;
+  Channel channel_;
+  Handshake handshake_;
+  /// Whether the handshake was done when last asked.
+  bool is_open_ = false;
+  std::int16_t fetch_version_ = 0;
   std::optional<FetchRequest> request_;
-
-  Buffer frame_;
-  bool in_body_ = false;
-  std::size_t filled_ = 0;
-  std::uint64_t bytes_received_ = 0;
 };
 
 }  // namespace dipper::kafka

@@ -87,6 +87,7 @@ class DirectReader final : public Reader {
     try {
       return step();
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::BrokerRefused || error.code() == ErrorCode::ServerRefused) throw;
       const bool damaged = error.code() == ErrorCode::CorruptReply;
       throw Error(
           error.code(),
@@ -111,6 +112,8 @@ class DirectReader final : public Reader {
     } catch (const net::ConnectionError& error) {
       disconnect();
       retry(error.what());
+    } catch (const net::SecurityError& failure) {
+      throw source_.cluster->login()->explain(failure, address_);
     }
     return false;
   }
@@ -133,7 +136,8 @@ class DirectReader final : public Reader {
     const std::optional<Broker> leader = found == source_.info.partitions.end() ? std::nullopt : found->leader;
     if (!leader) throw net::ConnectionError("the partition has no leader");
     address_ = leader->address.to_string();
-    connection_ = &connections_.try_emplace(address_, leader->address, config_).first->second;
+    connection_ =
+        &connections_.try_emplace(address_, leader->address, config_, *source_.cluster->login()).first->second;
   }
 
   void disconnect() {
@@ -177,6 +181,8 @@ class DirectReader final : public Reader {
 
   void handle_error(rd_kafka_resp_err_t code) {
     if (code == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE) throw offsets_deleted(topic_, partition_, unfetched_.begin);
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+      throw source_.cluster->login()->denied("Read", topic_.name);
     if (!is_transient(code)) {
       throw Error(ErrorCode::BrokerRefused, fmt::format("{} refused to serve topic '{}', partition {}: {}", address_,
                                                         topic_.name, partition_, rd_kafka_err2str(code)));
@@ -221,6 +227,10 @@ class DirectReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> make_direct_reader(const ReaderSource& source) {
+  if (source.cluster->login()->uses_oauth()) {
+    throw Error(ErrorCode::Unsupported, "the direct reader cannot log in with OAUTHBEARER",
+                Hint{"SET dipper.kafka.reader=auto"});
+  }
   return std::make_unique<DirectReader>(source);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/buffer.h"
+#include "kafka/login.h"
 #include "kafka/reader.h"
 #include "kafka/wire.h"
 
@@ -55,7 +56,7 @@ class LibrdkafkaReader final : public Reader {
   explicit LibrdkafkaReader(ReaderSource source)
       : source_(std::move(source)),
         config_(source_.cluster->config()),
-        client_(RD_KAFKA_CONSUMER, config_, consumer_settings(config_)),
+        client_(RD_KAFKA_CONSUMER, config_, source_.cluster->login(), consumer_settings(config_)),
         topic_(rd_kafka_topic_new(client_.get(), source_.info.topic.name.c_str(), nullptr)) {
     if (!topic_) throw refusal(rd_kafka_err2str(rd_kafka_last_error()));
   }
@@ -124,6 +125,8 @@ class LibrdkafkaReader final : public Reader {
       case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
       case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
         throw offsets_deleted(source_.info.topic, unread_.partition, unread.begin);
+      case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+        throw source_.cluster->login()->denied("Read", source_.info.topic.name);
       default:
         throw refusal(rd_kafka_message_errstr(&message));
     }

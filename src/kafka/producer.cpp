@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/text.h"
+#include "kafka/login.h"
 
 namespace dipper::kafka {
 namespace {
@@ -35,7 +36,7 @@ Producer::Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo
       cancellation_(cancellation),
       targets_(targets_of(topics)),
       id_(std::move(transactional_id)),
-      client_(RD_KAFKA_PRODUCER, cluster_->config(), settings(), on_delivery) {
+      client_(RD_KAFKA_PRODUCER, cluster_->config(), cluster_->login(), settings(), on_delivery) {
   for (const Target& target : targets_) {
     handles_.emplace_back(rd_kafka_topic_new(client_.get(), target.topic.name.c_str(), nullptr));
   }
@@ -160,6 +161,11 @@ void Producer::run_step(std::string_view what, const std::function<rd_kafka_erro
     const bool may_pass = rd_kafka_error_is_retriable(failed.get()) != 0;
     if (cancellable) cancellation_.check();
     if (may_pass && Clock::now() < deadline) continue;
+    if (rd_kafka_error_code(failed.get()) == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED) {
+      throw Error(ErrorCode::BrokerRefused, fmt::format("Kafka's ACLs do not allow the transactional id '{}'", id_),
+                  Hint{"have it granted with kafka-acls --add --operation Write --transactional-id dipper- "
+                       "--resource-pattern-type prefixed"});
+    }
     const bool unknown = may_pass && !cancellable;
     throw Error(unknown ? ErrorCode::OutcomeUnknown : ErrorCode::BrokerRefused,
                 fmt::format("cannot {} the transaction on topic '{}': {}", what, targets_[0].topic.name,
@@ -197,6 +203,7 @@ Error Producer::failure(const Target& target, rd_kafka_resp_err_t code) {
         fmt::format("a record is too large for topic '{}', whose max.message.bytes is {}", topic, target.size_limit),
         Hint{"raise that, and kafka.producer.max.request.size and buffer.memory if the table sets them"}};
   }
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return cluster_->login()->denied("Write", topic);
   if (code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
     const auto last = client_.last_failure();
     return {ErrorCode::BrokerUnreachable,

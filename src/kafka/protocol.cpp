@@ -1,5 +1,7 @@
 #include "kafka/protocol.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "kafka/wire.h"
@@ -8,7 +10,9 @@ namespace dipper::kafka {
 namespace {
 
 constexpr std::int16_t kFetchKey = 1;
+constexpr std::int16_t kSaslHandshakeKey = 17;
 constexpr std::int16_t kApiVersionsKey = 18;
+constexpr std::int16_t kSaslAuthenticateKey = 36;
 
 // The Fetch version that brought each change.
 constexpr std::int16_t kLogStartOffset = 5;
@@ -42,6 +46,16 @@ WireReader open_reply(std::string_view reply, std::int32_t correlation_id, bool 
   return in;
 }
 
+std::int16_t negotiate(const ApiVersions& versions, std::int16_t key, std::string_view name, std::int16_t oldest,
+                       std::int16_t newest) {
+  if (const auto theirs = versions.find(key); theirs != versions.end()) {
+    const std::int16_t version = std::min(theirs->second.second, newest);
+    if (version >= std::max(theirs->second.first, oldest)) return version;
+  }
+  throw Error(ErrorCode::Unsupported, fmt::format("the broker speaks no {} version that the direct reader knows", name),
+              Hint{"SET dipper.kafka.reader=auto"});
+}
+
 void parse_partition(WireReader& in, std::int16_t version, std::int32_t partition, FetchReply& reply) {
   if (in.fixed<std::int32_t>() != partition) throw_corrupt("the reply is for another partition");
   reply.error = in.fixed<std::int16_t>();
@@ -60,18 +74,51 @@ void parse_partition(WireReader& in, std::int16_t version, std::int32_t partitio
 
 std::string encode_api_versions(const RequestHeader& header) { return frame(kApiVersionsKey, 0, header, {}); }
 
-std::int16_t negotiate_fetch_version(std::string_view reply, std::int32_t correlation_id, const Topic& topic) {
+ApiVersions parse_api_versions(std::string_view reply, std::int32_t correlation_id) {
   WireReader in = open_reply(reply, correlation_id, false);
   in.fixed<std::int16_t>();  // An error still lists the versions.
-  const std::int16_t ours = topic.id == TopicId{} ? kTopicIds - 1 : kNewestFetchVersion;
+  ApiVersions versions;
   for (std::uint64_t count = in.array_size(); count > 0; --count) {
-    const auto key = in.fixed<std::int16_t>();
-    const auto oldest = in.fixed<std::int16_t>();
-    const std::int16_t version = std::min(in.fixed<std::int16_t>(), ours);
-    if (key == kFetchKey && version >= std::max(oldest, kOldestFetchVersion)) return version;
+    auto& [oldest, newest] = versions[in.fixed<std::int16_t>()];
+    oldest = in.fixed<std::int16_t>();
+    newest = in.fixed<std::int16_t>();
   }
-  throw Error(ErrorCode::Unsupported, "the broker speaks no Fetch version that the direct reader knows",
-              Hint{"SET dipper.kafka.reader=auto"});
+  return versions;
+}
+
+std::int16_t negotiate_fetch_version(const ApiVersions& versions, const Topic& topic) {
+  return negotiate(versions, kFetchKey, "Fetch", kOldestFetchVersion,
+                   topic.id == TopicId{} ? kTopicIds - 1 : kNewestFetchVersion);
+}
+
+std::int16_t negotiate_authenticate_version(const ApiVersions& versions) {
+  return negotiate(versions, kSaslAuthenticateKey, "SaslAuthenticate", 0, 1);
+}
+
+std::string encode_sasl_handshake(const RequestHeader& header, std::string_view mechanism) {
+  WireWriter out;
+  out.string(mechanism);
+  return frame(kSaslHandshakeKey, 1, header, out.written());
+}
+
+SaslHandshakeReply parse_sasl_handshake(std::string_view reply, std::int32_t correlation_id) {
+  WireReader in = open_reply(reply, correlation_id, false);
+  SaslHandshakeReply result{in.fixed<std::int16_t>()};
+  for (std::uint64_t count = in.array_size(); count > 0; --count) result.mechanisms.emplace_back(in.string());
+  std::ranges::sort(result.mechanisms);
+  return result;
+}
+
+std::string encode_sasl_authenticate(const RequestHeader& header, std::int16_t version, std::string_view token) {
+  WireWriter out;
+  out.array_size(token.size());
+  out.raw(token);
+  return frame(kSaslAuthenticateKey, version, header, out.written());
+}
+
+SaslChallenge parse_sasl_authenticate(std::string_view reply, std::int32_t correlation_id, std::int16_t version) {
+  WireReader in = open_reply(reply, correlation_id, false);
+  return {in.fixed<std::int16_t>(), in.string(), in.bytes(), version >= 1 ? in.fixed<std::int64_t>() : 0};
 }
 
 std::string encode_fetch(const RequestHeader& header, std::int16_t version, const FetchRequest& request) {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kafka/topic.h"
 
-/// The two requests that the direct reader sends. Requests include their size prefix, and replies come without it.
+/// The requests that the direct reader sends. Requests include their size prefix, and replies come without it.
 /// Parsers throw CorruptReply.
 namespace dipper::kafka {
 
@@ -20,9 +21,34 @@ struct RequestHeader {
   std::string_view client_id;
 };
 
+/// By a request's key, the oldest and the newest version that a broker speaks.
+using ApiVersions = std::map<std::int16_t, std::pair<std::int16_t, std::int16_t>>;
+
 std::string encode_api_versions(const RequestHeader& header);
-/// The newest Fetch version that both sides speak. Throws Unsupported if there is none.
-std::int16_t negotiate_fetch_version(std::string_view reply, std::int32_t correlation_id, const Topic& topic);
+ApiVersions parse_api_versions(std::string_view reply, std::int32_t correlation_id);
+// The newest version that both sides speak. They throw Unsupported if there is none.
+std::int16_t negotiate_fetch_version(const ApiVersions& versions, const Topic& topic);
+std::int16_t negotiate_authenticate_version(const ApiVersions& versions);
+
+struct SaslHandshakeReply {
+  std::int16_t error = 0;
+  std::vector<std::string> mechanisms;
+};
+
+std::string encode_sasl_handshake(const RequestHeader& header, std::string_view mechanism);
+SaslHandshakeReply parse_sasl_handshake(std::string_view reply, std::int32_t correlation_id);
+
+/// Points into the reply.
+struct SaslChallenge {
+  std::int16_t error = 0;
+  std::string_view reason;
+  std::string_view bytes;
+  /// How long the login lasts, or 0 for as long as the connection.
+  std::int64_t session_ms = 0;
+};
+
+std::string encode_sasl_authenticate(const RequestHeader& header, std::int16_t version, std::string_view token);
+SaslChallenge parse_sasl_authenticate(std::string_view reply, std::int32_t correlation_id, std::int16_t version);
 
 struct FetchRequest {
   const Topic* topic = nullptr;

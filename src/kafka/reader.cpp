@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "kafka/login.h"
+
 namespace dipper::kafka {
 namespace {
 
@@ -50,7 +52,7 @@ std::unique_ptr<Reader> make_reader(const ReaderSource& source) {
     case ReaderKind::Auto:
       break;
   }
-  return std::make_unique<AutoReader>(source);
+  return source.cluster->login()->uses_oauth() ? make_librdkafka_reader(source) : std::make_unique<AutoReader>(source);
 }
 
 std::size_t read_waiting(Reader& reader, std::span<Record> records, const Cancellation& cancellation) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "net/socket.h"
+#include "net/errors.h"
 
 namespace dipper::net {
 

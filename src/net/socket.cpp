@@ -1,6 +1,5 @@
 #include "net/socket.h"
 
-#include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -29,11 +28,7 @@ struct Socket::Endpoint {
   socklen_t size = 0;
 };
 
-std::string Address::to_string() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
-}
-
-Socket::Socket(const Address& address) {
+Socket::Socket(const Address& address, const TlsContext* tls) : host_(address.host), tls_context_(tls) {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   if (const int error = getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &first)) {
@@ -75,11 +70,16 @@ bool Socket::finish_connecting() {
   getsockopt(descriptor_, SOL_SOCKET, SO_ERROR, &error, &size);
   connected_ = error == 0;
   if (!connected_) connect_next(error);
+  if (connected_ && tls_context_ != nullptr) tls_.emplace(*tls_context_, descriptor_, host_);
   return connected_;
 }
 
 void Socket::flush() {
   if ((!connected_ && !finish_connecting()) || unsent_.empty()) return;
+  if (tls_) {
+    while (const std::size_t sent = unsent_.empty() ? 0 : tls_->write(unsent_)) unsent_.erase(0, sent);
+    return;
+  }
   const ssize_t sent = ::send(descriptor_, unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
   if (sent >= 0) {
     unsent_.erase(0, sent);
@@ -96,6 +96,7 @@ void Socket::send(std::string_view bytes) {
 std::size_t Socket::receive(std::span<char> into) {
   flush();
   if (!connected_) return 0;
+  if (tls_) return unsent_.empty() ? tls_->read(into) : 0;
   const ssize_t received = recv(descriptor_, into.data(), into.size(), 0);
   if (received > 0) return received;
   if (received == 0) throw ConnectionError("the peer closed the connection");
@@ -104,7 +105,8 @@ std::size_t Socket::receive(std::span<char> into) {
 }
 
 void Socket::wait(std::chrono::milliseconds timeout) const {
-  pollfd ready{.fd = descriptor_, .events = static_cast<short>(connected_ && unsent_.empty() ? POLLIN : POLLOUT)};
+  const bool writes = tls_ ? tls_->waits_to_write() : !connected_ || !unsent_.empty();
+  pollfd ready{.fd = descriptor_, .events = static_cast<short>(writes ? POLLOUT : POLLIN)};
   poll(&ready, 1, static_cast<int>(timeout.count()));
 }
 

@@ -2,35 +2,24 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
+#include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "net/address.h"
+#include "net/errors.h"
+#include "net/tls.h"
+
 namespace dipper::net {
 
-struct Address {
-  std::string host;
-  std::uint16_t port = 0;
-
-  [[nodiscard]] std::string to_string() const;
-  bool operator==(const Address&) const = default;
-};
-
-/// A connection failed or closed. Another attempt may work.
-class ConnectionError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 /// A TCP client whose calls never wait, except for `wait` and the constructor's name look-up.
-/// Every call may throw ConnectionError. Not thread-safe.
+/// Every call may throw ConnectionError, and with TLS SecurityError. Not thread-safe.
 class Socket {
  public:
-  /// Starts to connect. The host's addresses are tried in turn.
-  explicit Socket(const Address& address);
+  /// Starts to connect. The host's addresses are tried in turn. The TLS context may be null, or must outlive it.
+  Socket(const Address& address, const TlsContext* tls);
   ~Socket();
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
@@ -49,6 +38,9 @@ class Socket {
   bool finish_connecting();
   void flush();
 
+  std::string host_;
+  const TlsContext* tls_context_;
+  std::optional<TlsStream> tls_;
   std::vector<Endpoint> untried_;
   int descriptor_ = -1;
   bool connected_ = false;

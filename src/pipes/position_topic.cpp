@@ -34,7 +34,9 @@ std::optional<std::string> last_value(kafka::Reader& reader, const kafka::Offset
 
 PositionTopic::PositionTopic(const catalog::Pipe& pipe, kafka::ClientConfig client, kafka::ClusterPool& clusters,
                              const Cancellation& cancellation)
-    : pipe_(pipe), cluster_(clusters.get(committed_only(std::move(client)))), cancellation_(cancellation) {}
+    : pipe_(pipe),
+      cluster_(clusters.get(committed_only(std::move(client)), [](const std::string&) {})),
+      cancellation_(cancellation) {}
 
 kafka::TopicInfo PositionTopic::describe_or_create(const NoticeSink& notice) {
   try {

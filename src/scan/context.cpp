@@ -3,7 +3,7 @@
 namespace dipper::scan {
 
 const Snapshot& Context::snapshot(const Table& table) {
-  const TopicKey key{table.client().bootstrap_servers, table.topic(), table.client().isolation};
+  const TopicKey key{table.client().bootstrap_servers, table.topic(), table.client().isolation, table.client().login};
   const std::scoped_lock lock(mutex_);
   if (!snapshots_.contains(key)) {
     snapshots_[key] = Snapshot::take(*cluster(table), table.topic(), cancellation_, notice_);

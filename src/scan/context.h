@@ -22,6 +22,8 @@ namespace dipper::scan {
 struct Counters {
   /// Records walked within the splits, whether or not they became rows.
   std::atomic<std::uint64_t> records_read = 0;
+  /// In the splits of the scans that have begun.
+  std::atomic<std::uint64_t> offsets_planned = 0;
   std::atomic<std::uint64_t> bytes_fetched = 0;
   std::atomic<std::uint64_t> splits = 0;
   std::atomic<std::uint64_t> bad_records = 0;
@@ -46,7 +48,7 @@ class Context {
   void keep_order() { keeps_order_ = true; }
   [[nodiscard]] bool keeps_order() const { return keeps_order_; }
 
-  std::shared_ptr<kafka::Cluster> cluster(const Table& table) { return clusters_.get(table.client()); }
+  std::shared_ptr<kafka::Cluster> cluster(const Table& table) { return clusters_.get(table.client(), notice_); }
   /// Taken at the first call for a topic, so that all of a statement's scans of it agree.
   const Snapshot& snapshot(const Table& table);
 
@@ -55,7 +57,7 @@ class Context {
   [[nodiscard]] std::map<std::string, std::int64_t> skipped();
 
  private:
-  using TopicKey = std::tuple<std::string, std::string, kafka::Isolation>;
+  using TopicKey = std::tuple<std::string, std::string, kafka::Isolation, Properties>;
 
   kafka::ClusterPool& clusters_;
   const Cancellation& cancellation_;

@@ -142,6 +142,10 @@ kafka::ClientConfig shared_config(std::span<const TopicWrite> writes, const Noti
       throw Error(ErrorCode::Unsupported, "the topics of one statement must have the same kafka.bootstrap.servers",
                   Hint{"write one statement for each cluster"});
     }
+    if (own.login != shared.login) {
+      throw Error(ErrorCode::Unsupported, "the topics of one statement must be written under the same login",
+                  Hint{"write one statement for each login"});
+    }
     if (own.exactly_once && !shared.exactly_once) shared = std::move(own);
   }
   return shared;
@@ -184,7 +188,7 @@ std::uint64_t send_rows(const TopicWrite& write, kafka::Producer& producer, std:
 
 std::uint64_t write_topics(std::span<const TopicWrite> writes, const std::filesystem::path& id_folder,
                            kafka::ClusterPool& clusters, const NoticeSink& notice, const Cancellation& cancellation) {
-  const auto cluster = clusters.get(shared_config(writes, notice));
+  const auto cluster = clusters.get(shared_config(writes, notice), notice);
   const bool exactly_once = cluster->config().exactly_once;
   std::vector<kafka::TopicInfo> topics;
   for (const TopicWrite& write : writes) {

@@ -122,7 +122,7 @@ void create_file_table(State& state, const CreateTable& create, Table table) {
 
 /// LIKE copies the model's format too, unless the statement has one.
 void take_model(State& state, const CreateTable& create, Table& table) {
-  Table model = state.require_table(*create.like);
+  Table model = state.require_readable(*create.like);
   const hiveql::FileFormat& format = create.format;
   const bool has_format = !format.stored_as.empty() || !format.serde.empty() || format.delimited;
   if (model.kind == Table::Kind::Topic && !has_format && !create.temporary) table.kind = model.kind;

@@ -67,7 +67,7 @@ Result run(State& state, const hiveql::DescribeDatabase& describe) {
 }
 
 Result run(State& state, const hiveql::Use& use) {
-  state.require_database(use.database);
+  if (use.database != Topics::kDatabase || !state.topics.are_reachable()) state.require_database(use.database);
   state.database = use.database;
   return {};
 }

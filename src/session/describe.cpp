@@ -60,6 +60,13 @@ std::string column_list(const std::vector<catalog::Column>& columns, bool typed)
   return lines.empty() ? "" : fmt::format("(\n{})", join(lines, ",\n"));
 }
 
+/// A topic's table, under a name that CREATE takes.
+Table to_keep(Table table) {
+  table.database = catalog::kDefaultDatabase;
+  std::ranges::replace_if(table.name, [](char c) { return c == '.' || c == '-'; }, '_');
+  return table;
+}
+
 std::string definition(const Table& table) {
   const bool is_view = table.kind == Table::Kind::View;
   const bool is_parquet = table.serde == lake::kParquetSerde;
@@ -162,7 +169,7 @@ std::string property_list(std::string_view clause, const Properties& properties)
 }
 
 Result run(State& state, const hiveql::ShowTable& show) {
-  const Table table = state.require_table(show.table);
+  const Table table = state.require_readable(show.table);
   if (show.part == hiveql::ShowTable::Part::TableProperties) {
     std::vector<Lines> rows;
     for (const auto& [key, value] : table.properties) {
@@ -172,9 +179,9 @@ Result run(State& state, const hiveql::ShowTable& show) {
   }
   Lines lines;
   if (show.part == hiveql::ShowTable::Part::Definition) {
-    const std::string text = definition(table);
+    const std::string text = definition(table.id == 0 && table.database == Topics::kDatabase ? to_keep(table) : table);
     for (const std::string_view line : split(text, '\n')) lines.emplace_back(line);
-    return line_result("createtab_stmt", lines);
+    return document_result("createtab_stmt", lines);
   }
   for (const catalog::Column& column : visible_columns(state, table)) lines.push_back(column.name);
   keep_matching(lines, show.only);
@@ -183,7 +190,7 @@ Result run(State& state, const hiveql::ShowTable& show) {
 }
 
 Result run(State& state, const hiveql::DescribeTable& describe) {
-  const Table table = state.require_table(describe.table);
+  const Table table = state.require_readable(describe.table);
   const auto partition = describe.partition.empty()
                              ? std::nullopt
                              : std::optional(PartitionClause(state, table, describe.partition).registered());

@@ -38,7 +38,7 @@ class Follower final : public engine::RowStream {
         left_(std::exchange(query.limit, std::nullopt).value_or(INT64_MAX)),
         query_(std::move(query)),
         name_(followed_table(state, query_)),
-        table_(state.compile(state.require_table(name_))),
+        table_(state.compile(state.require_readable(name_))),
         cluster_(state.scans->cluster(*table_)),
         topic_(state.scans->snapshot(*table_)) {
     for (const kafka::Split& log : topic_.logs) position_.offsets.push_back(log.offsets.begin);

@@ -97,10 +97,10 @@ Result run(State& state, const hiveql::DescribeFunction& describe) {
   if (const engine::Function* built_in = engine::find_function(describe.name)) {
     std::vector<std::string> lines = engine::describe_overloads(*built_in, describe.name);
     lines.emplace_back(built_in->summary);
-    return line_result("function", lines);
+    return document_result("function", lines);
   }
   if (const auto stored = state.find_function(describe.name, state.database)) {
-    return line_result("function", describe_stored(*stored));
+    return document_result("function", describe_stored(*stored));
   }
   throw engine::unknown_function(describe.name, state.function_names());
 }

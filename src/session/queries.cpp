@@ -16,8 +16,8 @@ Result answer(State& state, const hiveql::Query& query) {
 }
 
 Result run(State& state, const hiveql::Explain& explain) {
-  return line_result("Explain",
-                     state.connection->explain(state.job(engine::translate(explain.query, state, state.dialect))));
+  return document_result("Explain",
+                         state.connection->explain(state.job(engine::translate(explain.query, state, state.dialect))));
 }
 
 }  // namespace dipper::session

@@ -59,4 +59,10 @@ Result line_result(const std::string& name, const std::vector<std::string>& line
   return text_result({name}, std::move(rows));
 }
 
+Result document_result(const std::string& name, const std::vector<std::string>& lines) {
+  Result result = line_result(name, lines);
+  result.is_document = true;
+  return result;
+}
+
 }  // namespace dipper::session

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -21,12 +22,24 @@ struct Result {
   formats::TimeZone zone;
   /// Whether rows come as their records arrive, so that none may be held back.
   bool is_live = false;
+  /// Whether its one column holds the lines of a text that a person may want to copy.
+  bool is_document = false;
 };
 
 Result values_result(const std::vector<Field>& columns, std::vector<std::vector<Value>> rows);
 /// Rows of STRING columns.
 Result text_result(const std::vector<std::string>& names, std::vector<std::vector<std::string>> rows);
 Result line_result(const std::string& name, const std::vector<std::string>& lines);
+Result document_result(const std::string& name, const std::vector<std::string>& lines);
+
+/// How far a statement's scans of topics have come.
+struct Progress {
+  std::uint64_t records_read = 0;
+  /// The offsets that they are to read, which is more than the records where a log has gaps. It grows as scans begin.
+  std::uint64_t records_planned = 0;
+  /// Zero between statements.
+  std::chrono::duration<double> elapsed{};
+};
 
 /// The work that a statement did.
 struct Stats {

@@ -106,7 +106,7 @@ engine::TableMeaning Feed::table(const hiveql::TableName& name, const std::strin
 
 std::shared_ptr<kafka::Cluster> producers_cluster(State& state, const scan::Table& topic) {
   return state.service.clusters().get(
-      kafka::ClientConfig::for_producer(topic.definition().properties, state.notice_once()));
+      kafka::ClientConfig::for_producer(topic.definition().properties, state.notice_once()), state.notice_once());
 }
 
 std::shared_ptr<const scan::Table> compile_with(State& state, Table table, const Properties& properties) {

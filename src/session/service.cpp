@@ -12,10 +12,16 @@ namespace dipper::session {
 namespace {
 
 /// The catalog can hold passwords.
-std::filesystem::path make_home(const std::filesystem::path& home) {
+std::filesystem::path make_home(const std::filesystem::path& home, const NoticeSink& notice) {
+  using std::filesystem::perms;
   try {
-    if (std::filesystem::create_directories(home)) {
-      std::filesystem::permissions(home, std::filesystem::perms::owner_all);
+    // A folder that holds other things is not Dipper's to close.
+    std::filesystem::create_directories(home);
+    if (std::filesystem::is_empty(home)) {
+      std::filesystem::permissions(home, perms::owner_all);
+    } else if ((std::filesystem::status(home).permissions() & perms::others_all) != perms::none) {
+      notice(
+          fmt::format("the home folder can hold passwords and is open to everyone; run chmod 700 {}", home.string()));
     }
     return std::filesystem::canonical(home);
   } catch (const std::filesystem::filesystem_error& error) {
@@ -28,7 +34,7 @@ std::filesystem::path make_home(const std::filesystem::path& home) {
 }  // namespace
 
 Service::Service(const Options& options, const NoticeSink& notice)
-    : home_(make_home(options.home)),
+    : home_(make_home(options.home, notice)),
       catalog_(catalog::open_sqlite_catalog(home_ / "catalog.db")),
       lake_(std::make_unique<lake::Lake>(*catalog_, storage::local_storage(/*durable=*/true), home_ / "locks")),
       database_(engine::Database::open(

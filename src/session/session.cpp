@@ -28,6 +28,15 @@ ScriptError::Place place_of(const Error& error, const hiveql::ScriptStatement& s
           before.size() - start};
 }
 
+/// A syntax error quotes what it found.
+Error without_secret(const Error& error, const std::string& statement) {
+  const std::size_t at = error.position().value_or(Position{SIZE_MAX}).offset;
+  if (error.code() != ErrorCode::Syntax || at >= statement.size()) return error;
+  if (hide_secrets(statement).substr(at, 2) == statement.substr(at, 2)) return error;
+  return {ErrorCode::Syntax, "the statement has a syntax error at a secret",
+          Hint{"write 'key'='value', with a backslash before each quote in the value"}, error.position()};
+}
+
 Stats stats_of(State& state) {
   const scan::Counters& counters = state.scans->counters();
   Stats stats{state.rows_written,
@@ -66,11 +75,22 @@ Session::~Session() = default;
 
 void Session::set(std::string_view key, const std::string& value) { state_->settings.set(key, value); }
 
+const std::string& Session::database() const { return state_->database; }
+
 void Session::use(const std::string& database) { session::run(*state_, hiveql::Use{lower(database)}); }
 
 void Session::cancel() {
   state_->cancellation.request();
   state_->connection->interrupt();
+}
+
+void Session::resume() { state_->cancellation.reset(); }
+
+Progress Session::progress() {
+  const auto began = began_.load();
+  Progress progress = state_->progress();
+  if (began.time_since_epoch().count() != 0) progress.elapsed = std::chrono::steady_clock::now() - began;
+  return progress;
 }
 
 void Session::run(std::istream& script, const std::string& name, Output& output) {
@@ -89,7 +109,8 @@ void Session::run(std::istream& script, const std::string& name, Output& output)
     throw;
   } catch (const Error& error) {
     state_->cancellation.reset();
-    throw ScriptError(error, place_of(error, statement, name));
+    began_ = std::chrono::steady_clock::time_point();
+    throw ScriptError(without_secret(error, statement.text), place_of(error, statement, name));
   }
 }
 
@@ -99,6 +120,7 @@ void Session::run_statement(const std::string& text, Output& output) {
   const hiveql::Statement statement = hiveql::parse_statement(text);
   if (const auto* file = std::get_if<hiveql::RunFile>(&statement)) return run_file(file->path, output);
 
+  began_ = began;
   Result result;
   try {
     result = run_until_unopposed(*state_, statement);
@@ -112,6 +134,7 @@ void Session::run_statement(const std::string& text, Output& output) {
   result.rows.reset();
   state_->release_tables();
 
+  began_ = std::chrono::steady_clock::time_point();
   Stats stats = stats_of(*state_);
   stats.elapsed_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
   if (stats.bad_records > 0) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <istream>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/error.h"
 #include "common/properties.h"
@@ -47,7 +50,7 @@ class Output {
 };
 
 /// One user's connection: settings, a current database and temporary objects. It is the only way to run a statement.
-/// Only `cancel` may be called from another thread. Notices may come from any thread.
+/// Only `cancel` and `progress` may be called from another thread. Notices may come from any thread.
 class Session {
  public:
   Session(Service& service, std::string user, NoticeSink notice);
@@ -58,12 +61,23 @@ class Session {
   /// As SET and USE do. They throw Error.
   void set(std::string_view key, const std::string& value);
   void use(const std::string& database);
+  [[nodiscard]] const std::string& database() const;
 
   /// Runs each statement as soon as it has been read, and stops at the first failure. Throws ScriptError.
   void run(std::istream& script, const std::string& name, Output& output);
 
   /// Fails the running statement, or the next one, with Cancelled.
   void cancel();
+  /// Forgets a `cancel` that came too late for its statement.
+  void resume();
+  [[nodiscard]] Progress progress();
+
+  /// The words that may finish the one that ends at `cursor`, as they must be typed, and where that word begins.
+  struct Completions {
+    std::size_t start = 0;
+    std::vector<std::string> words;
+  };
+  Completions complete(std::string_view statement, std::size_t cursor);
 
  private:
   void run_statement(const std::string& text, Output& output);
@@ -71,6 +85,8 @@ class Session {
 
   std::unique_ptr<State> state_;
   int script_depth_ = 0;
+  /// Of the running statement, or the clock's epoch.
+  std::atomic<std::chrono::steady_clock::time_point> began_;
 };
 
 /// Opens a script. Throws Storage.

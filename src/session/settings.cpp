@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "hiveql/limits.h"
+#include "kafka/login_settings.h"
 
 namespace dipper::session {
 namespace {
@@ -49,6 +50,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.schema.registry.ssl.key.password"},
     {"dipper.schema.registry.timeout.ms", "15000"},
     {"dipper.snapshot.allow.empty", "false", kBoolean},
+    {"dipper.topics.registry.url"},
     {"hive.default.nulls.last", "true", kBoolean},
     {"hive.exec.drop.ignorenonexistent", "true", kBoolean},
     {"hive.exec.dynamic.partition", "true", kBoolean},
@@ -73,6 +75,9 @@ constexpr auto kKnown = std::to_array<Known>({
 /// These say what one table holds, so a connection cannot give them to every table.
 constexpr auto kTableOnly = std::to_array<std::string_view>({
     "dipper.format",
+    "dipper.json.exact",
+    "dipper.json.names",
+    "dipper.kafka.short.names",
     "dipper.key.column",
     "dipper.key.format",
     "dipper.key.registry",
@@ -154,6 +159,7 @@ class Substitution {
 }  // namespace
 
 void check_property(std::string_view key, const std::string& value) {
+  kafka::refuse_code_setting(key, value);
   const auto* known = std::ranges::find(kKnown, key, &Known::key);
   if (known == kKnown.end()) {
     if (!lower(key).starts_with("dipper.") || is_table_only(key)) return;
@@ -214,7 +220,7 @@ Properties Settings::for_tables() const {
   Properties chosen = values_;
   std::erase_if(chosen, [](const auto& entry) {
     constexpr std::array kPrefixes{"kafka.consumer.",  "kafka.producer.", "hive.kafka.", "hive.avro.",
-                                   "hive.lazysimple.", "parquet.",        "dipper."};
+                                   "hive.lazysimple.", "parquet.",        "dipper.",     "connect.hive.security."};
     return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
   });
   return chosen;

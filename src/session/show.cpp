@@ -15,8 +15,14 @@ using Lines = std::vector<std::string>;
 
 Lines names_of(State& state, const hiveql::ShowNames& show) {
   using Of = hiveql::ShowNames::Of;
-  if (show.of == Of::Databases) return state.catalog.database_names();
   Lines names;
+  if (show.of == Of::Databases) {
+    names = state.catalog.database_names();
+    const auto place = std::ranges::lower_bound(names, Topics::kDatabase);
+    if (state.topics.are_reachable() && (place == names.end() || *place != Topics::kDatabase))
+      names.emplace(place, Topics::kDatabase);
+    return names;
+  }
   if (show.of == Of::Functions) {
     names = engine::function_names();
     std::ranges::move(state.function_names(), std::back_inserter(names));
@@ -24,7 +30,11 @@ Lines names_of(State& state, const hiveql::ShowNames& show) {
     return names;
   }
   const std::string& database = show.database.empty() ? state.database : show.database;
-  state.require_database(database);
+  if (database != Topics::kDatabase || !state.topics.are_reachable()) {
+    state.require_database(database);
+  } else if (show.of == Of::Tables) {
+    names = state.topics.names();
+  }
   for (const Table& table : state.tables_in(database)) {
     if (show.of == Of::Tables || table.kind == Table::Kind::View) names.push_back(table.name);
   }
@@ -41,12 +51,13 @@ void keep_matching(Lines& names, const std::optional<std::string>& pattern) {
   }
   std::erase_if(names, [&](const std::string& name) {
     return std::ranges::none_of(split(glob, '|'), [&](std::string_view choice) {
-      return fnmatch(std::string(trim(choice)).c_str(), name.c_str(), 0) == 0;
+      return fnmatch(std::string(trim(choice)).c_str(), name.c_str(), FNM_CASEFOLD) == 0;
     });
   });
 }
 
 Result run(State& state, const hiveql::ShowNames& show) {
+  if (show.of == hiveql::ShowNames::Of::Topics) return show_topics(state, show.pattern);
   Lines names = names_of(state, show);
   keep_matching(names, show.pattern);
   return line_result(show.of == hiveql::ShowNames::Of::Databases ? "database_name" : "tab_name", names);

@@ -89,7 +89,7 @@ Result run(State& state, const hiveql::ShowPipe& show) {
       pipe.every_seconds > 0 ? fmt::format(" EVERY {} SECONDS", pipe.every_seconds) : "",
       property_list("PROPERTIES", pipe.properties), pipe.body);
   const std::vector<std::string_view> lines = split(text, '\n');
-  return line_result("createpipe_stmt", {lines.begin(), lines.end()});
+  return document_result("createpipe_stmt", {lines.begin(), lines.end()});
 }
 
 }  // namespace dipper::session

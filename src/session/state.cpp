@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "kafka/login_settings.h"
 #include "lake/partition_name.h"
 #include "session/file_tables.h"
 #include "session/stored_index.h"
@@ -33,9 +34,16 @@ void State::begin_statement() {
   if (scans) {
     for (const auto& [folder, offsets] : scans->skipped()) last_skipped[folder] = offsets;
   }
-  scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);
   file_counters = std::make_shared<lake::Counters>();
   rows_written = 0;
+  topics.forget_old_samples();
+  const std::scoped_lock lock(scans_mutex_);
+  scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);
+}
+
+Progress State::progress() {
+  const std::scoped_lock lock(scans_mutex_);
+  return scans ? Progress{scans->counters().records_read, scans->counters().offsets_planned} : Progress();
 }
 
 void State::release_tables() {
@@ -66,6 +74,13 @@ std::vector<std::vector<Value>> State::values_of(engine::Translation query) cons
 
 void State::require_database(const std::string& name) {
   if (catalog.find_database(name)) return;
+  if (name == Topics::kDatabase) {
+    throw topics.are_reachable()
+        ? Error(ErrorCode::Unsupported, "the database `kafka` holds the cluster's topics, which can only be read",
+                Hint{"define a table in another database; SHOW CREATE TABLE prints a topic's"})
+        : Error(ErrorCode::UnknownName, "there is no database `kafka`",
+                Hint{"with -b HOST:PORT it holds that cluster's topics"});
+  }
   throw Error(ErrorCode::UnknownName, fmt::format("there is no database `{}`", name),
               suggest(name, catalog.database_names(), "SHOW DATABASES lists them"));
 }
@@ -86,11 +101,30 @@ Table State::require_table(const hiveql::TableName& name) {
   if (std::optional<Table> table = find_table(name)) return std::move(*table);
   const std::string in_database = key_of(name).first;
   require_database(in_database);
-  std::vector<std::string> names;
-  for (const Table& table : tables_in(in_database)) names.push_back(table.name);
   throw Error(ErrorCode::UnknownName,
               fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
-              suggest(name.name, names, "SHOW TABLES lists them"), name.position);
+              suggest(name.name, table_names(in_database),
+                      topics.are_reachable()
+                          ? "SHOW TABLES lists them; for this a topic needs a table, whose DDL SHOW CREATE TABLE prints"
+                          : "SHOW TABLES lists them"),
+              name.position);
+}
+
+Table State::require_readable(const hiveql::TableName& name) {
+  if (std::optional<Table> table = find_table(name)) return std::move(*table);
+  const std::optional<std::string> topic = topics.meant_by(name);
+  if (!topic) return require_table(name);
+  if (std::optional<Table> table = topics.table(*topic)) return std::move(*table);
+  std::vector<std::string> names = table_names(key_of(name).first);
+  std::ranges::move(topics.names(), std::back_inserter(names));
+  throw Error(ErrorCode::UnknownName, fmt::format("there is no table or topic `{}`", *topic),
+              suggest(*topic, names, "SHOW TABLES and SHOW TOPICS list them"), name.position);
+}
+
+std::vector<std::string> State::table_names(const std::string& in_database) {
+  std::vector<std::string> names;
+  for (const Table& table : tables_in(in_database)) names.push_back(table.name);
+  return names;
 }
 
 std::vector<Table> State::tables_in(const std::string& name) {
@@ -113,7 +147,7 @@ NoticeSink State::notice_once() {
 Properties State::properties_of(const Table& table) const {
   Properties properties = table.properties;
   properties.merge(Properties(table.serde_properties));
-  properties.merge(settings.for_tables());
+  kafka::fill_settings(properties, settings.for_tables());
   properties["hive.local.time.zone"] = dialect.zone.name();
   return properties;
 }
@@ -179,7 +213,7 @@ std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) 
 }
 
 engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database) {
-  const Table table = require_table({name.database.empty() ? in_database : name.database, name.name, name.position});
+  const Table table = require_readable({name.database.empty() ? in_database : name.database, name.name, name.position});
   if (table.kind == Table::Kind::Topic) {
     const std::shared_ptr<const scan::Table> topic = compile(table);
     return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic)};

@@ -14,9 +14,11 @@
 #include "engine/database.h"
 #include "engine/names.h"
 #include "hiveql/statement.h"
+#include "session/result.h"
 #include "session/scratch.h"
 #include "session/service.h"
 #include "session/settings.h"
+#include "session/topics.h"
 
 namespace dipper::session {
 
@@ -33,6 +35,8 @@ class State final : public engine::Names {
   /// commits calls it between them.
   void release_tables();
   [[nodiscard]] engine::Job job(engine::Translation query) const;
+  /// Of the running statement. Any thread may call it.
+  [[nodiscard]] Progress progress();
   /// Runs a query with a small result.
   [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query) const;
 
@@ -43,8 +47,11 @@ class State final : public engine::Names {
   std::optional<catalog::Table> find_table(const hiveql::TableName& name);
   /// Throws UnknownName.
   catalog::Table require_table(const hiveql::TableName& name);
+  /// The same for a statement that only reads, which may also name a topic that has no table.
+  catalog::Table require_readable(const hiveql::TableName& name);
   /// Temporary ones too, in order.
   std::vector<catalog::Table> tables_in(const std::string& name);
+  std::vector<std::string> table_names(const std::string& in_database);
   /// Gives each notice only once in the session.
   NoticeSink notice_once();
   /// Checks a Kafka table's definition.
@@ -80,6 +87,7 @@ class State final : public engine::Names {
   Settings settings;
   std::string database = catalog::kDefaultDatabase;
   Cancellation cancellation;
+  Topics topics{*this};
   std::unique_ptr<engine::Connection> connection;
 
   std::map<std::string, catalog::Function> temporary_functions;
@@ -97,6 +105,8 @@ class State final : public engine::Names {
   [[nodiscard]] std::string name_of(const catalog::Table& table) const;
   void remark_on_folders(const catalog::Table& table);
 
+  /// Guards `scans` against `progress` while it is replaced.
+  std::mutex scans_mutex_;
   std::mutex noticed_mutex_;
   std::set<std::string> noticed_;
   std::unique_ptr<Scratch> scratch_;

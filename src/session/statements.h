@@ -84,6 +84,9 @@ Result run(State& state, const hiveql::ShowNames& show);
 Result run(State& state, const hiveql::Set& set);
 Result run(State& state, const hiveql::Reset& reset);
 
+// show_topics.cpp
+Result show_topics(State& state, const std::optional<std::string>& pattern);
+
 // describe.cpp
 Result run(State& state, const hiveql::ShowTable& show);
 Result run(State& state, const hiveql::DescribeTable& describe);

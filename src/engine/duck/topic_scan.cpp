@@ -14,6 +14,7 @@
 #include "engine/duck/latest_offsets.h"
 #include "engine/scan_plan_text.h"
 #include "scan/cursor.h"
+#include "scan/pruning.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -86,6 +87,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> start_topic(ClientContext& client, 
     for (const auto& wanted : bound.joined) plan.narrow(wanted(), *context);
     if (plan.table->is_latest_per_key()) keep_latest_per_key(plan, client);
   });
+  context->counters().offsets_planned += scan::total_offsets(plan.ranges);
   const std::size_t threads = duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads();
   state->splits = bound.leaders ? scan::queue_for_leaders(plan, bound.leaders, context)
                                 : scan::queue_in_order(plan, threads, context->keeps_order());

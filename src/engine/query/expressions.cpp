@@ -35,6 +35,16 @@ Typed literal_value(const hiveql::Literal& literal, const Dialect& dialect) {
   return result;
 }
 
+/// The nearest name, or else how to read a field that a topic's sample did not show.
+Hint missing_name_hint(const std::string& name, const std::vector<std::string>& known, const Scope& scope,
+                       std::string otherwise = {}) {
+  if (std::ranges::none_of(scope.columns, &Column::is_sampled)) return suggest(name, known, std::move(otherwise));
+  const std::string nearest = suggest(name, known).text;
+  return {nearest + (nearest.empty() ? "the" : " The") +
+          " columns come from a sample of the topic; get_json_object(cast(`__value` AS STRING), '$.key') reads a field "
+          "that it missed, or add that to the DDL from SHOW CREATE TABLE"};
+}
+
 Error unknown_column(const std::string& name, const Scope& scope) {
   std::vector<std::string> known;
   for (const Scope* each = &scope; each != nullptr; each = each->environment.outer) {
@@ -42,7 +52,7 @@ Error unknown_column(const std::string& name, const Scope& scope) {
   }
   for (const Column& alias : scope.aliases != nullptr ? *scope.aliases : scope.columns) known.push_back(alias.name);
   return {ErrorCode::UnknownName, fmt::format("there is no column `{}`", name),
-          suggest(name, known, "DESCRIBE lists a table's columns; put text in quotes, not backticks")};
+          missing_name_hint(name, known, scope, "DESCRIBE lists a table's columns; put text in quotes, not backticks")};
 }
 
 /// Throws if `table.name` fails because that table lacks the column, or because there is no such table.
@@ -60,13 +70,14 @@ void check_qualifier(const std::string& table, const std::string& name, const Sc
     throw Error(ErrorCode::UnknownName, fmt::format("there is no table or column `{}` here", table),
                 suggest(table, tables));
   }
-  throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no column `{}`", table, name), suggest(name, columns));
+  throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no column `{}`", table, name),
+              missing_name_hint(name, columns, scope));
 }
 
 /// A field of a struct, or of each struct in an array.
-Typed field_of(const Typed& object, const std::string& name) {
+Typed field_of(const Typed& object, const std::string& name, const Scope& scope) {
   if (object.type.kind == Kind::Array && object.type.element().kind == Kind::Struct) {
-    const Typed field = field_of({"x", object.type.element()}, name);
+    const Typed field = field_of({"x", object.type.element()}, name, scope);
     return {fmt::format("list_transform({}, lambda x: {})", object.sql, field.sql), Type::array(field.type)};
   }
   if (object.type.kind != Kind::Struct) {
@@ -79,7 +90,7 @@ Typed field_of(const Typed& object, const std::string& name) {
     names.push_back(field.name);
   }
   throw Error(ErrorCode::UnknownName, fmt::format("{} has no field `{}`", object.type.name(), name),
-              suggest(name, names));
+              missing_name_hint(name, names, scope));
 }
 
 }  // namespace
@@ -130,7 +141,7 @@ Typed Translator::member(const hiveql::Member& member, const Scope& scope) {
   if (qualifier != nullptr && scope.find_alias(*member.object) == nullptr) {
     check_qualifier(qualifier->name, member.name, scope);
   }
-  return field_of(expression(*member.object, scope), member.name);
+  return field_of(expression(*member.object, scope), member.name, scope);
 }
 
 Typed Translator::choice(const hiveql::Case& choice, const Scope& scope) {

@@ -8,6 +8,7 @@
 #include "common/overloaded.h"
 #include "common/text.h"
 #include "engine/functions/call.h"
+#include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 
 namespace dipper::engine {
@@ -55,27 +56,39 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
   const auto* name = std::get_if<hiveql::TableName>(&source.rows);
   const auto* piped = std::get_if<hiveql::PipeRows>(&source.rows);
   if (piped != nullptr) name = &piped->pipe;
-  std::size_t hidden = 0;
+  Extras extras;
   const Relation relation = located(source.position, [&] {
     if (piped != nullptr) return pipe_rows(*name, environment);
-    return name != nullptr ? table(*name, environment, hidden)
+    return name != nullptr ? table(*name, environment, extras)
                            : query(*std::get<hiveql::Box<hiveql::Query>>(source.rows), environment);
   });
   Rows rows = rows_of(relation, source.alias.empty() && name != nullptr ? name->name : source.alias);
-  for (Column& column : std::span(rows.columns).last(hidden)) column.reach = Column::Reach::ByName;
-  if (source.column_aliases.size() > rows.columns.size() - hidden) {
+  for (Column& column : std::span(rows.columns).last(extras.hidden)) column.reach = Column::Reach::ByName;
+  if (source.column_aliases.size() > rows.columns.size() - extras.hidden) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` names more columns than it has", source.alias),
                 source.position);
   }
   for (std::size_t index = 0; index < source.column_aliases.size(); ++index) {
     rows.columns[index].name = source.column_aliases[index];
   }
+  if (extras.with_short_names) add_short_names(rows, *extras.with_short_names);
   if (numbered && relation.sorted) rows.ordinal = wrap(rows, "row_number() OVER () AS ordinal", "") + ".ordinal";
   return source.sample ? sample(std::move(rows), *source.sample, environment) : rows;
 }
 
-/// Sets `hidden` to the number of columns, at the end, that `*` leaves out.
-Relation Translator::table(const hiveql::TableName& name, const Environment& environment, std::size_t& hidden) {
+void Translator::add_short_names(Rows& rows, const scan::Table& topic) {
+  const auto add = [&](const char* name, scan::Metadata column, Kind kind) {
+    const Column& full = rows.columns[topic.index_of(column)];
+    rows.columns.push_back({full.table, name, cast(full.value, kind, dialect_), Column::Reach::Spare});
+  };
+  add("partition", scan::Metadata::Partition, Kind::Int);
+  add("offset", scan::Metadata::Offset, Kind::BigInt);
+  add("msg", scan::Metadata::Value, Kind::String);
+  const bool is_sampled = boolean_property(topic.definition().properties, "dipper.json.exact", false);
+  for (Column& column : rows.columns) column.is_sampled = is_sampled;
+}
+
+Relation Translator::table(const hiveql::TableName& name, const Environment& environment, Extras& extras) {
   if (++tables_read_ > kMaxTablesRead) {
     throw Error(ErrorCode::LimitExceeded,
                 fmt::format("the query is too large: with its views, it names more than {} tables", kMaxTablesRead),
@@ -88,11 +101,14 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
     }
   }
   const auto of_topic = [&](const TopicTable& topic) {
-    hidden = scan::metadata_columns().size() - scan::kVisibleMetadata;
+    extras.hidden = scan::metadata_columns().size() - scan::kVisibleMetadata;
+    if (boolean_property(topic.table->definition().properties, "dipper.kafka.short.names", false)) {
+      extras.with_short_names = topic.table;
+    }
     return topic_rows(topic);
   };
   const auto of_files = [&](const FileTable& files) {
-    hidden = 1;
+    extras.hidden = 1;
     result_.reads_temporary_table = result_.reads_temporary_table || files.temporary;
     return file_rows(files.rows);
   };

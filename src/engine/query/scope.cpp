@@ -14,10 +14,10 @@ namespace {
 using hiveql::Expr;
 
 const Column* find_in(const std::vector<Column>& columns, const std::string* table, const std::string& name,
-                      Position position) {
+                      Position position, bool spare = false) {
   const Column* found = nullptr;
   for (const Column& column : columns) {
-    if (column.name != name) continue;
+    if (column.name != name || (column.reach == Column::Reach::Spare) != spare) continue;
     if (table != nullptr ? column.table != *table || column.reach == Column::Reach::Merged
                          : column.reach == Column::Reach::ByTable) {
       continue;
@@ -31,7 +31,7 @@ const Column* find_in(const std::vector<Column>& columns, const std::string* tab
     }
     found = &column;
   }
-  return found;
+  return found != nullptr || spare ? found : find_in(columns, table, name, position, true);
 }
 
 /// Whether two nodes are alike apart from the expressions under them.

@@ -14,6 +14,8 @@ struct Column {
     Everywhere,
     /// `*` leaves it out.
     ByName,
+    /// A short name for a topic's metadata. `*` leaves it out, and any other column of that name hides it.
+    Spare,
     /// Stands for both sides of a USING column. It has no table's name.
     Merged,
     /// One side of a USING column. It needs its table's name.
@@ -24,6 +26,8 @@ struct Column {
   std::string name;
   Typed value;
   Reach reach = Reach::Everywhere;
+  /// Whether its table's columns are those that a sample of a topic showed.
+  bool is_sampled = false;
 };
 
 /// A SELECT statement whose columns are named c0, c1 and so on.

@@ -84,7 +84,15 @@ class Translator {
   // from.cpp
   Rows from(const hiveql::From& from, const Environment& environment, bool numbered, bool filtered);
   Rows source(const hiveql::Source& source, const Environment& environment, bool numbered);
-  Relation table(const hiveql::TableName& name, const Environment& environment, std::size_t& hidden);
+  /// What a table has beyond the columns that `*` gives.
+  struct Extras {
+    /// So many of its columns, at the end.
+    std::size_t hidden = 0;
+    /// Set for a topic under `dipper.kafka.short.names`.
+    std::shared_ptr<const scan::Table> with_short_names;
+  };
+  Relation table(const hiveql::TableName& name, const Environment& environment, Extras& extras);
+  void add_short_names(Rows& rows, const scan::Table& topic);
   Relation topic_rows(const TopicTable& topic);
   /// As `file_rows`, and then the file's id and the row's number in it.
   Relation numbered_rows(const std::shared_ptr<const lake::Table>& table);

@@ -42,6 +42,12 @@ bool suits(const Shape& shape, const Type& type) {
   return shape.kind == type.kind || (Type(shape.kind).is_time() && (type.is_text() || type.kind == Kind::Instant));
 }
 
+std::string key_for(const Field& field, const Options& options) {
+  const std::string name = lower(field.name);
+  const auto renamed = std::ranges::find(options.field_names, name, &Properties::value_type::second);
+  return renamed == options.field_names.end() ? name : renamed->first;
+}
+
 class ObjectWriter {
  public:
   ObjectWriter(const std::vector<Field>& fields, const Shape* shape, const Options& options);
@@ -193,7 +199,7 @@ ObjectWriter::ObjectWriter(const std::vector<Field>& fields, const Shape* shape,
     return;
   }
   for (const std::size_t source : index.unclaimed()) {
-    slots_.emplace_back(source, lower(fields[source].name), ValueWriter(fields[source], nullptr, options),
+    slots_.emplace_back(source, key_for(fields[source], options), ValueWriter(fields[source], nullptr, options),
                         shape != nullptr);
   }
 }

@@ -20,7 +20,7 @@ static_assert(kReadPadding >= simdjson::SIMDJSON_PADDING);
 class JsonDecoder final : public Decoder {
  public:
   JsonDecoder(const std::vector<Field>& columns, const Options& options)
-      : options_(options), keys_(columns, options.ignore_extra_keys), layouts_(columns.size()), seen_(columns.size()) {
+      : options_(options), keys_(columns, options), layouts_(columns.size()), seen_(columns.size()) {
     for (const Field& column : columns) readers_.emplace_back(column.type, options);
   }
 

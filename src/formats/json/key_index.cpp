@@ -6,15 +6,22 @@
 
 namespace dipper::formats::json {
 
-KeyIndex::KeyIndex(const std::vector<Field>& fields, bool ignore_extra_keys) : ignore_extra_keys_(ignore_extra_keys) {
+KeyIndex::KeyIndex(const std::vector<Field>& fields, const Options& options)
+    : ignore_extra_keys_(options.ignore_extra_keys), reads_positions_(!options.exact) {
   for (const Field& field : fields) fields_.emplace(lower(field.name), fields_.size());
+  if (fields.empty()) return;
+  for (const auto& [key, name] : options.field_names) {
+    if (const auto found = fields_.find(name); found != fields_.end()) renamed_.emplace(key, found->second);
+  }
 }
 
 std::size_t KeyIndex::look_up(std::string_view text) const {
   constexpr std::string_view kByPosition = "_col";
+  if (const auto found = renamed_.find(std::string(text)); found != renamed_.end()) return found->second;
   if (const auto found = fields_.find(lower(text)); found != fields_.end()) return found->second;
-  if (const auto position =
-          text.starts_with(kByPosition) ? parse_number<std::size_t>(text.substr(kByPosition.size())) : std::nullopt) {
+  if (const auto position = reads_positions_ && text.starts_with(kByPosition)
+                                ? parse_number<std::size_t>(text.substr(kByPosition.size()))
+                                : std::nullopt) {
     if (*position < fields_.size()) return *position;
     throw BadValue(fmt::format("the key {} addresses a field past the last", excerpt(text)));
   }

@@ -14,6 +14,7 @@
 
 #include "common/text.h"
 #include "common/type.h"
+#include "formats/json/options.h"
 
 namespace dipper::formats::json {
 
@@ -22,7 +23,7 @@ class KeyIndex {
  public:
   static constexpr std::size_t kNoField = SIZE_MAX;
 
-  KeyIndex(const std::vector<Field>& fields, bool ignore_extra_keys);
+  KeyIndex(const std::vector<Field>& fields, const Options& options);
 
   /// The field for a key that is `written` so in the document, where kReadPadding readable bytes follow it.
   /// `unescape()` gives its text, if that is needed. Throws BadValue.
@@ -61,7 +62,10 @@ class KeyIndex {
   [[nodiscard]] std::size_t look_up(std::string_view text) const;
 
   std::unordered_map<std::string, std::size_t> fields_;
+  /// By a key's exact spelling.
+  std::unordered_map<std::string, std::size_t> renamed_;
   bool ignore_extra_keys_;
+  bool reads_positions_;
   boost::unordered_flat_map<Words, std::size_t, Hash> short_keys_;
   boost::unordered_flat_map<std::string, std::size_t, Hash, std::equal_to<>> long_keys_;
 };

@@ -5,21 +5,20 @@
 
 namespace dipper::formats::json {
 
-/// JsonSerDe's table properties.
+/// JsonSerDe's table properties, and `dipper.json.*`.
 struct Options {
   /// Throws InvalidArgument.
-  explicit Options(const Properties& properties)
-      : timestamps(properties),
-        base64(choice_property(properties, "json.binary.format", {"base64", "rawstring"}) == 0),
-        ignore_extra_keys(boolean_property(properties, "text.ignore.extra.fields", true)),
-        empty_is_null(boolean_property(properties, "text.null.empty.line", false)),
-        stringify(boolean_property(properties, "json.stringify.complex.fields", true)) {}
+  explicit Options(const Properties& properties);
 
   TimestampFormats timestamps;
   bool base64;
   bool ignore_extra_keys;
   bool empty_is_null;
   bool stringify;
+  /// Refuses a value that Hive would round or convert to fit its column.
+  bool exact;
+  /// For a key in just this spelling, the name of its field.
+  Properties field_names;
 };
 
 }  // namespace dipper::formats::json

@@ -66,6 +66,15 @@ std::int64_t to_time(const Scalar& scalar, const Type& type, const Options& opti
   throw_misfit(scalar.text, type, is_date ? "" : "; set timestamp.formats to its pattern, or to millis");
 }
 
+/// False if storing the value would change its kind, round it, or make it NULL.
+bool fits_exactly(const Scalar& scalar, const Type& type) {
+  if (type.kind == Kind::Boolean) return scalar.token == Token::Boolean;
+  if (!type.is_numeric()) return !scalar.text.empty() || !type.is_time();
+  if (scalar.token != Token::Number || type.is_floating()) return scalar.token == Token::Number;
+  const auto number = Decimal::parse(scalar.text);
+  return number && number->trimmed().scale <= (type.is_integer() ? 0 : type.scale);
+}
+
 void store_binary(std::string_view text, ColumnWriter& column, std::size_t row, const Options& options) {
   const auto bytes = options.base64 && text.size() % 4 == 0 ? decode_base64(text) : std::nullopt;
   column.set_text(row, bytes ? *bytes : text);
@@ -148,6 +157,7 @@ void store(const Scalar& scalar, ColumnWriter& column, std::size_t row, const Op
   const Type& type = column.type();
   if (scalar.token == Token::Null) return column.set_null(row);
   if (type.kind == Kind::String) return column.set_text(row, scalar.text);
+  if (options.exact && !fits_exactly(scalar, type)) throw_misfit(scalar.text, type);
   if (type.is_integer()) return column.set_integer(row, to_integer(scalar, type));
   if (type.is_floating()) return column.set_real(row, to_real(scalar, type));
   if (type.is_text()) return column.set_text(row, fit_text(scalar.text, type));

@@ -8,8 +8,7 @@
 
 namespace dipper::formats::json {
 
-ValueReader::ValueReader(const Type& type, const Options& options)
-    : options_(&options), keys_(type.fields, options.ignore_extra_keys) {
+ValueReader::ValueReader(const Type& type, const Options& options) : options_(&options), keys_(type.fields, options) {
   for (const Field& field : type.fields) children_.emplace_back(field.type, options);
 }
 

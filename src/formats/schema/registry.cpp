@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "common/property_file.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "formats/schema/json_text.h"
@@ -186,7 +187,9 @@ Registry::Registry(const Properties& properties)
     : timeout_(integer_property(properties, "dipper.schema.registry.timeout.ms", 15'000, 1)),
       registers_(boolean_property(properties, "dipper.schema.registry.auto.register", true)) {
   const auto text = [&](const std::string& key) {
-    return std::string(trim(find_property(properties, "dipper.schema.registry." + key).value_or("")));
+    const std::string setting = "dipper.schema.registry." + key;
+    const std::string value(trim(find_property(properties, setting).value_or("")));
+    return key == "url" ? value : resolve_references(setting, value);
   };
   const std::string urls = text("url");
   for (const std::string_view url : split(urls, ',')) {

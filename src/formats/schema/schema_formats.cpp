@@ -243,4 +243,9 @@ std::unique_ptr<Format> make_registry_format(SchemaKind kind, const Declaration&
   return std::make_unique<RegistryFormat>(std::move(columns), std::move(subject));
 }
 
+std::vector<Field> registered_columns(const SchemaSource& source, const Properties& properties) {
+  const SchemaOptions options(properties, /*in_registry=*/true);
+  return parse(source, options)->columns();
+}
+
 }  // namespace dipper::formats

@@ -5,7 +5,7 @@
 #include "formats/format.h"
 #include "formats/schema/schema.h"
 
-/// The formats that have schemas. Both throw Error.
+/// The formats that have schemas. These throw Error.
 namespace dipper::formats {
 
 /// All values have one schema: the table's own, or one that is made from its columns.
@@ -16,5 +16,8 @@ std::unique_ptr<Format> make_bare_format(SchemaKind kind, const Declaration& dec
 /// own schema, or of the one that is made if the subject has none.
 std::unique_ptr<Format> make_registry_format(SchemaKind kind, const Declaration& declaration,
                                              const Cancellation& cancellation);
+
+/// The columns that a registry's schema gives a table with these properties.
+std::vector<Field> registered_columns(const SchemaSource& source, const Properties& properties);
 
 }  // namespace dipper::formats

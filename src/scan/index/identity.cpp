@@ -13,9 +13,10 @@ bool shapes_values(std::string_view key) {
   const auto starts_with_any = [&](std::initializer_list<std::string_view> prefixes) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
   };
-  return starts_with_any({"kafka.serde.", "dipper.format", "dipper.key.", "dipper.protobuf.",
+  return starts_with_any({"kafka.serde.", "dipper.format", "dipper.json.", "dipper.key.", "dipper.protobuf.",
                           "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
-         !starts_with_any({"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment"});
+         !starts_with_any({"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment", "ssl.",
+                           "connect.hive.security."});
 }
 
 }  // namespace

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/descriptor.h"
+#include "session/session.h"
+
+namespace dipper::cli {
+
+/// Wakes a line editor that waits for a key. Any thread may use it.
+class Doorbell {
+ public:
+  Doorbell();
+
+  /// Has the line given up.
+  void interrupt();
+  void announce_resize();
+
+ private:
+  friend class LineEditor;
+
+  Descriptor event_;
+  std::atomic<bool> interrupted_ = false;
+};
+
+/// Reads lines of UTF-8 from the terminal, with editing, completion and a history that lasts. Not thread-safe.
+class LineEditor {
+ public:
+  using Complete = std::function<session::Session::Completions(std::string_view line, std::size_t cursor)>;
+  /// Thrown by `read` after the doorbell's `interrupt`.
+  struct Interrupted {};
+
+  /// The doorbell must outlive it.
+  LineEditor(std::filesystem::path history_file, Complete complete, Doorbell& doorbell);
+  LineEditor(const LineEditor&) = delete;
+  LineEditor& operator=(const LineEditor&) = delete;
+  ~LineEditor();
+
+  /// With its line end. A recalled entry may have several lines. Empty at the end of input.
+  std::optional<std::string> read(std::string prompt);
+  /// Adds to the history, after whatever other shells have added.
+  void remember(const std::string& entry);
+  /// The oldest first.
+  [[nodiscard]] std::vector<std::string> entries() const;
+
+ private:
+  struct Library;
+
+  int next_character(wchar_t& character);
+  unsigned char on_tab();
+
+  std::filesystem::path history_file_;
+  Complete complete_;
+  Doorbell& doorbell_;
+  std::string prompt_;
+  bool interrupted_ = false;
+  std::unique_ptr<Library> library_;
+};
+
+}  // namespace dipper::cli

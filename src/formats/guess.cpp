@@ -1,0 +1,70 @@
+#include "formats/guess.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <set>
+
+#include "common/utf8.h"
+#include "formats/bytes.h"
+#include "formats/json/inference.h"
+#include "formats/schema/fields.h"
+#include "formats/schema/registry.h"
+#include "formats/schema/schema_formats.h"
+
+namespace dipper::formats {
+namespace {
+
+constexpr std::string_view kRegistryKey = "dipper.schema.registry.url";
+
+/// By the subject, or else by the schemas that the values name, as other naming strategies need.
+std::optional<Declaration> from_registry(const std::vector<std::string>& values, const Declaration& known,
+                                         const Cancellation& cancellation) {
+  constexpr std::size_t kMaxSchemas = 20;
+  const auto declare = [&](SchemaKind kind, std::vector<Field> columns) {
+    constexpr std::array kNames{"avro", "protobuf", "json"};
+    return Declaration{
+        std::move(columns),
+        {{"dipper.format", kNames.at(static_cast<std::size_t>(kind))}, *known.properties.find(kRegistryKey)}};
+  };
+  const Registry registry(known.properties);
+  if (const auto latest = registry.latest(known.subject, cancellation)) return declare(latest->source.kind, {});
+
+  std::set<std::int32_t> ids;
+  for (const std::string& value : values) {
+    if (looks_framed(value) && ids.size() < kMaxSchemas)
+      ids.insert(static_cast<std::int32_t>(signed_number(value.substr(1, 4))));
+  }
+  std::optional<Declaration> found;
+  for (const std::int32_t id : ids) {
+    const std::optional<SchemaSource> source = registry.find(id, cancellation);
+    if (!source) continue;
+    if (!found) found = declare(source->kind, {});
+    merge_fields(found->columns, registered_columns(*source, known.properties));
+  }
+  return found;
+}
+
+}  // namespace
+
+Declaration guess_declaration(const std::vector<std::string>& values, const Declaration& known,
+                              const NoticeSink& notice, const Cancellation& cancellation) {
+  const auto most = [&](auto test) { return 2 * std::ranges::count_if(values, test) > std::ssize(values); };
+  const bool is_framed = most(looks_framed);
+  const bool has_registry = known.properties.contains(kRegistryKey);
+  if (has_registry && (is_framed || values.empty())) {
+    if (std::optional<Declaration> registered = from_registry(values, known, cancellation)) return *registered;
+  }
+  if (is_framed) {
+    notice(has_registry ? "the values look framed by a schema registry, but the one that -r names lacks their schemas"
+                        : "the values look framed by a schema registry; name it with -r to get their columns");
+  }
+  json::Inference inference;
+  if (most([&](const std::string& value) { return inference.add(value); })) {
+    if (Declaration objects = inference.declaration(known.columns); !objects.columns.empty()) return objects;
+  }
+  const bool is_binary = is_framed || most([](const std::string& value) { return utf8::repair(value) != value; });
+  return {{{"value", is_binary ? Kind::Binary : Kind::String}}, {{"dipper.format", "raw"}}};
+}
+
+}  // namespace dipper::formats

@@ -1,0 +1,36 @@
+#include "formats/json/options.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace dipper::formats::json {
+namespace {
+
+Properties read_field_names(const Properties& properties) {
+  const auto names =
+      nlohmann::json::parse(find_property(properties, "dipper.json.names").value_or("{}"), nullptr, false);
+  if (!names.is_object() || !std::ranges::all_of(names, &nlohmann::json::is_string)) {
+    throw Error(ErrorCode::InvalidArgument, "dipper.json.names is not a JSON object of names",
+                Hint{R"(give each key with its column, as in {"ID":"id_2"})"});
+  }
+  Properties found;
+  for (const auto& [key, name] : names.items()) found[key] = lower(name.get<std::string>());
+  return found;
+}
+
+}  // namespace
+
+Options::Options(const Properties& properties)
+    : timestamps(properties),
+      base64(choice_property(properties, "json.binary.format", {"base64", "rawstring"}) == 0),
+      ignore_extra_keys(boolean_property(properties, "text.ignore.extra.fields", true)),
+      empty_is_null(boolean_property(properties, "text.null.empty.line", false)),
+      stringify(boolean_property(properties, "json.stringify.complex.fields", true)),
+      exact(boolean_property(properties, "dipper.json.exact", false)),
+      field_names(read_field_names(properties)) {}
+
+}  // namespace dipper::formats::json

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/error.h"
+#include "kafka/security.h"
+#include "net/address.h"
+#include "net/errors.h"
+#include "net/sasl.h"
+#include "net/tls.h"
+
+namespace dipper::kafka {
+
+/// One identity towards a cluster, with its stores opened and its Kerberos tickets kept fresh. The direct reader and
+/// librdkafka both take it from here. Thread-safe.
+class Login {
+ public:
+  /// May contact a KDC. Throws Error.
+  Login(Security security, const NoticeSink& notice);
+
+  [[nodiscard]] const Security& security() const { return security_; }
+  // Each is null if the protocol has no such part.
+  [[nodiscard]] const net::TlsContext* tls() const { return tls_ ? &*tls_ : nullptr; }
+  [[nodiscard]] const net::SaslIdentity* sasl() const { return sasl_ ? &*sasl_ : nullptr; }
+  /// Only librdkafka can log in so.
+  [[nodiscard]] bool uses_oauth() const { return sasl_ && sasl_->mechanism == "OAUTHBEARER"; }
+  /// They hold secrets.
+  [[nodiscard]] Properties librdkafka_settings() const;
+
+  /// The failure, with the setting that mends it.
+  [[nodiscard]] Error explain(const net::SecurityError& failure, std::string_view broker) const;
+  /// The error for an operation, as kafka-acls names it, that the brokers do not allow on a topic.
+  [[nodiscard]] Error denied(std::string_view operation, std::string_view topic) const;
+
+ private:
+  [[nodiscard]] std::string advice(net::SecurityError::Cause cause) const;
+
+  Security security_;
+  net::TlsMaterial material_;
+  std::optional<net::TlsContext> tls_;
+  std::optional<net::SaslIdentity> sasl_;
+};
+
+}  // namespace dipper::kafka

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "common/properties.h"
+
+/// Which of a client's settings make up its login. A `name` has no `kafka.consumer.` or `kafka.producer.` in front.
+namespace dipper::kafka {
+
+inline constexpr std::string_view kConsumerPrefix = "kafka.consumer.";
+inline constexpr std::string_view kProducerPrefix = "kafka.producer.";
+inline constexpr std::string_view kConnectorPrefix = "connect.hive.security.";
+
+/// Under Java's name or librdkafka's.
+bool is_login_setting(std::string_view name);
+/// Throws InvalidArgument for a setting that would run a command or load code. The key may have a prefix.
+void refuse_code_setting(std::string_view key, std::string_view value);
+
+/// Adds the settings that `own` lacks. If it names a user, it takes no JAAS line, which would name another.
+void fill_settings(Properties& own, Properties others);
+
+/// The login that a table's properties give: the names under `prefix`, over those of a consumer, over `ssl.*`, and all
+/// of `connect.hive.security.*`. Throws InvalidArgument or Unsupported.
+Properties login_settings(const Properties& properties, std::string_view prefix);
+
+}  // namespace dipper::kafka

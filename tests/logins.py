@@ -1,0 +1,56 @@
+"""The manual's recipes, and other ways to reach the secured cluster."""
+
+import re
+from pathlib import Path
+
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    AclOperation,
+    AclPermissionType,
+    ResourcePatternType,
+    ResourceType,
+)
+
+from devtools.broker import wait_until
+from devtools.cache import ROOT
+
+RECIPES = dict(re.findall(r"```properties\n# (.*?)\n(.*?)```", (ROOT / "docs/logins.md").read_text(), re.DOTALL))
+
+
+def recipe(secured, name, folder):
+    """The flags that follow a recipe."""
+    text = (
+        RECIPES[name]
+        .replace("/etc/kafka", str(secured.folder))
+        .replace("https://login.example.com", secured.tokens.url)
+    )
+    file = folder / "client.properties"
+    file.write_text(text)
+    protocol = re.search("security.protocol=(.*)|$", text)[1] or "SASL_PLAINTEXT"
+    return ["-b", secured.servers["MUTUAL" if "Mutual" in name else protocol.upper()], "-F", file]
+
+
+def flags(settings):
+    return [part for key, value in settings.items() for part in ("-X", f"{key}={value}")]
+
+
+def consumer(settings):
+    return {f"kafka.consumer.{key}": str(value) for key, value in settings.items()}
+
+
+def allow(kafka, name, user, operation, kind=ResourceType.TOPIC, pattern=ResourcePatternType.LITERAL):
+    """Once a resource has one ACL, all that no ACL allows is denied."""
+    parts = (kind, name, pattern, f"User:{user}", "*", AclOperation[operation], AclPermissionType.ALLOW)
+    [created] = kafka.admin.create_acls([AclBinding(*parts)]).values()
+    created.result()
+    wait_until(lambda: kafka.admin.describe_acls(AclBindingFilter(*parts)).result(), "the broker knew the ACL")
+    return lambda: [done.result() for done in kafka.admin.delete_acls([AclBindingFilter(*parts)]).values()]
+
+
+def sockets_of(process):
+    """The local ports of a process's open TCP connections."""
+    folder = Path(f"/proc/{process.pid}")
+    owned = {str(link.readlink()) for link in (folder / "fd").iterdir()}
+    entries = [line.split() for line in (folder / "net/tcp").read_text().splitlines()[1:]]
+    return {entry[1] for entry in entries if f"socket:[{entry[9]}]" in owned}
