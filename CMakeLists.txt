@@ -36,16 +36,19 @@ dipper_folder(formats USES net LIBRARIES duckdb simdjson::simdjson ICU::i18n Ope
                                          absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
+dipper_folder(security USES net LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
 dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 dipper_folder(pipes USES engine)
-dipper_folder(session USES pipes)
+dipper_folder(session USES pipes security)
 dipper_folder(cli USES session LIBRARIES CLI11::CLI11 PkgConfig::libedit)
+dipper_folder(server USES session)
+dipper_thrift(server src/server/hive/wire.thrift)
 target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(dipper_engine PUBLIC include)
-# These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them.
+# These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them, and before Apache's.
 set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPILE_OPTIONS
-                                                                          -isystem${DUCKDB_INCLUDE_DIR}/parquet)
+                            "-I${DUCKDB_INCLUDE_DIR}/parquet;-Wno-shadow;-Wno-unused-parameter")
 # Highway compiles each of these once for every kind of processor, by having it include itself.
 set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/match_layout.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -55,7 +58,7 @@ set_source_files_properties(src/formats/simd/match_layout.cpp PROPERTIES COMPILE
 add_executable(dipper src/main.cpp)
 # Most of the symbols that are looked up at every start are DuckDB's own, so its library is searched first.
 target_link_options(dipper PRIVATE LINKER:--push-state,--no-as-needed,${DUCKDB_LIBRARY},--pop-state)
-target_link_libraries(dipper PRIVATE dipper_cli)
+target_link_libraries(dipper PRIVATE dipper_cli dipper_server)
 
 add_subdirectory(bench)
 add_subdirectory(examples)

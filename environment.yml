@@ -33,6 +33,11 @@ dependencies:
   - krb5=1
   - cyrus-sasl=2
   - libedit=3
+  - libthrift=0.22
+  - thrift-compiler=0.22
+  - openldap=2
+  - cpp-httplib
+  - libxcrypt=4
   # Tests
   - gtest=1.17
   - rapidcheck

@@ -14,10 +14,12 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-foreach(package rdkafka liblz4 libzstd sqlite3 libpcre2-8 libxxhash libsasl2 krb5 krb5-gssapi libedit)
+foreach(package rdkafka liblz4 libzstd sqlite3 libpcre2-8 libxxhash libsasl2 krb5 krb5-gssapi libedit ldap
+                libxcrypt thrift)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
+find_program(THRIFT_COMPILER thrift REQUIRED)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES IMPORTED_LOCATION ${DUCKDB_LIBRARY}

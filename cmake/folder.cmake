@@ -26,3 +26,20 @@ function(dipper_folder name)
   target_include_directories(dipper_${name} PUBLIC ${view})
   target_link_libraries(dipper_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES} Threads::Threads)
 endfunction()
+
+# Gives a folder the structs of a Thrift file, as <name>_types.h.
+function(dipper_thrift folder idl)
+  cmake_path(GET idl STEM name)
+  set(out ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${out})
+  # Made while configuring, so that clang-tidy finds them without a build. Unchanged files keep their times.
+  execute_process(COMMAND ${THRIFT_COMPILER} --gen cpp:moveable_types,no_default_operators,pure_enums -out ${out} ${idl}
+                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${idl})
+  add_library(dipper_${name} STATIC ${out}/${name}_types.cpp)
+  set_target_properties(dipper_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(dipper_${name} PRIVATE -w)
+  target_include_directories(dipper_${name} SYSTEM PUBLIC ${out})
+  target_link_libraries(dipper_${name} PUBLIC PkgConfig::thrift)
+  target_link_libraries(dipper_${folder} PUBLIC dipper_${name})
+endfunction()

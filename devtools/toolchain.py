@@ -41,14 +41,19 @@ def duckdb_headers() -> Path:
     return cached("duckdb-headers", f"{DUCKDB_SHA256} {DUCKDB_HEADERS}", fetch)
 
 
-def python_peers() -> Path:
-    """A folder for Python's path, with the other programs that read and write tables."""
+def python_packages(name: str, *packages: str) -> Path:
+    """A folder for Python's path."""
 
     def fetch(folder: Path) -> None:
-        install = ["install", "--quiet", "--no-compile", "--target", str(folder), *PEERS]
+        install = ["install", "--quiet", "--no-compile", "--target", str(folder), *packages]
         subprocess.run([sys.executable, "-m", "pip", *install], check=True, stdout=sys.stderr)
 
-    return cached("peers", str(PEERS), fetch)
+    return cached(name, str(packages), fetch)
+
+
+def python_peers() -> Path:
+    """The other programs that read and write tables."""
+    return python_packages("peers", *PEERS)
 
 
 def _maven(*arguments: str | Path) -> None:
@@ -62,6 +67,15 @@ def jars(name: str, pom: Path) -> Path:
         _maven("--file", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder}")
 
     return cached(name, pom.read_text(), fetch)
+
+
+def artifact(coordinates: str) -> Path:
+    """One jar, without what it depends on."""
+
+    def fetch(folder: Path) -> None:
+        _maven("dependency:copy", f"-Dartifact={coordinates}", f"-DoutputDirectory={folder}")
+
+    return next(cached(coordinates.split(":")[1], coordinates, fetch).glob("*.jar"))
 
 
 def kafka_jars() -> Path:

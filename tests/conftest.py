@@ -6,6 +6,7 @@ from devtools.broker import Kafka
 from devtools.build import DIPPER
 from devtools.registry import Registry
 from tests.harness import Dipper, producer, send
+from tests.serving import TABLES, serve
 
 
 def pytest_addoption(parser):
@@ -16,6 +17,21 @@ def pytest_addoption(parser):
 @pytest.fixture
 def dipper(request, tmp_path):
     return Dipper(request.config.getoption("dipper"), tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def stocked(request, tmp_path_factory):
+    """A home with the tables of tests/serving.py, which tests must leave as they are."""
+    program = Dipper(request.config.getoption("dipper"), tmp_path_factory.mktemp("stocked") / "home")
+    program.answers(TABLES)
+    return program
+
+
+@pytest.fixture(scope="session")
+def server(stocked):
+    """It asks for no password."""
+    with serve(stocked, {"hive.users.in.admin.role": "boss"}) as running:
+        yield running
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@
 #include "common/text.h"
 #include "kafka/login_settings.h"
 #include "session/session.h"
+#include "session/site_files.h"
 
 namespace dipper::cli {
 namespace {
@@ -30,6 +31,8 @@ constexpr const char* kExamples = R"help(Examples:
       WHERE `__timestamp` > 1000 * (unix_timestamp() - 3600) GROUP BY page'
   Run a script into a file:
     dipper -f report.sql --hivevar day=2024-03-09 --outputformat csv > report.csv
+  Serve beeline, JDBC and psql:
+    dipper serve -b broker:9092 --pg-port 5433
 
 Rows go to standard output, and all else to standard error.
 Exit status: 0; 1 for a failed statement; 2 for a wrong call; 130 after Ctrl-C.)help";
@@ -112,6 +115,20 @@ void add_output_options(CLI::App& app, OutputOptions& output) {
   app.add_flag("--stats", output.stats, "After each statement, print its counters as JSON on standard error");
 }
 
+CLI::App* add_serve_command(CLI::App& app, Options& options) {
+  CLI::App* serve = app.add_subcommand("serve", "Serve Hive's and PostgreSQL's clients, until SIGTERM or Ctrl-C");
+  const auto add = [&](const char* flag, const char* setting, const char* type, const char* help) {
+    const auto set = [&options, setting](const std::string& value) { options.settings.emplace_back(setting, value); };
+    serve->add_option_function<std::string>(flag, set, help)->type_name(type);
+  };
+  add("--bind", "hive.server2.thrift.bind.host", "ADDRESS", "Listen on this address (default: 127.0.0.1)");
+  add("--port", "dipper.server.port", "PORT", "For HiveServer2's protocol (default: 10000)");
+  add("--web-port", "hive.server2.webui.port", "PORT", "For /healthz and /metrics (default: 10002)");
+  add("--pg-port", "dipper.server.pg.port", "PORT", "For PostgreSQL's protocol (default: closed)");
+  serve->footer("0 closes any port. The options of dipper --help apply too.");
+  return serve->fallthrough()->callback([&] { options.task = Options::Task::Serve; });
+}
+
 /// Names the nearest flag for one that does not exist.
 std::string complaint(const CLI::App* app, const CLI::Error& error) {
   std::vector<std::string> flags;
@@ -137,8 +154,11 @@ std::string_view layout_name(Layout layout) {
   return std::ranges::find(kLayouts, layout, &std::pair<std::string_view, Layout>::second)->first;
 }
 
-std::vector<std::pair<std::string, std::string>> all_settings(const Options& options, const NoticeSink& notice) {
-  std::vector<std::pair<std::string, std::string>> settings;
+Properties all_settings(const Options& options, const NoticeSink& notice) {
+  Properties settings = session::read_site_files(options.config);
+  const auto add = [&](const auto& more) {
+    for (const auto& [key, value] : more) settings[session::normal_key(key)] = value;
+  };
   Properties client = options.client;
   if (options.client_file) {
     Properties from_file = read_property_file("-F", *options.client_file);
@@ -146,9 +166,9 @@ std::vector<std::pair<std::string, std::string>> all_settings(const Options& opt
     if (client.contains("sasl.mechanisms")) from_file.erase("sasl.mechanism");
     kafka::fill_settings(client, std::move(from_file));
   }
-  std::ranges::copy(take_registry_settings(client), std::back_inserter(settings));
-  std::ranges::copy(kafka::as_table_settings(client, notice), std::back_inserter(settings));
-  std::ranges::copy(options.settings, std::back_inserter(settings));
+  add(take_registry_settings(client));
+  add(kafka::as_table_settings(client, notice));
+  add(options.settings);
   return settings;
 }
 
@@ -171,6 +191,9 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
   add_pairs(app, "--hivevar", "Set a variable for ${NAME}", [&](const std::string& name, const std::string& value) {
     options.settings.emplace_back("hivevar:" + name, value);
   });
+  app.add_option("--config", options.config,
+                 "hive-site.xml or its folder (default: $HIVE_CONF_DIR, or $HIVE_HOME/conf)")
+      ->type_name("PATH");
   add_output_options(app, options.output);
   app.add_option("--home", options.service.home,
                  "The catalog's folder (default: $DIPPER_HOME, or dipper in the XDG data folder)")
@@ -189,7 +212,8 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       ->fallthrough()
       ->excludes(statements)
       ->excludes(file)
-      ->callback([&] { options.runs_pipes = true; });
+      ->callback([&] { options.task = Options::Task::Pipes; });
+  add_serve_command(app, options)->excludes(statements)->excludes(file);
   app.add_flag_callback(
       "--functions", [] { throw CLI::CallForVersion(std::string(trim_end(session::function_reference())), 0); },
       "Print the reference of the built-in functions and exit");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <variant>
@@ -31,8 +32,10 @@ struct OutputOptions {
 };
 
 struct Options {
-  /// `dipper pipes`.
-  bool runs_pipes = false;
+  enum class Task : std::uint8_t { Statements, Pipes, Serve };
+
+  Task task = Task::Statements;
+  std::optional<std::filesystem::path> config;
   /// With neither, statements come from standard input.
   std::vector<std::string> statements;
   std::optional<std::string> file;
@@ -46,8 +49,8 @@ struct Options {
   OutputOptions output;
 };
 
-/// What `-F`, `-X`, `-b` and `-r` set, then the other settings. Throws Error.
-std::vector<std::pair<std::string, std::string>> all_settings(const Options& options, const NoticeSink& notice);
+/// Hadoop's files, then what `-F`, `-X`, `-b` and `-r` set, then the other settings. Later ones win. Throws Error.
+Properties all_settings(const Options& options, const NoticeSink& notice);
 
 /// The options, or the exit status after printing help or a complaint.
 std::variant<Options, int> parse_options(int argc, const char* const* argv);

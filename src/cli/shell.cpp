@@ -1,9 +1,7 @@
 #include "cli/shell.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <future>
 #include <iostream>
@@ -21,46 +19,39 @@ namespace dipper::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string user_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> buffer{};
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(geteuid());
-}
+using Task = Options::Task;
 
 /// Runs the statements on one thread, and lets another cancel them.
 class Shell {
  public:
   explicit Shell(Options options)
       : options_(std::move(options)),
-        interactive_(!options_.runs_pipes && options_.statements.empty() && !options_.file &&
+        interactive_(options_.task == Task::Statements && options_.statements.empty() && !options_.file &&
                      isatty(STDIN_FILENO) != 0),
         console_(options_.output) {
     console_.options().timing = interactive_;
   }
 
   /// Otherwise it may be waiting for input, or for a reader of its output.
-  [[nodiscard]] bool heeds_cancel() const { return interactive_ || options_.runs_pipes; }
+  [[nodiscard]] bool heeds_cancel() const { return interactive_ || options_.task == Task::Pipes; }
 
   int run() {
-    int status_on_error = kStatementFailed;
+    int status_on_error = kWrongCall;
     try {
+      const session::Settings settings(all_settings(options_, print_notice), session::Settings::Secrets::Own);
+      status_on_error = kStatementFailed;
       session::Service service(options_.service, print_notice);
-      session::Session session(service, user_name(), print_notice);
+      session::Session session(service, session::User::of_process(), settings, print_notice);
       std::optional<Dialogue> dialogue;
       if (interactive_) dialogue.emplace(session, console_, service.home());
       const std::unique_ptr<Shell, void (*)(Shell*)> attached(attach(&session, dialogue ? &*dialogue : nullptr),
                                                               [](Shell* shell) { shell->attach(nullptr, nullptr); });
       status_on_error = kWrongCall;
-      const auto settings = all_settings(options_, print_notice);
-      for (const auto& [key, value] : settings) session.set(key, value);
       if (options_.database) session.use(*options_.database);
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
       status_on_error = kStatementFailed;
-      if (options_.runs_pipes) {
-        session::run_chores(service, user_name(), settings, print_log, stop_.get_token());
+      if (options_.task == Task::Pipes) {
+        session::run_chores(service, settings, print_log, stop_.get_token());
       } else {
         dialogue ? dialogue->run() : run_scripts(session, file.get());
       }
@@ -70,8 +61,7 @@ class Shell {
       print_error(error);
       return error.code() == ErrorCode::Cancelled ? kInterrupted : status_on_error;
     } catch (const std::exception& error) {
-      print_error({ErrorCode::Internal, std::string("an unexpected fault stopped the statement: ") + error.what(),
-                   Hint{"please report it, with the statement"}});
+      print_error(session::as_error(error));
       return kStatementFailed;
     }
     return 0;
@@ -119,13 +109,26 @@ class Shell {
   Dialogue* dialogue_ = nullptr;
 };
 
+int run_server(const Options& options, RunServer serve) try {
+  Properties settings = all_settings(options, print_notice);
+  if (options.database) settings["dipper.server.database"] = *options.database;
+  serve(options.service, settings);
+  return 0;
+} catch (const Error& error) {
+  print_error(error);
+  return error.code() == ErrorCode::Storage ? kStatementFailed : kWrongCall;
+}
+
 }  // namespace
 
-int run(int argc, const char* const* argv) {
+int run(int argc, const char* const* argv, RunServer serve) {
   std::variant<Options, int> parsed = parse_options(argc, argv);
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   std::ios::sync_with_stdio(false);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  session::use_large_stacks();
+  const Task task = std::get<Options>(parsed).task;
+  if (task == Task::Serve) return run_server(std::get<Options>(parsed), serve);
 
   // Every thread blocks these, and this one waits for them: a request to stop, a resized window, or the shell's own
   // signal that it is done.
@@ -134,9 +137,8 @@ int run(int argc, const char* const* argv) {
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGUSR1);
   sigaddset(&signals, SIGWINCH);
-  if (std::get<Options>(parsed).runs_pipes) sigaddset(&signals, SIGTERM);
+  if (task == Task::Pipes) sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  session::use_large_stacks();
 
   Shell shell(std::get<Options>(std::move(parsed)));
   std::future<int> status = std::async(std::launch::async, [&shell, waiter = pthread_self()] {

@@ -1,8 +1,14 @@
 #pragma once
 
+#include "common/properties.h"
+#include "session/service.h"
+
 namespace dipper::cli {
 
-/// Runs the program, and returns its exit status. No other thread may have started.
-int run(int argc, const char* const* argv);
+/// Runs `dipper serve` until it is stopped. Throws Error.
+using RunServer = void (*)(session::Service::Options options, const Properties& settings);
+
+/// The program. Returns its exit status.
+int run(int argc, const char* const* argv, RunServer serve);
 
 }  // namespace dipper::cli

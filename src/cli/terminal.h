@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -21,7 +22,7 @@ enum class Style : std::uint8_t { Bold = 1, Faint = 2, Red = 31, Yellow = 33, Cy
 std::string styled(int descriptor, Style style, std::string_view text);
 
 /// Thrown when whatever read standard output has gone.
-struct OutputClosed {};
+struct OutputClosed : std::exception {};
 /// Throws OutputClosed or Storage.
 void write_output(std::string_view text);
 void write_error(std::string_view text);

@@ -12,6 +12,7 @@ enum class ErrorCode : std::uint8_t {
   // The statement or its settings are at fault.
   Syntax,
   UnknownName,
+  UnknownTable,
   AlreadyExists,
   WrongType,
   InvalidArgument,
@@ -19,6 +20,11 @@ enum class ErrorCode : std::uint8_t {
   LimitExceeded,
   Overflow,
   Cancelled,
+  TimedOut,
+  /// The user is not known, or may not do this.
+  Denied,
+  /// The server has no room for it now.
+  Busy,
   // The data or an outside system is at fault.
   BadRecord,
   UnknownTopic,

@@ -29,6 +29,8 @@ struct Job {
   std::shared_ptr<scan::Context> context;
   /// Runs the optimised plan only after writing it out and reading it back, as another machine would.
   bool copies_plan = false;
+  /// Is told how many rows the plan will read at most, before any is. It may wait, or throw Error.
+  std::function<void(std::uint64_t rows)> on_planned;
 };
 
 /// Where rows of a layout's columns and keys go.

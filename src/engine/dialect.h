@@ -10,6 +10,8 @@ namespace dipper::engine {
 /// Everything outside a statement's text and tables that can change its answer.
 struct Dialect {
   std::string user;
+  /// Who logged in, and may be acting for `user`.
+  std::string real_user;
   std::string database;
   /// When the statement began, in microseconds since 1970.
   std::int64_t now = 0;

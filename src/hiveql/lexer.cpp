@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
-constexpr bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
-
 std::optional<char32_t> leading_digits(std::string_view text, std::size_t count, int base) {
   unsigned number = 0;
   if (text.size() < count) return std::nullopt;
@@ -69,10 +67,21 @@ Token Lexer::next() {
 
 Token::Kind Lexer::read(std::string& text) {
   const char first = peek();
+  const bool is_standard = quoting_ != Quoting::Hive;
+  const bool has_prefix = (first == 'e' || first == 'E') && peek(1) == '\'';
+  if (is_standard && (first == '\'' || has_prefix)) {
+    at_ += has_prefix ? 1 : 0;
+    read_standard_string(text, has_prefix || quoting_ == Quoting::Escaping);
+    return Token::Kind::String;
+  }
+  if (is_standard && first == '$' && is_digit(peek(1))) {
+    for (++at_; is_digit(peek()); ++at_) text += peek();
+    return Token::Kind::Parameter;
+  }
   if (is_word_character(first) || (first == '.' && is_digit(peek(1)) && !after_operand_)) {
     return read_word_or_number(text);
   }
-  if (first == '`') {
+  if (first == '`' || (is_standard && first == '"')) {
     read_quoted_name(text);
     return Token::Kind::QuotedName;
   }
@@ -117,12 +126,16 @@ Token::Kind Lexer::read_word_or_number(std::string& text) {
 
 void Lexer::read_quoted_name(std::string& text) {
   const Position start{at_};
-  while (peek() == '`') {
-    const std::size_t close = text_.find('`', at_ + 1);
-    if (close == std::string_view::npos) throw Error(ErrorCode::Syntax, "this name has no closing backtick", start);
+  const char quote = peek();
+  while (peek() == quote) {
+    const std::size_t close = text_.find(quote, at_ + 1);
+    if (close == std::string_view::npos) {
+      throw Error(ErrorCode::Syntax, fmt::format("this name has no closing {}", quote == '`' ? "backtick" : "quote"),
+                  start);
+    }
     text += text_.substr(at_ + 1, close - at_ - 1);
     at_ = close + 1;
-    if (peek() == '`') text += '`';
+    if (peek() == quote) text += quote;
   }
   if (text.empty()) throw Error(ErrorCode::Syntax, "a name cannot be empty", start);
   check_encoding(text, start);
@@ -169,6 +182,46 @@ void Lexer::read_escape(std::string& text) {
   const std::size_t letter = kLetters.find(escaped);
   text += letter == std::string_view::npos ? escaped : kMeanings.at(letter);
   at_ += 2;
+}
+
+void Lexer::read_standard_string(std::string& text, bool has_escapes) {
+  const Position start{at_++};
+  while (at_ < text_.size() && (peek() != '\'' || peek(1) == '\'')) {
+    if (has_escapes && peek() == '\\' && at_ + 1 < text_.size()) {
+      read_standard_escape(text);
+    } else {
+      text += peek();
+      at_ += peek() == '\'' ? 2 : 1;
+    }
+  }
+  if (at_ == text_.size()) {
+    throw Error(ErrorCode::Syntax, "this string has no closing quote", Hint{"write a quote inside a string twice"},
+                start);
+  }
+  check_encoding(text, start);
+  ++at_;
+}
+
+void Lexer::read_standard_escape(std::string& text) {
+  if (unicode_escape(text_.substr(at_))) return read_escape(text);
+  const char escaped = text_[++at_];
+  if (const auto character = escaped == 'U' ? leading_digits(text_.substr(at_ + 1), 8, 16) : std::nullopt) {
+    utf8::append(text, *character);
+    at_ += 9;
+    return;
+  }
+  const bool is_hex = escaped == 'x';
+  const std::string_view digits = text_.substr(at_ + (is_hex ? 1 : 0), is_hex ? 2 : 3);
+  unsigned byte = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), byte, is_hex ? 16 : 8);
+  if (error == std::errc{}) {
+    text += static_cast<char>(byte);
+    at_ = end - text_.data();
+    return;
+  }
+  const std::size_t letter = std::string_view("bfnrt").find(escaped);
+  text += letter == std::string_view::npos ? escaped : std::string_view("\b\f\n\r\t")[letter];
+  ++at_;
 }
 
 void Lexer::read_symbol(std::string& text) {

@@ -6,13 +6,15 @@
 #include <string_view>
 
 #include "common/error.h"
+#include "common/text.h"
+#include "hiveql/reading.h"
 
 namespace dipper::hiveql {
 
 struct Token {
-  enum class Kind : std::uint8_t { Word, QuotedName, String, Number, Symbol, End };
+  enum class Kind : std::uint8_t { Word, QuotedName, String, Number, Parameter, Symbol, End };
   Kind kind = Kind::End;
-  /// Names and numbers are in lower case. Quotes and escapes are resolved.
+  /// Names and numbers are in lower case. Quotes and escapes are resolved. A parameter has only its digits.
   std::string text;
   Position position;
   /// The offset just past the token.
@@ -23,7 +25,7 @@ struct Token {
 /// The text must outlive the lexer.
 class Lexer {
  public:
-  explicit Lexer(std::string_view text) : text_(text) {}
+  explicit Lexer(std::string_view text, Quoting quoting = Quoting::Hive) : text_(text), quoting_(quoting) {}
 
   /// Throws Syntax.
   Token next();
@@ -37,13 +39,18 @@ class Lexer {
   void read_quoted_name(std::string& text);
   void read_string(std::string& text);
   void read_escape(std::string& text);
+  void read_standard_string(std::string& text, bool has_escapes);
+  void read_standard_escape(std::string& text);
   void read_symbol(std::string& text);
 
   std::string_view text_;
+  Quoting quoting_;
   std::size_t at_ = 0;
   /// Whether a `.` here would select a member, and so not begin a number.
   bool after_operand_ = false;
 };
+
+constexpr bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
 /// The offset of the first byte from `at` that is neither white space nor in a closed comment.
 std::size_t skip_blanks(std::string_view text, std::size_t at);

@@ -69,6 +69,9 @@ Expr postfix(TokenStream& tokens) {
       const TokenStream::Nested nested(tokens);
       expr = apply(tokens, position, "index", std::move(expr), expression(tokens));
       tokens.expect("]");
+    } else if (const auto* text = expr.as<Literal>();
+               text != nullptr && text->text.starts_with("\\x") && tokens.accept(":: bytea")) {
+      expr = apply(tokens, position, "unhex", Expr{Literal{Kind::String, text->text.substr(2)}, expr.position});
     } else if (tokens.accept("::")) {
       expr = make(tokens, position, Cast{Box(std::move(expr)), type(tokens)});
     } else {

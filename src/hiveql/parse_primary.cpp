@@ -1,7 +1,9 @@
 // Literals, names, calls and the forms with their own keywords.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
+#include <span>
 
 #include "common/decimal.h"
 #include "common/text.h"
@@ -48,6 +50,22 @@ std::optional<Interval::Unit> accept_unit(TokenStream& tokens) {
 Expr constant(TokenStream& tokens) {
   const Position position = tokens.position();
   return {tokens.at(Token::Kind::Number) ? number(tokens.take()) : Literal{Kind::String, tokens.string()}, position};
+}
+
+Expr bound_value(TokenStream& tokens) {
+  const Position position = tokens.position();
+  const auto& [type, text, is_bound] = tokens.parameter();
+  if (text && type.kind == Kind::Binary) {
+    const Expr digits{
+        Literal{Kind::String, fmt::format("{:02x}", fmt::join(std::span(unsigned_data(*text), text->size()), ""))},
+        position};
+    return make(tokens, position, Call{"unhex", {digits}});
+  }
+  if (text && !type.is_numeric()) return {Literal{type.kind, *text}, position};
+  // A bare number would have no sign, and could stand for a column's position.
+  Expr value{text ? Literal{Kind::String, *text} : Literal{}, position};
+  // A driver that names no type sends STRING, and that NULL must suit any column.
+  return type.kind == Kind::String ? value : make(tokens, position, Cast{Box(std::move(value)), type});
 }
 
 /// A constant with a unit after it is an interval, even without the keyword.
@@ -215,6 +233,7 @@ Frame frame(TokenStream& tokens) {
 Expr primary(TokenStream& tokens) {
   const Position position = tokens.position();
   if (tokens.at(Token::Kind::Number) || tokens.at(Token::Kind::String)) return with_any_unit(tokens, constant(tokens));
+  if (tokens.at(Token::Kind::Parameter)) return bound_value(tokens);
   if (tokens.at("(")) return bracketed(tokens);
   if (auto literal = keyword_literal(tokens)) return {std::move(*literal), position};
   if (tokens.accept("case")) return make(tokens, position, choice(tokens));

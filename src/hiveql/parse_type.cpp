@@ -35,6 +35,30 @@ constexpr auto kPlainTypes = std::to_array<PlainType>({
     {"void", Kind::Void},
 });
 
+/// What PostgreSQL's drivers write after `::`.
+constexpr auto kDriverTypes = std::to_array<PlainType>({
+    {"text", Kind::String},
+    {"int2", Kind::SmallInt},
+    {"int4", Kind::Int},
+    {"int8", Kind::BigInt},
+    {"bool", Kind::Boolean},
+    {"float4", Kind::Float},
+    {"float8", Kind::Double},
+    {"bytea", Kind::Binary},
+    {"timestamptz", Kind::Instant},
+    {"timestamp with time zone", Kind::Instant},
+    {"timestamp without time zone", Kind::Timestamp},
+});
+
+std::optional<Type> driver_type(TokenStream& tokens) {
+  for (const auto& [phrase, kind] : kDriverTypes) {
+    if (tokens.accept(phrase)) return kind;
+  }
+  if (tokens.at("(", 1)) return std::nullopt;
+  if (tokens.accept("varchar")) return Kind::String;
+  return tokens.accept("numeric") ? std::optional(Type::decimal(kMaxPrecision, 18)) : std::nullopt;
+}
+
 int parameter(TokenStream& tokens, std::string_view what, int least, int most) {
   const Position position = tokens.position();
   const std::int64_t number = tokens.whole_number();
@@ -83,6 +107,7 @@ Type structure(TokenStream& tokens, FieldNames names) {
 }  // namespace
 
 Type type(TokenStream& tokens, FieldNames names) {
+  if (auto known = tokens.quoting() == Quoting::Hive ? std::nullopt : driver_type(tokens)) return std::move(*known);
   for (const auto& [phrase, kind] : kPlainTypes) {
     if (tokens.accept(phrase)) return kind;
   }

@@ -21,6 +21,8 @@ Statement show(TokenStream& tokens) {
   if (tokens.accept("tables")) return ShowNames{ShowNames::Of::Tables, in_database(tokens), pattern(tokens)};
   if (tokens.accept("views")) return ShowNames{ShowNames::Of::Views, in_database(tokens), pattern(tokens)};
   if (tokens.accept("pipes")) return ShowPipes{in_database(tokens), pattern(tokens)};
+  if (tokens.accept("jobs")) return ShowJobs{};
+  if (tokens.accept("log for job")) return ShowJobs{tokens.string()};
   if (tokens.accept("create pipe")) return ShowPipe{table_name(tokens)};
   if (tokens.accept_any({"indexes", "index", "formatted indexes", "formatted index"})) return show_indexes(tokens);
   if (tokens.accept("partitions")) return show_partitions(tokens);
@@ -34,7 +36,8 @@ Statement show(TokenStream& tokens) {
   }
   if (!tokens.accept("tblproperties")) {
     tokens.fail(
-        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, INDEXES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE TABLE");
+        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, JOBS, INDEXES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE "
+        "TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};
   if (tokens.at("(")) result.only = tokens.bracketed([&] { return tokens.string(); });
@@ -81,6 +84,13 @@ Reset reset(TokenStream& tokens) {
   return result;
 }
 
+KillQuery kill_query(TokenStream& tokens) {
+  KillQuery result;
+  if (!tokens.at(Token::Kind::String)) tokens.fail("a job's id in quotes", Hint{"SHOW JOBS lists them"});
+  while (tokens.at(Token::Kind::String)) result.ids.push_back(tokens.take().text);
+  return result;
+}
+
 Statement statement(TokenStream& tokens) {
   if (tokens.at("set")) return set(tokens);
   if (tokens.accept("reset")) return reset(tokens);
@@ -91,6 +101,7 @@ Statement statement(TokenStream& tokens) {
   if (tokens.accept("alter")) return alter(tokens);
   if (tokens.accept("apply")) return apply_changes(tokens);
   if (tokens.accept("run pipe")) return RunPipe{table_name(tokens)};
+  if (tokens.accept("kill query")) return kill_query(tokens);
   if (tokens.accept("load")) return load(tokens);
   if (tokens.accept("msck")) return msck(tokens);
   if (tokens.accept("analyze")) return analyze(tokens);
@@ -111,8 +122,8 @@ Statement statement(TokenStream& tokens) {
 }
 
 template <typename Rule>
-auto parse_whole(std::string_view text, Rule rule) {
-  TokenStream tokens(text);
+auto parse_whole(std::string_view text, Rule rule, const Reading& reading = {}) {
+  TokenStream tokens(text, reading);
   auto result = rule(tokens);
   tokens.accept(";");
   if (!tokens.at(Token::Kind::End)) tokens.fail("the end of the statement");
@@ -121,7 +132,9 @@ auto parse_whole(std::string_view text, Rule rule) {
 
 }  // namespace
 
-Statement parse_statement(std::string_view text) { return parse_whole(text, statement); }
+Statement parse_statement(std::string_view text, const Reading& reading) {
+  return parse_whole(text, statement, reading);
+}
 Query parse_query(std::string_view text) { return parse_whole(text, grammar::query); }
 PipeBody parse_pipe_body(std::string_view text) { return parse_whole(text, pipe_body); }
 Expr parse_expression(std::string_view text) { return parse_whole(text, grammar::expression); }

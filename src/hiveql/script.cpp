@@ -26,7 +26,7 @@ std::optional<ScriptStatement> ScriptReader::next() {
 bool ScriptReader::take(std::string& text) {
   int c = input_.sbumpc();
   if (c == std::streambuf::traits_type::eof()) return false;
-  if (c == '\r') {
+  if (c == '\r' && quoting_ == Quoting::Hive) {
     if (input_.sgetc() == '\n') input_.sbumpc();
     c = '\n';
   }
@@ -39,11 +39,22 @@ bool ScriptReader::take(std::string& text) {
   return true;
 }
 
-void ScriptReader::take_until(std::string& text, std::string_view closing, bool has_escapes) {
+void ScriptReader::take_until(std::string& text, std::string_view closing, bool skips_escaped) {
   const std::size_t start = text.size();
   while (take(text) && !std::string_view(text).substr(start).ends_with(closing)) {
-    if (has_escapes && text.back() == '\\') take(text);
+    if (skips_escaped && text.back() == '\\') take(text);
   }
+}
+
+bool ScriptReader::has_escapes(std::string_view text) {
+  if (quoting_ == Quoting::Hive) return text.back() != '`';
+  if (text.back() != '\'') return false;
+  text.remove_suffix(1);
+  // A doubled quote reads as the end of one string and the start of another.
+  if (text.ends_with('\'')) return had_escapes_;
+  const bool follows_word = text.size() > 1 && is_word_character(text[text.size() - 2]);
+  return had_escapes_ =
+             quoting_ == Quoting::Escaping || ((text.ends_with('e') || text.ends_with('E')) && !follows_word);
 }
 
 /// True if a `;` ended it.
@@ -55,7 +66,7 @@ bool ScriptReader::take_statement(std::string& text) {
       return true;
     }
     if (c == '\'' || c == '"' || c == '`') {
-      take_until(text, {&c, 1}, c != '`');
+      take_until(text, {&c, 1}, has_escapes(text));
     } else if (c == '-' && input_.sgetc() == '-') {
       take_until(text, "\n", false);
     } else if (c == '/' && input_.sgetc() == '*') {

@@ -5,9 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "hiveql/reading.h"
+
 namespace dipper::hiveql {
 
-/// One statement's text, without its `;` and with LF for every line end.
+/// One statement's text, without its `;` and under Hive's quoting with LF for every line end.
 struct ScriptStatement {
   std::string text;
   /// The line of the script, from 1, on which the text begins.
@@ -18,7 +20,8 @@ struct ScriptStatement {
 /// returns, so it suits a pipe or a terminal. The stream must outlive it.
 class ScriptReader {
  public:
-  explicit ScriptReader(std::istream& input) : input_(*input.rdbuf()) {}
+  explicit ScriptReader(std::istream& input, Quoting quoting = Quoting::Hive)
+      : input_(*input.rdbuf()), quoting_(quoting) {}
 
   /// Empty at the script's end. Throws LimitExceeded, or Syntax if the script is UTF-16.
   std::optional<ScriptStatement> next();
@@ -28,11 +31,16 @@ class ScriptReader {
  private:
   /// Appends the next character to `text`. False at the script's end.
   bool take(std::string& text);
-  void take_until(std::string& text, std::string_view closing, bool has_escapes);
+  void take_until(std::string& text, std::string_view closing, bool skips_escaped);
   bool take_statement(std::string& text);
+  /// Of the string or name whose opening quote ends the text.
+  [[nodiscard]] bool has_escapes(std::string_view text);
 
   std::streambuf& input_;
+  Quoting quoting_;
   std::size_t line_ = 1;
+  /// Whether the last string of the standard kind had escapes.
+  bool had_escapes_ = false;
 };
 
 }  // namespace dipper::hiveql

@@ -407,16 +407,25 @@ struct Reset {
   std::vector<std::string> keys;
 };
 
+struct ShowJobs {
+  /// SHOW LOG FOR JOB, if it is given.
+  std::optional<std::string> log_of;
+};
+
+struct KillQuery {
+  std::vector<std::string> ids;
+};
+
 /// SOURCE.
 struct RunFile {
   std::string path;
 };
 
-using Statement =
-    std::variant<Query, Insert, MultiInsert, Merge, LoadData, Explain, CreateTable, CreateView, DropTable,
-                 TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable, ShowPartitions,
-                 CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction, DropFunction, ShowNames, ShowTable,
-                 DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile, ApplyChanges, CreatePipe,
-                 AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes>;
+using Statement = std::variant<Query, Insert, MultiInsert, Merge, LoadData, Explain, CreateTable, CreateView, DropTable,
+                               TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable,
+                               ShowPartitions, CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction,
+                               DropFunction, ShowNames, ShowTable, DescribeTable, DescribeDatabase, DescribeFunction,
+                               Set, Reset, RunFile, ApplyChanges, CreatePipe, AlterPipe, RunPipe, DropPipe, ShowPipes,
+                               ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes, ShowJobs, KillQuery>;
 
 }  // namespace dipper::hiveql

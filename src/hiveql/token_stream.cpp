@@ -37,7 +37,8 @@ TokenStream::Nested::Nested(TokenStream& tokens) : tokens_(tokens) {
   ++tokens.nesting_;
 }
 
-TokenStream::TokenStream(std::string_view text) : text_(text), lexer_(text) {
+TokenStream::TokenStream(std::string_view text, Reading reading)
+    : text_(text), reading_(std::move(reading)), lexer_(text, reading_.quoting) {
   if (text.size() > kMaxStatementBytes) throw statement_too_long();
 }
 
@@ -51,6 +52,20 @@ Token TokenStream::take() {
   Token token = std::move(ahead_.front());
   ahead_.pop_front();
   return token;
+}
+
+std::string_view TokenStream::text_since(Position start) const {
+  const std::string_view text = text_.substr(start.offset, taken_end_ - start.offset);
+  Lexer ours(text, reading_.quoting);
+  Lexer hives(text);
+  for (Token token = ours.next(); token.kind != Token::Kind::End; token = ours.next()) {
+    const bool is_plain = token.kind != Token::Kind::Parameter && text[token.position.offset] != '"';
+    if (reading_.quoting == Quoting::Hive || (is_plain && hives.next().text == token.text)) continue;
+    throw Error(ErrorCode::Unsupported, "a stored statement must read the same under Hive's quoting",
+                Hint{"put names in backticks, and leave out parameters, backslashes and doubled quotes"},
+                Position{start.offset + token.position.offset});
+  }
+  return text;
 }
 
 std::string_view TokenStream::take_raw_rest() {
@@ -116,7 +131,7 @@ std::string TokenStream::any_name() {
 }
 
 std::string TokenStream::spelled_name() {
-  const std::string_view written = trim(text_.substr(position().offset, peek().end - position().offset), "`");
+  const std::string_view written = trim(text_.substr(position().offset, peek().end - position().offset), "`\"");
   const std::string name = any_name();
   return lower(written) == name ? std::string(written) : name;
 }
@@ -128,7 +143,21 @@ std::string TokenStream::string() {
   return text;
 }
 
+const Parameter& TokenStream::parameter() {
+  const Token token = take();
+  const std::size_t number = parse_number<std::size_t>(token.text).value_or(0);
+  if (number >= 1 && number <= reading_.parameters.size()) return reading_.parameters[number - 1];
+  throw Error(ErrorCode::Syntax, fmt::format("no value was given for the parameter {}", excerpt("$" + token.text)),
+              token.position);
+}
+
 std::int64_t TokenStream::whole_number() {
+  if (at(Token::Kind::Parameter)) {
+    const Position start = position();
+    const Parameter& given = parameter();
+    const std::int64_t number = given.is_bound ? parse_number<std::int64_t>(given.text.value_or("")).value_or(-1) : 1;
+    return number >= 0 ? number : throw Error(ErrorCode::Syntax, "this parameter must be a whole number", start);
+  }
   const auto number = at(Token::Kind::Number) ? parse_number<std::int64_t>(peek().text) : std::nullopt;
   if (!number) fail("a whole number");
   take();

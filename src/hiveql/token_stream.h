@@ -30,15 +30,15 @@ class TokenStream {
   };
 
   /// The text must outlive the stream. Throws LimitExceeded if it is too long.
-  explicit TokenStream(std::string_view text);
+  explicit TokenStream(std::string_view text, Reading reading = {});
 
   const Token& peek(std::size_t ahead = 0);
   Position position() { return peek().position; }
   Token take();
-  /// The text from a position to the end of the last token taken.
-  [[nodiscard]] std::string_view text_since(Position start) const {
-    return text_.substr(start.offset, taken_end_ - start.offset);
-  }
+  /// The text from a position to the end of the last token taken, to be stored. Throws Unsupported if Hive's quoting
+  /// gives it another meaning.
+  [[nodiscard]] std::string_view text_since(Position start) const;
+  [[nodiscard]] Quoting quoting() const { return reading_.quoting; }
   /// All the text after the last token taken, which ends the stream.
   std::string_view take_raw_rest();
 
@@ -62,6 +62,7 @@ class TokenStream {
   /// Adjacent strings make one.
   std::string string();
   std::int64_t whole_number();
+  const Parameter& parameter();
 
   /// One or more items with commas between.
   template <typename Parse>
@@ -93,6 +94,7 @@ class TokenStream {
 
  private:
   std::string_view text_;
+  Reading reading_;
   Lexer lexer_;
   std::deque<Token> ahead_;
   std::size_t taken_end_ = 0;

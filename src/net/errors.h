@@ -12,6 +12,11 @@ class ConnectionError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class PeerClosed : public ConnectionError {
+ public:
+  PeerClosed() : ConnectionError("the peer closed the connection") {}
+};
+
 /// TLS or SASL failed in a way that another attempt will not mend. The caller knows which setting would.
 class SecurityError : public std::runtime_error {
  public:

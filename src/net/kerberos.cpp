@@ -123,14 +123,9 @@ class KerberosLogin::Tickets {
   }
 
   void choose_client() {
-    if (const std::size_t host = source_.principal.find("/_HOST"); host != std::string::npos) {
-      Principal local(context());
-      check(krb5_sname_to_principal(context(), nullptr, "host", KRB5_NT_SRV_HST, &local.value));
-      const std::string machine(local.value->data[1].data, local.value->data[1].length);
-      return check(krb5_parse_name(context(), std::string(source_.principal).replace(host + 1, 5, machine).c_str(),
-                                   &client_.value));
+    if (!source_.principal.empty()) {
+      return check(krb5_parse_name(context(), with_this_host(source_.principal).c_str(), &client_.value));
     }
-    if (!source_.principal.empty()) return check(krb5_parse_name(context(), source_.principal.c_str(), &client_.value));
     if (source_.kind == SourceKind::TicketCache) {
       Owned<krb5_ccache, krb5_cc_close> users(context());
       check(open_users_cache(users.value));
@@ -230,6 +225,24 @@ class KerberosLogin::Tickets {
   Keytab keytab_{context()};
   Principal client_{context()};
 };
+
+std::string with_this_host(std::string principal) {
+  const std::size_t host = principal.find("/_HOST");
+  krb5_context made = nullptr;
+  if (host == std::string::npos || krb5_init_context(&made) != 0) return principal;
+  const Context context(made);
+  Principal local(made);
+  if (krb5_sname_to_principal(made, nullptr, "host", KRB5_NT_SRV_HST, &local.value) != 0) return principal;
+  return principal.replace(host + 1, 5, local.value->data[1].data, local.value->data[1].length);
+}
+
+std::string default_realm() {
+  krb5_context made = nullptr;
+  if (krb5_init_context(&made) != 0) return "";
+  const Context context(made);
+  Owned<char*, krb5_free_default_realm> realm(made);
+  return krb5_get_default_realm(made, &realm.value) == 0 ? realm.value : "";
+}
 
 void check_keytab(const std::string& setting, const std::string& path, const NoticeSink& notice) {
   using std::filesystem::perms;

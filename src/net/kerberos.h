@@ -34,6 +34,11 @@ struct KerberosSource {
   bool operator==(const KerberosSource&) const = default;
 };
 
+/// Puts this machine's canonical name in the place of `_HOST`.
+std::string with_this_host(std::string principal);
+/// Empty if `krb5.conf` has none.
+std::string default_realm();
+
 /// Throws InvalidArgument if everyone can read a keytab, and gives a notice if its group can.
 void check_keytab(const std::string& setting, const std::string& path, const NoticeSink& notice);
 

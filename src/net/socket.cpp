@@ -99,7 +99,7 @@ std::size_t Socket::receive(std::span<char> into) {
   if (tls_) return unsent_.empty() ? tls_->read(into) : 0;
   const ssize_t received = recv(descriptor_, into.data(), into.size(), 0);
   if (received > 0) return received;
-  if (received == 0) throw ConnectionError("the peer closed the connection");
+  if (received == 0) throw PeerClosed();
   if (!would_block()) throw failure(errno);
   return 0;
 }

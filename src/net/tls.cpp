@@ -69,6 +69,13 @@ TlsStream::TlsStream(const TlsContext& context, int descriptor, const std::strin
   }
 }
 
+TlsStream::TlsStream(const TlsContext& context, int descriptor) : session_(SSL_new(context.context_.get()), SSL_free) {
+  SSL_set_fd(session_.get(), descriptor);
+  SSL_set_accept_state(session_.get());
+  SSL_set_options(session_.get(), SSL_OP_NO_RENEGOTIATION);
+  SSL_set_default_read_buffer_len(session_.get(), 0);  // A server has many connections, and reads little.
+}
+
 std::size_t TlsStream::write(std::string_view bytes) {
   ERR_clear_error();
   std::size_t size = 0;
@@ -92,9 +99,7 @@ void TlsStream::check_failure() {
   if (kind == SSL_ERROR_SYSCALL) throw ConnectionError(std::generic_category().message(system_error));
   const int reason = ERR_GET_REASON(ERR_peek_error());
   const std::string description = openssl_failure();
-  if (kind == SSL_ERROR_ZERO_RETURN || reason == SSL_R_UNEXPECTED_EOF_WHILE_READING) {
-    throw ConnectionError("the peer closed the connection");
-  }
+  if (kind == SSL_ERROR_ZERO_RETURN || reason == SSL_R_UNEXPECTED_EOF_WHILE_READING) throw PeerClosed();
   if (reason == SSL_R_CERTIFICATE_VERIFY_FAILED) throw_unverified(SSL_get_verify_result(session_.get()));
   if (refuses_certificate(reason)) {
     throw SecurityError(Cause::CertificateRefused,

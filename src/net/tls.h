@@ -39,6 +39,8 @@ class TlsStream {
  public:
   /// As the client of `host`. The descriptor must outlive it.
   TlsStream(const TlsContext& context, int descriptor, const std::string& host);
+  /// As the server.
+  TlsStream(const TlsContext& context, int descriptor);
 
   /// After 0, call it again with bytes that begin the same.
   std::size_t write(std::string_view bytes);

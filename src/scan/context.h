@@ -24,8 +24,11 @@ struct Counters {
   std::atomic<std::uint64_t> records_read = 0;
   /// In the splits of the scans that have begun.
   std::atomic<std::uint64_t> offsets_planned = 0;
+  std::atomic<std::uint64_t> splits_planned = 0;
   std::atomic<std::uint64_t> bytes_fetched = 0;
+  /// Those that have been begun, and those of them that have been read to their end.
   std::atomic<std::uint64_t> splits = 0;
+  std::atomic<std::uint64_t> splits_done = 0;
   std::atomic<std::uint64_t> bad_records = 0;
   std::atomic<bool> read_directly = false;
   std::atomic<bool> read_by_librdkafka = false;

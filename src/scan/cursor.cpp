@@ -30,7 +30,10 @@ std::size_t Cursor::fill(std::span<formats::ColumnWriter> writers) {
   while (split_ || start_next_split()) {
     context_->cancellation().check();
     is_starved_ = !read_some();
-    if (is_starved_ && reader_->finished()) split_.reset();
+    if (is_starved_ && reader_->finished()) {
+      split_.reset();
+      ++context_->counters().splits_done;
+    }
     const bool is_full = rows_.size() == formats::kBatchRows || rows_.bytes() >= kMaxBatchBytes;
     if (is_full || (is_starved_ && rows_.size() > 0) || kafka::Clock::now() > turn_end) break;
     if (split_) wait(kTurn);

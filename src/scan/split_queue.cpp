@@ -35,7 +35,7 @@ std::vector<kafka::Split> cut_evenly(const std::vector<kafka::Split>& ranges, st
 
 class OrderedQueue final : public SplitQueue {
  public:
-  OrderedQueue(const std::vector<kafka::Split>& splits, bool keeps_order) {
+  OrderedQueue(const std::vector<kafka::Split>& splits, bool keeps_order) : size_(splits.size()) {
     for (const kafka::Split& split : splits) {
       if (!keeps_order || shares_.empty() || shares_.back()[0].partition != split.partition) shares_.emplace_back();
       shares_.back().push_back(split);
@@ -43,6 +43,7 @@ class OrderedQueue final : public SplitQueue {
   }
 
   [[nodiscard]] std::size_t width() const override { return shares_.size(); }
+  [[nodiscard]] std::size_t size() const override { return size_; }
 
   std::vector<kafka::Split> take() override {
     const std::size_t index = next_++;
@@ -50,6 +51,7 @@ class OrderedQueue final : public SplitQueue {
   }
 
  private:
+  std::size_t size_;
   std::vector<std::vector<kafka::Split>> shares_;
   std::atomic<std::size_t> next_ = 0;
 };

@@ -20,6 +20,8 @@ class SplitQueue {
 
   /// The most threads that it can keep busy.
   [[nodiscard]] virtual std::size_t width() const = 0;
+  /// The number of splits, or 0 if it depends on what is read.
+  [[nodiscard]] virtual std::size_t size() const { return 0; }
   /// Splits for one thread to read in their order. Empty at the end.
   virtual std::vector<kafka::Split> take() = 0;
 };

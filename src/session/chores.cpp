@@ -35,16 +35,13 @@ class Report final : public Output {
 
 }  // namespace
 
-void run_chores(Service& service, const std::string& user,
-                const std::vector<std::pair<std::string, std::string>>& settings, const NoticeSink& log,
-                const std::stop_token& stop) {
+void run_chores(Service& service, const Settings& settings, const NoticeSink& log, const std::stop_token& stop) {
   const auto run = [&](const pipes::Chore& chore, const std::stop_token& stop_run) {
     const auto say = [&](const std::string& text) { log(fmt::format("{}: {}", chore.name, text)); };
     try {
-      Session session(service, user, say);
+      Session session(service, User::of_process(), settings, say, Job::Origin::Schedule);
       const std::stop_callback cancel(stop_run, [&] { session.cancel(); });
-      session.set("dipper.index.verify", "false");
-      for (const auto& [key, value] : settings) session.set(key, value);
+      if (!settings.is_given("dipper.index.verify")) session.set("dipper.index.verify", "false");
       session.set("hive.variable.substitute", "false");
       std::istringstream script(chore.statement);
       Report report(say);

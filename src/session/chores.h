@@ -1,19 +1,15 @@
 #pragma once
 
 #include <stop_token>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "session/service.h"
+#include "session/settings.h"
 
 namespace dipper::session {
 
 /// Runs each pipe and refreshes each index that has a schedule, in a session of its own with these settings, until a
 /// stop is requested. That cancels the steps that are under way. `log` gets a line for each run that read records or
 /// failed, from any thread. Throws Storage.
-void run_chores(Service& service, const std::string& user,
-                const std::vector<std::pair<std::string, std::string>>& settings, const NoticeSink& log,
-                const std::stop_token& stop);
+void run_chores(Service& service, const Settings& settings, const NoticeSink& log, const std::stop_token& stop);
 
 }  // namespace dipper::session

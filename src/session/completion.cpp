@@ -149,9 +149,7 @@ void attempt(Offer offer) {
   }
 }
 
-}  // namespace
-
-Session::Completions Session::complete(std::string_view statement, std::size_t cursor) {
+Session::Completions completions(State& state, std::string_view statement, std::size_t cursor) {
   std::vector<std::string_view> before = rough_words(statement.substr(0, cursor));
   std::string_view typed;
   if (!before.empty() && before.back().end() == statement.begin() + cursor &&
@@ -160,9 +158,8 @@ Session::Completions Session::complete(std::string_view statement, std::size_t c
     before.pop_back();
   }
   const std::string previous = before.empty() ? "" : lower(before.back());
-  resume();
-  state_->begin_statement();
-  Completer completer(*state_, typed);
+  state.begin_statement();
+  Completer completer(state, typed);
   if (precedes_table(previous) || (previous == "columns" && statement.starts_with('!'))) {
     attempt([&] { completer.offer_tables(); });
   } else if (previous == "use") {
@@ -178,6 +175,19 @@ Session::Completions Session::complete(std::string_view statement, std::size_t c
     if (!typed.empty() && !before.empty() && previous != "show") attempt([&] { completer.offer_functions(); });
   }
   return {cursor - typed.size(), {completer.words.begin(), completer.words.end()}};
+}
+
+}  // namespace
+
+Session::Completions Session::complete(std::string_view statement, std::size_t cursor) {
+  Completions found;
+  const auto work = [&](State& state) {
+    found = completions(state, statement, cursor);
+    return Result();
+  };
+  resume();
+  attempt([&] { make_job("", work, Job::Origin::Internal)->run(); });
+  return found;
 }
 
 }  // namespace dipper::session

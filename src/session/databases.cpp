@@ -68,7 +68,7 @@ Result run(State& state, const hiveql::DescribeDatabase& describe) {
 
 Result run(State& state, const hiveql::Use& use) {
   if (use.database != Topics::kDatabase || !state.topics.are_reachable()) state.require_database(use.database);
-  state.database = use.database;
+  state.workspace->change([&](Preferences& kept) { kept.database = use.database; });
   return {};
 }
 

@@ -24,18 +24,10 @@ using Detail = hiveql::DescribeTable::Detail;
 
 /// The columns that `*` gives, with their types as DESCRIBE spells them.
 std::vector<catalog::Column> visible_columns(State& state, const Table& table) {
-  std::vector<Field> fields = fields_of(table.columns);
-  if (table.kind == Table::Kind::Topic) {
-    const auto topic = state.compile(table);
-    fields.assign(
-        topic->columns().begin(),
-        topic->columns().begin() + static_cast<std::ptrdiff_t>(topic->declared_count() + scan::kVisibleMetadata));
-  }
-  if (table.kind == Table::Kind::Files) fields = state.layout(table)->all_columns();
   std::vector<catalog::Column> declared = table.columns;
   std::ranges::copy(table.partition_keys, std::back_inserter(declared));
   std::vector<catalog::Column> columns;
-  for (const Field& field : fields) {
+  for (const Field& field : visible_fields(state, table)) {
     const auto stored = std::ranges::find(declared, field.name, &catalog::Column::name);
     std::string comment = stored != declared.end() ? stored->comment : "";
     const bool is_as_declared =
@@ -159,6 +151,14 @@ class Description {
 };
 
 }  // namespace
+
+std::vector<Field> visible_fields(State& state, const Table& table) {
+  if (table.kind == Table::Kind::View) return fields_of(table.columns);
+  if (table.kind == Table::Kind::Files) return state.layout(table)->all_columns();
+  const auto topic = state.compile(table);
+  const auto visible = std::span(topic->columns()).first(topic->declared_count() + scan::kVisibleMetadata);
+  return {visible.begin(), visible.end()};
+}
 
 std::string property_list(std::string_view clause, const Properties& properties) {
   Lines entries;

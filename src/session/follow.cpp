@@ -43,6 +43,7 @@ class Follower final : public engine::RowStream {
         topic_(state.scans->snapshot(*table_)) {
     for (const kafka::Split& log : topic_.logs) position_.offsets.push_back(log.offsets.begin);
     state.scans->keep_order();
+    state.take_turn = nullptr;  // It would keep one for ever.
   }
 
   std::optional<formats::RowsView> next() override {

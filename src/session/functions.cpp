@@ -25,14 +25,9 @@ void add(State& state, const std::string& name, bool temporary, catalog::Functio
       throw Error(ErrorCode::InvalidArgument, "a temporary function belongs to no database",
                   Hint{"leave out the database's name"});
     }
-    const auto before = state.temporary_functions;
-    state.temporary_functions[name] = std::move(function);
-    try {
-      return check();
-    } catch (const Error&) {
-      state.temporary_functions = before;
-      throw;
-    }
+    state.temporary_functions[name] = function;
+    check();
+    return state.workspace->change([&](Preferences& kept) { kept.temporary_functions[name] = std::move(function); });
   }
   state.catalog.transact([&] {
     state.require_database(function.database);
@@ -82,12 +77,14 @@ Result run(State& state, const hiveql::DropFunction& drop) {
   if (engine::find_function(drop.name) != nullptr) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} is a built-in function, and cannot be dropped", drop.name));
   }
-  if (drop.temporary ? state.temporary_functions.erase(drop.name) == 0 : !state.catalog.find_function(database, name)) {
+  if (drop.temporary ? !state.temporary_functions.contains(drop.name) : !state.catalog.find_function(database, name)) {
     if (!drop.if_exists) {
       state.notice(
           fmt::format("there is no {} function {} to drop", drop.temporary ? "temporary" : "permanent", drop.name));
     }
-  } else if (!drop.temporary) {
+  } else if (drop.temporary) {
+    state.workspace->change([&](Preferences& kept) { kept.temporary_functions.erase(drop.name); });
+  } else {
     state.catalog.remove_function(database, name);
   }
   return {};

@@ -98,8 +98,7 @@ std::vector<Value> index_row(State& state, const catalog::Index& index, const sc
           static_cast<std::int64_t>(use.files), static_cast<std::int64_t>(use.stale_files + use.damaged_files)}) {
       row.push_back(Value::of_integer(number));
     }
-    const auto skipped = state.last_skipped.find(compiled.folder);
-    if (skipped != state.last_skipped.end()) row.push_back(Value::of_integer(skipped->second));
+    if (const auto skipped = state.workspace->last_skipped(compiled.folder)) row.push_back(Value::of_integer(*skipped));
   } catch (const Error& error) {
     state.cancellation.check();
     state.notice(fmt::format("the state of `{}` is unknown: {}", index.name, error.what()));

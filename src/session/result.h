@@ -37,6 +37,8 @@ struct Progress {
   std::uint64_t records_read = 0;
   /// The offsets that they are to read, which is more than the records where a log has gaps. It grows as scans begin.
   std::uint64_t records_planned = 0;
+  std::uint64_t splits_done = 0;
+  std::uint64_t splits_planned = 0;
   /// Zero between statements.
   std::chrono::duration<double> elapsed{};
 };

@@ -82,6 +82,7 @@ PipeScope::PipeScope(State& state, const Pipe& pipe)
   }
   dialect_ = settings_.dialect();
   dialect_.user = state.dialect.user;
+  dialect_.real_user = state.dialect.real_user;
   dialect_.database = database_;
   dialect_.now = state.dialect.now;
   std::swap(state.settings, settings_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -37,7 +38,7 @@ class Scratch {
   std::string folder_;
   std::unique_ptr<catalog::Catalog> catalog_;
   lake::Lake lake_;
-  int tables_ = 0;
+  std::atomic<int> tables_ = 0;
 };
 
 }  // namespace dipper::session

@@ -38,7 +38,8 @@ Service::Service(const Options& options, const NoticeSink& notice)
       catalog_(catalog::open_sqlite_catalog(home_ / "catalog.db")),
       lake_(std::make_unique<lake::Lake>(*catalog_, storage::local_storage(/*durable=*/true), home_ / "locks")),
       database_(engine::Database::open(
-          {options.threads, options.memory_bytes, home_ / fmt::format("spill-{:08x}", std::random_device()())})) {
+          {options.threads, options.memory_bytes, home_ / fmt::format("spill-{:08x}", std::random_device()())})),
+      jobs_(options.jobs) {
   lake_->tidy(notice);
   Scratch::sweep(home_ / Scratch::kDefaultFolder);
 }

@@ -9,6 +9,8 @@
 #include "engine/database.h"
 #include "kafka/cluster.h"
 #include "lake/lake.h"
+#include "session/jobs.h"
+#include "session/topics.h"
 
 namespace dipper::session {
 
@@ -21,6 +23,7 @@ class Service {
     /// 0 leaves either to the engine.
     std::size_t threads = 0;
     std::uint64_t memory_bytes = 0;
+    Jobs::Options jobs;
   };
 
   /// Finishes or undoes what killed processes left. Throws Storage.
@@ -31,6 +34,8 @@ class Service {
   lake::Lake& lake() { return *lake_; }
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
+  Samples& samples() { return samples_; }
+  Jobs& jobs() { return jobs_; }
 
  private:
   std::filesystem::path home_;
@@ -38,6 +43,8 @@ class Service {
   std::unique_ptr<lake::Lake> lake_;
   kafka::ClusterPool clusters_;
   std::unique_ptr<engine::Database> database_;
+  Samples samples_;
+  Jobs jobs_;
 };
 
 /// Gives every thread that starts later a stack for the deepest query within the limits. Call it first, and run

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <fstream>
 
-#include "common/overloaded.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "hiveql/parser.h"
@@ -37,60 +35,103 @@ Error without_secret(const Error& error, const std::string& statement) {
           Hint{"write 'key'='value', with a backslash before each quote in the value"}, error.position()};
 }
 
-Stats stats_of(State& state) {
-  const scan::Counters& counters = state.scans->counters();
-  Stats stats{state.rows_written,
-              counters.records_read,
-              counters.bytes_fetched,
-              counters.splits,
-              counters.bad_records + state.file_counters->bad_records,
-              state.file_counters->files_read};
-  if (counters.read_directly) stats.reader = "direct";
-  if (counters.read_by_librdkafka) stats.reader = "librdkafka";
-  return stats;
-}
-
-/// A statement that meets a Conflict has changed nothing, and starts again from a new snapshot.
-Result run_until_unopposed(State& state, const hiveql::Statement& statement) {
-  constexpr int kAttempts = 10;
-  for (int attempt = 1;; ++attempt) {
-    state.begin_statement();
+/// Parses a client's statement, and hands it on. An error's position is one in the client's text, or it has none.
+Job::Work on_parsed(Request request, Result (*act)(State&, const hiveql::Statement&)) {
+  return [request = std::move(request), act](State& state) {
+    const bool is_hives = request.reading.quoting == hiveql::Quoting::Hive;
+    const std::string text = is_hives ? state.settings.substitute(request.text) : request.text;
+    state.is_read_only = request.is_read_only;
     try {
-      return std::visit(Overloaded{[](const hiveql::RunFile& /*file*/) { return Result(); },
-                                   [&](const auto& each) { return run(state, each); }},
-                        statement);
+      return act(state, hiveql::parse_statement(text, request.reading));
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::Conflict || attempt == kAttempts) throw;
+      const Error shown = without_secret(error, text);
+      throw text == request.text ? shown : Error(shown.code(), shown.what(), Hint{shown.hint()});
     }
-    state.release_tables();
-  }
+  };
 }
 
 }  // namespace
 
-Session::Session(Service& service, std::string user, NoticeSink notice)
-    : state_(std::make_unique<State>(service, std::move(user), std::move(notice))) {}
+Session::Session(Service& service, User user, Settings settings, NoticeSink notice, Job::Origin origin)
+    : workspace_(std::make_shared<Workspace>(service, std::move(user), std::move(settings))),
+      notice_(std::move(notice)),
+      origin_(origin) {}
 
-Session::~Session() = default;
+Session::~Session() { cancel(); }
 
-void Session::set(std::string_view key, const std::string& value) { state_->settings.set(key, value); }
-
-const std::string& Session::database() const { return state_->database; }
-
-void Session::use(const std::string& database) { session::run(*state_, hiveql::Use{lower(database)}); }
-
-void Session::cancel() {
-  state_->cancellation.request();
-  state_->connection->interrupt();
+void Session::set(std::string_view key, const std::string& value) {
+  workspace_->change([&](Preferences& kept) { kept.settings.set(key, value); });
 }
 
-void Session::resume() { state_->cancellation.reset(); }
+void Session::use(const std::string& database) {
+  make_job(
+      "USE", [&](State& state) { return session::run(state, hiveql::Use{lower(database)}); }, Job::Origin::Internal)
+      ->run();
+}
+
+std::string Session::database() const { return workspace_->preferences().database; }
+
+Settings Session::settings() const { return workspace_->preferences().settings; }
+
+std::shared_ptr<Job> Session::make_job(std::string_view statement, Job::Work work, Job::Origin origin,
+                                       const Properties& settings) {
+  constexpr std::size_t kMaxJobs = 100;
+  auto state = std::make_unique<State>(workspace_);
+  for (const auto& [key, value] : settings) state->settings.set(key, value);
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(jobs_, [](const auto& job) { return job->status().has_ended(); });
+  if (jobs_.size() == kMaxJobs) {
+    throw Error(ErrorCode::Busy, fmt::format("the connection has {} statements under way", kMaxJobs),
+                Hint{"close the results that you no longer read"});
+  }
+  if (is_cancelled_) state->cancellation.request();
+  auto job = std::make_shared<Job>(std::move(state), statement, std::move(work), origin, notice_);
+  workspace_->service.jobs().add(job);
+  return jobs_.emplace_back(std::move(job));
+}
+
+std::shared_ptr<Job> Session::prepare(Request request) {
+  const std::string text = request.text;
+  const Properties settings = std::move(request.settings);
+  return make_job(text, on_parsed(std::move(request), run_statement), origin_, settings);
+}
+
+std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Result(Browser&)> answer) {
+  const auto work = [answer = std::move(answer)](State& state) {
+    state.begin_statement();
+    state.expects_rows = true;
+    Browser browser(state);
+    return answer(browser);
+  };
+  return make_job(title, work, origin_);
+}
+
+Result Session::describe(Request request) {
+  const std::shared_ptr<Job> job =
+      make_job("", on_parsed(std::move(request), describe_statement), Job::Origin::Internal);
+  job->run();
+  job->close();
+  return {job->result().columns, job->result().headings};
+}
+
+void Session::cancel() {
+  std::unique_lock lock(mutex_);
+  is_cancelled_ = true;
+  const std::vector<std::shared_ptr<Job>> jobs = jobs_;
+  lock.unlock();
+  for (const std::shared_ptr<Job>& job : jobs) job->cancel();
+}
+
+void Session::resume() {
+  const std::scoped_lock lock(mutex_);
+  is_cancelled_ = false;
+}
 
 Progress Session::progress() {
-  const auto began = began_.load();
-  Progress progress = state_->progress();
-  if (began.time_since_epoch().count() != 0) progress.elapsed = std::chrono::steady_clock::now() - began;
-  return progress;
+  const std::scoped_lock lock(mutex_);
+  if (jobs_.empty() || jobs_.back()->origin() == Job::Origin::Internal) return {};
+  const Job::Status status = jobs_.back()->status();
+  return status.has_ended() ? Progress() : status.progress;
 }
 
 void Session::run(std::istream& script, const std::string& name, Output& output) {
@@ -102,47 +143,22 @@ void Session::run(std::istream& script, const std::string& name, Output& output)
       std::optional<hiveql::ScriptStatement> next = reader.next();
       if (!next) return;
       statement = std::move(*next);
-      statement.text = state_->settings.substitute(statement.text);
-      run_statement(statement.text, output);
+      statement.text = settings().substitute(statement.text);
+      const hiveql::Statement parsed = hiveql::parse_statement(statement.text);
+      if (const auto* file = std::get_if<hiveql::RunFile>(&parsed)) {
+        run_file(file->path, output);
+        continue;
+      }
+      const auto job = make_job(statement.text, [&](State& state) { return run_statement(state, parsed); }, origin_);
+      job->run();
+      job->deliver(output);
     }
   } catch (const ScriptError&) {
     throw;
   } catch (const Error& error) {
-    state_->cancellation.reset();
-    began_ = std::chrono::steady_clock::time_point();
+    resume();
     throw ScriptError(without_secret(error, statement.text), place_of(error, statement, name));
   }
-}
-
-void Session::run_statement(const std::string& text, Output& output) {
-  const auto began = std::chrono::steady_clock::now();
-  state_->cancellation.check();
-  const hiveql::Statement statement = hiveql::parse_statement(text);
-  if (const auto* file = std::get_if<hiveql::RunFile>(&statement)) return run_file(file->path, output);
-
-  began_ = began;
-  Result result;
-  try {
-    result = run_until_unopposed(*state_, statement);
-    result.zone = state_->dialect.zone;
-    if (result.rows) state_->rows_written = output.write(result);
-  } catch (...) {
-    result.rows.reset();
-    state_->release_tables();
-    throw;
-  }
-  result.rows.reset();
-  state_->release_tables();
-
-  began_ = std::chrono::steady_clock::time_point();
-  Stats stats = stats_of(*state_);
-  stats.elapsed_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
-  if (stats.bad_records > 0) {
-    state_->notice(
-        fmt::format("{} bad record{} skipped or read with NULLs; see dipper.bad.records, and a topic's `__error`",
-                    stats.bad_records, stats.bad_records == 1 ? " was" : "s were"));
-  }
-  output.finish(result, stats);
 }
 
 void Session::run_file(const std::string& path, Output& output) {

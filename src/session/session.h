@@ -1,22 +1,25 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <cstddef>
+#include <functional>
 #include <istream>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/error.h"
 #include "common/properties.h"
-#include "session/result.h"
+#include "hiveql/reading.h"
+#include "session/browser.h"
+#include "session/job.h"
 #include "session/service.h"
+#include "session/settings.h"
 
 namespace dipper::session {
 
-class State;
+class Workspace;
 
 /// An Error with its place in a script.
 class ScriptError : public Error {
@@ -38,22 +41,21 @@ class ScriptError : public Error {
   std::shared_ptr<const Place> place_;
 };
 
-/// Takes what statements give.
-class Output {
- public:
-  virtual ~Output() = default;
-
-  /// Pulls all of a result's rows, and returns their number. Called only for a result with columns.
-  virtual std::uint64_t write(Result& result) = 0;
-  /// Called after each statement that succeeds.
-  virtual void finish(const Result& result, const Stats& stats) = 0;
+/// One statement as a client sends it.
+struct Request {
+  std::string text;
+  /// Variables are substituted only under Hive's quoting.
+  hiveql::Reading reading;
+  /// Settings for this statement alone.
+  Properties settings;
+  bool is_read_only = false;
 };
 
 /// One user's connection: settings, a current database and temporary objects. It is the only way to run a statement.
-/// Only `cancel` and `progress` may be called from another thread. Notices may come from any thread.
+/// Destroying it cancels its jobs. Thread-safe, but one script runs at a time, and notices may come from any thread.
 class Session {
  public:
-  Session(Service& service, std::string user, NoticeSink notice);
+  Session(Service& service, User user, Settings settings, NoticeSink notice, Job::Origin origin = Job::Origin::User);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -61,15 +63,23 @@ class Session {
   /// As SET and USE do. They throw Error.
   void set(std::string_view key, const std::string& value);
   void use(const std::string& database);
-  [[nodiscard]] const std::string& database() const;
+  [[nodiscard]] std::string database() const;
+  [[nodiscard]] Settings settings() const;
+
+  /// These make a job for the caller to run. They throw Busy, or as SET does.
+  std::shared_ptr<Job> prepare(Request request);
+  /// Its result is what `answer` makes of the definitions.
+  std::shared_ptr<Job> browse(std::string_view title, std::function<Result(Browser&)> answer);
+  /// The columns that a statement would give, as far as they can be known while nothing is changed. Throws Error.
+  Result describe(Request request);
 
   /// Runs each statement as soon as it has been read, and stops at the first failure. Throws ScriptError.
   void run(std::istream& script, const std::string& name, Output& output);
 
-  /// Fails the running statement, or the next one, with Cancelled.
+  /// Fails the jobs under way with Cancelled, and those that are made until `resume` is called or a script fails.
   void cancel();
-  /// Forgets a `cancel` that came too late for its statement.
   void resume();
+  /// Of the newest job, while it is under way.
   [[nodiscard]] Progress progress();
 
   /// The words that may finish the one that ends at `cursor`, as they must be typed, and where that word begins.
@@ -80,13 +90,18 @@ class Session {
   Completions complete(std::string_view statement, std::size_t cursor);
 
  private:
-  void run_statement(const std::string& text, Output& output);
+  std::shared_ptr<Job> make_job(std::string_view statement, Job::Work work, Job::Origin origin,
+                                const Properties& settings = {});
   void run_file(const std::string& path, Output& output);
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<Workspace> workspace_;
+  NoticeSink notice_;
+  Job::Origin origin_;
   int script_depth_ = 0;
-  /// Of the running statement, or the clock's epoch.
-  std::atomic<std::chrono::steady_clock::time_point> began_;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Job>> jobs_;
+  bool is_cancelled_ = false;
 };
 
 /// Opens a script. Throws Storage.

@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "common/duration.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "hiveql/limits.h"
@@ -24,6 +25,7 @@ struct Known {
   std::string_view choices;
 };
 
+constexpr std::string_view kTimeoutKey = "hive.query.timeout.seconds";
 constexpr std::string_view kBoolean = "true|false";
 constexpr auto kKnown = std::to_array<Known>({
     {"dipper.bad.records", "fail", "fail|null|skip"},
@@ -64,6 +66,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"hive.metastore.warehouse.dir"},
     {"hive.msck.path.validation", "throw", "throw|skip|ignore"},
     {"hive.orderby.position.alias", "true", kBoolean},
+    {kTimeoutKey, "0s"},
     {"hive.strict.checks.cartesian.product", "false", kBoolean},
     {"hive.strict.checks.orderby.no.limit", "false", kBoolean},
     {"hive.strict.checks.type.safety", "true", kBoolean},
@@ -98,7 +101,13 @@ bool is_table_only(std::string_view key) {
   return is_for_key || std::ranges::count(kTableOnly, key) > 0;
 }
 
-/// Without `hiveconf:`. The prefixes, and the keys that have an effect, may be written in any letter case.
+formats::TimeZone zone_named(std::string_view name) {
+  static const formats::TimeZone kLocal = formats::TimeZone::local();
+  return name.empty() || equals_ignoring_case(name, "LOCAL") ? kLocal : formats::TimeZone::named(name);
+}
+
+}  // namespace
+
 std::string normal_key(std::string_view key) {
   const auto has = [&](std::string_view prefix) { return equals_ignoring_case(key.substr(0, prefix.size()), prefix); };
   if (has(kVariablePrefix)) return std::string(kVariablePrefix).append(key.substr(kVariablePrefix.size()));
@@ -106,13 +115,8 @@ std::string normal_key(std::string_view key) {
   return std::ranges::count(kKnown, lower(key), &Known::key) > 0 ? lower(key) : std::string(key);
 }
 
-formats::TimeZone zone_named(std::string_view name) {
-  static const formats::TimeZone kLocal = formats::TimeZone::local();
-  return name.empty() || equals_ignoring_case(name, "LOCAL") ? kLocal : formats::TimeZone::named(name);
-}
-
 /// Expands references from the inside out, so that one may build another's name.
-class Substitution {
+class Settings::Substitution {
  public:
   explicit Substitution(const Settings& settings) : settings_(settings) {}
 
@@ -139,6 +143,10 @@ class Substitution {
     auto value = settings_.find(std::string(kVariablePrefix).append(name));
     if (!value) value = settings_.find(name);
     if (!value) return std::nullopt;
+    if (settings_.starting_secrets_ == Secrets::Withheld &&
+        value == find_property(*settings_.starting_, normal_key(name))) {
+      value = printable_value(name, *value);
+    }
     if (depth_ == kMaxDepth) {
       throw Error(ErrorCode::InvalidArgument,
                   fmt::format("the variable {} refers to itself, or is nested over {} deep", excerpt(name), kMaxDepth));
@@ -156,7 +164,10 @@ class Substitution {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace
+bool is_for_server(std::string_view key) {
+  constexpr std::array kPrefixes{"dipper.server.", "hadoop.", "hive.server2.", "hive.users.", "javax."};
+  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+}
 
 void check_property(std::string_view key, const std::string& value) {
   kafka::refuse_code_setting(key, value);
@@ -169,12 +180,20 @@ void check_property(std::string_view key, const std::string& value) {
                 suggest(key, keys, "SET lists them"));
   }
   if (key == "hive.local.time.zone") zone_named(trim(value));
+  if (key == kTimeoutKey) duration_property({{std::string(key), value}}, key, {}, std::chrono::seconds(1));
   if (parse_number<std::int64_t>(known->otherwise)) {
     integer_property({{std::string(key), value}}, key, 0, 0, key == "dipper.file.bytes" ? INT64_MAX : INT32_MAX);
   }
   if (known->choices.empty() || std::ranges::count(split(known->choices, '|'), lower(trim(value))) > 0) return;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be {}", key, excerpt(value)),
               Hint{fmt::format("it takes {}", trim(known->choices, "|"))});
+}
+
+Settings::Settings(const Properties& starting, Secrets secrets) : starting_secrets_(secrets) {
+  for (const auto& [key, value] : starting) {
+    if (!is_for_server(key)) set(key, value);
+  }
+  starting_ = std::make_shared<Properties>(values_);
 }
 
 void Settings::set(std::string_view name, const std::string& value) {
@@ -191,10 +210,19 @@ void Settings::set(std::string_view name, const std::string& value) {
   values_[key] = value;
 }
 
-void Settings::reset(std::string_view name) { values_.erase(normal_key(name)); }
+void Settings::reset(std::string_view name) {
+  const std::string key = normal_key(name);
+  values_.erase(key);
+  if (const auto start = starting_->find(key); start != starting_->end()) values_.insert(*start);
+}
 
 void Settings::reset_all() {
   std::erase_if(values_, [](const auto& entry) { return !entry.first.starts_with(kVariablePrefix); });
+  values_.insert(starting_->begin(), starting_->end());
+}
+
+std::chrono::milliseconds Settings::timeout() const {
+  return duration_property(values_, kTimeoutKey, std::chrono::seconds(0), std::chrono::seconds(1));
 }
 
 std::optional<std::string> Settings::find(std::string_view name) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,18 +14,28 @@ namespace dipper::session {
 /// One connection's settings and variables. A key that begins `hivevar:` is a variable.
 class Settings {
  public:
+  /// A server's secrets are not its users', so `${key}` must not give them.
+  enum class Secrets : bool { Own, Withheld };
+
+  Settings() = default;
+  /// Leaves out the server's own. Throws as `set` does.
+  Settings(const Properties& starting, Secrets secrets);
+
   /// Takes any key outside `dipper.*`, but checks the value of each that has an effect. Throws InvalidArgument or
   /// UnknownName.
   void set(std::string_view name, const std::string& value);
+  /// These go back to the starting values. The second keeps the variables.
   void reset(std::string_view name);
-  /// Keeps the variables.
   void reset_all();
 
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
+  [[nodiscard]] bool is_given(std::string_view key) const { return values_.contains(key); }
   /// These read a setting that has an effect, which has been checked. A word is in lower case.
   [[nodiscard]] std::string word(std::string_view key) const;
   [[nodiscard]] bool is_on(std::string_view key) const { return word(key) == "true"; }
   [[nodiscard]] std::int64_t number(std::string_view key) const;
+  /// Of a statement, or 0 for none.
+  [[nodiscard]] std::chrono::milliseconds timeout() const;
   /// Includes the defaults.
   [[nodiscard]] Properties all() const;
   /// Those that stand in for properties that a table leaves out.
@@ -37,8 +49,17 @@ class Settings {
   [[nodiscard]] std::string substitute(std::string_view text) const;
 
  private:
+  class Substitution;
+
   Properties values_;
+  std::shared_ptr<const Properties> starting_ = std::make_shared<Properties>();
+  Secrets starting_secrets_ = Secrets::Own;
 };
+
+/// Without `hiveconf:`. The prefixes, and the keys that have an effect, may be written in any letter case.
+std::string normal_key(std::string_view key);
+/// Whether a setting is the server's own, so that no session sees it.
+bool is_for_server(std::string_view key);
 
 /// Throws UnknownName for a `dipper.*` key that does not exist, and InvalidArgument for a value that a known key cannot
 /// take.

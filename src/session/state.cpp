@@ -18,32 +18,56 @@ namespace dipper::session {
 
 using catalog::Table;
 
-State::State(Service& of, std::string user_name, NoticeSink sink)
-    : service(of),
-      catalog(of.catalog()),
-      user(std::move(user_name)),
-      notice(std::move(sink)),
-      connection(of.database().connect()) {}
+State::State(std::shared_ptr<Workspace> of)
+    : Preferences(of->preferences()),
+      workspace(std::move(of)),
+      service(workspace->service),
+      catalog(service.catalog()),
+      connection(service.database().connect()),
+      scratch_(workspace->scratch()) {}
 
 void State::begin_statement() {
   const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   dialect = settings.dialect();
-  dialect.user = user;
+  dialect.user = workspace->user.name;
+  dialect.real_user = workspace->user.real_name;
   dialect.database = database;
   dialect.now = std::chrono::microseconds(now.time_since_epoch()).count();
-  if (scans) {
-    for (const auto& [folder, offsets] : scans->skipped()) last_skipped[folder] = offsets;
-  }
-  file_counters = std::make_shared<lake::Counters>();
   rows_written = 0;
-  topics.forget_old_samples();
-  const std::scoped_lock lock(scans_mutex_);
+  const std::scoped_lock lock(counters_mutex_);
+  file_counters = std::make_shared<lake::Counters>();
   scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);
 }
 
+void State::finish_statement(bool has_succeeded) {
+  release_tables();
+  if (scans) workspace->note_skipped(scans->skipped());
+  if (const std::uint64_t bad = stats().bad_records; bad > 0 && has_succeeded) {
+    notice(fmt::format("{} bad record{} skipped or read with NULLs; see dipper.bad.records, and a topic's `__error`",
+                       bad, bad == 1 ? " was" : "s were"));
+  }
+}
+
 Progress State::progress() {
-  const std::scoped_lock lock(scans_mutex_);
-  return scans ? Progress{scans->counters().records_read, scans->counters().offsets_planned} : Progress();
+  const std::scoped_lock lock(counters_mutex_);
+  if (!scans) return {};
+  const scan::Counters& counters = scans->counters();
+  return {counters.records_read, counters.offsets_planned, counters.splits_done,
+          std::max<std::uint64_t>(counters.splits_planned, counters.splits)};
+}
+
+Stats State::stats() {
+  const std::scoped_lock lock(counters_mutex_);
+  if (!scans) return {};
+  const scan::Counters& counters = scans->counters();
+  Stats stats{.records_read = counters.records_read,
+              .bytes_fetched = counters.bytes_fetched,
+              .splits = counters.splits,
+              .bad_records = counters.bad_records + file_counters->bad_records,
+              .files_read = file_counters->files_read};
+  if (counters.read_directly) stats.reader = "direct";
+  if (counters.read_by_librdkafka) stats.reader = "librdkafka";
+  return stats;
 }
 
 void State::release_tables() {
@@ -53,11 +77,11 @@ void State::release_tables() {
   const auto snapshots = std::exchange(snapshots_, {});
   for (const auto& [lake, snapshot] : snapshots) snapshot->release();
   if (snapshots.contains(&service.lake())) service.lake().tidy(notice_once());
-  if (scratch_ && snapshots.contains(&scratch_->lake())) scratch_->lake().tidy(notice_once());
+  if (scratch_ != nullptr && snapshots.contains(&scratch_->lake())) scratch_->lake().tidy(notice_once());
 }
 
 engine::Job State::job(engine::Translation query) const {
-  return {std::move(query), scans, settings.is_on("dipper.plan.copy")};
+  return {std::move(query), scans, settings.is_on("dipper.plan.copy"), take_turn};
 }
 
 std::vector<std::vector<Value>> State::values_of(engine::Translation query) const {
@@ -91,7 +115,8 @@ State::TableKey State::key_of(const hiveql::TableName& name) const {
 
 std::optional<Table> State::find_table(const hiveql::TableName& name) {
   const TableKey key = key_of(name);
-  std::optional<Table> table = scratch_ ? scratch_->catalog().find_table(key.first, key.second) : std::nullopt;
+  std::optional<Table> table =
+      scratch_ != nullptr ? scratch_->catalog().find_table(key.first, key.second) : std::nullopt;
   if (!table) return catalog.find_table(key.first, key.second);
   table->temporary = true;
   return table;
@@ -101,7 +126,7 @@ Table State::require_table(const hiveql::TableName& name) {
   if (std::optional<Table> table = find_table(name)) return std::move(*table);
   const std::string in_database = key_of(name).first;
   require_database(in_database);
-  throw Error(ErrorCode::UnknownName,
+  throw Error(ErrorCode::UnknownTable,
               fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
               suggest(name.name, table_names(in_database),
                       topics.are_reachable()
@@ -117,7 +142,7 @@ Table State::require_readable(const hiveql::TableName& name) {
   if (std::optional<Table> table = topics.table(*topic)) return std::move(*table);
   std::vector<std::string> names = table_names(key_of(name).first);
   std::ranges::move(topics.names(), std::back_inserter(names));
-  throw Error(ErrorCode::UnknownName, fmt::format("there is no table or topic `{}`", *topic),
+  throw Error(ErrorCode::UnknownTable, fmt::format("there is no table or topic `{}`", *topic),
               suggest(*topic, names, "SHOW TABLES and SHOW TOPICS list them"), name.position);
 }
 
@@ -129,7 +154,7 @@ std::vector<std::string> State::table_names(const std::string& in_database) {
 
 std::vector<Table> State::tables_in(const std::string& name) {
   std::vector<Table> tables = catalog.tables(name);
-  for (Table& temporary : scratch_ ? scratch_->catalog().tables(name) : std::vector<Table>()) {
+  for (Table& temporary : scratch_ != nullptr ? scratch_->catalog().tables(name) : std::vector<Table>()) {
     std::erase_if(tables, [&](const Table& table) { return table.name == temporary.name; });
     tables.emplace_back(std::move(temporary)).temporary = true;
   }
@@ -139,8 +164,7 @@ std::vector<Table> State::tables_in(const std::string& name) {
 
 NoticeSink State::notice_once() {
   return [this](const std::string& text) {
-    const std::scoped_lock lock(noticed_mutex_);
-    if (noticed_.insert(text).second) notice(text);
+    if (workspace->is_new(text)) notice(text);
   };
 }
 
@@ -191,19 +215,19 @@ void State::remark_on_folders(const Table& table) {
 }
 
 Scratch& State::scratch() {
-  if (scratch_) return *scratch_;
+  if (scratch_ != nullptr) return *scratch_;
   const std::string chosen = settings.find("hive.exec.scratchdir").value_or("");
-  scratch_ = std::make_unique<Scratch>(chosen.empty() ? service.home() / Scratch::kDefaultFolder
-                                                      : std::filesystem::path(storage::locate(chosen)));
+  scratch_ = &workspace->make_scratch(chosen.empty() ? service.home() / Scratch::kDefaultFolder
+                                                     : std::filesystem::path(storage::locate(chosen)));
   return *scratch_;
 }
 
 std::vector<catalog::Catalog*> State::catalogs() {
-  return scratch_ ? std::vector{&catalog, &scratch_->catalog()} : std::vector{&catalog};
+  return scratch_ != nullptr ? std::vector{&catalog, &scratch_->catalog()} : std::vector{&catalog};
 }
 
 lake::Lake& State::lake_at(const std::string& location) {
-  return scratch_ && storage::is_within(location, scratch_->folder()) ? scratch_->lake() : service.lake();
+  return scratch_ != nullptr && storage::is_within(location, scratch_->folder()) ? scratch_->lake() : service.lake();
 }
 
 std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) {

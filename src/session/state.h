@@ -1,11 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -15,28 +15,30 @@
 #include "engine/names.h"
 #include "hiveql/statement.h"
 #include "session/result.h"
-#include "session/scratch.h"
 #include "session/service.h"
-#include "session/settings.h"
 #include "session/topics.h"
+#include "session/workspace.h"
 
 namespace dipper::session {
 
-/// A session as its statements see it. This is the one place where a name becomes a table or a function.
-class State final : public engine::Names {
+/// A session as one statement sees it, with a copy of its preferences. This is the one place where a name becomes a
+/// table or a function.
+class State final : public engine::Names, public Preferences {
  public:
   using TableKey = std::pair<std::string, std::string>;
 
-  State(Service& of, std::string user_name, NoticeSink sink);
+  explicit State(std::shared_ptr<Workspace> of);
 
   /// Fixes the statement's time and dialect, and starts its counters.
   void begin_statement();
   /// Ends the snapshots of files, and clears away what only they kept. No query may be running. A statement of several
   /// commits calls it between them.
   void release_tables();
+  void finish_statement(bool has_succeeded);
   [[nodiscard]] engine::Job job(engine::Translation query) const;
-  /// Of the running statement. Any thread may call it.
+  /// Any thread may call these. They leave out the times and the rows.
   [[nodiscard]] Progress progress();
+  [[nodiscard]] Stats stats();
   /// Runs a query with a small result.
   [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query) const;
 
@@ -80,36 +82,36 @@ class State final : public engine::Names {
   std::optional<engine::UserFunction> function(const std::string& name, const std::string& in_database) override;
   std::vector<std::string> function_names() override;
 
+  std::shared_ptr<Workspace> workspace;
   Service& service;
   catalog::Catalog& catalog;
-  std::string user;
-  NoticeSink notice;
-  Settings settings;
-  std::string database = catalog::kDefaultDatabase;
   Cancellation cancellation;
   Topics topics{*this};
   std::unique_ptr<engine::Connection> connection;
 
-  std::map<std::string, catalog::Function> temporary_functions;
-  /// By an index's folder, the offsets that it spared the last statement that used it.
-  std::map<std::string, std::int64_t> last_skipped;
+  // The job gives these.
+  std::string job_id;
+  NoticeSink notice;
+  /// Waits, if reading so many rows needs a turn.
+  std::function<void(std::uint64_t rows)> take_turn;
 
-  // The running statement's.
   engine::Dialect dialect;
   std::shared_ptr<scan::Context> scans;
   std::shared_ptr<lake::Counters> file_counters;
   std::uint64_t rows_written = 0;
+  // Any thread may read these two. The second is known before the result is.
+  std::atomic<bool> has_written = false;
+  std::atomic<bool> expects_rows = false;
+  bool is_read_only = false;
 
  private:
   [[nodiscard]] Properties properties_of(const catalog::Table& table) const;
   [[nodiscard]] std::string name_of(const catalog::Table& table) const;
   void remark_on_folders(const catalog::Table& table);
 
-  /// Guards `scans` against `progress` while it is replaced.
-  std::mutex scans_mutex_;
-  std::mutex noticed_mutex_;
-  std::set<std::string> noticed_;
-  std::unique_ptr<Scratch> scratch_;
+  /// Guards the counters against `progress` and `stats` while they are replaced.
+  std::mutex counters_mutex_;
+  Scratch* scratch_;
   std::map<const lake::Lake*, std::shared_ptr<lake::Snapshot>> snapshots_;
   /// By whether the table is temporary, its id and its location.
   std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> file_tables_;

@@ -7,6 +7,12 @@
 /// Runs each kind of statement. All throw Error, and change nothing if they do.
 namespace dipper::session {
 
+// statements.cpp
+/// Any of them but SOURCE, after waiting for a turn if it needs one.
+Result run_statement(State& state, const hiveql::Statement& statement);
+/// The columns that it would give, or none if it cannot tell without changing something.
+Result describe_statement(State& state, const hiveql::Statement& statement);
+
 // queries.cpp
 Result run(State& state, const hiveql::Query& query);
 Result run(State& state, const hiveql::Explain& explain);
@@ -84,16 +90,21 @@ Result run(State& state, const hiveql::ShowNames& show);
 Result run(State& state, const hiveql::Set& set);
 Result run(State& state, const hiveql::Reset& reset);
 
+// show_jobs.cpp
+Result run(State& state, const hiveql::ShowJobs& show);
+Result run(State& state, const hiveql::KillQuery& kill);
+
 // show_topics.cpp
 Result show_topics(State& state, const std::optional<std::string>& pattern);
 
 // describe.cpp
 Result run(State& state, const hiveql::ShowTable& show);
 Result run(State& state, const hiveql::DescribeTable& describe);
+/// The columns that `*` gives.
+std::vector<Field> visible_fields(State& state, const catalog::Table& table);
 
 /// Such as a TBLPROPERTIES clause, on lines of its own and without secrets. Empty if there are no properties.
 std::string property_list(std::string_view clause, const Properties& properties);
-/// Takes both Hive 4's `%` and `_`, and the earlier `*` and `|`.
 void keep_matching(std::vector<std::string>& names, const std::optional<std::string>& pattern);
 
 inline constexpr std::string_view kKafkaHandler = "org.apache.hadoop.hive.kafka.KafkaStorageHandler";

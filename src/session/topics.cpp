@@ -69,7 +69,7 @@ std::optional<std::string> Topics::spelling_of(const std::string& name) {
   }
 }
 
-Topics::Sampled Topics::sample(const std::string& topic) {
+Samples::Entry Topics::sample(const std::string& topic) {
   const std::shared_ptr<kafka::Cluster> brokers = cluster();
   const scan::Snapshot snapshot = scan::Snapshot::take(*brokers, topic, state_.cancellation, [](const std::string&) {});
   const std::vector<std::string> values = scan::sample_values(brokers, snapshot, state_.cancellation);
@@ -86,17 +86,27 @@ Topics::Sampled Topics::sample(const std::string& topic) {
 }
 
 std::optional<catalog::Table> Topics::table(const std::string& name) {
-  const std::pair key(name, properties());
-  if (!sampled_.contains(key)) {
-    const std::optional<std::string> topic = spelling_of(name);
-    if (!topic) return std::nullopt;
-    sampled_.emplace(key, sample(*topic));
-  }
-  return sampled_.at(key).table;
+  const Samples::Key key(name, properties());
+  if (const auto used = used_.find(key); used != used_.end()) return used->second;
+  if (auto recent = state_.service.samples().find(key)) return used_[key] = std::move(*recent);
+  const std::optional<std::string> topic = spelling_of(name);
+  if (!topic) return std::nullopt;
+  const Samples::Entry entry = sample(*topic);
+  state_.service.samples().add(key, entry);
+  return used_[key] = entry.table;
 }
 
-void Topics::forget_old_samples() {
-  std::erase_if(sampled_, [](const auto& entry) { return entry.second.expiry <= std::chrono::steady_clock::now(); });
+std::optional<catalog::Table> Samples::find(const Key& key) {
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(entries_, [&](const auto& entry) { return entry.second.expiry <= now; });
+  const auto found = entries_.find(key);
+  return found == entries_.end() ? std::nullopt : std::optional(found->second.table);
+}
+
+void Samples::add(Key key, Entry entry) {
+  const std::scoped_lock lock(mutex_);
+  entries_.insert_or_assign(std::move(key), std::move(entry));
 }
 
 }  // namespace dipper::session

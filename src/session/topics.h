@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,24 @@
 namespace dipper::session {
 
 class State;
+
+/// The tables that samples of topics gave lately. Thread-safe.
+class Samples {
+ public:
+  /// The name that was asked for, and the settings at that time, with the login.
+  using Key = std::pair<std::string, Properties>;
+  struct Entry {
+    catalog::Table table;
+    std::chrono::steady_clock::time_point expiry;
+  };
+
+  std::optional<catalog::Table> find(const Key& key);
+  void add(Key key, Entry entry);
+
+ private:
+  std::mutex mutex_;
+  std::map<Key, Entry> entries_;
+};
 
 /// The topics of the cluster that the setting `kafka.bootstrap.servers` names, as tables that nobody had to define.
 class Topics {
@@ -33,22 +52,15 @@ class Topics {
   std::optional<std::string> meant_by(const hiveql::TableName& name);
   /// Samples the topic, unless that was done lately. Empty if there is no such topic.
   std::optional<catalog::Table> table(const std::string& name);
-  /// Between statements, so that a new field soon becomes a column.
-  void forget_old_samples();
 
  private:
-  struct Sampled {
-    catalog::Table table;
-    std::chrono::steady_clock::time_point expiry;
-  };
-
   [[nodiscard]] Properties properties() const;
   std::optional<std::string> spelling_of(const std::string& name);
-  Sampled sample(const std::string& topic);
+  Samples::Entry sample(const std::string& topic);
 
   State& state_;
-  /// By the name that was asked for, and the settings at that time.
-  std::map<std::pair<std::string, Properties>, Sampled> sampled_;
+  /// So that the statement sees each topic in one way.
+  std::map<Samples::Key, catalog::Table> used_;
 };
 
 }  // namespace dipper::session

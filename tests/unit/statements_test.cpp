@@ -70,7 +70,7 @@ TEST(Statements, MutatedQueriesGiveRowsOrAnErrorInTheUsersTerms) {
       std::filesystem::temp_directory_path() / ("dipper-test-" + std::to_string(getpid()));
   const NoticeSink ignore = [](const std::string& /*notice*/) {};
   Service service({home, 2}, ignore);
-  Session session(service, "tester", ignore);
+  Session session(service, {"tester"}, {}, ignore);
   Reading output;
   session.run(*open_script(DIPPER_CASES "/hive-answers/setup.sql"), "setup", output);
 

@@ -8,6 +8,7 @@
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/logical_operator.hpp>
+#include <duckdb/planner/operator/logical_limit.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/temporary_memory_manager.hpp>
 #include <fmt/format.h>
@@ -19,7 +20,9 @@
 #include "engine/duck/scans_below.h"
 #include "engine/duck/storage_files.h"
 #include "engine/duck/taps.h"
+#include "engine/duck/topic_scan.h"
 #include "engine/explain.h"
+#include "scan/pruning.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -50,6 +53,7 @@ class Stream final : public RowStream {
   /// DuckDB ends a half-read query only when the connection starts another.
   ~Stream() override {
     if (finished_) return;
+    RunningJob::of(*connection_.context).job.on_planned = nullptr;
     connection_.Interrupt();
     connection_.Query("SELECT 1");
   }
@@ -95,6 +99,7 @@ class DuckConnection final : public Connection {
   }
 
   std::vector<std::string> explain(Job job) override {
+    job.on_planned = nullptr;
     return plan_lines(
         duckdb::StringValue::Get(execute("EXPLAIN (FORMAT JSON) ", std::move(job))->Fetch()->GetValue(1, 0)));
   }
@@ -201,6 +206,31 @@ void begin_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckd
   show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan});
 }
 
+/// A LIMIT over a bare scan, and a search for a topic's first or last records, stop early.
+std::uint64_t rows_to_read(duckdb::ClientContext& client, duckdb::LogicalOperator& step, std::uint64_t limit) {
+  using duckdb::LogicalOperatorType;
+  if (step.type == LogicalOperatorType::LOGICAL_GET) {
+    auto& get = step.Cast<duckdb::LogicalGet>();
+    const auto* topic = dynamic_cast<const BoundTopic*>(get.bind_data.get());
+    if (topic != nullptr && topic->leaders && topic->plan.filter.is_true()) return topic->leaders->limit();
+    if (topic != nullptr && topic->plan.table->is_latest_per_key()) limit = UINT64_MAX;
+    if (topic != nullptr) return std::min<std::uint64_t>(limit, scan::total_offsets(topic->plan.ranges));
+    return std::min<std::uint64_t>(limit, get.EstimateCardinality(client));
+  }
+  if (step.type == LogicalOperatorType::LOGICAL_LIMIT) {
+    const auto& clause = step.Cast<duckdb::LogicalLimit>();
+    const auto value = [](const duckdb::BoundLimitNode& node) {
+      return node.Type() == duckdb::LimitNodeType::CONSTANT_VALUE ? node.GetConstantValue() : 0;
+    };
+    limit = value(clause.limit_val) + value(clause.offset_val);
+  } else if (step.type != LogicalOperatorType::LOGICAL_PROJECTION) {
+    limit = UINT64_MAX;
+  }
+  std::uint64_t rows = 0;
+  for (const auto& child : step.children) rows += rows_to_read(client, *child, limit);
+  return rows;
+}
+
 void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   const Job& job = RunningJob::of(input.context).job;
   const bool reads_topics = !job.query.topics.empty();
@@ -209,6 +239,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duck
   RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
   if (job.copies_plan) plan = plan->Copy(input.context);
   if (reads_topics) add_taps(*plan);
+  if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });
 }
 
 std::shared_ptr<duckdb::DuckDB> start(const Database::Options& options) {

@@ -91,6 +91,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> start_topic(ClientContext& client, 
   const std::size_t threads = duckdb::TaskScheduler::GetScheduler(client).NumberOfThreads();
   state->splits = bound.leaders ? scan::queue_for_leaders(plan, bound.leaders, context)
                                 : scan::queue_in_order(plan, threads, context->keeps_order());
+  context->counters().splits_planned += state->splits->size();
   return state;
 }
 

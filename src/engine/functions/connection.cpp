@@ -12,7 +12,10 @@ Function fact(std::string_view names, std::string_view summary, std::string (*va
 
 Functions connection_functions() {
   return {
-      fact("current_user logged_in_user", "The user's name.", [](const Dialect& dialect) { return dialect.user; }),
+      fact("current_user", "The user for whom the statement runs.",
+           [](const Dialect& dialect) { return dialect.user; }),
+      fact("logged_in_user", "The user who logged in, who may be acting for another.",
+           [](const Dialect& dialect) { return dialect.real_user; }),
       fact("current_database current_schema", "The database that USE chose.",
            [](const Dialect& dialect) { return dialect.database; }),
       fact("current_catalog", "Always `hive`.", [](const Dialect& /*dialect*/) -> std::string { return "hive"; }),

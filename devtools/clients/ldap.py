@@ -1,0 +1,82 @@
+"""A real OpenLDAP server on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Self
+
+from devtools.broker import free_ports, wait_until
+from devtools.cache import cached
+
+BASE = "dc=example,dc=com"
+PACKAGES = ("slapd", "libldap-2.*", "libltdl7", "libwrap0", "libargon2-1")
+
+CONFIGURATION = """\
+include {schemas}/core.schema
+include {schemas}/cosine.schema
+modulepath {modules}
+moduleload back_mdb
+allow bind_anon_dn
+TLSCertificateFile {certificate}
+TLSCertificateKeyFile {key}
+database mdb
+suffix "{base}"
+directory {folder}
+access to attrs=userPassword by anonymous auth
+access to * by users read by anonymous auth
+"""
+
+
+def _installation() -> Path:
+    """The root of the system's slapd, or of a copy of Debian's. conda-forge builds only OpenLDAP's clients."""
+
+    def fetch(folder: Path) -> None:
+        (folder / "lists/partial").mkdir(parents=True)
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder / 'lists'}", f"-oDir::Cache={folder}"]
+        subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
+        subprocess.run([*apt, "download", *PACKAGES], cwd=folder, check=True, stdout=sys.stderr)
+        for package in folder.glob("*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
+        shutil.rmtree(folder / "lists")
+
+    if Path("/usr/sbin/slapd").exists():
+        return Path("/")
+    if not shutil.which("apt-get"):
+        sys.exit("dev: the LDAP tests need slapd; install your system's OpenLDAP server")
+    return cached("slapd", str(PACKAGES), fetch)
+
+
+class Ldap:
+    """Serves the entries of an LDIF text. As many directories do, it takes an empty password for an anonymous login."""
+
+    def __init__(self, folder: Path, entries: str, certificate: Path, key: Path) -> None:
+        self.folder, self.entries, self.certificate, self.key = folder, entries, certificate, key
+        self.port, self.tls_port = free_ports(2)
+
+    def __enter__(self) -> Self:
+        root = _installation()
+        self.folder.mkdir()
+        configuration = self.folder / "slapd.conf"
+        places = {
+            "schemas": next(root.glob("etc/*ldap/schema")),
+            "modules": next(root.glob("usr/lib*/*ldap/back_mdb*")).parent,
+        }
+        configuration.write_text(CONFIGURATION.format(base=BASE, **places, **vars(self)))
+        variables = {**os.environ, "LD_LIBRARY_PATH": ":".join(map(str, root.glob("usr/lib/*-linux-gnu")))}
+        slapd, options = root / "usr/sbin/slapd", ["-f", str(configuration)]
+        subprocess.run([slapd, "-T", "add", *options], input=self.entries.encode(), env=variables, check=True)
+        urls = f"ldap://127.0.0.1:{self.port} ldaps://127.0.0.1:{self.tls_port}"
+        self._process = subprocess.Popen([slapd, *options, "-h", urls, "-d", "0"], env=variables)
+        wait_until(self._is_ready, "slapd had started")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _is_ready(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.tls_port)) == 0

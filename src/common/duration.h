@@ -1,0 +1,15 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+#include "common/properties.h"
+
+namespace dipper {
+
+/// A time as Hive's settings give it, such as `30s`, `5 min` or `7d`. A bare number counts in `unit`, and one below
+/// zero is zero. Throws InvalidArgument.
+std::chrono::milliseconds duration_property(const Properties& properties, std::string_view key,
+                                            std::chrono::milliseconds otherwise, std::chrono::milliseconds unit);
+
+}  // namespace dipper

@@ -1,0 +1,71 @@
+#include "security/logins.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "common/utf8.h"
+#include "net/kerberos.h"
+
+namespace dipper::security {
+namespace {
+
+std::string checked_name(std::string name) {
+  constexpr std::size_t kMaxBytes = 256;
+  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
+  if (name.empty()) throw Error(ErrorCode::Denied, "the user's name is empty");
+  if (name.size() > kMaxBytes || std::ranges::any_of(name, is_control) || utf8::repair(name) != name) {
+    throw Error(ErrorCode::Denied, fmt::format("{} cannot be a user's name", excerpt(name)));
+  }
+  return name;
+}
+
+}  // namespace
+
+Logins::Logins(const Properties& settings, const NoticeSink& notice)
+    : kind_(static_cast<Authentication>(
+          choice_property(settings, "hive.server2.authentication", {"NONE", "NOSASL", "LDAP", "FILE", "KERBEROS"}))),
+      allows_substitution_(boolean_property(settings, "hive.server2.allow.user.substitution", true)) {
+  if (!is_open()) proxies_ = std::make_unique<ProxyUsers>(settings);
+  if (kind_ == Authentication::Ldap) passwords_ = ldap_passwords(settings);
+  if (kind_ == Authentication::File) passwords_ = password_file(settings, notice);
+  if (kind_ != Authentication::Kerberos) return;
+  service_ = std::make_unique<net::KerberosService>(settings, "hive.server2.authentication.kerberos.", notice);
+  if (settings.contains("hive.server2.authentication.spnego.principal")) {
+    http_service_ = std::make_unique<net::KerberosService>(settings, "hive.server2.authentication.spnego.", notice);
+  }
+  rules_ = std::make_unique<NameRules>(settings, net::default_realm());
+}
+
+std::string Logins::by_password(const std::string& user, const std::string& password) const {
+  // As in Hive, a name ends before its domain.
+  const std::string name = checked_name(user.substr(0, user.find_first_of("@/")));
+  if (is_open()) return name;
+  if (password.empty()) throw Error(ErrorCode::Denied, fmt::format("the password of {} is empty", excerpt(name)));
+  const std::string known = passwords_ ? passwords_->check(name, password) : "";
+  if (!known.empty()) return known;
+  throw Error(ErrorCode::Denied, fmt::format("the password is wrong, or the user {} may not log in", excerpt(name)));
+}
+
+const net::KerberosService& Logins::service(bool over_http) const {
+  return over_http && http_service_ ? *http_service_ : *service_;
+}
+
+std::string Logins::by_principal(const std::string& principal) const {
+  return checked_name(rules_->user_of(principal));
+}
+
+std::string Logins::acting_as(const std::string& user, const std::string& target, const std::string& address) const {
+  if (target.empty() || target == user) return user;
+  checked_name(target);
+  if (!allows_substitution_) {
+    throw Error(ErrorCode::Denied, fmt::format("Failed to validate proxy privilege of {} for {}", user, target),
+                Hint{"hive.server2.allow.user.substitution is false"});
+  }
+  if (proxies_) proxies_->check(user, target, address);
+  return target;
+}
+
+}  // namespace dipper::security

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "common/properties.h"
+#include "net/kerberos_service.h"
+#include "security/name_rules.h"
+#include "security/passwords.h"
+#include "security/proxy_users.h"
+
+namespace dipper::security {
+
+/// `hive.server2.authentication`.
+enum class Authentication : std::uint8_t { None, NoSasl, Ldap, File, Kerberos };
+
+/// Who a client is, and for whom it may act. Calls throw Denied, or another Error if they cannot tell. Thread-safe.
+class Logins {
+ public:
+  /// Throws InvalidArgument or Storage.
+  Logins(const Properties& settings, const NoticeSink& notice);
+
+  [[nodiscard]] Authentication kind() const { return kind_; }
+  /// Whether anyone may claim any name.
+  [[nodiscard]] bool is_open() const { return kind_ == Authentication::None || kind_ == Authentication::NoSasl; }
+
+  /// Not under Kerberos. It gives the user's name.
+  [[nodiscard]] std::string by_password(const std::string& user, const std::string& password) const;
+  /// Only under Kerberos.
+  [[nodiscard]] const net::KerberosService& service(bool over_http) const;
+  [[nodiscard]] std::string by_principal(const std::string& principal) const;
+
+  /// For whom statements run, when a user asks for a target, which may be empty.
+  [[nodiscard]] std::string acting_as(const std::string& user, const std::string& target,
+                                      const std::string& address) const;
+
+ private:
+  Authentication kind_;
+  bool allows_substitution_;
+  std::unique_ptr<Passwords> passwords_;
+  std::unique_ptr<net::KerberosService> service_;
+  std::unique_ptr<net::KerberosService> http_service_;
+  std::unique_ptr<NameRules> rules_;
+  /// Null while anyone may claim any name.
+  std::unique_ptr<ProxyUsers> proxies_;
+};
+
+}  // namespace dipper::security

@@ -1,0 +1,25 @@
+#include "security/settings.h"
+
+#include "common/property_file.h"
+#include "common/text.h"
+
+namespace dipper::security {
+
+std::vector<std::string> list_of(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(text, separator)) {
+    if (!trim(part).empty()) parts.emplace_back(trim(part));
+  }
+  return parts;
+}
+
+std::string text_setting(const Properties& settings, std::string_view key, std::string_view otherwise) {
+  const std::string value(trim(find_property(settings, key).value_or("")));
+  return value.empty() ? std::string(otherwise) : value;
+}
+
+std::string secret_setting(const Properties& settings, std::string_view key) {
+  return resolve_references(key, find_property(settings, key).value_or(""));
+}
+
+}  // namespace dipper::security

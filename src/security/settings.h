@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/properties.h"
+
+/// Hadoop's kinds of setting.
+namespace dipper::security {
+
+/// The parts that are not empty, without spaces around them.
+std::vector<std::string> list_of(std::string_view text, char separator = ',');
+std::string text_setting(const Properties& settings, std::string_view key, std::string_view otherwise = {});
+/// It may refer to a file or a variable. Throws InvalidArgument or Storage.
+std::string secret_setting(const Properties& settings, std::string_view key);
+
+}  // namespace dipper::security

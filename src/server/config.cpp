@@ -1,0 +1,135 @@
+#include "server/config.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "common/duration.h"
+#include "common/property_file.h"
+#include "common/text.h"
+#include "net/key_store.h"
+#include "net/listener.h"
+#include "security/settings.h"
+
+namespace dipper::server {
+namespace {
+
+using namespace std::chrono_literals;
+using security::text_setting;
+
+const Properties& with_known_keys(const Properties& settings) {
+  const std::vector<std::string> known{"dipper.server.allow.unauthenticated",
+                                       "dipper.server.database",
+                                       "dipper.server.jobs.listed.time",
+                                       "dipper.server.ldap.ca.location",
+                                       "dipper.server.ldap.starttls",
+                                       "dipper.server.max.queued",
+                                       "dipper.server.max.running",
+                                       "dipper.server.password.file",
+                                       "dipper.server.pg.port",
+                                       "dipper.server.port",
+                                       "dipper.server.short.query.rows"};
+  for (const auto& [key, value] : settings) {
+    if (!key.starts_with("dipper.server.") || std::ranges::count(known, key) > 0) continue;
+    throw Error(ErrorCode::UnknownName, fmt::format("there is no setting {}", excerpt(key)), suggest(key, known));
+  }
+  // Users who expect to be held back must not get in.
+  if (boolean_property(settings, "hive.security.authorization.enabled", false)) {
+    throw Error(ErrorCode::InvalidArgument, "hive.security.authorization.enabled is true, but Dipper checks no grants",
+                Hint{"set it to false if everyone who can log in may do everything"});
+  }
+  return settings;
+}
+
+std::optional<net::TlsContext> tls_of(const Properties& settings) {
+  constexpr const char* kPathKey = "hive.server2.keystore.path";
+  constexpr const char* kPasswordKey = "hive.server2.keystore.password";
+  if (!boolean_property(settings, "hive.server2.use.SSL", false)) return std::nullopt;
+  const std::string path = text_setting(settings, kPathKey);
+  if (path.empty()) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("hive.server2.use.SSL needs {}", kPathKey),
+                Hint{"give a JKS, PKCS12 or PEM file with the key and its certificate"});
+  }
+  const net::StoreFile store{.bytes = read_setting_file(kPathKey, path),
+                             .password = security::secret_setting(settings, kPasswordKey),
+                             .setting = kPathKey,
+                             .password_setting = kPasswordKey};
+  return net::TlsContext({.certificates = net::certificate_chain(store), .key = net::private_key(store)},
+                         net::PeerCheck::None);
+}
+
+std::string address_of(const Properties& settings, const security::Logins& logins) {
+  const std::string host = text_setting(settings, "hive.server2.thrift.bind.host", "127.0.0.1");
+  const std::vector<std::string> addresses = net::addresses_of(std::string(trim(host, "[]")));
+  if (addresses.empty()) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("{} is no address or known host", excerpt(host)),
+                Hint{"check --bind"});
+  }
+  const auto short_form =
+      std::ranges::find_if(addresses, [](const std::string& each) { return each.find(':') == std::string::npos; });
+  std::string address = short_form == addresses.end() ? addresses[0] : *short_form;
+  if (logins.is_open() && !net::is_loopback(address) &&
+      !boolean_property(settings, "dipper.server.allow.unauthenticated", false)) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("anyone who can reach {} could log in under any name", address),
+                Hint{"set hive.server2.authentication to KERBEROS, LDAP or FILE, or "
+                     "dipper.server.allow.unauthenticated to true"});
+  }
+  return address;
+}
+
+session::Jobs::Options job_options(const Properties& settings) {
+  const auto number = [&](const char* key, std::int64_t otherwise, std::int64_t least) {
+    return static_cast<std::size_t>(integer_property(settings, key, otherwise, least, INT64_MAX));
+  };
+  return {.running = number("dipper.server.max.running", std::max(4U, std::thread::hardware_concurrency()), 1),
+          .queued = number("dipper.server.max.queued", 100, 0),
+          .short_rows = number("dipper.server.short.query.rows", 100'000, 0),
+          .idle = duration_property(settings, "hive.server2.idle.operation.timeout", 15min, 1ms),
+          .listed = duration_property(settings, "dipper.server.jobs.listed.time", 1h, 1s)};
+}
+
+}  // namespace
+
+Config::Config(const Properties& settings, const NoticeSink& notice)
+    : session_settings(with_known_keys(settings), session::Settings::Secrets::Withheld),
+      database(text_setting(settings, "dipper.server.database", "default")),
+      logins(settings, notice),
+      protection(static_cast<Protection>(
+          choice_property(settings, "hive.server2.thrift.sasl.qop", {"auth", "auth-int", "auth-conf"}))),
+      tls(tls_of(settings)),
+      address(address_of(settings, logins)),
+      http_path(trim(text_setting(settings, "hive.server2.thrift.http.path", "cliservice"), "/*")),
+      max_connections(integer_property(settings, "hive.server2.thrift.max.worker.threads", 500, 1)),
+      default_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.default.fetch.size", 1000, 1)),
+      max_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.max.fetch.size", 10'000, 1)),
+      login_timeout(duration_property(settings, "hive.server2.thrift.login.timeout", 20s, 1s)),
+      idle_timeout(duration_property(settings, "hive.server2.idle.session.timeout", 4h, 1ms)),
+      drain_timeout(duration_property(settings, "hive.server2.graceful.stop.timeout", 60s, 1s)),
+      jobs(job_options(settings)) {
+  for (std::string& name : security::list_of(text_setting(settings, "hive.users.in.admin.role")))
+    admins.insert(std::move(name));
+
+  const auto port = [&](const char* key, std::uint16_t otherwise) {
+    return static_cast<std::uint16_t>(integer_property(settings, key, otherwise, 0, UINT16_MAX));
+  };
+  enum Mode : std::uint8_t { Binary, Http, All };
+  const std::size_t mode = choice_property(settings, "hive.server2.transport.mode", {"binary", "http", "all"});
+  if (mode != Http) binary_port = port("dipper.server.port", port("hive.server2.thrift.port", 10000));
+  if (mode != Binary) http_port = port("hive.server2.thrift.http.port", 10001);
+  if (mode == Http) http_port = port("dipper.server.port", http_port);
+  pg_port = port("dipper.server.pg.port", 0);
+  web_port = port("hive.server2.webui.port", 10002);
+
+  const bool is_kerberos = logins.kind() == security::Authentication::Kerberos;
+  if (is_kerberos && protection != Protection::None && !tls && (pg_port != 0 || http_port != 0)) {
+    throw Error(ErrorCode::InvalidArgument, "hive.server2.thrift.sasl.qop protects only the binary transport",
+                Hint{"set hive.server2.use.SSL to protect HTTP and the PostgreSQL port too"});
+  }
+  if (!logins.is_open() && !is_kerberos && !tls && !net::is_loopback(address)) {
+    notice("passwords will cross the network unprotected; set hive.server2.use.SSL");
+  }
+}
+
+}  // namespace dipper::server

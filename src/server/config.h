@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "common/properties.h"
+#include "net/tls.h"
+#include "security/logins.h"
+#include "session/jobs.h"
+#include "session/settings.h"
+
+namespace dipper::server {
+
+/// The longest message before a client has logged in, and afterwards.
+inline constexpr std::size_t kMaxLoginBytes = std::size_t{128} << 10;
+inline constexpr std::size_t kMaxMessageBytes = std::size_t{16} << 20;
+
+/// What Kerberos protects after the login, in the order of its bits in SASL.
+enum class Protection : std::uint8_t { None, Integrity, Privacy };
+
+/// The server's settings, checked.
+struct Config {
+  /// Throws InvalidArgument, UnknownName or Storage.
+  Config(const Properties& settings, const NoticeSink& notice);
+
+  /// What each session starts with.
+  session::Settings session_settings;
+  std::string database;
+  security::Logins logins;
+  std::set<std::string> admins;
+  Protection protection;
+  std::optional<net::TlsContext> tls;
+
+  /// Numeric.
+  std::string address;
+  // 0 is a closed door.
+  std::uint16_t binary_port = 0;
+  std::uint16_t http_port = 0;
+  std::uint16_t pg_port = 0;
+  std::uint16_t web_port = 0;
+  /// Without slashes around it.
+  std::string http_path;
+
+  /// At each door.
+  std::size_t max_connections;
+  std::int64_t default_fetch_rows;
+  std::int64_t max_fetch_rows;
+  std::chrono::milliseconds login_timeout;
+  std::chrono::milliseconds idle_timeout;
+  std::chrono::milliseconds drain_timeout;
+  session::Jobs::Options jobs;
+};
+
+}  // namespace dipper::server

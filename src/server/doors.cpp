@@ -1,0 +1,86 @@
+#include "server/doors.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "server/http.h"
+#include "server/log.h"
+
+namespace dipper::server {
+namespace {
+
+constexpr std::string_view kWebDoor = "web";
+
+}  // namespace
+
+Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate) {
+  const Config& config = gate.config;
+  const bool has_sasl = config.logins.kind() != security::Authentication::NoSasl;
+  open(kWebDoor, config.web_port, Protocol::Http,
+       [this](net::Peer& peer, const Origin& /*origin*/) { serve_web(peer); });
+  open("postgres", config.pg_port, Protocol::Postgres, std::bind_front(&postgres::Door::serve, &postgres_));
+  open("hive-http", config.http_port, Protocol::Http, std::bind_front(&hive::Door::serve_http, &hive_));
+  open("hive", config.binary_port, has_sasl ? Protocol::Sasl : Protocol::BareThrift,
+       std::bind_front(&hive::Door::serve_binary, &hive_));
+}
+
+void Doors::begin_draining() {
+  is_draining_ = true;
+  for (net::Listener& listener : listeners_ | std::views::drop(gate_.config.web_port != 0 ? 1 : 0))
+    listener.close_port();
+}
+
+void Doors::open(std::string_view name, std::uint16_t port, Protocol protocol,
+                 std::function<void(net::Peer&, const Origin&)> serve) {
+  if (port == 0) return;
+  const auto guarded = [this, name, protocol, serve = std::move(serve)](net::Peer& peer, bool is_past_limit) {
+    const Origin origin{name, peer.address()};
+    gate_.metrics.count_connection(name, 1);
+    try {
+      greet(peer, origin, protocol, is_past_limit);
+      serve(peer, origin);
+    } catch (const net::PeerClosed&) {  // NOLINT(bugprone-empty-catch): that is how a connection ends.
+    } catch (const Error& error) {
+      gate_.note_refusal(origin, error);
+    } catch (const std::exception& failure) {
+      log(Level::Warning, "dropped", {{"door", name}, {"address", origin.address}, {"reason", failure.what()}});
+    }
+    gate_.metrics.count_connection(name, -1);
+  };
+  gate_.metrics.count_connection(name, 0);
+  const net::Address address{gate_.config.address, port};
+  listeners_.emplace_back(address, gate_.config.max_connections, guarded);
+  log(Level::Info, "listening", {{"door", name}, {"address", address.to_string()}});
+}
+
+void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool is_past_limit) const {
+  const Config& config = gate_.config;
+  peer.set_deadline(is_past_limit ? std::chrono::seconds(2) : config.login_timeout);
+  try {
+    // PostgreSQL's clients ask for TLS in plain text.
+    if (protocol != Protocol::Postgres && origin.door != kWebDoor)
+      expect_tls(peer, config.tls ? &*config.tls : nullptr);
+    expect_protocol(peer, protocol);
+    if (!is_past_limit) return;
+    throw Error(ErrorCode::Busy, fmt::format("the server has its limit of {} connections", config.max_connections),
+                Hint{"try again later, or raise hive.server2.thrift.max.worker.threads"});
+  } catch (const Error& error) {
+    gate_.note_refusal(origin, error);
+    turn_away(peer, error);
+    throw net::PeerClosed();
+  }
+}
+
+void Doors::serve_web(net::Peer& peer) const {
+  serve_http(peer, {gate_.config.login_timeout, gate_.config.login_timeout},
+             [this](const HttpRequest& request) -> HttpReply {
+               if (request.method != "GET" && request.method != "HEAD") return {405, "only GET is served here\n"};
+               if (request.path == "/healthz")
+                 return is_draining_ ? HttpReply{503, "draining\n"} : HttpReply{200, "ok\n"};
+               if (request.path != "/metrics") return {404, "this port serves /healthz and /metrics\n"};
+               return {200, gate_.metrics.page(gate_.service.jobs()), "text/plain; version=0.0.4; charset=utf-8"};
+             });
+}
+
+}  // namespace dipper::server

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <string_view>
+
+#include "net/listener.h"
+#include "server/gate.h"
+#include "server/greeting.h"
+#include "server/hive/door.h"
+#include "server/postgres/door.h"
+
+namespace dipper::server {
+
+/// The ports that the settings name, and their connections. The gate must outlive it.
+class Doors {
+ public:
+  /// Opens Hive's port last, so that a client which can reach it can reach the others. Throws InvalidArgument.
+  explicit Doors(const Gate& gate);
+
+  /// Frees what idle clients hold. Call it several times a second.
+  void patrol() { hive_.patrol(); }
+  /// Closes all ports but the web's, which reports it. Connections stay.
+  void begin_draining();
+
+ private:
+  void open(std::string_view name, std::uint16_t port, Protocol protocol,
+            std::function<void(net::Peer&, const Origin&)> serve);
+  void greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool is_past_limit) const;
+  void serve_web(net::Peer& peer) const;
+
+  const Gate& gate_;
+  hive::Door hive_;
+  postgres::Door postgres_;
+  std::atomic<bool> is_draining_ = false;
+  /// The web's is first, if it is open.
+  std::list<net::Listener> listeners_;
+};
+
+}  // namespace dipper::server

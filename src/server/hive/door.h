@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "net/peer.h"
+#include "server/gate.h"
+#include "server/hive/handles.h"
+#include "server/http.h"
+
+namespace dipper::server::hive {
+
+/// HiveServer2's two transports. The gate must outlive it. Thread-safe.
+class Door {
+ public:
+  explicit Door(const Gate& gate);
+
+  /// These serve one connection to its end. They throw Error for a client that is refused, or as the peer does.
+  void serve_binary(net::Peer& peer, const Origin& origin);
+  void serve_http(net::Peer& peer, const Origin& origin);
+
+  void patrol() { handles_.patrol(); }
+
+ private:
+  HttpReply answer_http(const HttpRequest& request, const Origin& origin);
+  /// Adds the headers that the reply owes the login. Throws Denied.
+  std::string log_in(const HttpRequest& request, Properties& reply_headers) const;
+  [[nodiscard]] std::string cookie_for(const std::string& user, std::int64_t expiry) const;
+  [[nodiscard]] std::optional<std::string> user_in_cookie(const HttpRequest& request) const;
+
+  const Gate& gate_;
+  Handles handles_;
+  std::string cookie_key_;
+  std::atomic<std::uint64_t> connections_ = 0;
+};
+
+}  // namespace dipper::server::hive

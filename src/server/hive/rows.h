@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "session/job.h"
+#include "wire_types.h"
+
+/// Results as HiveServer2's clients take them.
+namespace dipper::server::hive {
+
+/// A type that the client's version of the protocol lacks is described as STRING.
+wire::Schema schema_of(const session::Result& result, bool has_headings, std::int32_t version);
+
+struct Fetched {
+  std::vector<wire::Column> columns;
+  std::int64_t count = 0;
+};
+/// Up to `most` rows, and none only at the end. It gives fewer when they are large or slow to come. Throws Error.
+Fetched fetch_rows(session::Job& job, std::int64_t most);
+Fetched line_rows(std::vector<std::string> lines);
+
+}  // namespace dipper::server::hive

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "net/kerberos_service.h"
+#include "net/peer.h"
+#include "server/config.h"
+
+namespace dipper::server::hive {
+
+/// Thrift's SASL transport: a login by PLAIN or GSSAPI, then frames, which Kerberos may protect. Calls throw Error, or
+/// as the peer does. Not thread-safe.
+class SaslChannel {
+ public:
+  /// Logs the client in, or tells it why not. The peer must outlive it.
+  SaslChannel(net::Peer& peer, const Config& config);
+
+  [[nodiscard]] const std::string& user() const { return user_; }
+  std::size_t read_some(std::span<char> into);
+  void write(std::string_view bytes);
+
+ private:
+  void log_in_by_password(const Config& config);
+  void log_in_by_kerberos(const Config& config);
+  std::string read_frame(std::size_t max_bytes);
+  std::string read_step();
+
+  net::Peer& peer_;
+  std::string user_;
+  std::optional<net::KerberosAcceptor> kerberos_;
+  Protection protection_ = Protection::None;
+  std::size_t max_wrapped_bytes_ = 0;
+  std::string frame_;
+  std::size_t taken_ = 0;
+};
+
+void refuse_login(net::Peer& peer, const Error& reason);
+
+}  // namespace dipper::server::hive

@@ -1,0 +1,121 @@
+#include "server/http.h"
+
+// A ticket from Active Directory can be far longer than the library allows by default.
+#define CPPHTTPLIB_HEADER_MAX_LENGTH 65536  // NOLINT(cppcoreguidelines-macro-usage)
+#define CPPHTTPLIB_MAX_LINE_LENGTH 65536    // NOLINT(cppcoreguidelines-macro-usage)
+#include <fmt/format.h>
+#include <httplib.h>
+
+#include <exception>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "server/config.h"
+
+namespace dipper::server {
+namespace {
+
+/// Gives cpp-httplib a connection that is already open, so that every door has the same TLS and limits.
+class PeerStream final : public httplib::Stream {
+ public:
+  explicit PeerStream(net::Peer& peer) : peer_(peer) {}
+
+  void allow(std::size_t bytes) { allowed_ = bytes; }
+  void flush() { peer_.write(std::exchange(unsent_, {})); }
+
+  ssize_t read(char* into, std::size_t size) override {
+    if (allowed_ == 0) throw Error(ErrorCode::LimitExceeded, "an HTTP request is too long");
+    flush();
+    const std::size_t got = peer_.read_some({into, std::min(size, allowed_)});
+    allowed_ -= got;
+    return static_cast<ssize_t>(got);
+  }
+  ssize_t write(const char* bytes, std::size_t size) override {
+    unsent_.append(bytes, size);
+    return static_cast<ssize_t>(size);
+  }
+
+  [[nodiscard]] bool is_readable() const override { return true; }
+  [[nodiscard]] bool wait_readable() const override { return true; }
+  [[nodiscard]] bool wait_writable() const override { return true; }
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  [[nodiscard]] socket_t socket() const override { return peer_.descriptor(); }
+  [[nodiscard]] time_t duration() const override { return 0; }
+
+ private:
+  net::Peer& peer_;
+  std::size_t allowed_ = 0;
+  std::string unsent_;
+};
+
+class Exchanges final : httplib::Server {
+ public:
+  Exchanges(net::Peer& peer, const HttpTimes& times, const std::function<HttpReply(const HttpRequest&)>& answer)
+      : peer_(peer), stream_(peer), times_(times), answer_(answer) {
+    set_keep_alive_timeout(std::chrono::ceil<std::chrono::seconds>(times.idle).count());
+    set_keep_alive_max_count(INT32_MAX);
+    set_payload_max_length(kMaxMessageBytes);
+    set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
+      if (request.method == "POST") return HandlerResponse::Unhandled;
+      respond(request, response, nullptr);
+      return HandlerResponse::Handled;
+    });
+    Post(".*", [this](const httplib::Request& request, httplib::Response& response,
+                      const httplib::ContentReader& body) { respond(request, response, &body); });
+    set_exception_handler([this](const httplib::Request&, httplib::Response& response, std::exception_ptr failure) {
+      response.status = httplib::BadRequest_400;
+      failure_ = std::move(failure);
+    });
+  }
+
+  void run() {
+    for (bool is_closed = false; !is_closed && was_accepted_;) {
+      peer_.peek();
+      peer_.set_deadline(times_.head);
+      stream_.allow(kMaxLoginBytes);
+      was_accepted_ = false;
+      process_request(stream_, peer_.address(), 0, "", 0, false, is_closed, nullptr);
+      if (was_accepted_) peer_.set_patience(times_.idle);
+      stream_.flush();
+      if (failure_) std::rethrow_exception(failure_);
+    }
+  }
+
+ private:
+  std::string read_body(const httplib::ContentReader& reader) {
+    peer_.set_patience(times_.head);
+    stream_.allow(2 * kMaxMessageBytes);
+    std::string body;
+    if (reader([&](const char* bytes, std::size_t size) { return !body.append(bytes, size).empty(); })) return body;
+    throw Error(ErrorCode::LimitExceeded,
+                fmt::format("a request's body is malformed, or longer than {} MiB", kMaxMessageBytes >> 20));
+  }
+
+  void respond(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* body) {
+    HttpRequest given{request.method, request.path, {request.params.begin(), request.params.end()}};
+    for (const auto& [name, value] : request.headers) given.headers.emplace(lower(name), value);
+    given.read_body = [&] { return body != nullptr && !request.is_multipart_form_data() ? read_body(*body) : ""; };
+    HttpReply reply = answer_(given);
+    was_accepted_ = reply.status < httplib::BadRequest_400;
+    response.status = reply.status;
+    for (const auto& [name, value] : reply.headers) response.set_header(name, value);
+    response.set_header("X-Content-Type-Options", "nosniff");
+    response.set_content(std::move(reply.body), reply.type);
+  }
+
+  net::Peer& peer_;
+  PeerStream stream_;
+  HttpTimes times_;
+  const std::function<HttpReply(const HttpRequest&)>& answer_;
+  bool was_accepted_ = true;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void serve_http(net::Peer& peer, const HttpTimes& times, const std::function<HttpReply(const HttpRequest&)>& answer) {
+  Exchanges(peer, times, answer).run();
+}
+
+}  // namespace dipper::server

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/properties.h"
+#include "engine/sandbox.h"
+#include "hiveql/lexer.h"
+#include "session/browser.h"
+#include "session/result.h"
+
+namespace dipper::server::postgres {
+
+/// A query on `pg_catalog` or `information_schema`, in which each database is a schema.
+class CatalogQuery {
+ public:
+  /// Empty unless it names one of their tables or functions.
+  static std::optional<CatalogQuery> recognise(std::string_view text, const std::vector<hiveql::Token>& tokens,
+                                               const std::vector<hiveql::Parameter>& values);
+
+  /// It sees what the browser shows, and the connection's parameters. Throws Error.
+  [[nodiscard]] session::Result answer(session::Browser& browser, const Properties& parameters) const;
+
+ private:
+  /// In DuckDB's dialect.
+  std::string select_;
+  engine::sandbox::Row values_;
+  /// Its strings, numbers and parameters.
+  std::vector<std::string> constants_;
+};
+
+}  // namespace dipper::server::postgres

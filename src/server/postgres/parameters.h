@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/properties.h"
+#include "hiveql/reading.h"
+#include "session/session.h"
+
+namespace dipper::server::postgres {
+
+/// PostgreSQL's own settings, which drivers set and read. Those with a meaning here are kept by the session, and the
+/// rest have no effect. A name may be in any letter case. Not thread-safe.
+class Parameters {
+ public:
+  /// The session must outlive it.
+  explicit Parameters(session::Session& session) : session_(session) {}
+
+  [[nodiscard]] static bool is_known(std::string_view name);
+  /// Without a value, it restores the default. Throws Error.
+  void set(std::string_view name, const std::optional<std::string>& value);
+  /// By their names in lower case.
+  [[nodiscard]] Properties all() const;
+  /// Those that a client is told of, if they have changed since the last call.
+  Properties take_changes();
+
+  [[nodiscard]] hiveql::Quoting quoting() const;
+  [[nodiscard]] bool is_read_only() const;
+
+ private:
+  session::Session& session_;
+  Properties values_;
+  Properties reported_;
+};
+
+}  // namespace dipper::server::postgres

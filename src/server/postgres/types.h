@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/type.h"
+#include "formats/column.h"
+#include "formats/text/time_zone.h"
+#include "hiveql/reading.h"
+
+/// Hive's values as PostgreSQL's. A nested one is `json`.
+namespace dipper::server::postgres {
+
+struct PgType {
+  std::int32_t oid;
+  std::string_view name;
+  std::string_view sql_name;
+  /// -1 if it varies.
+  std::int16_t size;
+  /// What a parameter of this type becomes.
+  Kind kind;
+};
+
+std::span<const PgType> pg_types();
+const PgType& pg_type(const Type& type);
+/// A length, or a precision and scale, or -1.
+std::int32_t type_modifier(const Type& type);
+
+/// Appends a value that is not NULL.
+void append_text(std::string& out, const formats::ColumnReader& column, std::size_t row, const formats::TimeZone& zone);
+void append_binary(std::string& out, const formats::ColumnReader& column, std::size_t row,
+                   const formats::TimeZone& zone);
+
+/// A parameter that has no value yet. An oid of 0 leaves the type open, and that is STRING.
+hiveql::Parameter open_parameter(std::int32_t oid);
+/// Throws InvalidArgument or Unsupported.
+hiveql::Parameter read_parameter(std::int32_t oid, std::optional<std::string_view> bytes, bool is_binary);
+/// pgJDBC leaves the type of a date or a time open, and writes its zone after it.
+void type_jdbc_time(hiveql::Parameter& parameter);
+
+}  // namespace dipper::server::postgres

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/properties.h"
+#include "session/service.h"
+
+namespace dipper::server {
+
+/// Serves until SIGTERM or SIGINT, and then lets the statements under way finish. Call it before any thread starts.
+/// Throws Error if it cannot start.
+void serve(session::Service::Options options, const Properties& settings);
+
+}  // namespace dipper::server

@@ -1,0 +1,245 @@
+#include "session/job.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "common/text.h"
+#include "common/utf8.h"
+#include "session/state.h"
+
+namespace dipper::session {
+namespace {
+
+std::string shown_statement(std::string_view statement) {
+  constexpr std::size_t kMaxCharacters = 2000;
+  const std::string hidden = hide_secrets(std::string(trim(statement)));
+  const std::string_view start = utf8::prefix(hidden, kMaxCharacters);
+  return utf8::repair(start) + (start.size() < hidden.size() ? "..." : "");
+}
+
+Phase phase_after(const std::optional<Error>& error) {
+  if (!error) return Phase::Finished;
+  if (error->code() == ErrorCode::TimedOut) return Phase::TimedOut;
+  return error->code() == ErrorCode::Cancelled ? Phase::Cancelled : Phase::Failed;
+}
+
+std::string closing_line(const Job::Status& status) {
+  if (status.error) return fmt::format("{}: {}", phase_name(status.phase), status.error->what());
+  const Stats& stats = status.stats;
+  return fmt::format("FINISHED in {:.0f} ms: {} rows, {} records read, {} files read", stats.elapsed_ms, stats.rows,
+                     stats.records_read, stats.files_read);
+}
+
+}  // namespace
+
+std::string_view phase_name(Phase phase) {
+  constexpr std::array kNames{"COMPILING", "QUEUED", "RUNNING",   "FETCHING",
+                              "FINISHED",  "FAILED", "CANCELLED", "TIMED_OUT"};
+  return kNames.at(static_cast<std::size_t>(phase));
+}
+
+Error as_error(const std::exception& failure) {
+  if (const auto* error = dynamic_cast<const Error*>(&failure)) return *error;
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) {
+    return {ErrorCode::LimitExceeded, "the machine has no more memory for the statement", Hint{"lower --memory-limit"}};
+  }
+  return {ErrorCode::Internal, std::string("an unexpected fault stopped the statement: ") + failure.what(),
+          Hint{"please report it, with the statement"}};
+}
+
+Job::Job(std::unique_ptr<State> state, std::string_view statement, Work work, Origin origin, NoticeSink notice)
+    : jobs_(state->service.jobs()),
+      id_(jobs_.new_id()),
+      user_(state->workspace->user),
+      statement_(shown_statement(statement)),
+      origin_(origin),
+      timeout_(state->settings.timeout()),
+      work_(std::move(work)),
+      state_(std::move(state)),
+      log_{fmt::format("job {} of {}", id_, user_.name)} {
+  state_->job_id = id_;
+  state_->take_turn = [this](std::uint64_t rows) { take_turn(rows); };
+  state_->notice = [this, forward = std::move(notice)](const std::string& text) {
+    add_to_log("notice: " + text);
+    if (forward) forward(text);
+  };
+}
+
+Job::~Job() = default;
+
+void Job::run() {
+  work([&] {
+    result_ = std::exchange(work_, nullptr)(*state_);
+    result_.zone = state_->dialect.zone;
+    result_.rows ? enter(Phase::Fetching) : end(std::nullopt);
+  });
+}
+
+std::size_t Job::fetch(std::size_t most, const Take& take) {
+  std::size_t count = 0;
+  work([&] {
+    if (batch_used_ == batch_.size) {
+      const std::optional<formats::RowsView> rows = result_.rows->next();
+      if (!rows) return end(std::nullopt);
+      batch_ = *rows;
+      batch_used_ = 0;
+    }
+    count = std::min(most, batch_.size - batch_used_);
+    take(batch_, std::exchange(batch_used_, batch_used_ + count), count);
+    const std::scoped_lock lock(mutex_);
+    status_.stats.rows += count;
+  });
+  return count;
+}
+
+void Job::deliver(Output& output) {
+  work([&] {
+    const std::uint64_t rows = output.write(result_);
+    {
+      const std::scoped_lock lock(mutex_);
+      status_.stats.rows = rows;
+    }
+    end(std::nullopt);
+  });
+  output.finish(result_, status().stats);
+}
+
+/// Does nothing once the job has finished, and throws again what made it fail.
+void Job::work(const std::function<void()>& step) {
+  const std::scoped_lock working(working_);
+  const auto mark = [this](bool is_working) {
+    const std::scoped_lock lock(mutex_);
+    if (!is_working) worked_ += Clock::now() - touched_;
+    touched_ = Clock::now();
+    is_working_ = is_working;
+  };
+  if (state_) {
+    mark(true);
+    try {
+      state_->cancellation.check();
+      step();
+    } catch (const Error& error) {
+      end(error);
+    } catch (const std::exception& failure) {
+      end(as_error(failure));
+      throw;
+    }
+    mark(false);
+  }
+  if (status_.error) throw Error(*status_.error);
+}
+
+void Job::take_turn(std::uint64_t rows) {
+  if (!has_turn_ && origin_ == Origin::User && jobs_.is_long(rows)) {
+    jobs_.take_turn(state_->cancellation, [this](std::size_t ahead) {
+      add_to_log(fmt::format("QUEUED behind {} others that wait", ahead));
+      enter(Phase::Queued);
+    });
+    has_turn_ = true;
+  }
+  enter(Phase::Running);
+}
+
+void Job::enter(Phase phase) {
+  const std::scoped_lock lock(mutex_);
+  status_.phase = std::max(status_.phase, phase);
+  status_.is_compiled = true;
+  changed_.notify_all();
+}
+
+void Job::add_to_log(std::string line) {
+  constexpr std::size_t kMaxLines = 1000;
+  const std::scoped_lock lock(mutex_);
+  if (log_.size() <= kMaxLines)
+    log_.push_back(log_.size() < kMaxLines ? std::move(line) : "further notices are left out");
+}
+
+void Job::end(std::optional<Error> error) {
+  if (!state_) return;
+  result_.rows.reset();
+  work_ = nullptr;
+  try {
+    state_->finish_statement(/*has_succeeded=*/!error);
+  } catch (const std::exception& failure) {
+    if (!error) error = as_error(failure);
+  }
+  if (std::exchange(has_turn_, false)) jobs_.end_turn();
+
+  std::unique_lock lock(mutex_);
+  if (result_.columns.empty()) status_.stats.rows = state_->rows_written;
+  status_ = current_status();
+  status_.error = error && error->code() == ErrorCode::Cancelled ? stop_reason_.value_or(*error) : error;
+  status_.phase = phase_after(status_.error);
+  log_.push_back(closing_line(status_));
+  const std::unique_ptr<State> state = std::move(state_);
+  lock.unlock();
+  jobs_.retire(shared_from_this());
+  changed_.notify_all();
+}
+
+void Job::end_if_idle(const std::optional<Error>& error) {
+  if (const std::unique_lock working(working_, std::try_to_lock); working) end(error);
+}
+
+void Job::cancel(const Error& reason) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!state_) return;
+    if (!stop_reason_) stop_reason_ = reason;
+    state_->cancellation.request();
+    state_->connection->interrupt();
+  }
+  end_if_idle(Error(ErrorCode::Cancelled, reason.what()));
+}
+
+void Job::close() {
+  if (status().phase == Phase::Fetching) end_if_idle(std::nullopt);
+  cancel();
+}
+
+void Job::patrol(Clock::duration idle) {
+  const auto seconds = [](Clock::duration time) { return std::chrono::duration<double>(time).count(); };
+  std::unique_lock lock(mutex_);
+  std::optional<Error> reason = stop_reason_;
+  const Clock::duration since = Clock::now() - touched_;
+  if (is_working_ && timeout_ > Clock::duration() && worked_ + since > timeout_) {
+    reason = {ErrorCode::TimedOut, fmt::format("the statement ran past its timeout of {:g} s", seconds(timeout_))};
+  } else if (!is_working_ && idle > Clock::duration() && since > idle) {
+    reason = {ErrorCode::TimedOut, fmt::format("no row was fetched for {:g} s, so the result was freed", seconds(idle)),
+              Hint{"run it again; hive.server2.idle.operation.timeout sets that time"}};
+  }
+  lock.unlock();
+  if (reason) cancel(*reason);
+}
+
+Job::Status Job::current_status() const {
+  Status status = status_;
+  if (!state_) return status;
+  status.has_rows = status.phase == Phase::Fetching || state_->expects_rows;
+  status.has_written = state_->has_written;
+  status.progress = state_->progress();
+  status.progress.elapsed = Clock::now() - began_;
+  status.stats = state_->stats();
+  status.stats.rows = status_.stats.rows;
+  status.stats.elapsed_ms = 1000 * status.progress.elapsed.count();
+  return status;
+}
+
+Job::Status Job::status() const {
+  const std::scoped_lock lock(mutex_);
+  return current_status();
+}
+
+Job::Status Job::await(Phase phase, Clock::duration patience) const {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, patience, [&] { return status_.phase >= phase; });
+  return current_status();
+}
+
+std::vector<std::string> Job::log(std::size_t from_line) const {
+  const std::scoped_lock lock(mutex_);
+  return {log_.begin() + static_cast<std::ptrdiff_t>(std::min(from_line, log_.size())), log_.end()};
+}
+
+}  // namespace dipper::session

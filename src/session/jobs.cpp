@@ -1,0 +1,83 @@
+#include "session/jobs.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace dipper::session {
+
+std::string Jobs::new_id() {
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  return fmt::format("{:%Y%m%d_%H%M%S}_{}", now, ++made_);
+}
+
+void Jobs::add(const std::shared_ptr<Job>& job) {
+  if (is_closed_ && job->origin() == Job::Origin::User) {
+    throw Error(ErrorCode::Busy, "the server is shutting down", Hint{"run the statement again when it is back"});
+  }
+  const std::scoped_lock lock(mutex_);
+  under_way_.push_back(job);
+}
+
+void Jobs::retire(const std::shared_ptr<Job>& job) {
+  constexpr std::size_t kMaxEnded = 1000;
+  const Job::Status status = job->status();
+  const bool is_listed = job->origin() == Job::Origin::User ||
+                         (job->origin() == Job::Origin::Schedule && (status.error || status.stats.records_read > 0));
+  if (is_listed && options_.on_end) options_.on_end(*job);
+  const std::scoped_lock lock(mutex_);
+  std::erase(under_way_, job);
+  if (is_listed) ended_.push_back(job);
+  if (ended_.size() > kMaxEnded) ended_.pop_front();
+}
+
+std::vector<std::shared_ptr<Job>> Jobs::listed() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::shared_ptr<Job>> jobs(ended_.begin(), ended_.end());
+  std::ranges::copy_if(under_way_, std::back_inserter(jobs),
+                       [](const auto& job) { return job->origin() != Job::Origin::Internal; });
+  return jobs;
+}
+
+std::vector<std::shared_ptr<Job>> Jobs::under_way() const {
+  const std::scoped_lock lock(mutex_);
+  return under_way_;
+}
+
+void Jobs::patrol() {
+  for (const std::shared_ptr<Job>& job : under_way()) job->patrol(options_.idle);
+  const auto is_old = [&](const Job& job) {
+    return std::chrono::system_clock::now() - job.started() - job.status().progress.elapsed > options_.listed;
+  };
+  const std::scoped_lock lock(mutex_);
+  while (!ended_.empty() && is_old(*ended_.front())) ended_.pop_front();
+}
+
+void Jobs::take_turn(const Cancellation& cancellation, const std::function<void(std::size_t)>& on_wait) {
+  std::unique_lock lock(mutex_);
+  if (turns_ == options_.running || !waiting_.empty()) {
+    if (waiting_.size() >= options_.queued) {
+      throw Error(ErrorCode::Busy,
+                  fmt::format("the server is busy: {} long statements run, and {} wait", turns_, waiting_.size()),
+                  Hint{"try again later; SHOW JOBS lists yours, and dipper.server.max.queued is the limit"});
+    }
+    on_wait(waiting_.size());
+    const auto place = waiting_.insert(waiting_.end(), &cancellation);
+    while (!cancellation.requested() && (turns_ == options_.running || place != waiting_.begin())) {
+      turn_ended_.wait_for(lock, std::chrono::milliseconds(50));
+    }
+    waiting_.erase(place);
+    turn_ended_.notify_all();
+    cancellation.check();
+  }
+  ++turns_;
+}
+
+void Jobs::end_turn() {
+  const std::scoped_lock lock(mutex_);
+  --turns_;
+  turn_ended_.notify_all();
+}
+
+}  // namespace dipper::session

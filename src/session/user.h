@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace dipper::session {
+
+struct User {
+  /// For whom statements run.
+  std::string name;
+  /// Who logged in, and may be acting for another.
+  std::string real_name;
+  /// Sees and kills everyone's jobs.
+  bool is_admin = false;
+
+  /// The account that runs the process, which has every right.
+  static User of_process();
+};
+
+}  // namespace dipper::session
