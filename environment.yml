@@ -36,7 +36,7 @@ dependencies:
   - libthrift=0.22
   - thrift-compiler=0.22
   - openldap=2
-  - cpp-httplib
+  - cpp-httplib=0.43
   - libxcrypt=4
   # Tests
   - gtest=1.17

@@ -221,7 +221,8 @@ def test_impyla(server, over_http):
         cursor = client.cursor()
         cursor.execute(EVERY_TYPE)
         assert cursor.description[7][4:6] == (20, 4)
-        assert cursor.fetchall() == [tuple(value for *_, value in STORED), tuple(NULLS)]
+        expected = [value.encode() if name == "list" else value for name, _, _, value in STORED]  # It decodes no ARRAY.
+        assert cursor.fetchall() == [tuple(expected), tuple(NULLS)]
         cursor.get_tables("shop")
         assert [row[2] for row in cursor.fetchall()] == ["every_type", "everyxtype", "flags"]
         assert cursor.get_table_schema("flags", "shop") == [("flag", "BOOLEAN")]

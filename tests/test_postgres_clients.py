@@ -120,8 +120,7 @@ def test_errors_have_a_state_a_hint_and_a_place_and_the_connection_goes_on(clien
         client.execute("SELECT 'é'; SELECT * FROM numbrs")
     assert (failure.value.diag.statement_position, failure.value.diag.message_hint) == ("27", "did you mean 'numbers'?")
     with pytest.raises(errors.NumericValueOutOfRange), client.pipeline():
-        client.execute("SELECT n * 2000000 FROM numbers")
-        client.execute("CREATE TEMPORARY TABLE skipped (n INT)")
+        list(map(client.execute, ["SELECT n * 2000000 FROM numbers", "CREATE TEMPORARY TABLE skipped (n INT)"]))
     assert ask(client, "SHOW TABLES") == [("numbers",)]
     with pytest.raises(errors.FeatureNotSupported, match="must read the same under Hive's quoting"):
         client.execute('CREATE PIPE p AS INSERT INTO numbers SELECT "n" FROM numbers')
@@ -136,7 +135,7 @@ def test_cancel_and_timeout(client, server):
     canceller.join()
     client.cancel_safe()
     client.execute("SET statement_timeout = '200ms'")
-    with pytest.raises(errors.QueryCanceled, match="timeout of 0.2 s"):
+    with pytest.raises(errors.QueryCanceled, match=r"timeout of 0\.2 s"):
         client.execute(ENDLESS)
 
 

@@ -22,6 +22,8 @@ struct Dialect {
   bool order_by_position = true;
   /// A select item in backticks is a pattern for column names.
   bool column_patterns = false;
+  /// A string constant beside an exact number is one too, since PostgreSQL's drivers send numbers so.
+  bool untyped_strings = false;
 
   // What `hive.strict.*` refuses.
   bool refuses_unsafe_comparisons = true;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <span>
 #include <thread>
@@ -101,6 +102,19 @@ TopicInfo topic_info(const std::string& name, const rd_kafka_TopicDescription_t*
   return info;
 }
 
+rd_kafka_resp_err_t read_offsets(rd_kafka_event_t* reply, const std::vector<std::int32_t>& partitions,
+                                 FoundOffsets& offsets) {
+  std::size_t count = 0;
+  for (const auto* info : array_of(rd_kafka_ListOffsets_result_infos(reply, &count), count)) {
+    const rd_kafka_topic_partition_t* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+    if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) return found->err;
+    offsets[found->partition] = {found->offset < 0 ? std::nullopt : std::optional(found->offset),
+                                 rd_kafka_ListOffsetsResultInfo_timestamp(info)};
+  }
+  const bool complete = std::ranges::all_of(partitions, [&](auto id) { return offsets.contains(id); });
+  return complete ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+}
+
 }  // namespace
 
 /// One request of librdkafka's admin interface, repeated until it succeeds or time runs out.
@@ -123,6 +137,7 @@ class Cluster::Request {
 
   /// `read` takes what it needs from a reply, and returns the error that it found there.
   void run(const std::function<void()>& send, const std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>& read) {
+    heard_ = Clock::now();  // It may have been made before another was waited for.
     while (true) {
       send();
       const Event reply = await();
@@ -332,28 +347,39 @@ void Cluster::delete_topic(const std::string& topic, const Cancellation& cancell
 
 FoundOffsets Cluster::find_offsets(const std::string& topic, const std::vector<std::int32_t>& partitions,
                                    std::int64_t time, Isolation isolation, const Cancellation& cancellation) {
-  FoundOffsets offsets;
-  if (partitions.empty()) return offsets;
-  const Handle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> wanted(
-      rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
-  for (const std::int32_t partition : partitions) {
-    rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset = time;
+  return find_offsets(topic, partitions, {{time, isolation}}, cancellation)[0];
+}
+
+std::vector<FoundOffsets> Cluster::find_offsets(const std::string& topic, const std::vector<std::int32_t>& partitions,
+                                                const std::vector<OffsetQuestion>& questions,
+                                                const Cancellation& cancellation) {
+  std::vector<FoundOffsets> answers(questions.size());
+  if (partitions.empty()) return answers;
+  std::deque<Request> requests;
+  const auto send = [&](std::size_t index) {
+    const Handle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy> wanted(
+        rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
+    for (const std::int32_t partition : partitions) {
+      rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset = questions[index].time;
+    }
+    const Request& request = requests[index];
+    rd_kafka_AdminOptions_set_isolation_level(request.options(),
+                                              static_cast<rd_kafka_IsolationLevel_t>(questions[index].isolation));
+    rd_kafka_ListOffsets(request.handle(), wanted.get(), request.options(), request.queue());
+  };
+  for (std::size_t index = 0; index < questions.size(); ++index) {
+    requests.emplace_back(*this, RD_KAFKA_ADMIN_OP_LISTOFFSETS, topic, cancellation);
+    send(index);
   }
-  Request request(*this, RD_KAFKA_ADMIN_OP_LISTOFFSETS, topic, cancellation);
-  rd_kafka_AdminOptions_set_isolation_level(request.options(), static_cast<rd_kafka_IsolationLevel_t>(isolation));
-  request.run([&] { rd_kafka_ListOffsets(request.handle(), wanted.get(), request.options(), request.queue()); },
-              [&](rd_kafka_event_t* reply) {
-                std::size_t count = 0;
-                for (const auto* info : array_of(rd_kafka_ListOffsets_result_infos(reply, &count), count)) {
-                  const rd_kafka_topic_partition_t* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-                  if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) return found->err;
-                  offsets[found->partition] = {found->offset < 0 ? std::nullopt : std::optional(found->offset),
-                                               rd_kafka_ListOffsetsResultInfo_timestamp(info)};
-                }
-                const bool complete = std::ranges::all_of(partitions, [&](auto id) { return offsets.contains(id); });
-                return complete ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
-              });
-  return offsets;
+  for (std::size_t index = 0; index < questions.size(); ++index) {
+    bool is_sent = true;
+    const auto send_again = [&] {
+      if (!std::exchange(is_sent, false)) send(index);
+    };
+    requests[index].run(send_again,
+                        [&](rd_kafka_event_t* reply) { return read_offsets(reply, partitions, answers[index]); });
+  }
+  return answers;
 }
 
 std::string Cluster::topic_setting(const std::string& topic, std::string_view name, const Cancellation& cancellation) {

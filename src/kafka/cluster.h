@@ -12,6 +12,7 @@
 #include "common/cancellation.h"
 #include "kafka/client.h"
 #include "kafka/client_config.h"
+#include "kafka/idle_connections.h"
 #include "kafka/topic.h"
 
 namespace dipper::kafka {
@@ -37,6 +38,7 @@ class Cluster {
 
   [[nodiscard]] const ClientConfig& config() const { return config_; }
   [[nodiscard]] const std::shared_ptr<const Login>& login() const { return login_; }
+  IdleConnections& idle() { return idle_; }
 
   /// Those that the user may see, in order.
   std::vector<std::string> topic_names(const Cancellation& cancellation);
@@ -52,6 +54,14 @@ class Cluster {
   /// Each partition's first record at or after `time`.
   FoundOffsets find_offsets(const std::string& topic, const std::vector<std::int32_t>& partitions, std::int64_t time,
                             Isolation isolation, const Cancellation& cancellation);
+  /// Several such questions at once, which the brokers may answer in any order.
+  struct OffsetQuestion {
+    std::int64_t time;
+    Isolation isolation;
+  };
+  std::vector<FoundOffsets> find_offsets(const std::string& topic, const std::vector<std::int32_t>& partitions,
+                                         const std::vector<OffsetQuestion>& questions,
+                                         const Cancellation& cancellation);
 
   /// Empty if the user may not see it.
   std::string topic_setting(const std::string& topic, std::string_view name, const Cancellation& cancellation);
@@ -64,6 +74,7 @@ class Cluster {
   ClientConfig config_;
   std::shared_ptr<const Login> login_;
   Client client_;
+  IdleConnections idle_;
   std::atomic<bool> has_answered_ = false;
 };
 

@@ -11,6 +11,7 @@ void Connection::send(const FetchRequest& request) {
 }
 
 void Connection::send_fetch(const FetchRequest& request) {
+  fetch_version_ = negotiate_fetch_version(handshake_.versions(), *request.topic);
   channel_.send(encode_fetch(channel_.next_header(), fetch_version_, request));
 }
 
@@ -19,14 +20,21 @@ std::optional<FetchReply> Connection::receive(Buffer& bytes) {
   if (!is_open_) {
     if (!handshake_.advance()) return std::nullopt;
     is_open_ = true;
-    fetch_version_ = negotiate_fetch_version(handshake_.versions(), *request_->topic);
     send_fetch(*request_);
   }
   if (!channel_.receive()) return std::nullopt;
   std::swap(bytes, channel_.reply());
   const std::int32_t partition = request_->partition;
   request_.reset();
-  return parse_fetch(bytes.view(), channel_.correlation_id(), fetch_version_, partition);
+  has_failed_ = true;
+  FetchReply reply = parse_fetch(bytes.view(), channel_.correlation_id(), fetch_version_, partition);
+  has_failed_ = false;
+  return reply;
+}
+
+bool Connection::go_idle() {
+  channel_.reply() = Buffer();
+  return is_open_ && !has_failed_ && !request_;
 }
 
 }  // namespace dipper::kafka

@@ -26,6 +26,9 @@ class Connection {
   std::optional<FetchReply> receive(Buffer& bytes);
   void wait(std::chrono::milliseconds timeout) const { channel_.wait(timeout); }
 
+  /// Frees its buffer. False unless it can carry another request.
+  bool go_idle();
+
   [[nodiscard]] bool awaits_reply() const { return request_.has_value(); }
   [[nodiscard]] std::uint64_t bytes_received() const { return channel_.bytes_received(); }
 
@@ -36,6 +39,7 @@ class Connection {
   Handshake handshake_;
   /// Whether the handshake was done when last asked.
   bool is_open_ = false;
+  bool has_failed_ = false;
   std::int16_t fetch_version_ = 0;
   std::optional<FetchRequest> request_;
 };

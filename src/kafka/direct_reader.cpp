@@ -45,6 +45,12 @@ class DirectReader final : public Reader {
         config_(source_.cluster->config()),
         walker_(config_.max_batch_bytes, config_.check_crcs, source_.needs) {}
 
+  DirectReader(const DirectReader&) = delete;
+  DirectReader& operator=(const DirectReader&) = delete;
+  ~DirectReader() override {
+    for (auto& [address, connection] : connections_) source_.cluster->idle().keep(address, std::move(connection));
+  }
+
   void start(const Split& split) override {
     if (connection_ != nullptr && connection_->awaits_reply()) disconnect();
     connection_ = nullptr;
@@ -111,7 +117,8 @@ class DirectReader final : public Reader {
       }
     } catch (const net::ConnectionError& error) {
       disconnect();
-      retry(error.what());
+      // If the broker has closed one that was idle, it has closed the others too.
+      std::exchange(is_unproven_, false) ? source_.cluster->idle().close_all(address_) : retry(error.what());
     } catch (const net::SecurityError& failure) {
       throw source_.cluster->login()->explain(failure, address_);
     }
@@ -136,8 +143,13 @@ class DirectReader final : public Reader {
     const std::optional<Broker> leader = found == source_.info.partitions.end() ? std::nullopt : found->leader;
     if (!leader) throw net::ConnectionError("the partition has no leader");
     address_ = leader->address.to_string();
-    connection_ =
-        &connections_.try_emplace(address_, leader->address, config_, *source_.cluster->login()).first->second;
+    if (!connections_.contains(address_)) {
+      std::unique_ptr<Connection> made = source_.cluster->idle().take(address_);
+      is_unproven_ = made != nullptr;
+      if (!made) made = std::make_unique<Connection>(leader->address, config_, *source_.cluster->login());
+      connections_.emplace(address_, std::move(made));
+    }
+    connection_ = connections_.at(address_).get();
   }
 
   void disconnect() {
@@ -146,6 +158,7 @@ class DirectReader final : public Reader {
   }
 
   bool accept(FetchReply reply, Stall& stall) {
+    is_unproven_ = false;
     bytes_fetched_ += reply_bytes_.size();
     const auto throttle =
         std::clamp(std::chrono::milliseconds(reply.throttle_ms), 0ms, kThrottleLimit - stall.throttled);
@@ -210,10 +223,12 @@ class DirectReader final : public Reader {
   LogWalker walker_;
   Buffer reply_bytes_;
 
-  std::map<std::string, Connection> connections_;
+  std::map<std::string, std::unique_ptr<Connection>> connections_;
   /// To the partition's leader at `address_`, once chosen.
   Connection* connection_ = nullptr;
   std::string address_;
+  /// Whether that connection was idle, and has not answered since.
+  bool is_unproven_ = false;
 
   std::int32_t partition_ = 0;
   OffsetRange unfetched_;

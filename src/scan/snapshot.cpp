@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace dipper::scan {
 
 Snapshot Snapshot::take(kafka::Cluster& cluster, const std::string& topic, const Cancellation& cancellation,
@@ -11,16 +13,19 @@ Snapshot Snapshot::take(kafka::Cluster& cluster, const std::string& topic, const
   Snapshot snapshot{cluster.describe(topic, cancellation)};
   std::vector<std::int32_t> partitions;
   for (const kafka::PartitionInfo& partition : snapshot.info.partitions) partitions.push_back(partition.id);
-  const auto find = [&](std::int64_t time, kafka::Isolation isolation) {
-    return cluster.find_offsets(topic, partitions, time, isolation, cancellation);
-  };
 
-  // The last written offset is asked for first, so that a stable offset below it can only mean an open transaction.
   const kafka::Isolation isolation = cluster.config().isolation;
-  const kafka::FoundOffsets written = find(Cluster::kEnd, kafka::Isolation::ReadUncommitted);
-  const kafka::FoundOffsets ends =
-      isolation == kafka::Isolation::ReadCommitted ? find(Cluster::kEnd, isolation) : written;
-  const kafka::FoundOffsets begins = find(Cluster::kBegin, isolation);
+  std::vector<Cluster::OffsetQuestion> questions{{Cluster::kBegin, isolation},
+                                                 {Cluster::kEnd, kafka::Isolation::ReadUncommitted}};
+  if (isolation == kafka::Isolation::ReadCommitted) questions.push_back({Cluster::kEnd, isolation});
+  const std::vector<kafka::FoundOffsets> answers = cluster.find_offsets(topic, partitions, questions, cancellation);
+  const kafka::FoundOffsets& begins = answers[0];
+  const kafka::FoundOffsets& written = answers[1];
+  kafka::FoundOffsets ends = answers.back();
+  // A stable offset below the last written one means an open transaction only if it was asked for afterwards.
+  if (std::ranges::any_of(partitions, [&](std::int32_t id) { return ends.at(id).offset < written.at(id).offset; })) {
+    ends = cluster.find_offsets(topic, partitions, Cluster::kEnd, isolation, cancellation);
+  }
 
   std::vector<std::int32_t> held_back;
   for (const std::int32_t partition : partitions) {

@@ -41,6 +41,7 @@ Job::Work on_parsed(Request request, Result (*act)(State&, const hiveql::Stateme
     const bool is_hives = request.reading.quoting == hiveql::Quoting::Hive;
     const std::string text = is_hives ? state.settings.substitute(request.text) : request.text;
     state.is_read_only = request.is_read_only;
+    state.has_untyped_strings = !is_hives;
     try {
       return act(state, hiveql::parse_statement(text, request.reading));
     } catch (const Error& error) {

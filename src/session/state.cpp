@@ -32,6 +32,7 @@ void State::begin_statement() {
   dialect.user = workspace->user.name;
   dialect.real_user = workspace->user.real_name;
   dialect.database = database;
+  dialect.untyped_strings = has_untyped_strings;
   dialect.now = std::chrono::microseconds(now.time_since_epoch()).count();
   rows_written = 0;
   const std::scoped_lock lock(counters_mutex_);

@@ -102,7 +102,9 @@ class State final : public engine::Names, public Preferences {
   // Any thread may read these two. The second is known before the result is.
   std::atomic<bool> has_written = false;
   std::atomic<bool> expects_rows = false;
+  // These come with a client's request.
   bool is_read_only = false;
+  bool has_untyped_strings = false;
 
  private:
   [[nodiscard]] Properties properties_of(const catalog::Table& table) const;

@@ -127,6 +127,15 @@ void adapt_constant(Typed& text, const Type& other) {
   }
 }
 
+void adapt_untyped(Typed& text, const Type& other) {
+  if (!text.constant || !text.is_known() || !text.type.is_text() || !other.is_exact()) return;
+  if (const auto whole = parse_number<std::int64_t>(text.constant->text())) {
+    text = integer_constant(*whole, Kind::BigInt);
+  } else if (const std::optional<Decimal> number = Decimal::parse(text.constant->text())) {
+    text = constant(Value::of_unscaled(number->unscaled), Type::decimal(number->precision(), number->scale));
+  }
+}
+
 }  // namespace
 
 Typed convert(Typed operand, const Type& to, const Dialect& dialect) {
@@ -180,6 +189,10 @@ Typed cast_with_format(Typed operand, const Type& to, std::string_view format, c
 }
 
 Type prepare_comparison(Typed& left, Typed& right, const Dialect& dialect) {
+  if (dialect.untyped_strings) {
+    adapt_untyped(left, right.type);
+    adapt_untyped(right, left.type);
+  }
   const auto is_unsafe = [](const Type& text, const Type& number) {
     return text.is_text() && (number.kind == Kind::BigInt || number.kind == Kind::Decimal);
   };

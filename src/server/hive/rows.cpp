@@ -41,6 +41,7 @@ std::int32_t type_id(Kind kind, std::int32_t version) {
                              Kind::DayTimeInterval,
                              Kind::Instant};
   constexpr std::int32_t kVersionWithIntervals = 7;
+  if (kind == Kind::Union) kind = Kind::String;  // JDBC's drivers fail on it.
   if (version < kVersionWithIntervals && (Type(kind).is_interval() || kind == Kind::Instant)) kind = Kind::String;
   return static_cast<std::int32_t>(std::ranges::find(kById, kind) - kById.begin());
 }

@@ -10,7 +10,7 @@
 /// Results as HiveServer2's clients take them.
 namespace dipper::server::hive {
 
-/// A type that the client's version of the protocol lacks is described as STRING.
+/// A type that the client cannot read is described as STRING.
 wire::Schema schema_of(const session::Result& result, bool has_headings, std::int32_t version);
 
 struct Fetched {

@@ -27,6 +27,8 @@ bool is_keyword_at(Tokens tokens, std::size_t at, std::string_view word) {
 bool names_catalog(Tokens tokens, std::size_t at) {
   if (is_at(tokens, at, "pg_catalog") || is_at(tokens, at, "information_schema")) return is_at(tokens, at + 1, ".");
   const std::string& name = tokens[at].text;
+  if (tokens.size() == 2 && is_at(tokens, 0, "select"))
+    return name == "current_catalog" || name == "current_schema" || name == "session_user";
   if (tokens[at].kind != Token::Kind::Word || !(name.starts_with("pg_") || name == "current_setting") ||
       !is_in_catalog(name))
     return false;

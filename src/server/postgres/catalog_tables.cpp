@@ -50,6 +50,8 @@ constexpr auto kDefinitions = std::to_array<Definition>({
      "NULL::TEXT"},
     {"pg_table_size|pg_relation_size|pg_total_relation_size(id_)", "NULL::BIGINT"},
     {"pg_size_pretty(size_)", "size_::TEXT"},
+    // psql takes this table's alias, s, for its column.
+    {"generate_series(first_, last_)", "TABLE SELECT range s FROM range(first_, last_ + 1)"},
     {"array_upper(list_, depth_)", "len(list_)"},
     {"format_type(id_, mod_)",
      "(SELECT sql_name FROM types WHERE oid = id_) || CASE WHEN coalesce(mod_, -1) < 0 THEN '' WHEN id_ = 1700 "
