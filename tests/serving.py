@@ -111,7 +111,7 @@ class JdbcError(Exception):
 @contextmanager
 def jdbc(driver, *options):
     """Gives a function that sends a command to devtools/clients/Probe.java."""
-    command = jdbc_command(driver, "Probe", "-XX:TieredStopAtLevel=1", "-Duser.timezone=Asia/Kolkata", *options)
+    command = jdbc_command([driver], "Probe", "-XX:TieredStopAtLevel=1", "-Duser.timezone=Asia/Kolkata", *options)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
 
         def send(*words):

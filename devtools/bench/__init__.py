@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import pipes, search, tables, topics
+from devtools.bench import pipes, search, server, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -21,6 +21,8 @@ PARTS = {
     "pipe": pipes.pipe,
     "dimension": pipes.dimension,
     "follow": pipes.follow,
+    "server": server.server,
+    "crowd": server.crowd,
 }
 
 

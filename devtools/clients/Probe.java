@@ -84,7 +84,7 @@ public class Probe {
     }
   }
 
-  private static TimerTask cancelling(Statement statement) {
+  static TimerTask cancelling(Statement statement) {
     return new TimerTask() {
       public void run() {
         try {

@@ -28,7 +28,7 @@ def python_drivers() -> Path:
     )
 
 
-def jdbc_command(driver: str, program: str, *options: str) -> list[str]:
+def jdbc_command(drivers: list[str], program: str, *options: str) -> list[str]:
     """Runs one of the Java programs in this folder."""
     sources = sorted(HERE.glob("*.java"))
 
@@ -36,7 +36,8 @@ def jdbc_command(driver: str, program: str, *options: str) -> list[str]:
         subprocess.run(["javac", "-encoding", "UTF-8", "-d", folder, *sources], check=True, stdout=sys.stderr)
 
     classes = cached("jdbc-programs", "".join(source.read_text() for source in sources), compile_all)
-    return ["java", *options, "-cp", f"{classes}:{artifact(JDBC_DRIVERS[driver])}", program]
+    path = [classes, *(artifact(JDBC_DRIVERS[driver]) for driver in drivers)]
+    return ["java", *options, "-cp", ":".join(map(str, path)), program]
 
 
 def beeline_command() -> list[str]:
