@@ -7,16 +7,14 @@ set(CMAKE_CXX_EXTENSIONS ON) # DECIMAL needs __int128.
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+# It mistakes the files that are compiled as one for headers.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 if(DIPPER_SANITIZERS)
   # The vptr check needs type information that DuckDB's library does not export.
   add_compile_options(-fsanitize=${DIPPER_SANITIZERS} -fno-sanitize=vptr -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -Wno-maybe-uninitialized)
   add_link_options(-fsanitize=${DIPPER_SANITIZERS})
-endif()
-if(CMAKE_UNITY_BUILD)
-  # These mistake a folder's files for one scope, or for headers.
-  add_compile_options(-Wno-shadow $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 add_link_options(LINKER:--as-needed)
 
@@ -36,7 +34,7 @@ dipper_folder(formats USES net LIBRARIES duckdb simdjson::simdjson ICU::i18n Ope
                                          absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
-dipper_folder(security USES net LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
+dipper_folder(security USES catalog kafka formats LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
 dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 dipper_folder(pipes USES engine)
@@ -48,7 +46,7 @@ target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSIO
 target_include_directories(dipper_engine PUBLIC include)
 # These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them, and before Apache's.
 set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPILE_OPTIONS
-                            "-I${DUCKDB_INCLUDE_DIR}/parquet;-Wno-shadow;-Wno-unused-parameter")
+                            "-I${DUCKDB_INCLUDE_DIR}/parquet;-Wno-unused-parameter")
 # Highway compiles each of these once for every kind of processor, by having it include itself.
 set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/match_layout.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -64,3 +62,4 @@ add_subdirectory(bench)
 add_subdirectory(examples)
 add_subdirectory(tests/unit)
 add_subdirectory(tests/faults)
+add_subdirectory(tests/ranger)

@@ -1,11 +1,14 @@
-# In a unity build, each directory's sources are compiled as one, which parses and instantiates what they share once.
+# Up to DIPPER_UNIT_FILES of a directory's sources are compiled as one, which parses and instantiates what they share
+# once.
 function(dipper_group_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH directory)
     cmake_path(GET directory FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    math(EXPR unit "(0${count_${group}}) / ${DIPPER_UNIT_FILES}")
+    math(EXPR count_${group} "0${count_${group}} + 1")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group}${unit})
   endforeach()
 endfunction()
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "catalog/commit_log.h"
+#include "catalog/grant.h"
 #include "catalog/index.h"
 #include "catalog/pipe.h"
 #include "common/properties.h"
@@ -53,6 +54,9 @@ struct Table {
   std::string query_database;
   /// What the query called each column when the view was made. They fix what a `*` in it stands for.
   std::vector<std::string> query_columns;
+  /// With whose rights it reads, or empty for the home folder's owner; and the tables that were checked for that user.
+  std::string definer;
+  std::vector<std::int64_t> checked_tables;
 
   // Only a table of files has these.
   std::vector<Column> partition_keys;
@@ -115,7 +119,7 @@ class Catalog {
   virtual std::optional<Table> find_table(const std::string& database, const std::string& name) = 0;
   /// Adds a table whose id is 0, and otherwise replaces the one with that id. Returns the id.
   virtual std::int64_t put_table(const Table& table) = 0;
-  /// Also removes its partitions and indexes.
+  /// Also removes its partitions, indexes, grants and masks.
   virtual void remove_table(std::int64_t id) = 0;
 
   /// Those whose names begin so, in the order of their names.
@@ -147,6 +151,24 @@ class Catalog {
   virtual std::optional<Function> find_function(const std::string& database, const std::string& name) = 0;
   virtual void add_function(const Function& function) = 0;
   virtual void remove_function(const std::string& database, const std::string& name) = 0;
+
+  virtual std::vector<Grant> grants_on(const std::string& object) = 0;
+  /// On the objects that begin so.
+  virtual std::vector<Grant> grants_to(const std::string& principal, const std::string& prefix) = 0;
+  virtual std::vector<Grant> grants() = 0;
+  virtual void put_grant(const Grant& grant) = 0;
+  virtual void remove_grant(const Grant& grant) = 0;
+
+  /// In order, with `admin` and `public`.
+  virtual std::vector<std::string> roles() = 0;
+  virtual void add_role(const std::string& name) = 0;
+  /// Also removes the grants of it and to it.
+  virtual void remove_role(const std::string& name) = 0;
+
+  /// Of one table or of all.
+  virtual std::vector<Mask> masks(std::optional<std::int64_t> table_id) = 0;
+  virtual void put_mask(const Mask& mask) = 0;
+  virtual void remove_mask(std::int64_t table_id, const std::string& column) = 0;
 };
 
 /// Opens the catalog in a SQLite file, making it if need be. Throws Storage, also if a later release wrote it.

@@ -33,6 +33,8 @@ struct Pipe {
   std::string body;
   /// The database of the body's unqualified names.
   std::string body_database;
+  /// With whose rights it runs, or empty for the home folder's owner.
+  std::string owner;
   /// 0 if only RUN PIPE runs it.
   std::int64_t every_seconds = 0;
   bool paused = false;

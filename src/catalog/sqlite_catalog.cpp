@@ -21,20 +21,22 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Database, name, comment, propert
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, type, comment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Table, id, database, name, kind, columns, comment, properties,
                                                 serde_properties, query, query_database, query_columns, partition_keys,
-                                                location, serde, external, buckets)
+                                                location, serde, external, buckets, definer, checked_tables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RemovedFile, path, size, modified)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
                                                 settings, properties, position, version, last_run, last_rows,
-                                                last_error)
+                                                last_error, owner)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Index, table_id, name, id, columns, gram_bytes, every_seconds, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, object, principal, privilege, column, is_grantable, grantor, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expression, database, author, except)
 
 namespace {
 
-constexpr int kFormatVersion = 3;
+constexpr int kFormatVersion = 4;
 
 /// Each statement, after the format that brought it.
 constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
@@ -58,6 +60,22 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {3,
      "CREATE TABLE indexes (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, "
      "definition TEXT NOT NULL, PRIMARY KEY (table_id, name))"},
+    {4,
+     "CREATE TABLE grants (object TEXT NOT NULL, principal TEXT NOT NULL, privilege TEXT NOT NULL, column_name TEXT NOT "
+     "NULL, definition TEXT NOT NULL, PRIMARY KEY (object, principal, privilege, column_name)) WITHOUT ROWID"},
+    {4, "CREATE INDEX grants_by_principal ON grants (principal, object)"},
+    {4, "CREATE TABLE roles (name TEXT PRIMARY KEY)"},
+    {4, "INSERT INTO roles VALUES ('admin'), ('public')"},
+    {4,
+     "CREATE TABLE masks (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, column_name TEXT NOT NULL, "
+     "definition TEXT NOT NULL, PRIMARY KEY (table_id, column_name))"},
+    {4, "CREATE TRIGGER table_gone AFTER DELETE ON tables BEGIN DELETE FROM grants WHERE object = 'table ' || old.id; END"},
+    {4,
+     "CREATE TRIGGER database_gone AFTER DELETE ON databases BEGIN DELETE FROM grants WHERE object = 'database ' || "
+     "old.name; END"},
+    {4,
+     "CREATE TRIGGER role_gone AFTER DELETE ON roles BEGIN DELETE FROM grants WHERE object = 'role ' || old.name OR "
+     "principal = 'ROLE ' || old.name; END"},
 });
 
 /// Calls `edit` on each path in a definition.
@@ -93,11 +111,7 @@ class SqliteCatalog final : public Catalog {
     }
   }
 
-  std::vector<std::string> database_names() override {
-    std::vector<std::string> names;
-    for (const Sqlite::Row& row : run("SELECT name FROM databases ORDER BY name")) names.push_back(row[0]);
-    return names;
-  }
+  std::vector<std::string> database_names() override { return names("SELECT name FROM databases ORDER BY name"); }
 
   std::optional<Database> find_database(const std::string& name) override {
     return first(load<Database>("SELECT definition FROM databases WHERE name = ?", {name}));
@@ -228,7 +242,51 @@ class SqliteCatalog final : public Catalog {
     run("DELETE FROM functions WHERE database = ? AND name = ?", {database, name});
   }
 
+  std::vector<Grant> grants_on(const std::string& object) override {
+    return load<Grant>("SELECT definition FROM grants WHERE object = ?", {object});
+  }
+
+  std::vector<Grant> grants_to(const std::string& principal, const std::string& prefix) override {
+    return load<Grant>("SELECT definition FROM grants WHERE principal = ? AND object BETWEEN ? AND ? ORDER BY object",
+                       {principal, prefix, prefix + '\xFF'});
+  }
+
+  std::vector<Grant> grants() override { return load<Grant>("SELECT definition FROM grants", {}); }
+
+  void put_grant(const Grant& grant) override {
+    run("REPLACE INTO grants VALUES (?, ?, ?, ?, ?)",
+        {grant.object, grant.principal, grant.privilege, grant.column, dump(grant)});
+  }
+
+  void remove_grant(const Grant& grant) override {
+    run("DELETE FROM grants WHERE object = ? AND principal = ? AND privilege = ? AND column_name = ?",
+        {grant.object, grant.principal, grant.privilege, grant.column});
+  }
+
+  std::vector<std::string> roles() override { return names("SELECT name FROM roles ORDER BY name"); }
+  void add_role(const std::string& name) override { run("INSERT INTO roles VALUES (?)", {name}); }
+  void remove_role(const std::string& name) override { run("DELETE FROM roles WHERE name = ?", {name}); }
+
+  std::vector<Mask> masks(std::optional<std::int64_t> table_id) override {
+    return load<Mask>("SELECT definition FROM masks WHERE table_id BETWEEN ? AND ? ORDER BY table_id, column_name",
+                      {std::to_string(table_id.value_or(0)), std::to_string(table_id.value_or(INT64_MAX))});
+  }
+
+  void put_mask(const Mask& mask) override {
+    run("REPLACE INTO masks VALUES (?, ?, ?)", {std::to_string(mask.table_id), mask.column, dump(mask)});
+  }
+
+  void remove_mask(std::int64_t table_id, const std::string& column) override {
+    run("DELETE FROM masks WHERE table_id = ? AND column_name = ?", {std::to_string(table_id), column});
+  }
+
  private:
+  std::vector<std::string> names(std::string_view sql) {
+    std::vector<std::string> found;
+    for (const Sqlite::Row& row : run(sql)) found.push_back(row[0]);
+    return found;
+  }
+
   std::vector<Sqlite::Row> run(std::string_view sql, std::initializer_list<std::string_view> values = {}) {
     const std::scoped_lock lock(mutex_);
     return sqlite_.run(sql, values);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,12 +23,52 @@ struct Plan;
 
 namespace dipper::engine {
 
+/// Who wrote a view, a mask or a row filter, which reads with that user's rights. The translator only hands it back.
+struct Definer {
+  /// Empty for the home folder's owner.
+  std::string user;
+  /// The tables for which those rights were checked once and for all.
+  std::vector<std::int64_t> checked_tables;
+  /// Whose masks and filters apply inside it, if not the reader's.
+  std::optional<std::string> viewer;
+  /// Is set when it has read what the reader could not. No row that it leaves out may then show.
+  bool has_lent = false;
+};
+
+/// What a reader may see of a table or a view.
+struct Guard {
+  struct Rule {
+    /// Empty for a row filter.
+    std::string column;
+    hiveql::Expr expression;
+    /// The database of its unqualified names.
+    std::string database;
+    std::shared_ptr<Definer> definer;
+  };
+
+  /// For messages.
+  std::string table;
+  /// They see the real values, except that a column's second mask sees its first.
+  std::vector<Rule> rules;
+  /// The rules' own, so that no setting of the reader's changes their meaning.
+  Dialect dialect;
+  /// Columns that read NULL.
+  std::set<std::string> blanks;
+  /// Is told of each column that the statement uses. It may be null, and may throw Denied.
+  std::function<void(const std::string& column)> on_read;
+
+  [[nodiscard]] bool hides() const { return !rules.empty() || !blanks.empty(); }
+};
+
 struct View {
   hiveql::Query query;
   /// The database of the query's unqualified names.
   std::string database;
   /// For each of the view's columns: its name, and what the query calls it.
   std::vector<std::pair<std::string, std::string>> columns;
+  // These, and each table's guard, are null where no rights are checked.
+  std::shared_ptr<Definer> definer;
+  std::shared_ptr<const Guard> guard;
 };
 
 struct TopicTable {
@@ -34,11 +76,13 @@ struct TopicTable {
   /// What to read of it, or null for all of the statement's snapshot.
   std::shared_ptr<const scan::Plan> part;
   std::vector<std::shared_ptr<const scan::Index>> indexes;
+  std::shared_ptr<const Guard> guard;
 };
 
 struct FileTable {
   std::shared_ptr<const lake::Table> rows;
   bool temporary = false;
+  std::shared_ptr<const Guard> guard;
 };
 
 struct Macro {
@@ -76,8 +120,8 @@ class Names {
  public:
   virtual ~Names() = default;
 
-  /// Throws UnknownName.
-  virtual TableMeaning table(const hiveql::TableName& name, const std::string& database) = 0;
+  /// The definer is null for the statement's own text. Throws UnknownName or Denied.
+  virtual TableMeaning table(const hiveql::TableName& name, const std::string& database, Definer* definer) = 0;
   virtual std::shared_ptr<const PipeRows> pipe(const hiveql::TableName& name, const std::string& database) = 0;
   virtual std::optional<UserFunction> function(const std::string& name, const std::string& database) = 0;
   /// The names of users' functions, to suggest one.

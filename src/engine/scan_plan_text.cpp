@@ -50,7 +50,8 @@ std::string save_plan(const scan::Plan& plan) {
                            {"topic", plan.snapshot.info.topic},
                            {"logs", plan.snapshot.logs},
                            {"ranges", plan.ranges},
-                           {"filter", plan.filter}},
+                           {"filter", plan.filter},
+ {"is_guarded", plan.is_guarded}},
                           bytes);
   return bytes;
 }
@@ -62,7 +63,8 @@ scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
               json.at("table"), [](const std::string& /*notice*/) {}, cancellation),
           {{json.at("topic")}, json.at("logs")},
           json.at("ranges"),
-          json.at("filter")};
+          json.at("filter"),
+ json.at("is_guarded")};
 }
 
 std::string describe_plan(const scan::Plan& plan) {

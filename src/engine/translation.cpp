@@ -113,6 +113,10 @@ Type check_macro(const Macro& macro, Names& names, const Dialect& dialect) {
   return Translator(names, dialect).macro("", macro, std::move(arguments)).type;
 }
 
+void check_guard(const Guard& guard, const std::vector<Field>& columns, Names& names) {
+  Translator(names, guard.dialect).guarded({.columns = columns}, guard);
+}
+
 std::string held_rows_name(std::int64_t id) { return fmt::format("held{}", id); }
 
 }  // namespace dipper::engine

@@ -69,6 +69,12 @@ Translation count_rows(const std::shared_ptr<const lake::Table>& table);
 /// Checks a macro's body, and returns its type.
 Type check_macro(const Macro& macro, Names& names, const Dialect& dialect);
 
+/// Checks that a guard's rules fit these columns.
+void check_guard(const Guard& guard, const std::vector<Field>& columns, Names& names);
+
+/// DuckDB moves no expression below a LIMIT. One of this size, which no query can ask for, is there for that alone.
+inline constexpr std::uint64_t kBarrierLimit = (std::uint64_t{1} << 61) + 1;
+
 /// DuckDB's names for held rows, and for the functions that scan tables.
 std::string held_rows_name(std::int64_t id);
 inline constexpr const char* kParquetScan = "parquet_table";

@@ -67,7 +67,12 @@ AlterIndex alter_index(TokenStream& tokens);
 DropIndex drop_index(TokenStream& tokens);
 ShowIndexes show_indexes(TokenStream& tokens);
 
+/// What follows SHOW, or ALTER and a name, if it is about who may see what.
+std::optional<Statement> show_rights(TokenStream& tokens);
+std::optional<Statement> alter_rights(TokenStream& tokens, const TableName& object);
+
 // These begin after their first keyword.
+Statement grant(TokenStream& tokens, bool revokes);
 ApplyChanges apply_changes(TokenStream& tokens);
 Statement create(TokenStream& tokens);
 Statement drop(TokenStream& tokens);

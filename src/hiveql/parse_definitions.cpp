@@ -170,6 +170,7 @@ Error needs_java(std::string_view what, Position position) {
 Statement create(TokenStream& tokens) {
   if (tokens.accept_any({"database", "schema"})) return create_database(tokens);
   if (tokens.accept("pipe")) return create_pipe(tokens);
+  if (tokens.accept("role")) return DefineRole{tokens.any_name()};
   if (tokens.accept("index")) return create_index(tokens);
   if (tokens.accept("view")) return create_view(tokens, false);
   if (tokens.accept("or replace view")) return create_view(tokens, true);
@@ -187,6 +188,7 @@ Statement drop(TokenStream& tokens) {
     return database;
   }
   if (tokens.accept("index")) return drop_index(tokens);
+  if (tokens.accept("role")) return DefineRole{tokens.any_name(), /*drops=*/true};
   if (tokens.at_any({"table", "view"})) {
     DropTable table{.view = tokens.take().text == "view", .if_exists = tokens.accept("if exists")};
     table.table = table_name(tokens);
@@ -204,11 +206,13 @@ Statement drop(TokenStream& tokens) {
 Statement alter(TokenStream& tokens) {
   if (tokens.accept("pipe")) return alter_pipe(tokens);
   if (tokens.accept("index")) return alter_index(tokens);
+  if (tokens.accept_any({"database", "schema"})) return alter_rights(tokens, {tokens.name()}).value();
   const bool view = tokens.accept("view");
   if (!view) tokens.expect("table");
   TableName table = table_name(tokens);
   if (view && tokens.accept("as")) return CreateView{.view = std::move(table), .replace = true, .query = query(tokens)};
 
+  if (std::optional<Statement> statement = alter_rights(tokens, table)) return std::move(*statement);
   if (std::optional<Statement> statement = alter_partitions(tokens, table)) return std::move(*statement);
 
   AlterTable result{std::move(table), AlterTable::Rename()};
@@ -232,7 +236,7 @@ Statement alter(TokenStream& tokens) {
   } else {
     tokens.fail(
         "SET TBLPROPERTIES, UNSET TBLPROPERTIES, SET SERDEPROPERTIES, SET LOCATION, RENAME TO, ADD COLUMNS, REPLACE "
-        "COLUMNS, CHANGE, CONCATENATE or a PARTITION clause");
+        "COLUMNS, CHANGE, ALTER COLUMN, SET ROW FILTER, SET OWNER, CONCATENATE or a PARTITION clause");
   }
   // Partitions have no columns of their own, so these mean the same.
   tokens.accept_any({"cascade", "restrict"});

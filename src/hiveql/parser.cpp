@@ -15,6 +15,7 @@ std::optional<std::string> pattern(TokenStream& tokens) {
 std::string in_database(TokenStream& tokens) { return tokens.accept_any({"in", "from"}) ? tokens.name() : ""; }
 
 Statement show(TokenStream& tokens) {
+  if (std::optional<Statement> statement = show_rights(tokens)) return std::move(*statement);
   if (tokens.accept_any({"databases", "schemas"})) return ShowNames{ShowNames::Of::Databases, "", pattern(tokens)};
   if (tokens.accept("functions")) return ShowNames{ShowNames::Of::Functions, "", pattern(tokens)};
   if (tokens.accept("topics")) return ShowNames{ShowNames::Of::Topics, "", pattern(tokens)};
@@ -36,7 +37,7 @@ Statement show(TokenStream& tokens) {
   }
   if (!tokens.accept("tblproperties")) {
     tokens.fail(
-        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, JOBS, INDEXES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE "
+        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, JOBS, GRANT, ROLES, INDEXES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE "
         "TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};
@@ -67,13 +68,17 @@ Statement describe(TokenStream& tokens) {
 /// The rest of a command that is not SQL.
 std::string_view raw_rest(TokenStream& tokens) { return trim(trim_end(trim(tokens.take_raw_rest()), ";")); }
 
-Set set(TokenStream& tokens) {
+Statement set(TokenStream& tokens) {
   const Position position = tokens.take().position;
   const std::string_view rest = raw_rest(tokens);
   const std::size_t equals = rest.find('=');
-  if (equals == std::string_view::npos) return {rest == "-v" ? "" : std::string(rest)};
+  const std::size_t space = rest.find_first_of(kWhitespace);
+  if (equals == std::string_view::npos && space < rest.size() && equals_ignoring_case(rest.substr(0, space), "role")) {
+    return SetRole{lower(trim(trim(rest.substr(space)), "`\"'"))};
+  }
+  if (equals == std::string_view::npos) return Set{rest == "-v" ? "" : std::string(rest)};
   if (equals == 0) throw Error(ErrorCode::Syntax, "SET needs a name before the '='", position);
-  return {std::string(trim(rest.substr(0, equals))), std::string(trim(rest.substr(equals + 1)))};
+  return Set{std::string(trim(rest.substr(0, equals))), std::string(trim(rest.substr(equals + 1)))};
 }
 
 Reset reset(TokenStream& tokens) {
@@ -99,6 +104,7 @@ Statement statement(TokenStream& tokens) {
   if (tokens.accept("create")) return create(tokens);
   if (tokens.accept("drop")) return drop(tokens);
   if (tokens.accept("alter")) return alter(tokens);
+  if (tokens.at_any({"grant", "revoke"})) return grant(tokens, tokens.take().text == "revoke");
   if (tokens.accept("apply")) return apply_changes(tokens);
   if (tokens.accept("run pipe")) return RunPipe{table_name(tokens)};
   if (tokens.accept("kill query")) return kill_query(tokens);

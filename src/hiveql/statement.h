@@ -9,6 +9,7 @@
 
 #include "common/properties.h"
 #include "hiveql/query.h"
+#include "hiveql/rights.h"
 
 namespace dipper::hiveql {
 
@@ -426,6 +427,6 @@ using Statement = std::variant<Query, Insert, MultiInsert, Merge, LoadData, Expl
                                ShowPartitions, CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction,
                                DropFunction, ShowNames, ShowTable, DescribeTable, DescribeDatabase, DescribeFunction,
                                Set, Reset, RunFile, ApplyChanges, CreatePipe, AlterPipe, RunPipe, DropPipe, ShowPipes,
-                               ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes, ShowJobs, KillQuery>;
+                               ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes, ShowJobs, KillQuery, DefineRole, GrantRoles, GrantPrivileges, SetOwner, SetRole, ShowRoles, ShowGrants, SetMask>;
 
 }  // namespace dipper::hiveql

@@ -34,7 +34,7 @@ void add(Flows& flows, Flows more, std::string_view twice) {
 
 class Tracer {
  public:
-  Tracer(engine::Names& names, std::string database) : names_(names), database_(std::move(database)) {}
+  Tracer(engine::Names& names, std::string database, engine::Definer* definer = nullptr) : names_(names), database_(std::move(database)), definer_(definer) {}
 
   Flows query(const hiveql::Query& query) {
     const std::size_t outer_tables = common_tables_.size();
@@ -128,9 +128,9 @@ class Tracer {
     for (auto common = common_tables_.rbegin(); name.database.empty() && common != common_tables_.rend(); ++common) {
       if (common->first == name.name) return common->second;
     }
-    const engine::TableMeaning meaning = names_.table(name, database_);
+    const engine::TableMeaning meaning = names_.table(name, database_, definer_);
     if (const auto* view = std::get_if<engine::View>(&meaning)) {
-      return Tracer(names_, view->database).query(view->query);
+      return Tracer(names_, view->database, view->definer.get()).query(view->query);
     }
     const auto* topic = std::get_if<engine::TopicTable>(&meaning);
     return obstructed(
@@ -152,7 +152,7 @@ class Tracer {
     bool aggregates = built_in != nullptr && built_in->use == engine::Function::Use::Aggregate;
     if (const auto own = built_in == nullptr ? names_.function(call.name, database_) : std::nullopt) {
       const auto* macro = std::get_if<engine::Macro>(&*own);
-      if (macro != nullptr) Tracer(names_, macro->database).expression(macro->body, flows);
+      if (macro != nullptr) Tracer(names_, macro->database, definer_).expression(macro->body, flows);
       aggregates = macro == nullptr && std::get<engine::NativeFunction>(*own).is_aggregate();
     }
     if (call.over || aggregates) flows = obstructed(std::move(flows), call.over ? "a window" : "an aggregate");
@@ -160,6 +160,7 @@ class Tracer {
 
   engine::Names& names_;
   std::string database_;
+  engine::Definer* definer_;
   std::vector<std::pair<std::string, Flows>> common_tables_;
 };
 

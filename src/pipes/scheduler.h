@@ -20,6 +20,8 @@ struct Chore {
   std::chrono::system_clock::time_point last_run;
   /// Whether earlier failures no longer count, as after ALTER PIPE.
   bool is_mended = false;
+  /// Whether it runs with a user's rights.
+  bool has_owner = false;
 };
 
 /// Does a chore once, and returns whether that went well. It must return soon after a stop is requested, and not throw.

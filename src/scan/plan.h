@@ -30,6 +30,8 @@ struct Plan {
   std::vector<kafka::Split> ranges;
   /// The scan may leave out any record that fails this.
   Predicate filter;
+  /// Whether the reader must learn nothing of the columns that the query leaves out.
+  bool is_guarded = false;
 
   // These stay in the process that made them.
   std::vector<std::shared_ptr<const Index>> indexes;

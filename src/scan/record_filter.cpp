@@ -36,11 +36,19 @@ struct RecordFilter::Row {
 RecordFilter::RecordFilter(Predicate predicate, const Table& table, const Cancellation& cancellation)
     : predicate_(std::move(predicate)), columns_(tested_columns(predicate_)), decoder_(table, columns_, cancellation) {}
 
-std::span<kafka::Record> RecordFilter::apply(std::int32_t partition, std::span<kafka::Record> records) {
+std::optional<std::span<kafka::Record>> RecordFilter::attempt(std::int32_t partition, std::span<kafka::Record> records) {
   const std::span<const formats::ColumnReader> columns = decoder_.decode(records);
-  if (decoder_.met_bad_record()) return records;
+  if (decoder_.met_bad_record()) return std::nullopt;
   return keep_records(
       records, [&](std::size_t index) { return holds(predicate_, {partition, records[index], columns, index}); });
+}
+
+std::span<kafka::Record> RecordFilter::apply_dropping_bad(std::int32_t partition, std::span<kafka::Record> records) {
+  if (const auto kept = attempt(partition, records)) return *kept;
+  return keep_records(records, [&](std::size_t index) {
+    const auto kept = attempt(partition, records.subspan(index, 1));
+    return kept && !kept->empty();
+  });
 }
 
 bool RecordFilter::holds(const Predicate& predicate, const Row& row) const {

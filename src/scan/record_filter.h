@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,10 +30,16 @@ class RecordFilter {
   /// In order.
   [[nodiscard]] const std::vector<std::size_t>& columns() const { return columns_; }
   /// Takes up to kBatchRows records. If one is bad it keeps them all, for the scan to judge.
-  std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records);
+  std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records) {
+ return attempt(partition, records).value_or(records);
+}
+  /// Drops each record whose tested columns cannot be read, too.
+  std::span<kafka::Record> apply_dropping_bad(std::int32_t partition, std::span<kafka::Record> records);
 
  private:
   struct Row;
+  /// Empty if a record is bad.
+  std::optional<std::span<kafka::Record>> attempt(std::int32_t partition, std::span<kafka::Record> records);
   [[nodiscard]] bool holds(const Predicate& predicate, const Row& row) const;
 
   Predicate predicate_;

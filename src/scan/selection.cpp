@@ -26,7 +26,7 @@ Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellatio
   }
   if (!table.takes_shortcuts() || rows.judges_all()) return;
   if (!latest_) needs_.detail = rows.detail();
-  if (needs_.detail != kafka::Needs::Detail::Whole) return;
+  if (needs_.detail != kafka::Needs::Detail::Whole || (plan.is_guarded && !is_short(plan.filter))) return;
 
   if (std::optional<Sieve> sieve = Sieve::for_batches(plan.filter, table)) {
     needs_.may_match = [own = std::move(*sieve)](std::string_view bytes) { return own.passes(bytes); };
@@ -34,6 +34,9 @@ Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellatio
   sieve_ = Sieve::for_values(plan.filter, table);
   if (!is_short(plan.filter)) return;
   const std::vector<std::size_t>& tested = filter_.emplace(plan.filter, table, cancellation).columns();
+  // A sieve sees the whole record. If a bad one that it lets through could fail the query, that would give away its text.
+  settles_sieve_ = plan.is_guarded && table.bad_records() == BadRecords::Fail && (sieve_ || needs_.may_match);
+  if (settles_sieve_) return;
   const auto is_spared = [&](std::size_t column) {
     return column < table.declared_count() && !std::ranges::binary_search(tested, column);
   };
@@ -68,6 +71,7 @@ std::span<kafka::Record> Selection::apply(std::int32_t partition, std::span<kafk
     };
     records = sieve_payoff_.apply(records, [&] { return keep_records(records, may_match); });
   }
+  if (filter_ && settles_sieve_) return filter_->apply_dropping_bad(partition, records);
   return filter_ ? filter_payoff_.apply(records, [&] { return filter_->apply(partition, records); }) : records;
 }
 

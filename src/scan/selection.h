@@ -44,6 +44,7 @@ class Selection {
   Payoff sieve_payoff_;
   std::optional<RecordFilter> filter_;
   Payoff filter_payoff_;
+  bool settles_sieve_ = false;
 
   std::shared_ptr<const OffsetList> latest_;
   std::optional<RecordFilter> key_filter_;

@@ -33,13 +33,6 @@ std::string filter_value(std::string_view text) { return escaped(text, "*()\\");
 
 std::string name_value(std::string_view text) { return escaped(text, "\"+,;<>\\=# "); }
 
-std::string filled(std::string pattern, std::string_view mark, const std::string& value) {
-  for (std::size_t at = 0; (at = pattern.find(mark, at)) != std::string::npos; at += value.size()) {
-    pattern.replace(at, mark.size(), value);
-  }
-  return pattern;
-}
-
 LdapServer::LdapServer(const Properties& settings, std::string_view url_key)
     : urls(filled(text_setting(settings, url_key), ",", " ")),
       authorities_file(text_setting(settings, kAuthoritiesKey)),

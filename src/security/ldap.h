@@ -41,7 +41,5 @@ class LdapConnection {
 /// Text as a value in a filter, and in a distinguished name.
 std::string filter_value(std::string_view text);
 std::string name_value(std::string_view text);
-/// Puts a value in the place of each mark.
-std::string filled(std::string pattern, std::string_view mark, const std::string& value);
 
 }  // namespace dipper::security

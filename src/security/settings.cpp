@@ -13,6 +13,13 @@ std::vector<std::string> list_of(std::string_view text, char separator) {
   return parts;
 }
 
+std::string filled(std::string pattern, std::string_view mark, const std::string& value) {
+  for (std::size_t at = 0; (at = pattern.find(mark, at)) != std::string::npos; at += value.size()) {
+    pattern.replace(at, mark.size(), value);
+  }
+  return pattern;
+}
+
 std::string text_setting(const Properties& settings, std::string_view key, std::string_view otherwise) {
   const std::string value(trim(find_property(settings, key).value_or("")));
   return value.empty() ? std::string(otherwise) : value;

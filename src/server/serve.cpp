@@ -55,7 +55,8 @@ void log_job(const session::Job& job, const session::Job::Status& status) {
        {"rows", status.stats.rows},
        {"records_read", status.stats.records_read},
        {"statement", job.statement()},
-       {"error", status.error ? status.error->what() : ""}});
+       {"error", status.error ? status.error->what() : ""},
+       {"withheld", status.withheld}});
 }
 
 /// A catalog that fails for a while stops the schedules for that while only.
@@ -84,7 +85,14 @@ void serve(session::Service::Options options, const Properties& settings) {
     metrics.count_job(status);
     log_job(job, status);
   };
+  options.server_settings = settings;
   session::Service service(options, log_notice);
+  if (service.authority() != nullptr && config.logins.is_open()) {
+    log_notice("rights are checked, but anyone may claim any name; set hive.server2.authentication");
+  }
+  if (service.authority() == nullptr && !service.catalog().masks(std::nullopt).empty()) {
+    log_notice("the catalog has masks, which do not apply; set hive.security.authorization.enabled to true");
+  }
   session::Session(service, session::User::of_process(), config.session_settings, log_notice).use(config.database);
   session::Jobs& jobs = service.jobs();
 

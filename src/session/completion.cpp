@@ -77,7 +77,7 @@ class Completer {
   }
 
   void offer_databases(std::string_view suffix) {
-    std::vector<std::string> names = state_.catalog.database_names();
+    std::vector<std::string> names = state_.database_names();
     if (state_.topics.are_reachable()) names.emplace_back(Topics::kDatabase);
     for (const std::string& name : names) offer(name, spelt(name).append(suffix));
   }

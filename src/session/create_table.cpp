@@ -170,6 +170,8 @@ Result run(State& state, const hiveql::CreateView& create) {
     throw Error(ErrorCode::InvalidArgument, "a view cannot read a temporary table, because it outlives it",
                 create.view.position);
   }
+  view.definer = state.access.user();
+  view.checked_tables = state.access.require_sharing();
   if (!create.columns.empty() && create.columns.size() != query.columns.size()) {
     throw Error(
         ErrorCode::InvalidArgument,
@@ -188,8 +190,9 @@ Result run(State& state, const hiveql::CreateView& create) {
     const std::optional<Table> existing = state.catalog.find_table(view.database, view.name);
     if (existing && create.if_not_exists) return;
     if (existing && (!create.replace || existing->kind != Table::Kind::View)) throw already_exists(create.view);
+    existing ? state.access.require(Right::Alter, *existing) : state.access.require(Right::Create, Access::object_of(view));
     view.id = existing ? existing->id : 0;
-    state.catalog.put_table(view);
+    state.put_table(view);
     // Only now can a view that reaches itself through others be seen.
     if (existing) engine::translate(create.query, state, state.dialect);
   });

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "session/folders.h"
+#include "session/grants.h"
 #include "session/statements.h"
 #include "session/stored_index.h"
 #include "storage/path.h"
@@ -23,8 +24,9 @@ std::vector<catalog::Table> all_tables(State& state, const std::string& database
 Result run(State& state, const hiveql::CreateDatabase& create) {
   state.catalog.transact([&] {
     if (!state.catalog.find_database(create.name)) {
-      return state.catalog.add_database({create.name, create.comment, create.properties,
+      state.catalog.add_database({create.name, create.comment, create.properties,
                                          create.location.empty() ? "" : storage::locate(create.location)});
+      return give_to_maker(state, catalog::database_object(create.name));
     }
     if (!create.if_not_exists) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("the database `{}` already exists", create.name),

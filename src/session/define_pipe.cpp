@@ -69,11 +69,13 @@ pipes::Position moved(State& state, const Route& route, pipes::Position position
 void set_body(State& state, Pipe& pipe, const hiveql::PipeBody& body) {
   pipe.body = body.text;
   pipe.body_database = state.database;
+  pipe.owner = state.access.user();
   pipe.settings = state.settings.for_pipes();
 }
 
 /// Makes the tables that a pipe's body needs, and commits `edit` with those of APPLY CHANGES.
 void commit_with_tables(State& state, const Pipe& pipe, const Route& route, const std::function<void()>& edit) {
+  authorize_writes(state, route);
   for (const std::string& name : route.read_whole) {
     state.notice(
         fmt::format("the pipe's source is `{}`, the first Kafka table that it names; each step reads all of `{}`",
@@ -119,8 +121,8 @@ void redefine(State& state, Pipe pipe, const hiveql::PipeBody* body, const std::
   const PipeScope scope(state, pipe);
   commit_with_tables(state, pipe, body != nullptr ? Route(state, *body) : stored_route(state, pipe), [&] {
     edit_pipe(state, pipe, [&](Pipe& stored) {
-      std::tie(stored.body, stored.body_database, stored.settings, stored.properties) =
-          std::tie(pipe.body, pipe.body_database, pipe.settings, pipe.properties);
+      std::tie(stored.body, stored.body_database, stored.owner, stored.settings, stored.properties) =
+          std::tie(pipe.body, pipe.body_database, pipe.owner, pipe.settings, pipe.properties);
       stored.last_error.clear();
     });
   });
@@ -163,6 +165,7 @@ Result run(State& state, const hiveql::CreatePipe& create) {
   set_body(state, pipe, create.body);
   const PipeScope scope(state, pipe);
   const Route route(state, create.body);
+  authorize_writes(state, route);
   pipes::Position position = moved(state, route, {}, create.start);
   if (route.target_topic) {
     producers_cluster(state, *route.target_topic)

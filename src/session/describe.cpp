@@ -9,6 +9,7 @@
 #include "hiveql/printer.h"
 #include "lake/partition_name.h"
 #include "session/file_tables.h"
+#include "session/grants.h"
 #include "session/partition_clause.h"
 #include "session/statements.h"
 #include "storage/path.h"
@@ -27,7 +28,9 @@ std::vector<catalog::Column> visible_columns(State& state, const Table& table) {
   std::vector<catalog::Column> declared = table.columns;
   std::ranges::copy(table.partition_keys, std::back_inserter(declared));
   std::vector<catalog::Column> columns;
-  for (const Field& field : visible_fields(state, table)) {
+  std::vector<Field> fields = visible_fields(state, table);
+  state.access.keep_readable(table, fields);
+  for (const Field& field : fields) {
     const auto stored = std::ranges::find(declared, field.name, &catalog::Column::name);
     std::string comment = stored != declared.end() ? stored->comment : "";
     const bool is_as_declared =
@@ -150,6 +153,21 @@ class Description {
   std::vector<Lines> rows;
 };
 
+/// A mask can hold a salt, so only those who could change it see it.
+void describe_rights(State& state, const Table& table, Description& description) {
+  if (table.temporary || table.id == 0) return;
+  const std::string owner = owner_of(state, catalog::table_object(table.id));
+  const std::vector<catalog::Mask> masks =
+      state.access.allows(Right::Alter, table) ? state.catalog.masks(table.id) : std::vector<catalog::Mask>();
+  if (owner.empty() && masks.empty()) return;
+  description.section("Access");
+  description.field("Owner", owner);
+  for (const catalog::Mask& mask : masks) {
+    description.field(mask.column.empty() ? "Row Filter" : "Mask of " + mask.column,
+                      mask.expression + (mask.except.empty() ? "" : " EXCEPT " + join(mask.except, ", ")));
+  }
+}
+
 }  // namespace
 
 std::vector<Field> visible_fields(State& state, const Table& table) {
@@ -206,7 +224,10 @@ Result run(State& state, const hiveql::DescribeTable& describe) {
     return text_result(headings, std::move(description.rows));
   }
 
-  const std::vector keys(columns.end() - std::ssize(table.partition_keys), columns.end());
+  const auto is_key = [&](const catalog::Column& column) {
+    return std::ranges::count(table.partition_keys, column.name, &catalog::Column::name) > 0;
+  };
+  const std::vector keys(std::ranges::find_if(columns, is_key), columns.end());
   if (describe.detail == Detail::Formatted) {
     description.column_headings();
     columns.resize(columns.size() - keys.size());
@@ -217,13 +238,16 @@ Result run(State& state, const hiveql::DescribeTable& describe) {
     description.column_headings();
     description.columns(keys);
   }
-  if (describe.detail == Detail::Formatted) description.formatted(table, partition);
+  if (describe.detail == Detail::Formatted) {
+ description.formatted(table, partition);
+ describe_rights(state, table, description);
+ }
   std::vector<Lines>& rows = description.rows;
   if (describe.detail == Detail::Extended) {
     const std::string location = partition ? folder_of(table, *partition) : table.location;
     rows.insert(rows.end(), {{}, {"Detailed Table Information", details(table, location)}});
   }
-  if (describe.detail != Detail::Plain && table.kind == Table::Kind::Topic) {
+  if (describe.detail != Detail::Plain && table.kind == Table::Kind::Topic && !state.access.is_restricted(table)) {
     rows.push_back({"StorageHandlerInfo"});
     for (std::string& line : partitions(state, table)) rows.push_back({std::move(line)});
   }

@@ -81,7 +81,13 @@ bool is_vacant(State& state, const std::string& table_location, const std::strin
 }
 
 void claim_folder(State& state, Transaction& transaction, const Table& table, bool must_be_vacant) {
-  OtherTables(state, {}).check_placing(table, table.location);
+  // Nobody has chosen such a folder, so it must not lead to files that are someone else's.
+  const bool is_own = state.access.is_checked() && table.location == default_folder(state, table);
+  Table placed = table;
+  placed.external = table.external && !is_own;
+  OtherTables(state, {}).check_placing(placed, table.location);
+  if (is_own && table.location.ends_with(".db")) state.access.require_admin("a name that ends in .db");
+  must_be_vacant = must_be_vacant || (is_own && !state.access.is_admin());
   if ((must_be_vacant || !table.external) && !is_vacant(state, table.location, table.location)) {
     if (must_be_vacant) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("the folder {} already holds files", table.location),

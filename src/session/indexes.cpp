@@ -82,10 +82,11 @@ void build(State& state, const catalog::Index& index, const hiveql::TableName& n
   remove_dropped_indexes(state);
 }
 
-std::vector<Value> index_row(State& state, const catalog::Index& index, const scan::Table& topic) {
+std::vector<Value> index_row(State& state, const catalog::Index& index, const scan::Table& topic, bool is_restricted) {
   std::vector<Value> row{Value::of_text(index.name), Value::of_text(index.gram_bytes > 0 ? "NGRAM" : "BLOOM"),
                          Value::of_text(join(index.columns, ", ")),
                          index.every_seconds > 0 ? Value::of_integer(index.every_seconds) : Value()};
+  if (is_restricted) return row;
   try {
     const scan::Index compiled = compile_index(state, index, topic);
     const scan::IndexUse use = scan::inspect_index(compiled, topic, *state.scans);
@@ -188,7 +189,7 @@ Result run(State& state, const hiveql::ShowIndexes& show) {
   const catalog::Table table = state.require_table(show.table);
   std::vector<std::vector<Value>> rows;
   for (const catalog::Index& index : state.catalog_of(table).indexes(table.id)) {
-    rows.emplace_back(index_row(state, index, *state.compile(table))).resize(columns.size());
+    rows.emplace_back(index_row(state, index, *state.compile(table), state.access.is_restricted(table))).resize(columns.size());
   }
   return values_result(columns, std::move(rows));
 }

@@ -59,8 +59,10 @@ Job::Job(std::unique_ptr<State> state, std::string_view statement, Work work, Or
       state_(std::move(state)),
       log_{fmt::format("job {} of {}", id_, user_.name)} {
   state_->job_id = id_;
+  state_->statement = statement_;
   state_->take_turn = [this](std::uint64_t rows) { take_turn(rows); };
-  state_->notice = [this, forward = std::move(notice)](const std::string& text) {
+  state_->notice = [this, access = &state_->access, forward = std::move(notice)](const std::string& text) {
+    if (access->restrictions() > 0) return;
     add_to_log("notice: " + text);
     if (forward) forward(text);
   };
@@ -122,8 +124,9 @@ void Job::work(const std::function<void()>& step) {
     } catch (const Error& error) {
       end(error);
     } catch (const std::exception& failure) {
+      const bool may_show = state_->access.restrictions() == 0;
       end(as_error(failure));
-      throw;
+      if (may_show) throw;
     }
     mark(false);
   }
@@ -170,6 +173,11 @@ void Job::end(std::optional<Error> error) {
   if (result_.columns.empty()) status_.stats.rows = state_->rows_written;
   status_ = current_status();
   status_.error = error && error->code() == ErrorCode::Cancelled ? stop_reason_.value_or(*error) : error;
+  if (status_.error) {
+    const std::string whole = status_.error->what();
+    status_.error = state_->access.concealed(*status_.error);
+    if (whole != status_.error->what()) status_.withheld = whole;
+  }
   status_.phase = phase_after(status_.error);
   log_.push_back(closing_line(status_));
   const std::unique_ptr<State> state = std::move(state_);

@@ -65,6 +65,8 @@ class Job : public std::enable_shared_from_this<Job> {
     Progress progress;
     Stats stats;
     std::optional<Error> error;
+    /// What the error would say to someone who may see everything, if it says less.
+    std::string withheld;
     /// Whether it has left Compiling other than by failing.
     bool is_compiled = false;
     /// Before Fetching, whether its kind of statement has a result.

@@ -8,13 +8,20 @@ namespace dipper::session {
 namespace {
 
 engine::PipeRows rows_now(State& state, const catalog::Pipe& pipe) {
-  const PipeScope scope(state, pipe);
+  const PipeScope scope(state, pipe, PipeScope::Rights::Readers);
+  const int restrictions = state.access.restrictions();
   const Route route(state, hiveql::parse_pipe_body(pipe.body));
   if (route.insert() == nullptr || route.is_per_run) {
     throw Error(ErrorCode::Unsupported,
                 fmt::format("the pipe `{}` {}, so its target and its new records do not add up to one table", pipe.name,
                             route.insert() == nullptr ? "applies changes" : "gives a result for each run"),
                 Hint{"RUN PIPE, and read its target"});
+  }
+  // Masked rows and rows as they were copied would not add up either.
+  state.access.require(Right::Select, route.target);
+  state.access.require_unmasked(route.target);
+  if (state.access.restrictions() > restrictions) {
+    state.access.deny("UNMASKED SELECT", pipe.database + "/" + pipe.name, "pipe_rows needs all of each table that the pipe reads");
   }
   engine::PipeRows rows{.query = route.insert()->query, .filling = route.filling, .dialect = state.dialect};
   pipes::Position position = pipe.position;

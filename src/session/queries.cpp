@@ -16,8 +16,12 @@ Result answer(State& state, const hiveql::Query& query) {
 }
 
 Result run(State& state, const hiveql::Explain& explain) {
-  return document_result("Explain",
-                         state.connection->explain(state.job(engine::translate(explain.query, state, state.dialect))));
+  engine::Translation translation = engine::translate(explain.query, state, state.dialect);
+  // Even a plan's shape follows from the least and greatest values in files.
+  if (state.access.restrictions() > 0) {
+    return document_result("Explain", {"The plan is withheld, since you may not see all that the query reads."});
+  }
+  return document_result("Explain", state.connection->explain(state.job(std::move(translation))));
 }
 
 }  // namespace dipper::session

@@ -8,6 +8,7 @@
 #include "engine/translation.h"
 #include "hiveql/parser.h"
 #include "pipes/flow.h"
+#include "session/file_tables.h"
 #include "session/fillings.h"
 #include "session/rewrite.h"
 #include "session/transaction.h"
@@ -46,7 +47,7 @@ Pipe require_pipe(State& state, const hiveql::TableName& name) {
   if (std::optional<Pipe> pipe = state.catalog.find_pipe(database, own)) return std::move(*pipe);
   std::vector<std::string> names;
   for (const Pipe& pipe : state.catalog.pipes()) {
-    names.push_back(pipe.database == database ? pipe.name : pipe.database + "." + pipe.name);
+    if (state.access.may_manage(pipe)) names.push_back(pipe.database == database ? pipe.name : pipe.database + "." + pipe.name);
   }
   throw Error(ErrorCode::UnknownName, fmt::format("there is no pipe `{}` in the database `{}`", own, database),
               suggest(own, names, "SHOW PIPES lists them"), name.position);
@@ -75,22 +76,24 @@ ByteLocks lock_pipe(State& state, Pipe& pipe) {
   return locks;
 }
 
-PipeScope::PipeScope(State& state, const Pipe& pipe)
-    : state_(state), settings_(state.settings), database_(pipe.body_database) {
+PipeScope::PipeScope(State& state, const Pipe& pipe, Rights rights)
+    : state_(state), settings_(state.settings), database_(pipe.body_database), rights_(rights) {
   for (const Properties* properties : {&pipe.settings, &pipe.properties}) {
     for (const auto& [key, value] : *properties) settings_.set(key, value);
   }
   dialect_ = settings_.dialect();
-  dialect_.user = state.dialect.user;
+  dialect_.user = pipe.owner.empty() ? state.dialect.user : pipe.owner;
   dialect_.real_user = state.dialect.real_user;
   dialect_.database = database_;
   dialect_.now = state.dialect.now;
+  if (rights == Rights::Owners) state.access.act_for(pipe.owner);
   std::swap(state.settings, settings_);
   std::swap(state.dialect, dialect_);
   std::swap(state.database, database_);
 }
 
 PipeScope::~PipeScope() {
+  if (rights_ == Rights::Owners) state_.access.act_for(std::nullopt);
   state_.settings = std::move(settings_);
   state_.dialect = std::move(dialect_);
   state_.database = std::move(database_);
@@ -99,10 +102,14 @@ PipeScope::~PipeScope() {
 Feed::Feed(State& state, hiveql::TableName source, scan::Plan part)
     : state_(state), source_(std::move(source)), part_(std::make_shared<scan::Plan>(std::move(part))) {}
 
-engine::TableMeaning Feed::table(const hiveql::TableName& name, const std::string& database) {
-  const bool is_source =
+engine::TableMeaning Feed::table(const hiveql::TableName& name, const std::string& database, engine::Definer* definer) {
+  const bool is_source = (definer == nullptr || !definer->viewer) &&
       name.name == source_.name && (name.database.empty() ? database : name.database) == source_.database;
-  return is_source ? engine::TopicTable{part_->table, part_} : state_.table(name, database);
+  if (!is_source) return state_.table(name, database, definer);
+  if (!state_.access.is_checked()) return engine::TopicTable{part_->table, part_};
+  const Table stored = state_.require_readable(source_, definer != nullptr);
+  if (stored.kind != Table::Kind::Topic || find_property(stored.properties, "kafka.topic") != find_property(part_->table->definition().properties, "kafka.topic")) throw changed_meanwhile(stored);
+  return engine::TopicTable{.table = part_->table, .part = part_, .guard = state_.access.guard(stored, part_->table->columns(), definer)};
 }
 
 std::shared_ptr<kafka::Cluster> producers_cluster(State& state, const scan::Table& topic) {

@@ -19,10 +19,12 @@ void set_position(State& state, catalog::Pipe& pipe, pipes::Position position);
 /// Waits until no run or move of the pipe is under way, and reads it again. None starts while the result lives.
 ByteLocks lock_pipe(State& state, catalog::Pipe& pipe);
 
-/// Gives the session a pipe's settings and database while it lives.
+/// Gives the statement a pipe's settings and database while it lives, and perhaps its owner's rights.
 class PipeScope {
  public:
-  PipeScope(State& state, const catalog::Pipe& pipe);
+  enum class Rights : bool { Owners, Readers };
+
+  PipeScope(State& state, const catalog::Pipe& pipe, Rights rights = Rights::Owners);
   PipeScope(const PipeScope&) = delete;
   PipeScope& operator=(const PipeScope&) = delete;
   ~PipeScope();
@@ -32,6 +34,7 @@ class PipeScope {
   Settings settings_;
   engine::Dialect dialect_;
   std::string database_;
+  Rights rights_;
 };
 
 /// The session's names, except that one Kafka table stands for a part of its topic.
@@ -40,7 +43,7 @@ class Feed final : public engine::Names {
   /// `source` has its database. The state must outlive this.
   Feed(State& state, hiveql::TableName source, scan::Plan part);
 
-  engine::TableMeaning table(const hiveql::TableName& name, const std::string& database) override;
+  engine::TableMeaning table(const hiveql::TableName& name, const std::string& database, engine::Definer* definer) override;
   std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& database) override {
     return state_.pipe(name, database);
   }

@@ -58,17 +58,23 @@ Result run(State& state, const hiveql::RunPipe& run) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("the pipe `{}` is paused", pipe.name),
                 Hint{fmt::format("ALTER PIPE {} RESUME", hiveql::print(run.name))}, run.name.position);
   }
+  if (!pipe.owner.empty() && state.service.authority() == nullptr) {
+    throw Error(ErrorCode::Denied, fmt::format("the pipe `{}` runs with the rights of {}, which only a server that checks rights knows", pipe.name, pipe.owner),
+                Hint{"run it there, or take it over with ALTER PIPE ... AS"}, run.name.position);
+  }
   ChangeCounts counts;
   try {
     const PipeScope scope(state, pipe);
     const Route route(state, hiveql::parse_pipe_body(pipe.body));
+    authorize_writes(state, route);
     copy(state, pipe, route, counts);
     note_run(state, pipe, counts, "");
     state.rows_written = counts.changed();
     return route.insert() == nullptr ? counts.result() : Result();
   } catch (const Error& error) {
-    const std::string hint = error.hint().empty() ? "" : "; " + error.hint();
-    note_run(state, pipe, counts, error.code() == ErrorCode::Cancelled ? pipe.last_error : error.what() + hint);
+    const Error shown = state.access.concealed(error);
+    const std::string hint = shown.hint().empty() ? "" : "; " + shown.hint();
+    note_run(state, pipe, counts, error.code() == ErrorCode::Cancelled ? pipe.last_error : shown.what() + hint);
     // Its position would be one in the pipe's body.
     throw Error(error.code(), error.what(), Hint{error.hint()});
   }

@@ -40,6 +40,9 @@ Service::Service(const Options& options, const NoticeSink& notice)
       database_(engine::Database::open(
           {options.threads, options.memory_bytes, home_ / fmt::format("spill-{:08x}", std::random_device()())})),
       jobs_(options.jobs) {
+  if (security::Authority::is_wanted(options.server_settings)) {
+    authority_ = std::make_unique<security::Authority>(options.server_settings, home_, notice);
+  }
   lake_->tidy(notice);
   Scratch::sweep(home_ / Scratch::kDefaultFolder);
 }

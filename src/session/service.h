@@ -9,6 +9,7 @@
 #include "engine/database.h"
 #include "kafka/cluster.h"
 #include "lake/lake.h"
+#include "security/authority.h"
 #include "session/jobs.h"
 #include "session/topics.h"
 
@@ -24,9 +25,11 @@ class Service {
     std::size_t threads = 0;
     std::uint64_t memory_bytes = 0;
     Jobs::Options jobs;
+    /// A server's, which may ask for rights to be checked.
+    Properties server_settings;
   };
 
-  /// Finishes or undoes what killed processes left. Throws Storage.
+  /// Finishes or undoes what killed processes left. Throws Storage or InvalidArgument.
   Service(const Options& options, const NoticeSink& notice);
 
   [[nodiscard]] const std::filesystem::path& home() const { return home_; }
@@ -35,6 +38,8 @@ class Service {
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
   Samples& samples() { return samples_; }
+  /// Null unless rights are checked.
+  security::Authority* authority() { return authority_.get(); }
   Jobs& jobs() { return jobs_; }
 
  private:
@@ -44,6 +49,7 @@ class Service {
   kafka::ClusterPool clusters_;
   std::unique_ptr<engine::Database> database_;
   Samples samples_;
+  std::unique_ptr<security::Authority> authority_;
   Jobs jobs_;
 };
 

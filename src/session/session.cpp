@@ -61,6 +61,10 @@ Session::Session(Service& service, User user, Settings settings, NoticeSink noti
 Session::~Session() { cancel(); }
 
 void Session::set(std::string_view key, const std::string& value) {
+  State state(workspace_);
+  state.statement = fmt::format("SET {}", key);
+  state.access.require_setting(key);
+  state.access.record();
   workspace_->change([&](Preferences& kept) { kept.settings.set(key, value); });
 }
 
@@ -78,7 +82,10 @@ std::shared_ptr<Job> Session::make_job(std::string_view statement, Job::Work wor
                                        const Properties& settings) {
   constexpr std::size_t kMaxJobs = 100;
   auto state = std::make_unique<State>(workspace_);
-  for (const auto& [key, value] : settings) state->settings.set(key, value);
+  for (const auto& [key, value] : settings) {
+    state->access.require_setting(key);
+    state->settings.set(key, value);
+  }
   const std::scoped_lock lock(mutex_);
   std::erase_if(jobs_, [](const auto& job) { return job->status().has_ended(); });
   if (jobs_.size() == kMaxJobs) {

@@ -42,6 +42,8 @@ class Settings {
   [[nodiscard]] Properties for_tables() const;
   /// Those that give a pipe's body its meaning, so that it keeps them for every run.
   [[nodiscard]] Properties for_pipes() const;
+  /// As they were before any statement changed one.
+  [[nodiscard]] Settings at_start() const { return {*starting_, starting_secrets_}; }
   /// Without the user, database and time.
   [[nodiscard]] engine::Dialect dialect() const;
 

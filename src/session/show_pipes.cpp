@@ -28,6 +28,7 @@ std::vector<Value> row_of(State& state, const Pipe& pipe) {
   pipes::Position position = pipe.position;
   std::string source;
   Value lag;
+  const int restrictions = state.access.restrictions();
   try {
     const PipeScope scope(state, pipe);
     const Route route(state, body);
@@ -42,14 +43,15 @@ std::vector<Value> row_of(State& state, const Pipe& pipe) {
     state.cancellation.check();
     state.notice(fmt::format("the lag of `{}` is unknown: {}", pipe.name, error.what()));
   }
+  const bool is_withheld = state.access.restrictions() > restrictions && !state.access.is_admin();
   const bool has_run = pipe.last_run > 0;
   return {Value::of_text(pipe.name),
           text_or_null(source),
           Value::of_text(std::visit([](const auto& statement) { return statement.table.name; }, body.statement)),
           pipe.every_seconds > 0 ? Value::of_integer(pipe.every_seconds) : Value(),
           Value::of_text(state_of(state, pipe)),
-          Value::of_text(pipes::offsets_text(position)),
-          lag,
+          is_withheld ? Value() : Value::of_text(pipes::offsets_text(position)),
+          is_withheld ? Value() : lag,
           has_run ? Value::of_integer(state.dialect.zone.to_local(pipe.last_run)) : Value(),
           has_run ? Value::of_integer(pipe.last_rows) : Value(),
           Value::of_integer(position.rows),
@@ -65,7 +67,7 @@ Result run(State& state, const hiveql::ShowPipes& show) {
   for (const Pipe& pipe : state.catalog.pipes()) {
     std::vector names{pipe.name};
     keep_matching(names, show.pattern);
-    if (pipe.database == database && !names.empty()) rows.push_back(row_of(state, pipe));
+    if (pipe.database == database && !names.empty() && state.access.may_manage(pipe)) rows.push_back(row_of(state, pipe));
   }
   return values_result({{"name", Kind::String},
                         {"source", Kind::String},

@@ -11,6 +11,8 @@
 #include "kafka/login_settings.h"
 #include "lake/partition_name.h"
 #include "session/file_tables.h"
+#include "session/grants.h"
+#include "session/statements.h"
 #include "session/stored_index.h"
 #include "storage/path.h"
 
@@ -42,7 +44,8 @@ void State::begin_statement() {
 
 void State::finish_statement(bool has_succeeded) {
   release_tables();
-  if (scans) workspace->note_skipped(scans->skipped());
+  access.record();
+  if (scans && access.restrictions() == 0) workspace->note_skipped(scans->skipped());
   if (const std::uint64_t bad = stats().bad_records; bad > 0 && has_succeeded) {
     notice(fmt::format("{} bad record{} skipped or read with NULLs; see dipper.bad.records, and a topic's `__error`",
                        bad, bad == 1 ? " was" : "s were"));
@@ -51,7 +54,7 @@ void State::finish_statement(bool has_succeeded) {
 
 Progress State::progress() {
   const std::scoped_lock lock(counters_mutex_);
-  if (!scans) return {};
+  if (!scans || access.restrictions() > 0) return {};
   const scan::Counters& counters = scans->counters();
   return {counters.records_read, counters.offsets_planned, counters.splits_done,
           std::max<std::uint64_t>(counters.splits_planned, counters.splits)};
@@ -59,7 +62,7 @@ Progress State::progress() {
 
 Stats State::stats() {
   const std::scoped_lock lock(counters_mutex_);
-  if (!scans) return {};
+  if (!scans || access.restrictions() > 0) return {};
   const scan::Counters& counters = scans->counters();
   Stats stats{.records_read = counters.records_read,
               .bytes_fetched = counters.bytes_fetched,
@@ -81,11 +84,12 @@ void State::release_tables() {
   if (scratch_ != nullptr && snapshots.contains(&scratch_->lake())) scratch_->lake().tidy(notice_once());
 }
 
-engine::Job State::job(engine::Translation query) const {
+engine::Job State::job(engine::Translation query) {
+  access.begin_reading();
   return {std::move(query), scans, settings.is_on("dipper.plan.copy"), take_turn};
 }
 
-std::vector<std::vector<Value>> State::values_of(engine::Translation query) const {
+std::vector<std::vector<Value>> State::values_of(engine::Translation query) {
   std::vector<std::vector<Value>> values;
   const std::unique_ptr<engine::RowStream> stream = connection->run(job(std::move(query)));
   while (const std::optional<formats::RowsView> rows = stream->next()) {
@@ -107,7 +111,7 @@ void State::require_database(const std::string& name) {
                 Hint{"with -b HOST:PORT it holds that cluster's topics"});
   }
   throw Error(ErrorCode::UnknownName, fmt::format("there is no database `{}`", name),
-              suggest(name, catalog.database_names(), "SHOW DATABASES lists them"));
+              suggest(name, database_names(), "SHOW DATABASES lists them"));
 }
 
 State::TableKey State::key_of(const hiveql::TableName& name) const {
@@ -118,16 +122,39 @@ std::optional<Table> State::find_table(const hiveql::TableName& name) {
   const TableKey key = key_of(name);
   std::optional<Table> table =
       scratch_ != nullptr ? scratch_->catalog().find_table(key.first, key.second) : std::nullopt;
-  if (!table) return catalog.find_table(key.first, key.second);
-  table->temporary = true;
+  if (table) table->temporary = true;
+  if (!table) table = catalog.find_table(key.first, key.second);
+  const auto pinned = pins_.find(key);
+  if (table && pinned != pins_.end() && pinned->second != std::pair(table->temporary, table->id)) {
+    throw changed_meanwhile(*table);
+  }
   return table;
+}
+
+std::optional<Table> State::pin(const hiveql::TableName& name) {
+  std::optional<Table> table = find_table(name);
+  pins_.try_emplace(key_of(name), table && table->temporary, table ? table->id : 0);
+  return table;
+}
+
+std::int64_t State::put_table(const Table& table) {
+  const std::int64_t id = catalog_of(table).put_table(table);
+  if (table.id != 0) return id;
+  if (!table.temporary) give_to_maker(*this, catalog::table_object(id));
+  const auto pinned = pins_.find({table.database, table.name});
+  if (pinned != pins_.end() && pinned->second.second == 0) pinned->second = {table.temporary, id};
+  return id;
 }
 
 Table State::require_table(const hiveql::TableName& name) {
   if (std::optional<Table> table = find_table(name)) return std::move(*table);
+  throw no_such_table(name);
+}
+
+Error State::no_such_table(const hiveql::TableName& name) {
   const std::string in_database = key_of(name).first;
   require_database(in_database);
-  throw Error(ErrorCode::UnknownTable,
+  return Error(ErrorCode::UnknownTable,
               fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
               suggest(name.name, table_names(in_database),
                       topics.are_reachable()
@@ -136,15 +163,29 @@ Table State::require_table(const hiveql::TableName& name) {
               name.position);
 }
 
-Table State::require_readable(const hiveql::TableName& name) {
-  if (std::optional<Table> table = find_table(name)) return std::move(*table);
+Table State::require_readable(const hiveql::TableName& name, bool is_for_definer) {
+  // A reader's temporary table must not take the place of one that a view or a policy names.
+  const auto [in_database, own] = key_of(name);
+  std::optional<Table> stored = is_for_definer ? catalog.find_table(in_database, own) : find_table(name);
+  if (!stored) stored = audit_table(*this, in_database, own);
+  if (stored) return std::move(*stored);
   const std::optional<std::string> topic = topics.meant_by(name);
-  if (!topic) return require_table(name);
+  if (!topic) throw no_such_table(name);
+  if (!is_for_definer && !topics.may_see(*topic)) {
+    if (in_database != Topics::kDatabase) throw no_such_table(name);
+    access.deny("SELECT", in_database + "/" + *topic);
+  }
   if (std::optional<Table> table = topics.table(*topic)) return std::move(*table);
-  std::vector<std::string> names = table_names(key_of(name).first);
+  std::vector<std::string> names = table_names(in_database);
   std::ranges::move(topics.names(), std::back_inserter(names));
   throw Error(ErrorCode::UnknownTable, fmt::format("there is no table or topic `{}`", *topic),
               suggest(*topic, names, "SHOW TABLES and SHOW TOPICS list them"), name.position);
+}
+
+std::vector<std::string> State::database_names() {
+  std::vector<std::string> names = catalog.database_names();
+  std::erase_if(names, [&](const std::string& name) { return !access.allows(Right::See, security::Object{name}); });
+  return names;
 }
 
 std::vector<std::string> State::table_names(const std::string& in_database) {
@@ -155,6 +196,7 @@ std::vector<std::string> State::table_names(const std::string& in_database) {
 
 std::vector<Table> State::tables_in(const std::string& name) {
   std::vector<Table> tables = catalog.tables(name);
+  std::erase_if(tables, [&](const Table& table) { return !access.allows(Right::See, table); });
   for (Table& temporary : scratch_ != nullptr ? scratch_->catalog().tables(name) : std::vector<Table>()) {
     std::erase_if(tables, [&](const Table& table) { return table.name == temporary.name; });
     tables.emplace_back(std::move(temporary)).temporary = true;
@@ -237,19 +279,27 @@ std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) 
   return snapshots_.at(&lake);
 }
 
-engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database) {
-  const Table table = require_readable({name.database.empty() ? in_database : name.database, name.name, name.position});
+engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database, engine::Definer* definer) {
+  const Table table = require_readable({name.database.empty() ? in_database : name.database, name.name, name.position}, definer != nullptr);
   if (table.kind == Table::Kind::Topic) {
+    // Compiling it may ask a registry with the server's login.
+    if (definer == nullptr && !access.allows(Right::See, table)) access.require(Right::Select, table);
     const std::shared_ptr<const scan::Table> topic = compile(table);
-    return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic)};
+    const std::shared_ptr<const engine::Guard> guard = access.guard(table, topic->columns(), definer);
+    return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic), guard};
   }
   if (table.kind == Table::Kind::Files && !snapshots_.contains(&lake_at(table.location))) {
     // The definition must be no older than the snapshot.
     snapshot_at(table.location);
-    return this->table(name, in_database);
+    return this->table(name, in_database, definer);
   }
-  if (table.kind == Table::Kind::Files) return engine::FileTable{rows_of(table), table.temporary};
-  engine::View view{hiveql::parse_query(table.query), table.query_database};
+  const auto guard = access.is_checked() ? access.guard(table, all_fields(*this, table), definer) : nullptr;
+  if (table.kind == Table::Kind::Files) return engine::FileTable{rows_of(table), table.temporary, guard};
+  engine::View view{.query = hiveql::parse_query(table.query), .database = table.query_database, .guard = guard};
+  if (access.is_checked()) {
+    view.definer = std::make_shared<engine::Definer>(table.definer, table.checked_tables,
+                                                     definer != nullptr ? definer->viewer : std::nullopt);
+  }
   for (const catalog::Column& column : table.columns) {
     view.columns.emplace_back(column.name, table.query_columns.at(view.columns.size()));
   }

@@ -14,6 +14,7 @@
 #include "engine/database.h"
 #include "engine/names.h"
 #include "hiveql/statement.h"
+#include "session/access.h"
 #include "session/result.h"
 #include "session/service.h"
 #include "session/topics.h"
@@ -35,23 +36,29 @@ class State final : public engine::Names, public Preferences {
   /// commits calls it between them.
   void release_tables();
   void finish_statement(bool has_succeeded);
-  [[nodiscard]] engine::Job job(engine::Translation query) const;
-  /// Any thread may call these. They leave out the times and the rows.
+  [[nodiscard]] engine::Job job(engine::Translation query);
+  /// Any thread may call these. They leave out the times and the rows, and everything if the user may not see all that is read.
   [[nodiscard]] Progress progress();
   [[nodiscard]] Stats stats();
   /// Runs a query with a small result.
-  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query) const;
+  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query);
 
   /// Throws UnknownName.
   void require_database(const std::string& name);
   [[nodiscard]] TableKey key_of(const hiveql::TableName& name) const;
   /// A temporary table hides a permanent one.
   std::optional<catalog::Table> find_table(const hiveql::TableName& name);
+  /// The same, and from now on a call that finds another table under the name throws Conflict. So a statement acts on the table for which its rights were checked.
+  std::optional<catalog::Table> pin(const hiveql::TableName& name);
+  void forget_pins() { pins_.clear(); }
+  /// Stores a table, and gives a new one to its maker. Returns its id.
+  std::int64_t put_table(const catalog::Table& table);
   /// Throws UnknownName.
   catalog::Table require_table(const hiveql::TableName& name);
   /// The same for a statement that only reads, which may also name a topic that has no table.
-  catalog::Table require_readable(const hiveql::TableName& name);
-  /// Temporary ones too, in order.
+  catalog::Table require_readable(const hiveql::TableName& name, bool is_for_definer = false);
+  /// These give those that the user may see, with temporary ones, in order.
+  std::vector<std::string> database_names();
   std::vector<catalog::Table> tables_in(const std::string& name);
   std::vector<std::string> table_names(const std::string& in_database);
   /// Gives each notice only once in the session.
@@ -77,7 +84,7 @@ class State final : public engine::Names, public Preferences {
   static TableKey split_name(const std::string& name, const std::string& otherwise);
   std::optional<catalog::Function> find_function(const std::string& name, const std::string& in_database);
 
-  engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database) override;
+  engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database, engine::Definer* definer) override;
   std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& in_database) override;
   std::optional<engine::UserFunction> function(const std::string& name, const std::string& in_database) override;
   std::vector<std::string> function_names() override;
@@ -87,10 +94,13 @@ class State final : public engine::Names, public Preferences {
   catalog::Catalog& catalog;
   Cancellation cancellation;
   Topics topics{*this};
+  Access access{*this};
   std::unique_ptr<engine::Connection> connection;
 
   // The job gives these.
   std::string job_id;
+  /// Without secrets.
+  std::string statement;
   NoticeSink notice;
   /// Waits, if reading so many rows needs a turn.
   std::function<void(std::uint64_t rows)> take_turn;
@@ -109,6 +119,7 @@ class State final : public engine::Names, public Preferences {
  private:
   [[nodiscard]] Properties properties_of(const catalog::Table& table) const;
   [[nodiscard]] std::string name_of(const catalog::Table& table) const;
+  [[nodiscard]] Error no_such_table(const hiveql::TableName& name);
   void remark_on_folders(const catalog::Table& table);
 
   /// Guards the counters against `progress` and `stats` while they are replaced.
@@ -118,6 +129,8 @@ class State final : public engine::Names, public Preferences {
   /// By whether the table is temporary, its id and its location.
   std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> file_tables_;
   std::map<TableKey, std::shared_ptr<const engine::PipeRows>> pipes_;
+  /// Whether each is temporary, and its id. Both are 0 for a name that had no table.
+  std::map<TableKey, std::pair<bool, std::int64_t>> pins_;
 };
 
 std::vector<Field> fields_of(const std::vector<catalog::Column>& columns);

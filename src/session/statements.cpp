@@ -15,13 +15,13 @@ bool is_one_of(const hiveql::Statement& statement) {
 bool only_lists(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* set = std::get_if<Set>(&statement)) return !set->value;
-  return is_one_of<Explain, ShowNames, ShowTable, ShowPartitions, ShowPipes, ShowPipe, ShowIndexes, ShowJobs,
+  return is_one_of<Explain, ShowNames, ShowTable, ShowPartitions, ShowPipes, ShowPipe, ShowIndexes, ShowJobs, ShowRoles, ShowGrants,
                    DescribeTable, DescribeDatabase, DescribeFunction>(statement);
 }
 
 bool stores(const hiveql::Statement& statement) {
   using namespace hiveql;
-  return !only_lists(statement) && !is_one_of<Query, Set, Reset, Use, KillQuery>(statement);
+  return !only_lists(statement) && !is_one_of<Query, Set, SetRole, Reset, Use, KillQuery>(statement);
 }
 
 /// These take locks as they go. One that waited for a turn meanwhile could hold up those that have theirs.
@@ -50,6 +50,7 @@ Result run_statement(State& state, const hiveql::Statement& statement) {
   for (int attempt = 1;; ++attempt) {
     state.begin_statement();
     try {
+      authorize(state, statement);
       Result result = std::visit(Overloaded{[](const hiveql::RunFile& file) { return refuse_source(file); },
                                             [&](const auto& each) { return run(state, each); }},
                                  statement);
@@ -59,6 +60,7 @@ Result run_statement(State& state, const hiveql::Statement& statement) {
       if (error.code() != ErrorCode::Conflict || attempt == kAttempts) throw;
     }
     state.release_tables();
+    state.forget_pins();
   }
 }
 

@@ -13,6 +13,32 @@ Result run_statement(State& state, const hiveql::Statement& statement);
 /// The columns that it would give, or none if it cannot tell without changing something.
 Result describe_statement(State& state, const hiveql::Statement& statement);
 
+// needs.cpp. These throw Denied.
+void authorize(State& state, const hiveql::Statement& statement);
+struct Route;
+/// Call it within the pipe's scope.
+void authorize_writes(State& state, const Route& route);
+
+// guards.cpp
+/// Every column that a query can name.
+std::vector<Field> all_fields(State& state, const catalog::Table& table);
+/// Whether it holds the values of other columns.
+bool is_raw_column(std::string_view name);
+
+// grants.cpp
+Result run(State& state, const hiveql::GrantPrivileges& statement);
+Result run(State& state, const hiveql::SetOwner& set);
+Result run(State& state, const hiveql::ShowGrants& show);
+
+// roles.cpp
+Result run(State& state, const hiveql::DefineRole& define);
+Result run(State& state, const hiveql::GrantRoles& grant);
+Result run(State& state, const hiveql::SetRole& set);
+Result run(State& state, const hiveql::ShowRoles& show);
+
+// masks.cpp
+Result run(State& state, const hiveql::SetMask& set);
+
 // queries.cpp
 Result run(State& state, const hiveql::Query& query);
 Result run(State& state, const hiveql::Explain& explain);

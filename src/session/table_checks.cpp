@@ -55,7 +55,7 @@ std::int64_t store(State& state, const Table& table) {
   state.require_database(table.database);
   catalog::Catalog& catalog = state.catalog_of(table);
   if (!catalog.find_database(table.database)) catalog.add_database({table.database});
-  return catalog.put_table(table);
+  return state.put_table(table);
 }
 
 std::int64_t store_new(State& state, const Table& table) {

@@ -35,9 +35,13 @@ std::shared_ptr<kafka::Cluster> Topics::cluster() {
   return state_.service.clusters().get(kafka::ClientConfig::for_consumer(properties(), notice), notice);
 }
 
+bool Topics::may_see(const std::string& topic) {
+  return state_.access.allows(Right::See, security::Object{std::string(kDatabase), lower(topic), 0, /*is_topic=*/true});
+}
+
 std::vector<std::string> Topics::names(bool with_internal) {
   std::vector<std::string> names = cluster()->topic_names(state_.cancellation);
-  if (!with_internal) std::erase_if(names, [](const std::string& name) { return name.starts_with("__"); });
+  std::erase_if(names, [&](const std::string& name) { return (!with_internal && name.starts_with("__")) || !may_see(name); });
   return names;
 }
 
@@ -50,7 +54,7 @@ std::optional<std::string> Topics::meant_by(const hiveql::TableName& name) {
 }
 
 std::optional<std::string> Topics::spelling_of(const std::string& name) {
-  std::vector<std::string> spellings = names(/*with_internal=*/true);
+  std::vector<std::string> spellings = cluster()->topic_names(state_.cancellation);
   std::erase_if(spellings, [&](const std::string& topic) { return !equals_ignoring_case(topic, name); });
   if (spellings.size() > 1) {
     throw Error(ErrorCode::UnknownName,

@@ -45,7 +45,9 @@ class Topics {
   [[nodiscard]] bool are_reachable() const;
   /// Throws InvalidArgument unless they are reachable.
   std::shared_ptr<kafka::Cluster> cluster();
-  /// Without Kafka's own, unless they are asked for.
+  /// An empty name asks for any.
+  [[nodiscard]] bool may_see(const std::string& topic);
+  /// Those that the user may see, without Kafka's own unless they are asked for.
   std::vector<std::string> names(bool with_internal = false);
 
   /// The topic's name that a table's may stand for, in lower case. It contacts no broker.

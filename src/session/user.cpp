@@ -13,7 +13,7 @@ User User::of_process() {
   std::array<char, 4096> buffer{};
   getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
   const std::string name = found != nullptr ? found->pw_name : std::to_string(geteuid());
-  return {name, name, true};
+  return {name, name, true, true};
 }
 
 }  // namespace dipper::session

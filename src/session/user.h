@@ -11,6 +11,12 @@ struct User {
   std::string real_name;
   /// Sees and kills everyone's jobs.
   bool is_admin = false;
+  /// Whether no rights are checked, even where others' are.
+  bool owns_home = false;
+  // For the audit trail.
+  std::string address;
+  std::string door;
+  std::string session;
 
   /// The account that runs the process, which has every right.
   static User of_process();

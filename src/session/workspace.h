@@ -23,6 +23,8 @@ struct Preferences {
   Settings settings;
   std::string database = catalog::kDefaultDatabase;
   std::map<std::string, catalog::Function> temporary_functions;
+  /// As SET ROLE gave it.
+  std::string role = "all";
 };
 
 /// What a session keeps between its statements, several of which may be under way. Thread-safe.

@@ -16,6 +16,7 @@
 #include <future>
 #include <mutex>
 
+#include "engine/duck/barriers.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/scans_below.h"
 #include "engine/duck/storage_files.h"
@@ -203,7 +204,7 @@ class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
 
 void begin_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   if (RunningJob::of(input.context).job.query.files.empty()) return;
-  show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan});
+  show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan}, /*is_last=*/false);
 }
 
 /// A LIMIT over a bare scan, and a search for a topic's first or last records, stop early.
@@ -233,12 +234,12 @@ std::uint64_t rows_to_read(duckdb::ClientContext& client, duckdb::LogicalOperato
 
 void finish_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   const Job& job = RunningJob::of(input.context).job;
-  const bool reads_topics = !job.query.topics.empty();
   // Constants are folded by now.
-  if (reads_topics) show_filters_to_scans(input.context, *plan, {kTopicScan});
+  show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
   RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
   if (job.copies_plan) plan = plan->Copy(input.context);
-  if (reads_topics) add_taps(*plan);
+  if (!job.query.topics.empty()) add_taps(*plan);
+  remove_barriers(plan);
   if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });
 }
 

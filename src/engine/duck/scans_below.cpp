@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "engine/duck/barriers.h"
+
 namespace dipper::engine::duck {
 namespace {
 
@@ -36,6 +38,10 @@ bool passes_on(const LogicalOperator& step, std::size_t input) {
          step.type == Step::LOGICAL_UNNEST || step.type == Step::LOGICAL_ORDER_BY;
 }
 
+bool has_barrier(const LogicalOperator& step) {
+  return is_barrier(step) || std::ranges::any_of(step.children, [](const auto& child) { return has_barrier(*child); });
+}
+
 bool streams(const LogicalOperator& step, std::size_t input) {
   return input == 0 && step.type != Step::LOGICAL_ORDER_BY &&
          (step.children.size() == 1 || step.type == Step::LOGICAL_CROSS_PRODUCT || builds_before_probing(step));
@@ -54,6 +60,11 @@ bool builds_before_probing(const LogicalOperator& step) {
 void for_scans_below(LogicalOperator& step, const Expression& expression, Reach reach,
                      const std::function<void(duckdb::LogicalGet&, const Expression&)>& visit) {
   if (step.type == Step::LOGICAL_GET) return visit(step.Cast<duckdb::LogicalGet>(), expression);
+  if (is_barrier(step)) {
+    return for_scans_below(*step.children[0], expression, reach, [&](duckdb::LogicalGet& get, const Expression& below) {
+      if (may_cross_barrier(below, get)) visit(get, below);
+    });
+  }
   if (step.type == Step::LOGICAL_PROJECTION && is_small(expression)) {
     bool reads_it = false;
     Test below = expression.Copy();
@@ -73,9 +84,11 @@ void for_scans_below(LogicalOperator& step, const Expression& expression, Reach 
 }
 
 void show_filters_to_scans(duckdb::ClientContext& client, LogicalOperator& step,
-                           std::initializer_list<std::string_view> scans) {
+                           std::initializer_list<std::string_view> scans, bool is_last) {
+  const bool is_barred = step.type == Step::LOGICAL_FILTER && has_barrier(step);
   const auto show = [&](duckdb::LogicalGet& get, const Expression& test) {
-    if (!test.CanThrow() || std::ranges::count(scans, get.function.name) == 0) return;
+    if (!is_barred && (!test.CanThrow() || std::ranges::count(scans, get.function.name) == 0)) return;
+    if (!get.function.pushdown_complex_filter || (is_barred && !is_last)) return;
     duckdb::vector<Test> tests;
     tests.push_back(test.Copy());
     get.function.pushdown_complex_filter(client, get, get.bind_data.get(), tests);
@@ -85,7 +98,7 @@ void show_filters_to_scans(duckdb::ClientContext& client, LogicalOperator& step,
       for_scans_below(*step.children[0], *test, Reach::Any, show);
     }
   }
-  for (const auto& child : step.children) show_filters_to_scans(client, *child, scans);
+  for (const auto& child : step.children) show_filters_to_scans(client, *child, scans, is_last);
 }
 
 }  // namespace dipper::engine::duck

@@ -59,7 +59,7 @@ class Wait final : public duckdb::AsyncTask {
 unique_ptr<FunctionData> bind_topic(ClientContext& client, duckdb::TableFunctionBindInput& input,
                                     duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
   const Job& job = RunningJob::of(client).job;
-  const auto& [table, part, indexes] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
+  const auto& [table, part, indexes, guard] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
   for (const Field& column : table->columns()) {
     types.push_back(logical_type(column.type));
     names.push_back(fmt::format("c{}", names.size()));
@@ -67,6 +67,7 @@ unique_ptr<FunctionData> bind_topic(ClientContext& client, duckdb::TableFunction
   return guarded([&] {
     auto bound = duckdb::make_uniq<BoundTopic>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
     if (!part) bound->plan.indexes = indexes;
+    bound->plan.is_guarded = guard && guard->hides();
     return bound;
   });
 }

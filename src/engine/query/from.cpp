@@ -64,6 +64,11 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
   });
   Rows rows = rows_of(relation, source.alias.empty() && name != nullptr ? name->name : source.alias);
   for (Column& column : std::span(rows.columns).last(extras.hidden)) column.reach = Column::Reach::ByName;
+  if (extras.guard && extras.guard->on_read) {
+    for (Column& column : rows.columns) {
+      column.on_read = [guard = extras.guard, own = column.name] { guard->on_read(own); };
+    }
+  }
   if (source.column_aliases.size() > rows.columns.size() - extras.hidden) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` names more columns than it has", source.alias),
                 source.position);
@@ -79,7 +84,7 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
 void Translator::add_short_names(Rows& rows, const scan::Table& topic) {
   const auto add = [&](const char* name, scan::Metadata column, Kind kind) {
     const Column& full = rows.columns[topic.index_of(column)];
-    rows.columns.push_back({full.table, name, cast(full.value, kind, dialect_), Column::Reach::Spare});
+    rows.columns.push_back({full.table, name, cast(full.value, kind, dialect_), Column::Reach::Spare, false, full.on_read});
   };
   add("partition", scan::Metadata::Partition, Kind::Int);
   add("offset", scan::Metadata::Offset, Kind::BigInt);
@@ -112,9 +117,11 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
     result_.reads_temporary_table = result_.reads_temporary_table || files.temporary;
     return file_rows(files.rows);
   };
-  TableMeaning meaning = names_.table(name, environment.database);
+  TableMeaning meaning = names_.table(name, environment.database, definer_);
   const hiveql::TableName full{name.database.empty() ? environment.database : name.database, name.name};
-  return std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
+  Relation whole = std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
+  extras.guard = std::visit([](const auto& each) { return each.guard; }, meaning);
+  return extras.guard && extras.guard->hides() ? guarded(whole, *extras.guard) : whole;
 }
 
 Relation Translator::topic_rows(const TopicTable& topic) {
@@ -142,7 +149,9 @@ Relation Translator::numbered_rows(const std::shared_ptr<const lake::Table>& tab
 Relation Translator::view(const hiveql::TableName& name, const View& view) {
   const std::string what = fmt::format("view {}.{}", name.database, name.name);
   const Nested nested(*this, Nested::kQuery, what);
+  Definer* outer = std::exchange(definer_, view.definer.get());
   const Relation inner = within_definition(what, [&] { return query(view.query, {view.database}); });
+  definer_ = outer;
   std::vector<bool> used(inner.columns.size());
   Relation result = project(inner, [&](const std::vector<Typed>& columns) {
     std::vector<Typed> chosen;
@@ -162,7 +171,7 @@ Relation Translator::view(const hiveql::TableName& name, const View& view) {
   for (std::size_t index = 0; index < view.columns.size(); ++index) {
     result.columns[index].name = view.columns[index].first;
   }
-  return result;
+  return view.definer && view.definer->has_lent ? behind_barrier(std::move(result)) : result;
 }
 
 Rows Translator::sample(Rows rows, const hiveql::Sample& sample, const Environment& environment) {
@@ -218,7 +227,7 @@ std::string Translator::join_using(Rows& left, Rows& right, const Join& join, co
   std::vector<Typed> tests;
   for (const std::string& name : join.using_columns) {
     const Column first = side(left, name);
-    const std::vector<Typed> values{first.value, side(right, name).value};
+    const std::vector<Typed> values{first.read(), side(right, name).read()};
     tests.push_back(call("=", values, dialect_));
     const Typed value = join.kind == Join::Kind::Full ? call("coalesce", values, dialect_)
                                                       : values[join.kind == Join::Kind::Right ? 1 : 0];

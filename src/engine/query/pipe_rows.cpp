@@ -33,18 +33,9 @@ Relation Translator::pipe_rows(const hiveql::TableName& name, const Environment&
   return result;
 }
 
-/// A pipe has its own names and dialect, and so its own translator, which carries on this one's counts.
 Relation Translator::not_yet_copied(const PipeRows& pipe) {
-  Translator inner(*pipe.names, pipe.dialect);
-  const auto exchange_state = [&] {
-    std::swap(inner.result_, result_);
-    std::swap(inner.table_count_, table_count_);
-    std::swap(inner.tables_read_, tables_read_);
-  };
-  inner.depth_ = depth_;
-  exchange_state();
-  Relation rows = inner.inserted(pipe.query, pipe.filling);
-  exchange_state();
+  Relation rows;
+  translate_apart(*pipe.names, pipe.dialect, [&](Translator& inner) { rows = inner.inserted(pipe.query, pipe.filling); });
   return rows;
 }
 

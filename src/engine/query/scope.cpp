@@ -97,7 +97,7 @@ const Grouping::Key* Scope::find_key(const Term& term) const {
 }
 
 Typed Scope::read(const Column& column) const {
-  if (grouping == nullptr) return column.value;
+  if (grouping == nullptr) return column.read();
   if (const Grouping::Key* key = find_key({nullptr, &column})) return key->value;
   if (grouping->table.empty()) {
     throw Error(ErrorCode::InvalidArgument,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,14 @@ struct Column {
   Reach reach = Reach::Everywhere;
   /// Whether its table's columns are those that a sample of a topic showed.
   bool is_sampled = false;
+  /// Checks the reader's right to it. It may be null.
+  std::function<void()> on_read;
+
+  /// Throws Denied.
+  [[nodiscard]] const Typed& read() const {
+    if (on_read) on_read();
+    return value;
+  }
 };
 
 /// A SELECT statement whose columns are named c0, c1 and so on.

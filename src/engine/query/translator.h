@@ -37,6 +37,8 @@ class Translator {
   Relation events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only);
   Relation rewritten(const std::shared_ptr<const lake::Table>& touched, std::int64_t changes);
   Relation shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared);
+  /// Applies a guard's rules and blanks.
+  Relation guarded(const Relation& relation, const Guard& guard);
   Translation finish(Relation relation);
 
  private:
@@ -90,6 +92,7 @@ class Translator {
     std::size_t hidden = 0;
     /// Set for a topic under `dipper.kafka.short.names`.
     std::shared_ptr<const scan::Table> with_short_names;
+    std::shared_ptr<const Guard> guard;
   };
   Relation table(const hiveql::TableName& name, const Environment& environment, Extras& extras);
   void add_short_names(Rows& rows, const scan::Table& topic);
@@ -107,6 +110,13 @@ class Translator {
   /// Wraps rows in a subquery with one more item, or a clause after its FROM. Returns the subquery's name.
   std::string wrap(Rows& rows, const std::string& item, const std::string& clause);
   std::string new_table_name() { return "t" + std::to_string(table_count_++); }
+
+  // guards.cpp
+  /// Lets nothing above it see a row that it does not give.
+  static Relation behind_barrier(Relation relation);
+  Typed rule_value(const Guard& guard, const Guard::Rule& rule, const std::vector<Column>& columns, const Type& type);
+  /// Runs a step on a translator with other names and another dialect, which carries on this one's counts.
+  void translate_apart(Names& names, const Dialect& dialect, const std::function<void(Translator&)>& step);
 
   // changes.cpp
   void assign(const hiveql::Merge::Clause& clause, const std::vector<Field>& columns, const Scope& scope,
@@ -138,6 +148,8 @@ class Translator {
   Names& names_;
   const Dialect& dialect_;
   SharedRows* shared_;
+  /// Of the stored text that is being expanded.
+  Definer* definer_ = nullptr;
   std::size_t shared_width_ = 0;
   Translation result_;
   int table_count_ = 0;

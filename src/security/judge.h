@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "security/ranger/engine.h"
+#include "security/rights.h"
+
+namespace dipper::security {
+
+/// The roles that a principal is in, directly or through others, as principals. It reaches `admin` only if asked to.
+std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals, bool with_admin);
+
+/// What one user may do, by the catalog's grants or by Ranger's policies, with the roles of one moment. The catalog
+/// must outlive it. Calls throw Storage.
+class Judge {
+ public:
+  struct Person {
+    std::string name;
+    std::set<std::string> groups;
+    /// Whether the server's settings put the user in the role `admin`.
+    bool is_listed_admin = false;
+    /// As SET ROLE gave it. Empty takes every role, `admin` too.
+    std::string role;
+  };
+  /// A column's name, how HiveQL quotes that, and its type.
+  struct Column {
+    std::string name;
+    std::string quoted;
+    std::string type;
+  };
+
+  /// Without Ranger's engine, grants decide.
+  Judge(catalog::Catalog& catalog, std::shared_ptr<const ranger::Engine> ranger, const Person& person);
+
+  /// The user, the groups, and the roles that are in force.
+  [[nodiscard]] const std::set<std::string>& principals() const { return principals_; }
+  [[nodiscard]] bool is_admin() const { return principals_.contains("ROLE admin"); }
+  [[nodiscard]] bool is_in(const std::string& role) const { return all_roles_.contains("ROLE " + role); }
+
+  [[nodiscard]] Decision decide(Right right, const Object& object) const;
+  /// Whether each may be read. With `by_name`, only a rule that names the column counts.
+  [[nodiscard]] std::vector<Decision> decide_columns(const Object& table, std::span<const Column> columns,
+                                                     bool by_name = false) const;
+  [[nodiscard]] std::vector<Rule> rules(const Object& table, std::span<const Column> columns) const;
+  /// The user's grants on the object, and on its database.
+  [[nodiscard]] std::vector<catalog::Grant> held(const Object& object) const;
+
+ private:
+  [[nodiscard]] bool is_granted(Right right, const Object& object) const;
+  [[nodiscard]] bool holds_any_in(const Object& database) const;
+  [[nodiscard]] ranger::Request request_for(const Object& object) const;
+
+  catalog::Catalog& catalog_;
+  std::shared_ptr<const ranger::Engine> ranger_;
+  std::set<std::string> principals_;
+  std::set<std::string> all_roles_;
+  /// Without a path.
+  ranger::Request request_;
+};
+
+}  // namespace dipper::security

@@ -1,0 +1,3 @@
+add_executable(ranger_decide decide.cpp)
+dipper_group_sources(ranger_decide)
+target_link_libraries(ranger_decide PRIVATE dipper_security)
