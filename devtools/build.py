@@ -20,8 +20,9 @@ def configure(preset: str = "release") -> Path:
     return ROOT / "build" if preset == "release" else ROOT / "build" / preset
 
 
-def build(preset: str = "release", *targets: str) -> Path:
+def build(preset: str = "release", *targets: str, is_idle: bool = False) -> Path:
     """Builds the targets, or all that the tests run, and returns the folder of the programs."""
     folder = configure(preset)
-    subprocess.run(["ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
+    priority = ["nice", "-n", "19"] if is_idle else []
+    subprocess.run([*priority, "ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
     return folder / "bin"

@@ -216,7 +216,7 @@ def test_sigterm_lets_jobs_finish_and_takes_no_more(stocked):
 
 def test_draining_ends_at_its_timeout(stocked):
     with serve(stocked, {"hive.server2.graceful.stop.timeout": "1s"}) as server:
-        begin(pyhive(server), ENDLESS)
+        _cursor = begin(pyhive(server), ENDLESS)
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(60) == 0
         assert server.events("job")[-1]["error"] == "the server was stopped"
@@ -230,7 +230,7 @@ def test_hanging_up_cancels(server):
         await_jobs(server, running=1)
     await_jobs(server, running=0)
     client = pyhive(server)
-    begin(client, ENDLESS)
+    _cursor = begin(client, ENDLESS)
     await_jobs(server, running=1)
     client._transport.close()
     await_jobs(server, running=0)
@@ -246,11 +246,12 @@ def test_idle_results_sessions_and_old_jobs_are_freed(stocked):
             cursor.fetchall()
         wait_until(lambda: all(job["state"] != "TIMED_OUT" for job in jobs(watcher)), "the job was forgotten")
     with serve(stocked, {"hive.server2.idle.session.timeout": "1s"}) as server, postgres(server) as client:
+        stored = set(stocked.home.rglob("*.parquet"))
         over_http = hive.connect("127.0.0.1", server.http_port, scheme="http", username="bea")
         ask(over_http, "CREATE TEMPORARY TABLE mine AS SELECT 1 n")
-        assert list(stocked.home.rglob("*/mine*"))
+        assert set(stocked.home.rglob("*.parquet")) > stored
         wait_until(lambda: server.metrics()['dipper_connections{door="postgres"}'] == 0, "the connection was closed")
-        wait_until(lambda: not list(stocked.home.rglob("*/mine*")), "the temporary table was dropped")
+        wait_until(lambda: set(stocked.home.rglob("*.parquet")) == stored, "the temporary table was dropped")
         with pytest.raises(hive.OperationalError, match="Invalid SessionHandle"):
             ask(over_http, "SELECT 1")
         with pytest.raises(psycopg.OperationalError):
@@ -263,7 +264,7 @@ def test_strangers_are_capped_in_bytes_time_and_number(stocked):
         huge = struct.pack(">i", 1 << 20)
         for port, greeting, answer in [
             (server.port, b"\x01" + huge, b"past the limit"),
-            (server.pg_port, huge, b"bytes"),
+            (server.pg_port, huge, b"past 128 KiB"),
             (server.http_port, b"POST /cliservice HTTP/1.1\r\n" + b"A: " + b"b" * 100_000 + b"\r\n", b"400"),
         ]:
             connection = raw(port)
@@ -337,4 +338,4 @@ def test_many_clients_at_once_get_their_own_answers(dipper, table, rounds):
         await_jobs(server, running=0, queued=0, fetching=0)
         metrics = server.metrics()
         assert metrics["dipper_job_seconds_count"] == len(server.events("job")) >= clients * steps
-        assert 'dipper_jobs_ended_total{state="FAILED"}' not in metrics
+        assert [job for job in server.events("job") if job["state"] == "FAILED"] == []

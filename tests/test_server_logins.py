@@ -88,7 +88,7 @@ def directory(stores):
     for group, users in GROUPS.items():
         members = "".join(f"\nmember: {entry_name(user)}" for user in users)
         entries.append(f"dn: cn={group},ou=groups,{BASE}\nobjectClass: groupOfNames\ncn: {group}{members}")
-    with Ldap(stores / "ldap", "\n\n".join(entries) + "\n", stores / "broker.pem", stores / "broker.key") as running:
+    with Ldap(stores / "ldap", "\n\n".join(entries) + "\n", stores / "directory.pem", stores / "directory.key") as running:
         yield running
 
 
@@ -96,7 +96,7 @@ def directory(stores):
 def by_ldap(directory, stores):
     return {
         "hive.server2.authentication": "LDAP",
-        LDAP + "url": f"ldaps://localhost:{directory.tls_port}",
+        LDAP + "url": f"ldaps://127.0.0.1:{directory.tls_port}",
         LDAP + "baseDN": f"ou=people,{BASE}",
         "dipper.server.ldap.ca.location": stores / "ca.pem",
     }
@@ -166,6 +166,8 @@ def test_kerberos_at_every_door_with_names_and_impersonation(java, kdc, kerberos
         for transport in trusting, trusting + HTTP:
             url = hive_url(server, BY_TICKET + transport)
             java("kinit", "portal/app", keytab(kdc, "portal/app"))
+            if HTTP in transport:
+                assert who(java, url.replace("=hive/", "=HTTP/")) == ["portal", "portal"]
             assert who(java, url) == ["portal", "portal"]
             assert who(java, url + "hive.server2.proxy.user=bea") == ["bea", "portal"]
             with pytest.raises(JdbcError, match="Failed to validate proxy privilege of portal for ann"):
@@ -214,7 +216,7 @@ def test_a_name_stays_text_and_an_empty_password_is_refused(by_ldap, directory, 
     settings = {**by_ldap, LDAP + "groupFilter": "analysts", LDAP + "groupDNPattern": f"cn=%s,ou=groups,{BASE}"}
     if searching:
         settings |= {LDAP + "binddn": entry_name("reader"), LDAP + "bindpw": "${env:READER}"}
-        settings |= {LDAP + "url": f"ldap://localhost:{directory.port}", "dipper.server.ldap.starttls": "true"}
+        settings |= {LDAP + "url": f"ldap://127.0.0.1:{directory.port}", "dipper.server.ldap.starttls": "true"}
     with serve(stocked, settings, READER="reader-marker") as server:
         for user in "ann", "o,(*)":
             with by_password(server, user, f"{user}-marker") as client:
@@ -224,13 +226,13 @@ def test_a_name_stays_text_and_an_empty_password_is_refused(by_ldap, directory, 
                 by_password(server, user, "bea-marker" if user == "bea" else "ann-marker")
         with socket.create_connection(("127.0.0.1", server.port)) as raw:
             raw.sendall(b"\x01\0\0\0\x05PLAIN\x02\0\0\0\x05\0ann\0")
-            assert raw.recv(1000)[5:] == b"the password of 'ann' is empty"
+            assert raw.recv(1000)[5:] == b'the password of "ann" is empty'
 
 
 def test_a_directory_that_cannot_be_trusted_lets_nobody_in(by_ldap, directory, stocked, stores):
     for change in (
         {"dipper.server.ldap.ca.location": stores / "stranger.pem"},
-        {LDAP + "url": f"ldaps://127.0.0.1:{directory.tls_port}"},
+        {LDAP + "url": f"ldaps://localhost:{directory.tls_port}"},
     ):
         with serve(stocked, by_ldap | change) as server, pytest.raises(TTransportException, match="the directory at"):
             by_password(server, "ann", "ann-marker")

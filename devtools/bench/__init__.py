@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import pipes, search, server, tables, topics
+from devtools.bench import pipes, policies, search, server, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -23,6 +23,7 @@ PARTS = {
     "follow": pipes.follow,
     "server": server.server,
     "crowd": server.crowd,
+    "policies": policies.policies,
 }
 
 

@@ -41,8 +41,11 @@ public class Probe {
             subject, null, Map.of(), Map.of("useKeyTab", "true", "principal", words[0], "keyTab", words[1]));
         return module.login() && module.commit();
       case "connect":
-        if (connection != null) connection.close();
-        connection = null;
+        try {
+          if (connection != null) connection.close();
+        } catch (SQLException serverHasStopped) {
+          connection = null;
+        }
         connection = DriverManager.getConnection(words[0], words[1], words[2]);
         return connection.isValid(30);
       case "describe":

@@ -37,6 +37,8 @@ def jdbc_command(drivers: list[str], program: str, *options: str) -> list[str]:
 
     classes = cached("jdbc-programs", "".join(source.read_text() for source in sources), compile_all)
     path = [classes, *(artifact(JDBC_DRIVERS[driver]) for driver in drivers)]
+    if "hive-3.1.3" in drivers:
+        path.append(jars("beeline", HERE / "pom.xml") / "*")  # Over HTTP, its Kerberos needs Hadoop.
     return ["java", *options, "-cp", ":".join(map(str, path)), program]
 
 

@@ -31,7 +31,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, 
                                                 last_error, owner)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Index, table_id, name, id, columns, gram_bytes, every_seconds, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, object, principal, privilege, column, is_grantable, grantor, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, object, principal, privilege, column, is_grantable, grantor,
+                                                time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expression, database, author, except)
 
 namespace {
@@ -61,7 +62,8 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
      "CREATE TABLE indexes (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, "
      "definition TEXT NOT NULL, PRIMARY KEY (table_id, name))"},
     {4,
-     "CREATE TABLE grants (object TEXT NOT NULL, principal TEXT NOT NULL, privilege TEXT NOT NULL, column_name TEXT NOT "
+     "CREATE TABLE grants (object TEXT NOT NULL, principal TEXT NOT NULL, privilege TEXT NOT NULL, column_name TEXT "
+     "NOT "
      "NULL, definition TEXT NOT NULL, PRIMARY KEY (object, principal, privilege, column_name)) WITHOUT ROWID"},
     {4, "CREATE INDEX grants_by_principal ON grants (principal, object)"},
     {4, "CREATE TABLE roles (name TEXT PRIMARY KEY)"},
@@ -69,7 +71,9 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {4,
      "CREATE TABLE masks (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, column_name TEXT NOT NULL, "
      "definition TEXT NOT NULL, PRIMARY KEY (table_id, column_name))"},
-    {4, "CREATE TRIGGER table_gone AFTER DELETE ON tables BEGIN DELETE FROM grants WHERE object = 'table ' || old.id; END"},
+    {4,
+     "CREATE TRIGGER table_gone AFTER DELETE ON tables BEGIN DELETE FROM grants WHERE object = 'table ' || old.id; "
+     "END"},
     {4,
      "CREATE TRIGGER database_gone AFTER DELETE ON databases BEGIN DELETE FROM grants WHERE object = 'database ' || "
      "old.name; END"},

@@ -51,7 +51,7 @@ std::string save_plan(const scan::Plan& plan) {
                            {"logs", plan.snapshot.logs},
                            {"ranges", plan.ranges},
                            {"filter", plan.filter},
- {"is_guarded", plan.is_guarded}},
+                           {"is_guarded", plan.is_guarded}},
                           bytes);
   return bytes;
 }
@@ -64,7 +64,7 @@ scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
           {{json.at("topic")}, json.at("logs")},
           json.at("ranges"),
           json.at("filter"),
- json.at("is_guarded")};
+          json.at("is_guarded")};
 }
 
 std::string describe_plan(const scan::Plan& plan) {

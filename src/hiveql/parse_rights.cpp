@@ -29,7 +29,9 @@ TableName granted_object(TokenStream& tokens) {
   return table_name(tokens);
 }
 
-bool at_privilege(TokenStream& tokens) { return tokens.at_any({"select", "insert", "update", "delete", "create", "all"}); }
+bool at_privilege(TokenStream& tokens) {
+  return tokens.at_any({"select", "insert", "update", "delete", "create", "all"});
+}
 
 GrantPrivileges::Privilege privilege(TokenStream& tokens) {
   if (!at_privilege(tokens)) tokens.fail("SELECT, INSERT, UPDATE, DELETE, CREATE or ALL");

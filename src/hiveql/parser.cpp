@@ -37,7 +37,8 @@ Statement show(TokenStream& tokens) {
   }
   if (!tokens.accept("tblproperties")) {
     tokens.fail(
-        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, JOBS, GRANT, ROLES, INDEXES, PARTITIONS, COLUMNS IN, TBLPROPERTIES or CREATE "
+        "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, JOBS, GRANT, ROLES, INDEXES, PARTITIONS, COLUMNS IN, "
+        "TBLPROPERTIES or CREATE "
         "TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};

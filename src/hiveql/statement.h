@@ -422,11 +422,13 @@ struct RunFile {
   std::string path;
 };
 
-using Statement = std::variant<Query, Insert, MultiInsert, Merge, LoadData, Explain, CreateTable, CreateView, DropTable,
-                               TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable,
-                               ShowPartitions, CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction,
-                               DropFunction, ShowNames, ShowTable, DescribeTable, DescribeDatabase, DescribeFunction,
-                               Set, Reset, RunFile, ApplyChanges, CreatePipe, AlterPipe, RunPipe, DropPipe, ShowPipes,
-                               ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes, ShowJobs, KillQuery, DefineRole, GrantRoles, GrantPrivileges, SetOwner, SetRole, ShowRoles, ShowGrants, SetMask>;
+using Statement =
+    std::variant<Query, Insert, MultiInsert, Merge, LoadData, Explain, CreateTable, CreateView, DropTable,
+                 TruncateTable, AlterTable, AlterPartitions, CheckTable, Concatenate, AnalyzeTable, ShowPartitions,
+                 CreateDatabase, DropDatabase, Use, CreateMacro, CreateFunction, DropFunction, ShowNames, ShowTable,
+                 DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile, ApplyChanges, CreatePipe,
+                 AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes,
+                 ShowJobs, KillQuery, DefineRole, GrantRoles, GrantPrivileges, SetOwner, SetRole, ShowRoles, ShowGrants,
+                 SetMask>;
 
 }  // namespace dipper::hiveql

@@ -34,7 +34,8 @@ void add(Flows& flows, Flows more, std::string_view twice) {
 
 class Tracer {
  public:
-  Tracer(engine::Names& names, std::string database, engine::Definer* definer = nullptr) : names_(names), database_(std::move(database)), definer_(definer) {}
+  Tracer(engine::Names& names, std::string database, engine::Definer* definer = nullptr)
+      : names_(names), database_(std::move(database)), definer_(definer) {}
 
   Flows query(const hiveql::Query& query) {
     const std::size_t outer_tables = common_tables_.size();

@@ -45,7 +45,8 @@ std::vector<Chore> scheduled_chores(catalog::Catalog& catalog) {
     chores.push_back({pipe.id, fmt::format("{}.{}", pipe.database, pipe.name),
                       "RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}),
                       std::chrono::seconds(pipe.every_seconds),
-                      Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty(), !pipe.owner.empty()});
+                      Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty(),
+                      !pipe.owner.empty()});
   }
   for (const catalog::Index& index : catalog.indexes(std::nullopt)) {
     if (index.every_seconds == 0) continue;

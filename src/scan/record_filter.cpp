@@ -36,7 +36,8 @@ struct RecordFilter::Row {
 RecordFilter::RecordFilter(Predicate predicate, const Table& table, const Cancellation& cancellation)
     : predicate_(std::move(predicate)), columns_(tested_columns(predicate_)), decoder_(table, columns_, cancellation) {}
 
-std::optional<std::span<kafka::Record>> RecordFilter::attempt(std::int32_t partition, std::span<kafka::Record> records) {
+std::optional<std::span<kafka::Record>> RecordFilter::attempt(std::int32_t partition,
+                                                              std::span<kafka::Record> records) {
   const std::span<const formats::ColumnReader> columns = decoder_.decode(records);
   if (decoder_.met_bad_record()) return std::nullopt;
   return keep_records(

@@ -31,8 +31,8 @@ class RecordFilter {
   [[nodiscard]] const std::vector<std::size_t>& columns() const { return columns_; }
   /// Takes up to kBatchRows records. If one is bad it keeps them all, for the scan to judge.
   std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records) {
- return attempt(partition, records).value_or(records);
-}
+    return attempt(partition, records).value_or(records);
+  }
   /// Drops each record whose tested columns cannot be read, too.
   std::span<kafka::Record> apply_dropping_bad(std::int32_t partition, std::span<kafka::Record> records);
 

@@ -34,7 +34,8 @@ Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellatio
   sieve_ = Sieve::for_values(plan.filter, table);
   if (!is_short(plan.filter)) return;
   const std::vector<std::size_t>& tested = filter_.emplace(plan.filter, table, cancellation).columns();
-  // A sieve sees the whole record. If a bad one that it lets through could fail the query, that would give away its text.
+  // A sieve sees the whole record. If a bad one that it lets through could fail the query, that would give away its
+  // text.
   settles_sieve_ = plan.is_guarded && table.bad_records() == BadRecords::Fail && (sieve_ || needs_.may_match);
   if (settles_sieve_) return;
   const auto is_spared = [&](std::size_t column) {

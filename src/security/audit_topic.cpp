@@ -13,7 +13,8 @@ namespace dipper::security {
 AuditTopic::AuditTopic(std::string topic, const Properties& settings, NoticeSink notice)
     : topic_(std::move(topic)), notice_(std::move(notice)) {
   if (text_setting(settings, "kafka.bootstrap.servers").empty()) {
-    throw Error(ErrorCode::InvalidArgument, "dipper.server.audit.topic needs a cluster", Hint{"start with -b HOST:PORT"});
+    throw Error(ErrorCode::InvalidArgument, "dipper.server.audit.topic needs a cluster",
+                Hint{"start with -b HOST:PORT"});
   }
   config_ = kafka::ClientConfig::for_producer(settings, notice_);
   config_.exactly_once = false;

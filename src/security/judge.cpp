@@ -16,9 +16,10 @@ Decision decision_of(const ranger::Verdict& verdict) {
   const ranger::Policy* policy = verdict.policy;
   if (policy == nullptr) return {};
   return {verdict.is_allowed, policy->id, policy->version, policy->is_audited || !verdict.is_allowed,
-          policy->obstacle.empty() ? ""
-                                   : fmt::format("Ranger's policy {} covers it, and uses {}, which Dipper cannot evaluate",
-                                                 excerpt(policy->name), policy->obstacle)};
+          policy->obstacle.empty()
+              ? ""
+              : fmt::format("Ranger's policy {} covers it, and uses {}, which Dipper cannot evaluate",
+                            excerpt(policy->name), policy->obstacle)};
 }
 
 /// A database's owner has rights to the database alone.
@@ -33,7 +34,8 @@ bool gives(const Grant& grant, Right right, const Object& object) {
 
 }  // namespace
 
-std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals, bool with_admin) {
+std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals,
+                                    bool with_admin) {
   const std::string prefix = catalog::role_object("");
   std::set<std::string> roles;
   for (std::vector<std::string> open(principals.begin(), principals.end()); !open.empty();) {
@@ -64,7 +66,8 @@ Judge::Judge(catalog::Catalog& catalog, std::shared_ptr<const ranger::Engine> ra
   }
   if (!ranger_) return;
   const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-  request_ = {person.name, person.groups, ranger_->roles_of(person.name, person.groups), now.time_since_epoch().count()};
+  request_ = {person.name, person.groups, ranger_->roles_of(person.name, person.groups),
+              now.time_since_epoch().count()};
 }
 
 std::vector<Grant> Judge::held(const Object& object) const {
@@ -83,8 +86,9 @@ bool Judge::holds_any_in(const Object& database) const {
     for (Grant& grant : catalog_.grants_to(principal, prefix)) objects.insert(std::move(grant.object));
   }
   if (objects.empty() || database.is_topic) return !objects.empty();
-  return std::ranges::any_of(catalog_.tables(database.database),
-                             [&](const catalog::Table& table) { return objects.contains(catalog::table_object(table.id)); });
+  return std::ranges::any_of(catalog_.tables(database.database), [&](const catalog::Table& table) {
+    return objects.contains(catalog::table_object(table.id));
+  });
 }
 
 bool Judge::is_granted(Right right, const Object& object) const {
@@ -111,7 +115,8 @@ ranger::Request Judge::request_for(const Object& object) const {
 Decision Judge::decide(Right right, const Object& object) const {
   if (!ranger_) return {is_granted(right, object)};
   const ranger::Request request = request_for(object);
-  return decision_of(right == Right::See ? ranger_->decide_any(request) : ranger_->decide(request, names_of(right).ranger));
+  return decision_of(right == Right::See ? ranger_->decide_any(request)
+                                         : ranger_->decide(request, names_of(right).ranger));
 }
 
 std::vector<Decision> Judge::decide_columns(const Object& table, std::span<const Column> columns, bool by_name) const {
@@ -140,10 +145,12 @@ std::vector<Rule> Judge::rules(const Object& table, std::span<const Column> colu
   std::vector<Rule> rules;
   for (const catalog::Mask& mask : catalog_.masks(table.table_id)) {
     if (std::ranges::any_of(mask.except, [&](const std::string& each) { return principals_.contains(each); })) continue;
-    rules.push_back({mask.column, mask.expression, mask.database, mask.author, mask.column.empty() ? "ROW_FILTER" : "CUSTOM"});
+    rules.push_back(
+        {mask.column, mask.expression, mask.database, mask.author, mask.column.empty() ? "ROW_FILTER" : "CUSTOM"});
   }
   if (!ranger_) return rules;
-  const auto add = [&](const ranger::Verdict& verdict, const std::string& column, std::string expression, std::string kind) {
+  const auto add = [&](const ranger::Verdict& verdict, const std::string& column, std::string expression,
+                       std::string kind) {
     if (trim(expression).empty()) return;
     rules.push_back({column, std::move(expression), table.database, "", std::move(kind), decision_of(verdict), true});
   };

@@ -13,7 +13,8 @@
 namespace dipper::security {
 
 /// The roles that a principal is in, directly or through others, as principals. It reaches `admin` only if asked to.
-std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals, bool with_admin);
+std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals,
+                                    bool with_admin);
 
 /// What one user may do, by the catalog's grants or by Ranger's policies, with the roles of one moment. The catalog
 /// must outlive it. Calls throw Storage.

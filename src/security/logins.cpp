@@ -49,8 +49,23 @@ std::string Logins::by_password(const std::string& user, const std::string& pass
   throw Error(ErrorCode::Denied, fmt::format("the password is wrong, or the user {} may not log in", excerpt(name)));
 }
 
-const net::KerberosService& Logins::service(bool over_http) const {
-  return over_http && http_service_ ? *http_service_ : *service_;
+std::pair<std::string, std::string> Logins::negotiate(std::string_view token) const {
+  const auto with = [&](const net::KerberosService& keys) {
+    net::KerberosAcceptor acceptor(keys);
+    const std::string answer = acceptor.step(token);
+    if (!acceptor.principal().empty()) return std::pair(acceptor.principal(), answer);
+    throw Error(ErrorCode::Denied, "the client's first choice of mechanism is not Kerberos");
+  };
+  if (!http_service_) return with(*service_);
+  try {
+    return with(*http_service_);
+  } catch (const Error& error) {
+    try {
+      return with(*service_);
+    } catch (const Error& second) {
+      throw Error(ErrorCode::Denied, fmt::format("{}; and for Hive's principal, {}", error.what(), second.what()));
+    }
+  }
 }
 
 std::string Logins::by_principal(const std::string& principal) const {

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "common/properties.h"
 #include "net/kerberos_service.h"
@@ -28,7 +30,9 @@ class Logins {
   /// Not under Kerberos. It gives the user's name.
   [[nodiscard]] std::string by_password(const std::string& user, const std::string& password) const;
   /// Only under Kerberos.
-  [[nodiscard]] const net::KerberosService& service(bool over_http) const;
+  [[nodiscard]] const net::KerberosService& service() const { return *service_; }
+  /// HTTP's one step, with a ticket for either of the server's principals. It gives the client's, and the answer.
+  [[nodiscard]] std::pair<std::string, std::string> negotiate(std::string_view token) const;
   [[nodiscard]] std::string by_principal(const std::string& principal) const;
 
   /// For whom statements run, when a user asks for a target, which may be empty.

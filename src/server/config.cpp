@@ -21,16 +21,22 @@ using security::text_setting;
 
 const Properties& with_known_keys(const Properties& settings) {
   const std::vector<std::string> known{"dipper.server.allow.unauthenticated",
-                                       "dipper.server.audit.file.bytes", "dipper.server.audit.kept.bytes", "dipper.server.audit.topic", "dipper.server.database",
- "dipper.server.jobs.listed.time",
+                                       "dipper.server.audit.file.bytes",
+                                       "dipper.server.audit.kept.bytes",
+                                       "dipper.server.audit.topic",
+                                       "dipper.server.database",
+                                       "dipper.server.jobs.listed.time",
                                        "dipper.server.ldap.ca.location",
                                        "dipper.server.ldap.starttls",
                                        "dipper.server.max.queued",
                                        "dipper.server.max.running",
                                        "dipper.server.password.file",
                                        "dipper.server.pg.port",
-                                       "dipper.server.port", "dipper.server.ranger.ca.location", "dipper.server.ranger.policy.file", "dipper.server.ranger.roles.file",
- "dipper.server.short.query.rows"};
+                                       "dipper.server.port",
+                                       "dipper.server.ranger.ca.location",
+                                       "dipper.server.ranger.policy.file",
+                                       "dipper.server.ranger.roles.file",
+                                       "dipper.server.short.query.rows"};
   for (const auto& [key, value] : settings) {
     if (!key.starts_with("dipper.server.") || std::ranges::count(known, key) > 0) continue;
     throw Error(ErrorCode::UnknownName, fmt::format("there is no setting {}", excerpt(key)), suggest(key, known));

@@ -14,7 +14,8 @@ std::unique_ptr<session::Session> Gate::open_session(const Origin& origin, const
   const std::string name = config.logins.acting_as(user, target, origin.address);
   static std::atomic<std::uint64_t> count = 0;
   const std::string id = fmt::format("{}-{}", getpid(), ++count);
-  const session::User who{name, user, config.admins.contains(name), false, origin.address, std::string(origin.door), id};
+  const session::User who{name, user, config.admins.contains(name), false, origin.address, std::string(origin.door),
+                          id};
   auto opened = std::make_unique<session::Session>(service, who, config.session_settings, std::move(notice));
   opened->use(config.database);
   log(Level::Info, "session",

@@ -37,21 +37,26 @@ Object Access::object_of(const catalog::Table& table) {
   return {table.database, table.name, table.id, table.id == 0 && table.database == Topics::kDatabase};
 }
 
-bool Access::allows(Right right, const Object& object) { return !is_checked() || judge()->decide(right, object).is_allowed; }
+bool Access::allows(Right right, const Object& object) {
+  return !is_checked() || judge()->decide(right, object).is_allowed;
+}
 
 void Access::require_admin(std::string_view action) {
   if (!is_checked()) return;
   const bool is_allowed = is_admin();
   const bool can_become = !is_allowed && judge()->is_in("admin");
-  note({std::string(action), "@server", "ADMIN", "serviceadmin",
+  note({std::string(action),
+        "@server",
+        "ADMIN",
+        "serviceadmin",
         {.is_allowed = is_allowed, .reason = can_become ? "run SET ROLE admin first" : ""}});
 }
 
 void Access::require(Right right, const Object& object) {
   if (!is_checked()) return;
   const security::RightNames& names = security::names_of(right);
-  note({object.path(), object.name.empty() ? "@database" : "@table", std::string(names.shown), std::string(names.ranger),
-        judge()->decide(right, object)});
+  note({object.path(), object.name.empty() ? "@database" : "@table", std::string(names.shown),
+        std::string(names.ranger), judge()->decide(right, object)});
 }
 
 void Access::require_setting(std::string_view key) {
@@ -75,16 +80,19 @@ void Access::note(AuditEntry entry) {
   if (!entry.decision.is_allowed) {
     unwritten_.clear();
     write(user_, {&entry, 1});
-    const std::string resource = entry.columns.empty() ? entry.resource : entry.resource + "/" + join(entry.columns, ",");
-    throw Error(ErrorCode::Denied,
-                fmt::format("Permission denied: user [{}] does not have [{}] privilege on [{}]", user_, entry.access, resource),
-                Hint{entry.decision.reason});
+    const std::string resource =
+        entry.columns.empty() ? entry.resource : entry.resource + "/" + join(entry.columns, ",");
+    throw Error(
+        ErrorCode::Denied,
+        fmt::format("Permission denied: user [{}] does not have [{}] privilege on [{}]", user_, entry.access, resource),
+        Hint{entry.decision.reason});
   }
   const std::string key = fmt::format("{} {} {} {}", user_, entry.access, entry.resource, join(entry.columns, ","));
   if (!entry.decision.is_audited || !noted_.insert(key).second) return;
   std::vector<AuditEntry>& entries = unwritten_[user_];
   const auto same = std::ranges::find_if(entries, [&](const AuditEntry& each) {
-    return each.resource == entry.resource && each.access == entry.access && each.decision.policy == entry.decision.policy;
+    return each.resource == entry.resource && each.access == entry.access &&
+           each.decision.policy == entry.decision.policy;
   });
   if (same == entries.end()) return entries.push_back(std::move(entry));
   std::ranges::move(entry.columns, std::back_inserter(same->columns));
@@ -107,7 +115,9 @@ void Access::begin_reading() {
 
 Error Access::concealed(const Error& error) const {
   using enum ErrorCode;
-  const auto is_among = [&](std::initializer_list<ErrorCode> codes) { return std::ranges::count(codes, error.code()) > 0; };
+  const auto is_among = [&](std::initializer_list<ErrorCode> codes) {
+    return std::ranges::count(codes, error.code()) > 0;
+  };
   if (restrictions_ == 0 || is_among({Cancelled, TimedOut, Busy, Denied, BrokerUnreachable, Conflict}) ||
       (!has_begun_reading_ && !is_among({BadRecord, CorruptReply, OffsetsDeleted}))) {
     return error;
@@ -116,7 +126,8 @@ Error Access::concealed(const Error& error) const {
   if (error.code() == BadRecord) cause = "met a bad record";
   if (error.code() == Overflow) cause = "made a number overflow";
   if (error.code() == LimitExceeded) cause = "went past a limit of memory or size";
-  return {error.code(), fmt::format("the statement {}; the details are withheld, since you may not see all that it reads", cause),
+  return {error.code(),
+          fmt::format("the statement {}; the details are withheld, since you may not see all that it reads", cause),
           Hint{"the server's log has them, under the job " + state_.job_id}};
 }
 
@@ -130,7 +141,7 @@ std::optional<catalog::Table> audit_table(State& state, const std::string& datab
                         .columns = stored_columns(columns.columns),
                         .properties = {{"dipper.bad.records", "skip"}},
                         .location = security::Audit::close_file(state.service.home()),
-                        .serde = lake::kJsonSerde,
+                        .serde = std::string(lake::kJsonSerde),
                         .external = true};
 }
 

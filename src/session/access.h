@@ -61,7 +61,8 @@ class Access {
   std::shared_ptr<const engine::Guard> guard(const catalog::Table& table, const std::vector<Field>& columns,
                                              engine::Definer* definer);
   /// A guard with no more than these rules.
-  engine::Guard guard_with(const catalog::Table& table, const std::vector<security::Rule>& rules, const std::string& viewer);
+  engine::Guard guard_with(const catalog::Table& table, const std::vector<security::Rule>& rules,
+                           const std::string& viewer);
   /// Whether the user may not see all of it.
   bool is_restricted(const catalog::Table& table);
 

@@ -19,7 +19,8 @@ const Cancellation& Browser::cancellation() const { return state_.cancellation; 
 std::vector<std::string> Browser::databases() {
   std::vector<std::string> names = state_.database_names();
   const auto place = std::ranges::lower_bound(names, Topics::kDatabase);
-  if (state_.topics.are_reachable() && state_.topics.may_see("") && (place == names.end() || *place != Topics::kDatabase)) {
+  if (state_.topics.are_reachable() && state_.topics.may_see("") &&
+      (place == names.end() || *place != Topics::kDatabase)) {
     names.emplace(place, Topics::kDatabase);
   }
   return names;
@@ -32,7 +33,8 @@ std::vector<Browser::Table> Browser::tables(const std::string& database) {
   }
   for (const catalog::Table& table : state_.tables_in(database)) {
     const bool shows_query = !table.query.empty() && state_.access.allows(Right::Select, table);
-    tables.push_back({database, table.name, table.kind == catalog::Table::Kind::View, false, table.comment, shows_query ? table.query : ""});
+    tables.push_back({database, table.name, table.kind == catalog::Table::Kind::View, false, table.comment,
+                      shows_query ? table.query : ""});
   }
   return tables;
 }

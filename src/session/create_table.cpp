@@ -190,7 +190,8 @@ Result run(State& state, const hiveql::CreateView& create) {
     const std::optional<Table> existing = state.catalog.find_table(view.database, view.name);
     if (existing && create.if_not_exists) return;
     if (existing && (!create.replace || existing->kind != Table::Kind::View)) throw already_exists(create.view);
-    existing ? state.access.require(Right::Alter, *existing) : state.access.require(Right::Create, Access::object_of(view));
+    existing ? state.access.require(Right::Alter, *existing)
+             : state.access.require(Right::Create, Access::object_of(view));
     view.id = existing ? existing->id : 0;
     state.put_table(view);
     // Only now can a view that reaches itself through others be seen.

@@ -25,7 +25,7 @@ Result run(State& state, const hiveql::CreateDatabase& create) {
   state.catalog.transact([&] {
     if (!state.catalog.find_database(create.name)) {
       state.catalog.add_database({create.name, create.comment, create.properties,
-                                         create.location.empty() ? "" : storage::locate(create.location)});
+                                  create.location.empty() ? "" : storage::locate(create.location)});
       return give_to_maker(state, catalog::database_object(create.name));
     }
     if (!create.if_not_exists) {

@@ -239,9 +239,9 @@ Result run(State& state, const hiveql::DescribeTable& describe) {
     description.columns(keys);
   }
   if (describe.detail == Detail::Formatted) {
- description.formatted(table, partition);
- describe_rights(state, table, description);
- }
+    description.formatted(table, partition);
+    describe_rights(state, table, description);
+  }
   std::vector<Lines>& rows = description.rows;
   if (describe.detail == Detail::Extended) {
     const std::string location = partition ? folder_of(table, *partition) : table.location;

@@ -35,7 +35,8 @@ Object named_object(State& state, const hiveql::TableName& name) {
   if (name.name.empty()) return {database};
   const catalog::Table table = state.require_table(name);
   if (!table.temporary) return Access::object_of(table);
-  throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is temporary, so nobody else can see it", name.name), name.position);
+  throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is temporary, so nobody else can see it", name.name),
+              name.position);
 }
 
 bool rules_over(State& state, const Object& object) {
@@ -58,7 +59,8 @@ std::vector<Grant> listed_grants(State& state, const hiveql::GrantPrivileges& st
   };
   for (const auto& [privilege, columns] : statement.privileges) {
     if (object.name.empty() ? !columns.empty() : privilege == "CREATE") {
-      throw Error(ErrorCode::InvalidArgument, columns.empty() ? "CREATE is granted on a database" : "a database has no columns");
+      throw Error(ErrorCode::InvalidArgument,
+                  columns.empty() ? "CREATE is granted on a database" : "a database has no columns");
     }
     if (!columns.empty() && !statement.revokes && !object.is_topic) {
       const catalog::Table table = state.require_table(statement.object);
@@ -124,7 +126,8 @@ void take_grant(State& state, const Grant& grant, bool from_anyone) {
       continue;
     }
     if (!from_anyone && stored.grantor != state.access.user()) {
-      state.access.deny("REVOKE", "a grant by " + stored.grantor, "only its grantor, the owner or an administrator may");
+      state.access.deny("REVOKE", "a grant by " + stored.grantor,
+                        "only its grantor, the owner or an administrator may");
     }
     was_held = true;
     stored.is_grantable = false;
@@ -153,7 +156,8 @@ Result run(State& state, const hiveql::GrantPrivileges& statement) {
     const bool is_ruler = rules_over(state, object);
     for (Grant& grant : listed_grants(state, statement, object)) {
       if (!is_ruler && !may_pass_on(state, object, grant)) {
-        state.access.deny(grant.privilege + " WITH GRANT OPTION", object.path() + (grant.column.empty() ? "" : "/") + grant.column);
+        state.access.deny(grant.privilege + " WITH GRANT OPTION",
+                          object.path() + (grant.column.empty() ? "" : "/") + grant.column);
       }
       for (const std::string& principal : statement.principals) {
         grant.principal = principal;
@@ -190,8 +194,9 @@ Result run(State& state, const hiveql::ShowGrants& show) {
     const auto [kind, name] = split_principal(grant.principal);
     // As in Hive, an owner shows with the four privileges.
     const bool is_owner = grant.privilege == "OWNER" && !table.empty();
-    for (const std::string& privilege : is_owner ? std::vector<std::string>(kTablePrivileges.begin(), kTablePrivileges.end())
-                                                 : std::vector{grant.privilege}) {
+    for (const std::string& privilege : is_owner
+                                            ? std::vector<std::string>(kTablePrivileges.begin(), kTablePrivileges.end())
+                                            : std::vector{grant.privilege}) {
       std::vector<Value>& row = rows.emplace_back();
       for (const std::string& text : {database, table, std::string(), grant.column, name, kind, privilege}) {
         row.push_back(Value::of_text(text));
@@ -201,10 +206,12 @@ Result run(State& state, const hiveql::ShowGrants& show) {
     }
   }
   std::vector<Field> columns;
-  for (const std::string_view name : split("database table partition column principal_name principal_type privilege", ' ')) {
+  for (const std::string_view name :
+       split("database table partition column principal_name principal_type privilege", ' ')) {
     columns.push_back({std::string(name), Kind::String});
   }
-  columns.insert(columns.end(), {{"grant_option", Kind::Boolean}, {"grant_time", Kind::BigInt}, {"grantor", Kind::String}});
+  columns.insert(columns.end(),
+                 {{"grant_option", Kind::Boolean}, {"grant_time", Kind::BigInt}, {"grantor", Kind::String}});
   return values_result(columns, std::move(rows));
 }
 

@@ -24,12 +24,15 @@ Columns judged_columns(const std::vector<Field>& fields) {
 bool is_audit_trail(const Table& table) { return table.id == 0 && table.database == kAuditDatabase; }
 
 /// Only administrators read the audit trail, whatever a policy's wildcards cover.
-std::vector<Decision> readable(const security::Judge& judge, const Table& table, std::span<const security::Judge::Column> columns) {
+std::vector<Decision> readable(const security::Judge& judge, const Table& table,
+                               std::span<const security::Judge::Column> columns) {
   return is_audit_trail(table) ? std::vector(columns.size(), Decision{judge.is_admin()})
                                : judge.decide_columns(Access::object_of(table), columns);
 }
 
-bool all_allowed(const std::vector<Decision>& decisions) { return std::ranges::all_of(decisions, &Decision::is_allowed); }
+bool all_allowed(const std::vector<Decision>& decisions) {
+  return std::ranges::all_of(decisions, &Decision::is_allowed);
+}
 
 bool may_share(const security::Judge& judge, const Table& table, std::span<const security::Judge::Column> columns) {
   return all_allowed(readable(judge, table, columns)) &&
@@ -39,7 +42,8 @@ bool may_share(const security::Judge& judge, const Table& table, std::span<const
 }  // namespace
 
 bool is_raw_column(std::string_view name) {
-  return name == "__key" || name == "__headers" || name == "__value" || name == "__error" || name == "input__file__name";
+  return name == "__key" || name == "__headers" || name == "__value" || name == "__error" ||
+         name == "input__file__name";
 }
 
 std::vector<Field> all_fields(State& state, const Table& table) {
@@ -68,8 +72,10 @@ void Access::require(Right right, const Table& table) {
       !state_.service.authority()->has_ranger()) {
     return;
   }
-  if (std::ranges::any_of(judge()->rules(object_of(table), judged_columns(all_fields(state_, table))), &Rule::is_rangers)) {
-    deny(security::names_of(right).shown, object_of(table).path(), "a user under Ranger's mask or filter may not change it");
+  if (std::ranges::any_of(judge()->rules(object_of(table), judged_columns(all_fields(state_, table))),
+                          &Rule::is_rangers)) {
+    deny(security::names_of(right).shown, object_of(table).path(),
+         "a user under Ranger's mask or filter may not change it");
   }
 }
 
@@ -97,7 +103,8 @@ std::vector<std::int64_t> Access::require_sharing() {
   std::set<std::int64_t> ids;
   for (const Table& table : tables_read_) {
     if (!may_share(*judge(), table, judged_columns(all_fields(state_, table)))) {
-      deny(security::names_of(Right::Share).shown, object_of(table).path(), "a view needs it on all of each table that it reads");
+      deny(security::names_of(Right::Share).shown, object_of(table).path(),
+           "a view needs it on all of each table that it reads");
     }
     if (table.id != 0) ids.insert(table.id);
   }
@@ -125,8 +132,9 @@ engine::Guard Access::guard_with(const Table& table, const std::vector<Rule>& ru
   guard.dialect.now = state_.dialect.now;
   for (const Rule& rule : rules) {
     try {
-      guard.rules.push_back({rule.column, hiveql::parse_expression(rule.expression), rule.database,
-                             std::make_shared<engine::Definer>(engine::Definer{.user = rule.author, .viewer = rule.author})});
+      guard.rules.push_back(
+          {rule.column, hiveql::parse_expression(rule.expression), rule.database,
+           std::make_shared<engine::Definer>(engine::Definer{.user = rule.author, .viewer = rule.author})});
     } catch (const Error& error) {
       deny("SELECT", object_of(table).path(), fmt::format("a mask or a filter of it is not valid: {}", error.what()));
     }

@@ -189,7 +189,8 @@ Result run(State& state, const hiveql::ShowIndexes& show) {
   const catalog::Table table = state.require_table(show.table);
   std::vector<std::vector<Value>> rows;
   for (const catalog::Index& index : state.catalog_of(table).indexes(table.id)) {
-    rows.emplace_back(index_row(state, index, *state.compile(table), state.access.is_restricted(table))).resize(columns.size());
+    rows.emplace_back(index_row(state, index, *state.compile(table), state.access.is_restricted(table)))
+        .resize(columns.size());
   }
   return values_result(columns, std::move(rows));
 }

@@ -26,7 +26,8 @@ Result run(State& state, const hiveql::SetMask& set) {
   }
   const std::vector<Field> columns = all_fields(state, table);
   if (!set.column.empty()) engine::columns_named({set.column}, columns, 0);
-  const catalog::Mask mask{table.id, set.column, hiveql::print(*set.expression), state.database, state.access.user(), set.except};
+  const catalog::Mask mask{table.id,       set.column,          hiveql::print(*set.expression),
+                           state.database, state.access.user(), set.except};
   const security::Rule rule{mask.column, mask.expression, mask.database, mask.author};
   state.catalog.transact([&] {
     if (state.require_table(set.table).id != table.id) throw changed_meanwhile(table);

@@ -5,7 +5,7 @@
 
 namespace dipper::session {
 
-/// Takes both Hive 4's `%` and `_`, and the earlier `*` and `|`. Letter case makes no difference.
+/// Takes both Hive 4's `%` and `_`, and the earlier `*`, `.*` and `|`. Letter case makes no difference.
 bool matches(const std::string& name, std::string_view pattern);
 
 }  // namespace dipper::session

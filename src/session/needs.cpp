@@ -57,7 +57,8 @@ class Needs {
   }
   void operator()(const hiveql::Merge& merge) {
     for (const hiveql::Merge::Clause& clause : merge.clauses) {
-      on(merge.table, std::array{Right::Update, Right::Delete, Right::Insert}.at(static_cast<std::size_t>(clause.action)));
+      on(merge.table,
+         std::array{Right::Update, Right::Delete, Right::Insert}.at(static_cast<std::size_t>(clause.action)));
     }
     if (const std::optional<Table> table = state_.pin(merge.table)) access_.require_unmasked(*table);
   }
@@ -123,7 +124,8 @@ class Needs {
 
   void operator()(const hiveql::CreateDatabase& create) {
     if (!create.location.empty()) access_.require_admin("LOCATION");
-    if (create.name == Topics::kDatabase || create.name == kAuditDatabase) access_.require_admin("the name " + create.name);
+    if (create.name == Topics::kDatabase || create.name == kAuditDatabase)
+      access_.require_admin("the name " + create.name);
     access_.require(Right::Create, security::Object{create.name});
   }
   void operator()(const hiveql::DropDatabase& drop) {

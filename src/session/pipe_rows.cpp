@@ -21,7 +21,8 @@ engine::PipeRows rows_now(State& state, const catalog::Pipe& pipe) {
   state.access.require(Right::Select, route.target);
   state.access.require_unmasked(route.target);
   if (state.access.restrictions() > restrictions) {
-    state.access.deny("UNMASKED SELECT", pipe.database + "/" + pipe.name, "pipe_rows needs all of each table that the pipe reads");
+    state.access.deny("UNMASKED SELECT", pipe.database + "/" + pipe.name,
+                      "pipe_rows needs all of each table that the pipe reads");
   }
   engine::PipeRows rows{.query = route.insert()->query, .filling = route.filling, .dialect = state.dialect};
   pipes::Position position = pipe.position;

@@ -15,7 +15,8 @@ using catalog::Grant;
 constexpr std::string_view kRolePrefix = "ROLE ";
 
 bool has_admin_option(State& state, const std::string& role) {
-  return state.access.is_admin() || std::ranges::any_of(state.catalog.grants_on(catalog::role_object(role)), [&](const Grant& grant) {
+  return state.access.is_admin() ||
+         std::ranges::any_of(state.catalog.grants_on(catalog::role_object(role)), [&](const Grant& grant) {
            return grant.is_grantable && state.access.judge()->principals().contains(grant.principal);
          });
 }
@@ -47,13 +48,15 @@ Result roles_of(State& state, const std::string& principal) {
     if (role == "public" && principal.starts_with("USER ")) members.push_back({.principal = principal});
     for (const Grant& grant : members) {
       if (grant.principal != principal) continue;
-      rows.push_back({Value::of_text(role), Value::of_integer(grant.is_grantable ? 1 : 0), Value::of_integer(grant.time),
-                      Value::of_text(grant.grantor)});
+      rows.push_back({Value::of_text(role), Value::of_integer(grant.is_grantable ? 1 : 0),
+                      Value::of_integer(grant.time), Value::of_text(grant.grantor)});
     }
   }
-  return values_result(
-      {{"role", Kind::String}, {"grant_option", Kind::Boolean}, {"grant_time", Kind::BigInt}, {"grantor", Kind::String}},
-      std::move(rows));
+  return values_result({{"role", Kind::String},
+                        {"grant_option", Kind::Boolean},
+                        {"grant_time", Kind::BigInt},
+                        {"grantor", Kind::String}},
+                       std::move(rows));
 }
 
 Result principals_in(State& state, const std::string& role) {
@@ -132,7 +135,8 @@ Result run(State& state, const hiveql::ShowRoles& show) {
   std::erase_if(roles, [&](const std::string& role) {
     if (show.which == Which::All) return false;
     if (!state.access.is_checked()) return role != "admin";
-    return !state.access.judge()->principals().contains(std::string(kRolePrefix) + role) || (role == "public" && state.role != "all" && state.role != "public");
+    return !state.access.judge()->principals().contains(std::string(kRolePrefix) + role) ||
+           (role == "public" && state.role != "all" && state.role != "public");
   });
   return line_result("role", roles);
 }

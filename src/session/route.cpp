@@ -47,7 +47,8 @@ Pipe require_pipe(State& state, const hiveql::TableName& name) {
   if (std::optional<Pipe> pipe = state.catalog.find_pipe(database, own)) return std::move(*pipe);
   std::vector<std::string> names;
   for (const Pipe& pipe : state.catalog.pipes()) {
-    if (state.access.may_manage(pipe)) names.push_back(pipe.database == database ? pipe.name : pipe.database + "." + pipe.name);
+    if (state.access.may_manage(pipe))
+      names.push_back(pipe.database == database ? pipe.name : pipe.database + "." + pipe.name);
   }
   throw Error(ErrorCode::UnknownName, fmt::format("there is no pipe `{}` in the database `{}`", own, database),
               suggest(own, names, "SHOW PIPES lists them"), name.position);
@@ -103,13 +104,16 @@ Feed::Feed(State& state, hiveql::TableName source, scan::Plan part)
     : state_(state), source_(std::move(source)), part_(std::make_shared<scan::Plan>(std::move(part))) {}
 
 engine::TableMeaning Feed::table(const hiveql::TableName& name, const std::string& database, engine::Definer* definer) {
-  const bool is_source = (definer == nullptr || !definer->viewer) &&
-      name.name == source_.name && (name.database.empty() ? database : name.database) == source_.database;
+  const bool is_source = (definer == nullptr || !definer->viewer) && name.name == source_.name &&
+                         (name.database.empty() ? database : name.database) == source_.database;
   if (!is_source) return state_.table(name, database, definer);
   if (!state_.access.is_checked()) return engine::TopicTable{part_->table, part_};
   const Table stored = state_.require_readable(source_, definer != nullptr);
-  if (stored.kind != Table::Kind::Topic || find_property(stored.properties, "kafka.topic") != find_property(part_->table->definition().properties, "kafka.topic")) throw changed_meanwhile(stored);
-  return engine::TopicTable{.table = part_->table, .part = part_, .guard = state_.access.guard(stored, part_->table->columns(), definer)};
+  if (stored.kind != Table::Kind::Topic || find_property(stored.properties, "kafka.topic") !=
+                                               find_property(part_->table->definition().properties, "kafka.topic"))
+    throw changed_meanwhile(stored);
+  return engine::TopicTable{
+      .table = part_->table, .part = part_, .guard = state_.access.guard(stored, part_->table->columns(), definer)};
 }
 
 std::shared_ptr<kafka::Cluster> producers_cluster(State& state, const scan::Table& topic) {

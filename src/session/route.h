@@ -43,7 +43,8 @@ class Feed final : public engine::Names {
   /// `source` has its database. The state must outlive this.
   Feed(State& state, hiveql::TableName source, scan::Plan part);
 
-  engine::TableMeaning table(const hiveql::TableName& name, const std::string& database, engine::Definer* definer) override;
+  engine::TableMeaning table(const hiveql::TableName& name, const std::string& database,
+                             engine::Definer* definer) override;
   std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& database) override {
     return state_.pipe(name, database);
   }

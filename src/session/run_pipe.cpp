@@ -59,7 +59,9 @@ Result run(State& state, const hiveql::RunPipe& run) {
                 Hint{fmt::format("ALTER PIPE {} RESUME", hiveql::print(run.name))}, run.name.position);
   }
   if (!pipe.owner.empty() && state.service.authority() == nullptr) {
-    throw Error(ErrorCode::Denied, fmt::format("the pipe `{}` runs with the rights of {}, which only a server that checks rights knows", pipe.name, pipe.owner),
+    throw Error(ErrorCode::Denied,
+                fmt::format("the pipe `{}` runs with the rights of {}, which only a server that checks rights knows",
+                            pipe.name, pipe.owner),
                 Hint{"run it there, or take it over with ALTER PIPE ... AS"}, run.name.position);
   }
   ChangeCounts counts;

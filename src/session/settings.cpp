@@ -165,7 +165,8 @@ class Settings::Substitution {
 };
 
 bool is_for_server(std::string_view key) {
-  constexpr std::array kPrefixes{"dipper.server.", "hadoop.", "hive.security.", "hive.server2.", "hive.users.", "javax.", "ranger."};
+  constexpr std::array kPrefixes{"dipper.server.", "hadoop.", "hive.security.", "hive.server2.",
+                                 "hive.users.",    "javax.",  "ranger."};
   return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
 }
 

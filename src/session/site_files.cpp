@@ -127,7 +127,8 @@ Properties read_site_files(const std::optional<fs::path>& given) {
     return {};
   }
   SiteFiles files;
-  for (const std::string_view name : {"core-site.xml", "hive-site.xml", "hiveserver2-site.xml", "ranger-hive-security.xml"}) {
+  for (const std::string_view name :
+       {"core-site.xml", "hive-site.xml", "hiveserver2-site.xml", "ranger-hive-security.xml"}) {
     const bool is_asked_for = given && !is_file && name == "hive-site.xml";
     if (is_asked_for || ((!is_file || name == "core-site.xml") && fs::exists(folder / name, unknown)))
       files.read(folder / name);

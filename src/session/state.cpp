@@ -154,13 +154,13 @@ Table State::require_table(const hiveql::TableName& name) {
 Error State::no_such_table(const hiveql::TableName& name) {
   const std::string in_database = key_of(name).first;
   require_database(in_database);
-  return Error(ErrorCode::UnknownTable,
-              fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
-              suggest(name.name, table_names(in_database),
-                      topics.are_reachable()
-                          ? "SHOW TABLES lists them; for this a topic needs a table, whose DDL SHOW CREATE TABLE prints"
-                          : "SHOW TABLES lists them"),
-              name.position);
+  return Error(
+      ErrorCode::UnknownTable, fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
+      suggest(name.name, table_names(in_database),
+              topics.are_reachable()
+                  ? "SHOW TABLES lists them; for this a topic needs a table, whose DDL SHOW CREATE TABLE prints"
+                  : "SHOW TABLES lists them"),
+      name.position);
 }
 
 Table State::require_readable(const hiveql::TableName& name, bool is_for_definer) {
@@ -279,8 +279,10 @@ std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) 
   return snapshots_.at(&lake);
 }
 
-engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database, engine::Definer* definer) {
-  const Table table = require_readable({name.database.empty() ? in_database : name.database, name.name, name.position}, definer != nullptr);
+engine::TableMeaning State::table(const hiveql::TableName& name, const std::string& in_database,
+                                  engine::Definer* definer) {
+  const Table table = require_readable({name.database.empty() ? in_database : name.database, name.name, name.position},
+                                       definer != nullptr);
   if (table.kind == Table::Kind::Topic) {
     // Compiling it may ask a registry with the server's login.
     if (definer == nullptr && !access.allows(Right::See, table)) access.require(Right::Select, table);

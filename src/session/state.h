@@ -37,7 +37,8 @@ class State final : public engine::Names, public Preferences {
   void release_tables();
   void finish_statement(bool has_succeeded);
   [[nodiscard]] engine::Job job(engine::Translation query);
-  /// Any thread may call these. They leave out the times and the rows, and everything if the user may not see all that is read.
+  /// Any thread may call these. They leave out the times and the rows, and everything if the user may not see all that
+  /// is read.
   [[nodiscard]] Progress progress();
   [[nodiscard]] Stats stats();
   /// Runs a query with a small result.
@@ -48,7 +49,8 @@ class State final : public engine::Names, public Preferences {
   [[nodiscard]] TableKey key_of(const hiveql::TableName& name) const;
   /// A temporary table hides a permanent one.
   std::optional<catalog::Table> find_table(const hiveql::TableName& name);
-  /// The same, and from now on a call that finds another table under the name throws Conflict. So a statement acts on the table for which its rights were checked.
+  /// The same, and from now on a call that finds another table under the name throws Conflict. So a statement acts on
+  /// the table for which its rights were checked.
   std::optional<catalog::Table> pin(const hiveql::TableName& name);
   void forget_pins() { pins_.clear(); }
   /// Stores a table, and gives a new one to its maker. Returns its id.
@@ -84,7 +86,8 @@ class State final : public engine::Names, public Preferences {
   static TableKey split_name(const std::string& name, const std::string& otherwise);
   std::optional<catalog::Function> find_function(const std::string& name, const std::string& in_database);
 
-  engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database, engine::Definer* definer) override;
+  engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database,
+                             engine::Definer* definer) override;
   std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& in_database) override;
   std::optional<engine::UserFunction> function(const std::string& name, const std::string& in_database) override;
   std::vector<std::string> function_names() override;

@@ -15,8 +15,8 @@ bool is_one_of(const hiveql::Statement& statement) {
 bool only_lists(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* set = std::get_if<Set>(&statement)) return !set->value;
-  return is_one_of<Explain, ShowNames, ShowTable, ShowPartitions, ShowPipes, ShowPipe, ShowIndexes, ShowJobs, ShowRoles, ShowGrants,
-                   DescribeTable, DescribeDatabase, DescribeFunction>(statement);
+  return is_one_of<Explain, ShowNames, ShowTable, ShowPartitions, ShowPipes, ShowPipe, ShowIndexes, ShowJobs, ShowRoles,
+                   ShowGrants, DescribeTable, DescribeDatabase, DescribeFunction>(statement);
 }
 
 bool stores(const hiveql::Statement& statement) {

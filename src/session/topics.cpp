@@ -41,7 +41,8 @@ bool Topics::may_see(const std::string& topic) {
 
 std::vector<std::string> Topics::names(bool with_internal) {
   std::vector<std::string> names = cluster()->topic_names(state_.cancellation);
-  std::erase_if(names, [&](const std::string& name) { return (!with_internal && name.starts_with("__")) || !may_see(name); });
+  std::erase_if(names,
+                [&](const std::string& name) { return (!with_internal && name.starts_with("__")) || !may_see(name); });
   return names;
 }
 

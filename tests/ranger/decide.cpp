@@ -11,12 +11,14 @@ namespace ranger = dipper::security::ranger;
 using nlohmann::json;
 
 json answer(const ranger::Engine& engine, const json& asked) {
-  ranger::Request request{asked.at("user"), asked.at("groups"), {}, asked.at("time"), asked.at("path"), asked.at("owner")};
+  ranger::Request request{asked.at("user"), asked.at("groups"), {},
+                          asked.at("time"), asked.at("path"),   asked.at("owner")};
   request.roles = engine.roles_of(request.user, request.groups);
   const std::string access = asked.at("access");
   if (access == "_any") return engine.decide_any(request).is_allowed;
   if (access != "mask" && access != "filter") return engine.decide(request, access).is_allowed;
-  const ranger::Item* item = engine.choose(request, access == "mask" ? ranger::Policy::Kind::Mask : ranger::Policy::Kind::Filter).item;
+  const ranger::Item* item =
+      engine.choose(request, access == "mask" ? ranger::Policy::Kind::Mask : ranger::Policy::Kind::Filter).item;
   return item == nullptr ? "" : item->mask_type + " " + item->expression.value_or("");
 }
 

@@ -84,7 +84,8 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
 void Translator::add_short_names(Rows& rows, const scan::Table& topic) {
   const auto add = [&](const char* name, scan::Metadata column, Kind kind) {
     const Column& full = rows.columns[topic.index_of(column)];
-    rows.columns.push_back({full.table, name, cast(full.value, kind, dialect_), Column::Reach::Spare, false, full.on_read});
+    rows.columns.push_back(
+        {full.table, name, cast(full.value, kind, dialect_), Column::Reach::Spare, false, full.on_read});
   };
   add("partition", scan::Metadata::Partition, Kind::Int);
   add("offset", scan::Metadata::Offset, Kind::BigInt);
@@ -119,7 +120,8 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   };
   TableMeaning meaning = names_.table(name, environment.database, definer_);
   const hiveql::TableName full{name.database.empty() ? environment.database : name.database, name.name};
-  Relation whole = std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
+  Relation whole =
+      std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
   extras.guard = std::visit([](const auto& each) { return each.guard; }, meaning);
   return extras.guard && extras.guard->hides() ? guarded(whole, *extras.guard) : whole;
 }

@@ -15,8 +15,8 @@ Relation Translator::guarded(const Relation& relation, const Guard& guard) {
   const Rows rows = rows_of(relation, guard.table.substr(guard.table.find('.') + 1));
   std::vector<Column> shown = rows.columns;
   for (const Guard::Rule& rule : guard.rules) {
-    const std::string what = rule.column.empty() ? "row filter of " + guard.table
-                                                 : fmt::format("mask of {}.{}", guard.table, rule.column);
+    const std::string what =
+        rule.column.empty() ? "row filter of " + guard.table : fmt::format("mask of {}.{}", guard.table, rule.column);
     within_definition(what, [&] {
       if (rule.column.empty()) return filters.push_back(rule_value(guard, rule, rows.columns, Kind::Boolean).sql);
       const auto masked = std::ranges::find(shown, rule.column, &Column::name);
@@ -53,7 +53,8 @@ Typed Translator::rule_value(const Guard& guard, const Guard::Rule& rule, const 
     inner.definer_ = rule.definer.get();
     value = inner.expression(rule.expression, {{rule.database}, columns});
   });
-  if (type.kind == Kind::Boolean ? value.type.kind == type.kind || value.type.is_void() : can_convert(value.type, type)) {
+  if (type.kind == Kind::Boolean ? value.type.kind == type.kind || value.type.is_void()
+                                 : can_convert(value.type, type)) {
     return convert(std::move(value), type, guard.dialect);
   }
   throw Error(ErrorCode::WrongType, fmt::format("it gives {}, not {}", value.type.name(), type.name()));

@@ -35,7 +35,8 @@ Relation Translator::pipe_rows(const hiveql::TableName& name, const Environment&
 
 Relation Translator::not_yet_copied(const PipeRows& pipe) {
   Relation rows;
-  translate_apart(*pipe.names, pipe.dialect, [&](Translator& inner) { rows = inner.inserted(pipe.query, pipe.filling); });
+  translate_apart(*pipe.names, pipe.dialect,
+                  [&](Translator& inner) { rows = inner.inserted(pipe.query, pipe.filling); });
   return rows;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "common/text.h"
 #include "common/utf8.h"
@@ -97,10 +98,11 @@ std::vector<std::string> index_names(const Resource& resource) {
 }
 
 bool names_role(const Policy& policy) {
-  return std::ranges::any_of(std::array{&policy.allows, &policy.allow_exceptions, &policy.denies, &policy.deny_exceptions},
-                             [](const std::vector<Item>* items) {
-                               return std::ranges::any_of(*items, [](const Item& item) { return !item.roles.empty(); });
-                             });
+  return std::ranges::any_of(
+      std::array{&policy.allows, &policy.allow_exceptions, &policy.denies, &policy.deny_exceptions},
+      [](const std::vector<Item>* items) {
+        return std::ranges::any_of(*items, [](const Item& item) { return !item.roles.empty(); });
+      });
 }
 
 }  // namespace
@@ -170,7 +172,9 @@ Engine::Matches Engine::matching(const Request& request, Policy::Kind kind) cons
     // A mask or a filter that cannot be evaluated takes away the access.
     const bool is_obstacle = !policy.obstacle.empty();
     if ((is_obstacle ? Policy::Kind::Access : policy.kind) != kind) continue;
-    const auto is_now = [&](const Policy::Period& each) { return each.start <= request.time && request.time <= each.end; };
+    const auto is_now = [&](const Policy::Period& each) {
+      return each.start <= request.time && request.time <= each.end;
+    };
     if (!policy.periods.empty() && std::ranges::none_of(policy.periods, is_now)) continue;
     Match best = Match::None;
     for (const Resource& resource : policy.resources) best = std::max(best, match(resource, request, is_obstacle));

@@ -173,9 +173,8 @@ class PolicyReader {
 /// Which tables have a tag is not known here, so one that takes anything away covers them all.
 void add_tag_policy(Document& document, const json& stored) {
   const auto has = [&](const char* items) { return !list(stored, items).empty(); };
-  if (member(stored, "isEnabled", true) &&
-      (member(stored, "isDenyAllElse", false) || has("denyPolicyItems") || has("dataMaskPolicyItems") ||
-       has("rowFilterPolicyItems"))) {
+  if (member(stored, "isEnabled", true) && (member(stored, "isDenyAllElse", false) || has("denyPolicyItems") ||
+                                            has("dataMaskPolicyItems") || has("rowFilterPolicyItems"))) {
     document.policies.push_back({.id = member<std::int64_t>(stored, "id", -1),
                                  .name = member<std::string>(stored, "name"),
                                  .resources = {{{Level()}}},
@@ -260,7 +259,8 @@ Document read_roles(std::string_view json_text) {
 
 std::string mask_expression(const Item& item, const std::string& quoted_column, const std::string& type) {
   const bool is_given = item.mask_type == "CUSTOM" && !trim(item.expression.value_or("")).empty();
-  const std::string pattern = is_given ? item.expression.value_or("") : std::string(mask_templates().at(item.mask_type));
+  const std::string pattern =
+      is_given ? item.expression.value_or("") : std::string(mask_templates().at(item.mask_type));
   return filled(filled(pattern, "{colType}", type), "{col}", quoted_column);
 }
 

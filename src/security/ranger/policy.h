@@ -75,8 +75,9 @@ struct Document {
   std::optional<std::vector<Role>> roles;
 };
 
-inline constexpr std::array<std::string_view, 12> kAccesses{"select", "update", "create", "drop",      "alter",        "index",
-                                                            "lock",   "read",   "write",  "repladmin", "serviceadmin", "refresh"};
+inline constexpr std::array<std::string_view, 12> kAccesses{"select", "update",    "create",       "drop",
+                                                            "alter",  "index",     "lock",         "read",
+                                                            "write",  "repladmin", "serviceadmin", "refresh"};
 
 /// These throw InvalidArgument. The service may be empty if the text has only one.
 Document read_policies(std::string_view json, const std::string& service);

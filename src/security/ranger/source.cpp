@@ -55,7 +55,8 @@ Source::Source(const Properties& settings, fs::path folder, NoticeSink notice)
     if (roles_.file.empty()) roles_.url = fmt::format("{}/service/roles/{}{}RoleVersion=", url, secure, tail);
   }
   const std::chrono::milliseconds period = std::max(
-      10ms, duration_property(settings, "ranger.plugin.hive.policy.pollIntervalMs", policies_.url.empty() ? 1s : 30s, 1ms));
+      10ms,
+      duration_property(settings, "ranger.plugin.hive.policy.pollIntervalMs", policies_.url.empty() ? 1s : 30s, 1ms));
   for (Feed* feed : {&policies_, &roles_}) {
     restore(*feed);
     refresh(*feed);
@@ -90,7 +91,8 @@ std::optional<std::string> Source::fetch(Feed& feed) const {
                                     .max_reply_bytes = kMaxBytes},
                                    stopping_);
   if (reply.status == 200) return std::move(reply.body);
-  if (reply.status != 304) throw Error(ErrorCode::ServerRefused, fmt::format("the reply has the status {}", reply.status));
+  if (reply.status != 304)
+    throw Error(ErrorCode::ServerRefused, fmt::format("the reply has the status {}", reply.status));
   feed.complaint.clear();
   return std::nullopt;
 }
@@ -134,7 +136,8 @@ bool Source::refresh(Feed& feed) const {
   } catch (const std::exception& failure) {
     complaint = failure.what();
   }
-  if (std::exchange(feed.complaint, complaint) == complaint || complaint.empty() || stopping_.requested()) return is_new;
+  if (std::exchange(feed.complaint, complaint) == complaint || complaint.empty() || stopping_.requested())
+    return is_new;
   const std::string place = feed.file.empty() ? feed.url.substr(0, feed.url.find('?')) : feed.file;
   notice_(is_new ? fmt::format("cannot keep Ranger's {} in {}: {}", feed.name, folder_.string(), complaint)
                  : fmt::format("cannot load Ranger's {} from {}{}: {}", feed.name, place,

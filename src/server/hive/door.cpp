@@ -111,12 +111,9 @@ std::string Door::log_in(const HttpRequest& request, Properties& reply_headers) 
   if (std::optional<std::string> user = user_in_cookie(request)) return *user;
   std::string user;
   if (logins.kind() == Authentication::Kerberos) {
-    net::KerberosAcceptor acceptor(logins.service(/*over_http=*/true));
-    const std::string answer = acceptor.step(credentials(request, "Negotiate"));
-    if (acceptor.principal().empty())
-      throw Error(ErrorCode::Denied, "the client's first choice of mechanism is not Kerberos");
+    const auto [principal, answer] = logins.negotiate(credentials(request, "Negotiate"));
     if (!answer.empty()) reply_headers["WWW-Authenticate"] = "Negotiate " + formats::encode_base64(answer);
-    user = logins.by_principal(acceptor.principal());
+    user = logins.by_principal(principal);
   } else {
     const std::string both = credentials(request, "Basic");
     const std::size_t colon = both.find(':');

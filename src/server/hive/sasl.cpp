@@ -64,7 +64,7 @@ void SaslChannel::log_in_by_password(const Config& config) {
 /// RFC 4752.
 void SaslChannel::log_in_by_kerberos(const Config& config) {
   constexpr std::size_t kMaxWrappedBytes = 0xFFFFFF;
-  net::KerberosAcceptor& acceptor = kerberos_.emplace(config.logins.service(/*over_http=*/false));
+  net::KerberosAcceptor& acceptor = kerberos_.emplace(config.logins.service());
   while (acceptor.principal().empty()) {
     const std::string answer = acceptor.step(read_step());
     if (answer.empty()) continue;

@@ -69,7 +69,7 @@ std::string log_in(Wire& wire, const security::Logins& logins, const std::string
   if (logins.is_open()) return logins.by_password(name, "");
   if (logins.kind() != security::Authentication::Kerberos)
     return logins.by_password(name, challenge(wire, Password).text());
-  net::KerberosAcceptor acceptor(logins.service(/*over_http=*/false));
+  net::KerberosAcceptor acceptor(logins.service());
   std::string answer = acceptor.step(challenge(wire, Kerberos).rest());
   while (acceptor.principal().empty()) answer = acceptor.step(challenge(wire, KerberosAgain, answer).rest());
   if (!answer.empty()) wire.send('R', int32(KerberosAgain) + answer);
