@@ -52,12 +52,17 @@ def test_each_statement_needs_its_right_and_a_revoke_applies_at_once(connect, ru
         ("INSERT, DELETE", "INSERT OVERWRITE TABLE shop.days VALUES (3, 'b')"),
         ("SELECT, UPDATE", "UPDATE shop.days SET n = 4"),
         ("SELECT, DELETE", "DELETE FROM shop.days WHERE day = 'b'"),
-        ("SELECT, INSERT", "MERGE INTO shop.days d USING (SELECT 9 n) s ON d.n = s.n WHEN NOT MATCHED THEN INSERT VALUES (9, 'z')"),
+        (
+            "SELECT, INSERT",
+            "MERGE INTO shop.days d USING (SELECT 9 n) s ON d.n = s.n WHEN NOT MATCHED THEN INSERT VALUES (9, 'z')",
+        ),
     ]:
         for missing in privileges.split(", "):
             boss(f"GRANT ALL ON TABLE shop.days TO USER ann; REVOKE {missing} ON shop.days FROM USER ann")
             message = denial(ann, statement)
-            assert message.startswith(f"Permission denied: user [ann] does not have [{missing}] privilege on [shop/days")
+            assert message.startswith(
+                f"Permission denied: user [ann] does not have [{missing}] privilege on [shop/days"
+            )
         boss(f"REVOKE ALL ON shop.days FROM USER ann; GRANT {privileges} ON shop.days TO USER ann")
         ann(statement)
     boss("GRANT ALL ON shop.days TO USER ann")
@@ -88,7 +93,9 @@ def test_each_statement_needs_its_right_and_a_revoke_applies_at_once(connect, ru
 
 def test_roles_nest_and_admin_must_be_taken_on(connect, running):
     boss, ann, bea = connect("boss"), connect("ann"), connect("bea")
-    boss("CREATE ROLE Readers; CREATE ROLE team; GRANT readers TO ROLE team; GRANT SELECT ON shop.secret TO ROLE READERS")
+    boss(
+        "CREATE ROLE Readers; CREATE ROLE team; GRANT readers TO ROLE team; GRANT SELECT ON shop.secret TO ROLE READERS"
+    )
     boss("GRANT ROLE team TO USER ann WITH ADMIN OPTION")
     assert "member of itself" in denial(boss, "GRANT team TO ROLE readers")
     assert "reserved" in denial(boss, "CREATE ROLE `all`")
@@ -159,7 +166,10 @@ def test_columns_are_granted_one_by_one_and_listings_show_no_more(connect, runni
     with closing(pyhive(running)) as client:
         cursor = client.cursor()
         request = ttypes.TGetColumnsReq(client.sessionHandle)
-        cursor._operationHandle, cursor._state = client.client.GetColumns(request).operationHandle, cursor._STATE_RUNNING
+        cursor._operationHandle, cursor._state = (
+            client.client.GetColumns(request).operationHandle,
+            cursor._STATE_RUNNING,
+        )
         assert [row[1:4] for row in cursor.fetchall()] == [("shop", "secret", "n")]
 
 
@@ -199,7 +209,7 @@ def test_side_doors_are_for_administrators(connect, dipper, kafka, new_topic, ru
         f"CREATE TEMPORARY EXTERNAL TABLE second (card STRING) STORED AS PARQUET LOCATION '{folder}'",
         f"CREATE DATABASE second LOCATION '{folder.parent}'",
         "CREATE DATABASE kafka",
-        "CREATE TABLE `later.db` (card STRING)",
+        "CREATE TABLE default.`later.db` (card STRING)",
         f"ALTER TABLE mine SET LOCATION '{folder}'",
         f"ALTER TABLE mine ADD PARTITION (n = 1) LOCATION '{folder}'",
         f"ALTER TABLE mine PARTITION (n = 1) SET LOCATION '{folder}'",
@@ -263,7 +273,13 @@ def test_a_pipe_runs_with_its_owners_current_rights(connect, dipper, kafka, tabl
     assert "[INSERT] privilege on [default/lake]" in denial(bea, create)
     ann(create)
     wait_until(lambda: ann("SELECT * FROM lake") == [(1,)], "the pipe had run")
-    for statement in "RUN PIPE p", "DROP PIPE p", "ALTER PIPE p PAUSE", "SHOW CREATE PIPE p", "SELECT * FROM pipe_rows('p')":
+    for statement in (
+        "RUN PIPE p",
+        "DROP PIPE p",
+        "ALTER PIPE p PAUSE",
+        "SHOW CREATE PIPE p",
+        "SELECT * FROM pipe_rows('p')",
+    ):
         assert "Permission denied" in denial(bea, statement)
     assert bea("SHOW PIPES") == []
     boss("REVOKE SELECT ON t FROM USER ann")
@@ -289,7 +305,9 @@ def test_audit_trail_goes_to_rotating_files_a_table_and_a_topic(dipper, kafka, n
         assert (allowed["resource"], allowed["cliIP"], allowed["repoType"]) == ("shop/secret/card,n", "127.0.0.1", 3)
         assert (denied["resource"], denied["result"], denied["policy"]) == ("shop/days", 0, -1)
         assert PLANTED not in str(records)
-        assert boss("SELECT reqData FROM sys.audit WHERE result = 0 AND resource = 'shop/days' AND year(evtTime) > 2000") == [(denied["reqData"],)]
+        assert boss(
+            "SELECT reqData FROM sys.audit WHERE result = 0 AND resource = 'shop/days' AND year(evtTime) > 2000"
+        ) == [(denied["reqData"],)]
         for _ in range(50):
             ann("SELECT n FROM shop.secret")
     assert 10_000 < sum(path.stat().st_size for path in dipper.home.glob("audit/**/*.log")) < 16_000

@@ -81,7 +81,9 @@ def test_queries_see_only_what_is_shown(running, door):
         assert ann(f"SELECT DISTINCT {raw} FROM t") == [(None,) * 4]
         assert ann("SELECT DISTINCT input__file__name FROM parquet") == [(None,)]
         assert ann("SELECT n FROM t WHERE CAST(`__value` AS STRING) LIKE '%4111%' OR `__key` IS NOT NULL") == []
-        assert ann("SELECT n FROM t WHERE assert_true(`__offset` != 1) IS NULL ORDER BY `__offset` DESC LIMIT 1") == [(3,)]
+        assert ann("SELECT n FROM t WHERE assert_true(`__offset` != 1) IS NULL ORDER BY `__offset` DESC LIMIT 1") == [
+            (3,)
+        ]
         assert ann(f"SELECT peek('{PLANTED}')") == [(None,)]
 
 
@@ -119,7 +121,9 @@ def test_copies_plans_counters_and_jobs_give_nothing_away(running, door, kafka, 
             kafka.table("second", COLUMNS, topic),
         ]:
             assert "Permission denied" in denial(ann, statement), statement
-        assert ann("ALTER TABLE b ALTER COLUMN name SET MASK (SELECT min(card) FROM t); SELECT DISTINCT name FROM b") == [("xxxxx",)]
+        assert ann(
+            "ALTER TABLE b ALTER COLUMN name SET MASK (SELECT min(card) FROM t); SELECT DISTINCT name FROM b"
+        ) == [("xxxxx",)]
         assert "withheld" in ann("EXPLAIN SELECT * FROM t WHERE name = 'x'")[0][0]
         assert ann("SHOW INDEXES ON t")[0][3:] == (None,) * 8
         assert ann("SHOW PIPES")[0][5:7] == (None, None)
@@ -154,12 +158,15 @@ def server_cause(running):
 
 def test_bounds_and_partitions_still_prune(dipper, kafka, table):
     padded = [{"n": n, "card": f"{n * 7919:x}" * 100} for n in range(3000)]
-    small = {"kafka.bootstrap.servers": f"127.0.0.1:{kafka.proxy_port}", "kafka.consumer.max.partition.fetch.bytes": "1"}
+    small = {
+        "kafka.bootstrap.servers": f"127.0.0.1:{kafka.proxy_port}",
+        "kafka.consumer.max.partition.fetch.bytes": "1",
+    }
     topic = table("n INT, card STRING", [], small)
     send(producer(kafka, batch_num_messages=100), topic, padded[:2900], timestamp=1000)
     send(producer(kafka, batch_num_messages=100), topic, padded[2900:], timestamp=2000)
     dipper.answers("""ALTER TABLE t SET ROW FILTER n % 2 = 0; ALTER TABLE t ALTER COLUMN card SET MASK NULL;
-        CREATE TABLE days PARTITIONED BY (day) AS SELECT 1 n, 'a' day UNION ALL SELECT 2, 'b';
+        CREATE TABLE days PARTITIONED BY (day) AS SELECT 1 n, 'a' AS day UNION ALL SELECT 2, 'b';
         ALTER TABLE days SET ROW FILTER n > 0; GRANT SELECT ON DATABASE default TO USER ann""")
     next(dipper.home.glob("warehouse/days/day=b/*")).write_text("not Parquet")
     sizes = []

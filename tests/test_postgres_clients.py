@@ -36,7 +36,25 @@ from psycopg import errors
 
 SCALARS = [value for *_, value in STORED[:-3]]
 NULLS = (None,) * len(STORED)
-TYPES = ["bool", "int2", "int2", "int4", "int8", "float4", "float8", "numeric", "text", "varchar", "bpchar", "bytea", "date", "timestamp", "json", "json", "json"]
+TYPES = [
+    "bool",
+    "int2",
+    "int2",
+    "int4",
+    "int8",
+    "float4",
+    "float8",
+    "numeric",
+    "text",
+    "varchar",
+    "bpchar",
+    "bytea",
+    "date",
+    "timestamp",
+    "json",
+    "json",
+    "json",
+]
 
 
 @pytest.fixture

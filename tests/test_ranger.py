@@ -32,7 +32,7 @@ POLL = "ranger.plugin.hive.policy.pollIntervalMs"
 def test_decisions_masks_and_filters_are_rangers(dipper, rounds, tmp_path):
     """10,000 sets of policies under --long, with 30 requests each."""
     maker = RandomPolicies(random.Random(11))
-    cases = [(maker.download(), [maker.request() for _ in range(30)]) for _ in range(500 * rounds)]
+    cases = [maker.case(30) for _ in range(500 * rounds)]
     questions = tmp_path / "questions"
     questions.write_text("".join(json.dumps(part) + "\n" for case in cases for part in case))
 
@@ -222,7 +222,11 @@ def test_polling_follows_policies_and_roles_and_outlives_bad_replies(dipper, adm
         wait_until(lambda: may_read(bea) and admin.statuses[304] > 4, "the roles were loaded", 30)
         assert not may_read(ann)
         assert audit_records(dipper)[-1].items() >= {"policy": policies[1]["id"], "result": 0, "repo": "lake"}.items()
-        for bad, cause in (503, "status 503"), ({"statusCode": 1}, "has no"), ({**download, "serviceName": "x", "policyVersion": 9}, "service.name"):
+        for bad, cause in (
+            (503, "status 503"),
+            ({"statusCode": 1}, "has no"),
+            ({**download, "serviceName": "x", "policyVersion": 9}, "service.name"),
+        ):
             admin.documents["policyVersion"] = bad
             wait_until(lambda cause=cause: cause in server.events("notice")[-1]["text"], "it was logged", 30)
             assert (may_read(ann), may_read(bea)) == (False, True)

@@ -14,13 +14,12 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from devtools.broker import wait_until
-from tests.harness import numbers, producer, send
+from tests.harness import add_partitions, delete_head, numbers, producer, recreate, send
 from tests.proxy import API_VERSIONS, Proxy
 from tests.serving import ENDLESS, NUMBERS, ask, await_jobs, postgres, pyhive, serve
 
 # isort: split
 import psycopg
-from psycopg import errors
 from pyhive import hive
 from TCLIService import ttypes
 from thrift.transport.TTransport import TTransportException
@@ -194,6 +193,34 @@ def test_broker_connections_stay_warm_and_are_replaced_when_they_break(dipper, k
         breaking.set()
         handshakes_after_queries(1)
         assert not breaking.is_set()
+
+
+def test_a_warm_connection_sees_each_change_to_a_topic(dipper, kafka, table):
+    topic = table("n INT", [{"n": 1}, {"n": 2}])
+    with serve(dipper) as server, postgres(server) as client:
+        notices = []
+        client.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+
+        def check(*expected):
+            for _ in range(2):
+                assert ask(client, "SELECT n FROM t ORDER BY n") == [(n,) for n in expected]
+
+        check(1, 2)
+        delete_head(kafka, topic, 0, 1)
+        check(2)
+        add_partitions(kafka, topic, 2)
+        send(producer(kafka), topic, [{"n": 3}], partition=1)
+        check(2, 3)
+        writer = producer(kafka, transactional_id=topic)
+        writer.init_transactions()
+        writer.begin_transaction()
+        send(writer, topic, [{"n": 4}], partition=1)
+        check(2, 3)
+        assert ["an open transaction holds back" in text for text in notices] == [True, True]
+        writer.abort_transaction()
+        recreate(kafka, topic)
+        send(producer(kafka), topic, [{"n": 5}])
+        check(5)
 
 
 def test_sigterm_lets_jobs_finish_and_takes_no_more(stocked):

@@ -88,7 +88,9 @@ def directory(stores):
     for group, users in GROUPS.items():
         members = "".join(f"\nmember: {entry_name(user)}" for user in users)
         entries.append(f"dn: cn={group},ou=groups,{BASE}\nobjectClass: groupOfNames\ncn: {group}{members}")
-    with Ldap(stores / "ldap", "\n\n".join(entries) + "\n", stores / "directory.pem", stores / "directory.key") as running:
+    with Ldap(
+        stores / "ldap", "\n\n".join(entries) + "\n", stores / "directory.pem", stores / "directory.key"
+    ) as running:
         yield running
 
 
@@ -200,7 +202,10 @@ def test_ldap_over_tls_at_every_door(java, by_ldap, stocked, tls, trusting, stor
         secured = {"host": "localhost", "sslmode": "verify-full", "sslrootcert": stores / "ca.pem"}
         with postgres(server, password="ann-marker", **secured) as client:
             assert ask(client, WHO) == [("ann", "ann")]
-        for options, cause in ({**secured, "password": "x"}, "password is wrong"), ({"sslmode": "disable"}, "needs TLS"):
+        for options, cause in (
+            ({**secured, "password": "x"}, "password is wrong"),
+            ({"sslmode": "disable"}, "needs TLS"),
+        ):
             with pytest.raises(psycopg.OperationalError, match=cause):
                 postgres(server, **options)
         context = ssl.create_default_context(cafile=stores / "ca.pem")
@@ -302,7 +307,9 @@ def test_table_of_impersonations(by_file, stocked):
         for number, (*_, address, target, refuser) in enumerate(IMPERSONATIONS):
             arguments = server, f"app{number}", "secret", address, f"?doAs={target}"
             if refuser:
-                with pytest.raises(hive.OperationalError, match=rf"of app{number} for {target}.*app{number}\.{refuser}"):
+                with pytest.raises(
+                    hive.OperationalError, match=rf"of app{number} for {target}.*app{number}\.{refuser}"
+                ):
                     over_http(*arguments)
             else:
                 assert over_http(*arguments) == [(target, f"app{number}")], number

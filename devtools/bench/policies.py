@@ -44,7 +44,11 @@ def policies(bench: Bench) -> None:
             place = {"host": "127.0.0.1", "port": running.pg_port, "user": "ann", "dbname": "default"}
             clients[name] = stack.enter_context(connect(**place, autocommit=True, prepare_threshold=None))
 
-        for query, rounds in (LOOK_UP, 200 * bench.rounds), (AGGREGATE.format("events"), bench.rounds), (search, bench.rounds):
+        for query, rounds in (
+            (LOOK_UP, 200 * bench.rounds),
+            (AGGREGATE.format("events"), bench.rounds),
+            (search, bench.rounds),
+        ):
             times: dict[str, list[float]] = {name: [] for name in clients}
             answers = set()
             for _ in range(rounds + 1):

@@ -289,6 +289,8 @@ TopicInfo Cluster::describe(const std::string& topic, const Cancellation& cancel
                 info = topic_info(topic, *found);
                 return code;
               });
+  const std::scoped_lock lock(mutex_);
+  last_described_[topic] = info.partitions;
   return info;
 }
 

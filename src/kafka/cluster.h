@@ -63,6 +63,16 @@ class Cluster {
                                          const std::vector<OffsetQuestion>& questions,
                                          const Cancellation& cancellation);
 
+  struct Layout {
+    TopicInfo info;
+    /// For each question. A later one is asked after an earlier one.
+    std::vector<FoundOffsets> offsets;
+  };
+  /// As `describe` and then `find_offsets` for every partition, but in one round trip. Empty unless the topic has been
+  /// described before, is as it was then, and has an idle connection to each of its leaders.
+  std::optional<Layout> look_again(const std::string& topic, const std::vector<OffsetQuestion>& questions,
+                                   const Cancellation& cancellation);
+
   /// Empty if the user may not see it.
   std::string topic_setting(const std::string& topic, std::string_view name, const Cancellation& cancellation);
 
@@ -76,6 +86,8 @@ class Cluster {
   Client client_;
   IdleConnections idle_;
   std::atomic<bool> has_answered_ = false;
+  std::mutex mutex_;
+  std::map<std::string, std::vector<PartitionInfo>> last_described_;
 };
 
 /// Shares one Cluster between the tables that reach it alike. Thread-safe.

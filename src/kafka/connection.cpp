@@ -32,6 +32,8 @@ std::optional<FetchReply> Connection::receive(Buffer& bytes) {
   return reply;
 }
 
+Channel* Connection::channel_for_layout() { return handshake_.renew_if_due() ? nullptr : &channel_; }
+
 bool Connection::go_idle() {
   channel_.reply() = Buffer();
   return is_open_ && !has_failed_ && !request_;

@@ -26,9 +26,13 @@ class Connection {
   std::optional<FetchReply> receive(Buffer& bytes);
   void wait(std::chrono::milliseconds timeout) const { channel_.wait(timeout); }
 
+  /// An idle one's, for Metadata and ListOffsets. If it is null, the connection is of no further use.
+  Channel* channel_for_layout();
+
   /// Frees its buffer. False unless it can carry another request.
   bool go_idle();
 
+  [[nodiscard]] bool tells_layout() const { return speaks_layout_requests(handshake_.versions()); }
   [[nodiscard]] bool awaits_reply() const { return request_.has_value(); }
   [[nodiscard]] std::uint64_t bytes_received() const { return channel_.bytes_received(); }
 

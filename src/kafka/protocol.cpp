@@ -10,9 +10,14 @@ namespace dipper::kafka {
 namespace {
 
 constexpr std::int16_t kFetchKey = 1;
+constexpr std::int16_t kListOffsetsKey = 2;
+constexpr std::int16_t kMetadataKey = 3;
 constexpr std::int16_t kSaslHandshakeKey = 17;
 constexpr std::int16_t kApiVersionsKey = 18;
 constexpr std::int16_t kSaslAuthenticateKey = 36;
+
+constexpr std::int16_t kListOffsetsVersion = 6;
+constexpr std::int16_t kMetadataVersion = 12;
 
 // The Fetch version that brought each change.
 constexpr std::int16_t kLogStartOffset = 5;
@@ -68,6 +73,12 @@ void parse_partition(WireReader& in, std::int16_t version, std::int32_t partitio
   }
   if (version >= kRacks) in.fixed<std::int32_t>();  // preferred read replica
   reply.batches = in.bytes();
+}
+
+std::vector<std::int32_t> broker_ids(WireReader& in) {
+  std::vector<std::int32_t> ids;
+  for (std::uint64_t count = in.array_size(); count > 0; --count) ids.push_back(in.fixed<std::int32_t>());
+  return ids;
 }
 
 }  // namespace
@@ -172,6 +183,94 @@ FetchReply parse_fetch(std::string_view reply, std::int32_t correlation_id, std:
   }
   if (in.array_size() > 0) parse_partition(in, version, partition, result);
   return result;
+}
+
+bool speaks_layout_requests(const ApiVersions& versions) {
+  const auto speaks = [&](std::int16_t key, std::int16_t version) {
+    return versions.contains(key) && versions.at(key).first <= version && version <= versions.at(key).second;
+  };
+  return speaks(kMetadataKey, kMetadataVersion) && speaks(kListOffsetsKey, kListOffsetsVersion);
+}
+
+std::string encode_metadata(const RequestHeader& header, const std::string& topic) {
+  WireWriter out(/*flexible=*/true);
+  out.no_tagged_fields();  // of the header
+  out.array_size(1);
+  out.raw(std::string(sizeof(TopicId), 0));
+  out.string(topic);
+  out.no_tagged_fields();
+  out.fixed<std::int16_t>(0);  // Neither create the topic nor list the rights to it.
+  out.no_tagged_fields();
+  return frame(kMetadataKey, kMetadataVersion, header, out.written());
+}
+
+std::optional<TopicInfo> parse_metadata(std::string_view reply, std::int32_t correlation_id) {
+  WireReader in = open_reply(reply, correlation_id, /*flexible=*/true);
+  in.fixed<std::int32_t>();  // throttle time
+  std::map<std::int32_t, Broker> brokers;
+  for (std::uint64_t count = in.array_size(); count > 0; --count) {
+    const Broker broker{in.fixed<std::int32_t>(),
+                        {std::string(in.string()), static_cast<std::uint16_t>(in.fixed<std::int32_t>())}};
+    brokers[broker.id] = broker;
+    in.string();  // rack
+    in.skip_tagged_fields();
+  }
+  in.string();               // the cluster's id
+  in.fixed<std::int32_t>();  // its controller
+  if (in.array_size() != 1 || in.fixed<std::int16_t>() != 0) return std::nullopt;
+  TopicInfo info{{std::string(in.string())}};
+  std::ranges::copy(in.take(info.topic.id.size()), info.topic.id.begin());
+  in.fixed<std::int8_t>();  // whether it is internal
+  for (std::uint64_t count = in.array_size(); count > 0; --count) {
+    in.fixed<std::int16_t>();  // An error also leaves it without a leader.
+    PartitionInfo& partition = info.partitions.emplace_back(in.fixed<std::int32_t>());
+    if (const auto leader = brokers.find(in.fixed<std::int32_t>()); leader != brokers.end())
+      partition.leader = leader->second;
+    in.fixed<std::int32_t>();  // the leader's epoch
+    partition.replicas = broker_ids(in);
+    partition.in_sync_replicas = broker_ids(in);
+    broker_ids(in);  // offline replicas
+    in.skip_tagged_fields();
+  }
+  std::ranges::sort(info.partitions, {}, &PartitionInfo::id);
+  return info;
+}
+
+std::string encode_list_offsets(const RequestHeader& header, const std::string& topic,
+                                const std::vector<std::int32_t>& partitions, std::int64_t time, Isolation isolation) {
+  WireWriter out(/*flexible=*/true);
+  out.no_tagged_fields();       // of the header
+  out.fixed<std::int32_t>(-1);  // not a replica
+  out.fixed(static_cast<std::int8_t>(isolation));
+  out.array_size(1);
+  out.string(topic);
+  out.array_size(partitions.size());
+  for (const std::int32_t partition : partitions) {
+    out.fixed(partition);
+    out.fixed<std::int32_t>(-1);  // any leader's epoch
+    out.fixed(time);
+    out.no_tagged_fields();
+  }
+  out.no_tagged_fields();  // of the topic
+  out.no_tagged_fields();
+  return frame(kListOffsetsKey, kListOffsetsVersion, header, out.written());
+}
+
+std::map<std::int32_t, std::int64_t> parse_list_offsets(std::string_view reply, std::int32_t correlation_id) {
+  WireReader in = open_reply(reply, correlation_id, /*flexible=*/true);
+  in.fixed<std::int32_t>();  // throttle time
+  if (in.array_size() != 1) throw_corrupt("the reply is for other topics");
+  in.string();
+  std::map<std::int32_t, std::int64_t> offsets;
+  for (std::uint64_t count = in.array_size(); count > 0; --count) {
+    const auto partition = in.fixed<std::int32_t>();
+    const auto error = in.fixed<std::int16_t>();
+    in.fixed<std::int64_t>();  // timestamp
+    if (const auto offset = in.fixed<std::int64_t>(); error == 0 && offset >= 0) offsets[partition] = offset;
+    in.fixed<std::int32_t>();  // the leader's epoch
+    in.skip_tagged_fields();
+  }
+  return offsets;
 }
 
 }  // namespace dipper::kafka

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -76,5 +77,17 @@ struct FetchReply {
 std::string encode_fetch(const RequestHeader& header, std::int16_t version, const FetchRequest& request);
 FetchReply parse_fetch(std::string_view reply, std::int32_t correlation_id, std::int16_t version,
                        std::int32_t partition);
+
+/// Whether the broker, of Kafka 3.1 or later, speaks the one version of each request below.
+bool speaks_layout_requests(const ApiVersions& versions);
+
+std::string encode_metadata(const RequestHeader& header, const std::string& topic);
+/// Empty if the broker reports an error for it.
+std::optional<TopicInfo> parse_metadata(std::string_view reply, std::int32_t correlation_id);
+
+std::string encode_list_offsets(const RequestHeader& header, const std::string& topic,
+                                const std::vector<std::int32_t>& partitions, std::int64_t time, Isolation isolation);
+/// By partition, without those for which the broker reports an error.
+std::map<std::int32_t, std::int64_t> parse_list_offsets(std::string_view reply, std::int32_t correlation_id);
 
 }  // namespace dipper::kafka

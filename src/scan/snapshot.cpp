@@ -10,20 +10,23 @@ namespace dipper::scan {
 Snapshot Snapshot::take(kafka::Cluster& cluster, const std::string& topic, const Cancellation& cancellation,
                         const NoticeSink& notice) {
   using kafka::Cluster;
-  Snapshot snapshot{cluster.describe(topic, cancellation)};
-  std::vector<std::int32_t> partitions;
-  for (const kafka::PartitionInfo& partition : snapshot.info.partitions) partitions.push_back(partition.id);
-
   const kafka::Isolation isolation = cluster.config().isolation;
   std::vector<Cluster::OffsetQuestion> questions{{Cluster::kBegin, isolation},
                                                  {Cluster::kEnd, kafka::Isolation::ReadUncommitted}};
   if (isolation == kafka::Isolation::ReadCommitted) questions.push_back({Cluster::kEnd, isolation});
-  const std::vector<kafka::FoundOffsets> answers = cluster.find_offsets(topic, partitions, questions, cancellation);
+  const std::optional<Cluster::Layout> quick = cluster.look_again(topic, questions, cancellation);
+  Snapshot snapshot{quick ? quick->info : cluster.describe(topic, cancellation)};
+  std::vector<std::int32_t> partitions;
+  for (const kafka::PartitionInfo& partition : snapshot.info.partitions) partitions.push_back(partition.id);
+
+  const std::vector<kafka::FoundOffsets> answers =
+      quick ? quick->offsets : cluster.find_offsets(topic, partitions, questions, cancellation);
   const kafka::FoundOffsets& begins = answers[0];
   const kafka::FoundOffsets& written = answers[1];
   kafka::FoundOffsets ends = answers.back();
   // A stable offset below the last written one means an open transaction only if it was asked for afterwards.
-  if (std::ranges::any_of(partitions, [&](std::int32_t id) { return ends.at(id).offset < written.at(id).offset; })) {
+  if (!quick &&
+      std::ranges::any_of(partitions, [&](std::int32_t id) { return ends.at(id).offset < written.at(id).offset; })) {
     ends = cluster.find_offsets(topic, partitions, Cluster::kEnd, isolation, cancellation);
   }
 

@@ -1,3 +1,4 @@
+-- A catalog as format 4 stores it. Every later release must open it, so never change this file.
 BEGIN TRANSACTION;
 CREATE TABLE commits (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
 CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL);

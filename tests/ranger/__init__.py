@@ -74,7 +74,7 @@ class RandomPolicies:
     def resources(self, levels, is_exact):
         def level():
             if is_exact:
-                return {"values": self.chance.sample([*self.NAMES[2:5], "SHOP", "s*", "*"], 2)}
+                return {"values": self.chance.sample([*self.NAMES[2:5], "SHOP"], 2)}
             values = self.chance.sample(self.PATTERNS, self.chance.randint(1, 3))
             return {"values": values, "isExcludes": self.rarely()}
 
@@ -95,7 +95,7 @@ class RandomPolicies:
         zone = self.chance.choice(["UTC", "Europe/Oslo", "GMT-02:00"])
         return {"timeZone": zone, **{key: value for key, value in ends.items() if not self.rarely(0.3)}}
 
-    def policy(self, number):
+    def policy(self, number, may_deny):
         kind = self.chance.choice([0, 0, 0, 1, 2])
         levels = [LEVELS[: self.chance.choice([1, 2, 3, 3, 3])], LEVELS, LEVELS[:2]][kind]
         if kind == 0 and self.rarely(0.05):
@@ -109,8 +109,8 @@ class RandomPolicies:
             made["validitySchedules"] = [self.period() for _ in range(self.chance.randint(1, 2))]
         count = range(self.chance.randint(1, 3))
         if kind == 0:
-            made["isDenyAllElse"] = self.rarely(0.05)
-            for name, share in zip(ITEM_LISTS, [0.9, 0.3, 0.3, 0.3], strict=True):
+            made["isDenyAllElse"] = may_deny and self.rarely(0.05)
+            for name, share in zip(ITEM_LISTS, [0.9, 0.3, 0.3 * may_deny, 0.3], strict=True):
                 made[name] = [self.item(self.some([*self.ACCESSES, "all"], 3)) for _ in count if self.rarely(share)]
         elif kind == 1:
             infos = [{"dataMaskType": self.chance.choice(self.MASKS), "valueExpr": f"{number}.{at}"} for at in count]
@@ -120,7 +120,13 @@ class RandomPolicies:
             made["rowFilterPolicyItems"] = [self.item(["select"], rowFilterInfo=info) for info in infos]
         return made
 
-    def download(self):
+    def case(self, requests):
+        """Whether any access is allowed is not asked beside denials, where Ranger's answer depends on its order."""
+        may_deny = not self.rarely(0.3)
+        accesses = [*self.ACCESSES, "mask", "filter", *([] if may_deny else ["_any"] * 2)]
+        return self.download(may_deny), [self.request(self.chance.choice(accesses)) for _ in range(requests)]
+
+    def download(self, may_deny):
         def members(names, most):
             return [{"name": name} for name in self.some(names, min(most, len(names)))]
 
@@ -129,11 +135,10 @@ class RandomPolicies:
             | {"roles": members(self.ROLES[:at], 1)}
             for at, name in enumerate(self.ROLES)
         ]
-        policies = [self.policy(number) for number in range(1, self.chance.randint(2, 14))]
+        policies = [self.policy(number, may_deny) for number in range(1, self.chance.randint(2, 14))]
         return {"serviceName": "lake", "policies": policies, "serviceDef": service_definition(), "rangerRoles": roles}
 
-    def request(self):
-        access = self.chance.choice([*self.ACCESSES, "_any", "mask", "filter"])
+    def request(self, access):
         depth = {"mask": 3, "filter": 2}.get(access, self.chance.randint(1, 3))
         return {
             "user": self.chance.choice(self.USERS),

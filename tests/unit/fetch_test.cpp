@@ -134,5 +134,27 @@ TEST(Fetch, MutatedRepliesGiveRecordsOrAnError) {
   EXPECT_GT(refused, 5'000);
 }
 
+TEST(Fetch, MutatedLayoutsGiveAnAnswerOrAnError) {
+  using namespace std::string_literals;
+  const std::string head = "\0\0\0\7\0\0\0\0\0"s;
+  const std::string broker = "\2\0\0\0\5\2h\0\0\0\x63\0\0\0\0\0\0\5"s;
+  const std::string partition = "\2\0\0\0\0\0\3\0\0\0\5\0\0\0\0\2\0\0\0\5\1\1\0"s;
+  const std::string metadata = head + broker + "\2\0\0\2t"s + std::string(16, 'i') + '\0' + partition;
+  const std::string offsets = head + "\2\2t\2\0\0\0\3"s + std::string(17, '\0') + "\x09\0\0\0\0\0"s;
+  const PartitionInfo found = parse_metadata(metadata, 7).value_or(TopicInfo()).partitions.at(0);
+  EXPECT_EQ(found.leader.value_or(Broker()).address.to_string(), "h:99");
+  EXPECT_EQ(parse_list_offsets(offsets, 7).at(found.id), 9);
+
+  test::Mutator mutator({metadata, offsets});
+  for (int round = 0; round < 10'000; ++round) {
+    try {
+      parse_metadata(mutator.mutate(metadata), 7);
+      parse_list_offsets(mutator.mutate(offsets), 7);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), ErrorCode::CorruptReply);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace dipper::kafka
