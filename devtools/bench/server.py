@@ -51,7 +51,8 @@ def server(bench: Bench) -> None:
         with _serve(bench) as running:
             print(f"\nAn idle server, through {name}")
             medians = _drive("idle", 200 * bench.rounds, _urls(running)[name])
-            print(f"  a look-up takes {medians['look-up'] / medians['SELECT 1']:.2f} times as long")
+            for query in "look-up page", "look-up *":
+                print(f"  {query} takes {medians[query] / medians['SELECT 1']:.2f} times as long")
             print(f"All of {table}, with two pauses")
             _drive("fetch", bench.records, _urls(running)[name])
             [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{running.process.pid}/status").read_text())

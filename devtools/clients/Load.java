@@ -42,9 +42,11 @@ public class Load {
       for (int round = -rounds; round < rounds; round++) {
         if (round == 0) times.clear();
         timed("SELECT 1", () -> expect(connection, "SELECT 1", 1));
-        long offset = random.nextInt(OFFSETS / 10);
-        String sql = "SELECT `__offset`, * FROM events WHERE `__partition` = %d AND `__offset` = %d";
-        timed("look-up", () -> expect(connection, sql.formatted(random.nextInt(8), offset), offset));
+        for (String columns : List.of("page", "*")) {
+          long offset = random.nextInt(OFFSETS / 10);
+          String sql = "SELECT `__offset`, %s FROM events WHERE `__partition` = %d AND `__offset` = %d";
+          timed("look-up " + columns, () -> expect(connection, sql.formatted(columns, random.nextInt(8), offset), offset));
+        }
       }
     }
   }

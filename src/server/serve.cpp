@@ -1,5 +1,6 @@
 #include "server/serve.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -43,6 +44,12 @@ void allow_all_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// Each statement frees some megabytes. If they went back to the system, the next would fault them in again.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no other thread has started.
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
+}
+
 void log_notice(const std::string& text) { log(Level::Warning, "notice", {{"text", text}}); }
 
 void log_job(const session::Job& job, const session::Job::Status& status) {
@@ -77,6 +84,7 @@ void keep_schedules(const std::stop_token& stop, session::Service& service, cons
 void serve(session::Service::Options options, const Properties& settings) {
   const StopSignals signals;
   allow_all_descriptors();
+  keep_freed_memory();
   const Config config(settings, log_notice);
   Metrics metrics;
   options.jobs = config.jobs;

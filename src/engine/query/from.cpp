@@ -18,6 +18,8 @@ using hiveql::Join;
 
 constexpr int kMaxTablesRead = 5000;
 
+std::string topic_scan(std::size_t index) { return fmt::format("{}({})", kTopicScan, index); }
+
 }  // namespace
 
 void Translator::check_distinct_tables(const Rows& left, const Rows& right, Position position) {
@@ -128,7 +130,7 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
 
 Relation Translator::topic_rows(const TopicTable& topic) {
   result_.topics.push_back(topic);
-  return {fmt::format("SELECT * FROM {}({})", kTopicScan, result_.topics.size() - 1), topic.table->columns()};
+  return {"SELECT * FROM " + topic_scan(result_.topics.size() - 1), topic.table->columns()};
 }
 
 Relation Translator::file_rows(const std::shared_ptr<const lake::Table>& table) {
@@ -269,7 +271,10 @@ Rows Translator::lateral_view(Rows rows, const hiveql::LateralView& view, const 
 
 Rows Translator::rows_of(const Relation& relation, const std::string& table) {
   const std::string name = new_table_name();
-  Rows rows{fmt::format("({}) {}", relation.sql, name)};
+  // A topic's scan needs no subquery, whose planning a look-up would feel.
+  const std::string last_scan = topic_scan(result_.topics.size() - 1);
+  const bool is_scan = relation.sql == "SELECT * FROM " + last_scan;
+  Rows rows{fmt::format("{} {}", is_scan ? last_scan : "(" + relation.sql + ")", name)};
   for (const Field& column : relation.columns) {
     rows.columns.push_back({table, column.name, {fmt::format("{}.c{}", name, rows.columns.size()), column.type}});
   }
