@@ -133,6 +133,25 @@ def test_copies_plans_counters_and_jobs_give_nothing_away(running, door, kafka, 
         assert "mask(`card`) EXCEPT ROLE admin, USER auditor" in str(boss("DESCRIBE FORMATTED t"))
 
 
+def test_no_shape_of_a_view_lets_an_expression_past_its_where(connect):
+    ann, boss = connect("ann"), connect("boss")
+    for source in "t", "base":
+        shown = f"FROM {source} WHERE upper(region) = 'NORTH'"
+        for body in [
+            f"SELECT n {shown} ORDER BY n",
+            f"SELECT n {shown} ORDER BY n LIMIT 5",
+            f"SELECT DISTINCT n {shown}",
+            f"SELECT n {shown} GROUP BY n",
+            f"SELECT n {shown} AND n = 1 UNION ALL SELECT n {shown} AND n > 1",
+            f"SELECT n FROM {source} QUALIFY row_number() OVER (ORDER BY n) < 3",
+            f"WITH w AS (SELECT n {shown}) SELECT a.n FROM w a JOIN w b ON a.n = b.n",
+            f"SELECT n FROM {source} JOIN (SELECT 'north' r) k ON region = r",
+        ]:
+            boss(f"REVOKE ALL ON t FROM ROLE public; CREATE OR REPLACE VIEW v AS {body}; GRANT SELECT ON v TO USER ann")
+            assert ann("SELECT n FROM v WHERE n + 1 > 0 ORDER BY n") == [(1,), (3,)], body
+            assert ann("WITH w AS (SELECT n FROM v) SELECT max(a.n) FROM w a, w b WHERE a.n + 1 = b.n + 1") == [(3,)]
+
+
 def test_a_bad_record_is_neither_quoted_nor_an_oracle(connect, kafka, running, topic):
     ann, auditor, boss = connect("ann"), connect("auditor"), connect("boss")
     bad = [f'{{"card": "{PLANTED}", "name": '.encode(), {"n": PLANTED, "name": "bob", "region": "south"}]

@@ -56,8 +56,9 @@ std::pair<std::string, std::string> first_word(std::string_view line) {
 void print_help() {
   std::string text(kIntroduction);
   for (const Command& command : kCommands) {
-    if (!command.help.empty())
+    if (!command.help.empty()) {
       text += fmt::format("  {:22}{}\n", fmt::format("{} {}", command.name, command.argument), command.help);
+    }
   }
   write_error(text);
 }

@@ -46,8 +46,9 @@ bool has_typed_ahead() {
 
 std::string common_start(const std::vector<std::string>& words) {
   std::u32string shared = utf8::decode(words[0]);
-  for (const std::string& word : words)
+  for (const std::string& word : words) {
     shared.erase(std::ranges::mismatch(shared, utf8::decode(word)).in1, shared.end());
+  }
   return utf8::encode(shared);
 }
 
@@ -89,7 +90,7 @@ struct LineEditor::Library {
   static unsigned char tab(EditLine* line, int /*key*/) { return owner(line).on_tab(); }
 
   template <typename... Arguments>
-  const char* ask_history(int operation, Arguments... arguments) const {
+  const char* ask_history(int operation, Arguments... arguments) const {  // NOLINT(modernize-use-nodiscard)
     HistEvent event{};
     return ::history(past.get(), &event, operation, arguments...) < 0 ? nullptr : event.str;
   }
@@ -169,7 +170,7 @@ int LineEditor::next_character(wchar_t& character) {
     const std::size_t size =
         std::mbrtowc(&character, &byte, 1, &partial);  // NOLINT(concurrency-mt-unsafe): has a state.
     if (size <= 1) return 1;
-    if (size == static_cast<std::size_t>(-1)) partial = {};
+    if (size == SIZE_MAX) partial = {};
   }
   return 0;
 }

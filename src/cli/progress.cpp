@@ -12,7 +12,8 @@ std::string rounded_count(double count) {
   constexpr std::string_view kPrefixes = "kMGT";
   if (count < 10'000) return fmt::format("{:.0f}", count);
   std::size_t prefix = 0;
-  for (count /= 1000; count >= 999.95 && prefix + 1 < kPrefixes.size(); count /= 1000) ++prefix;
+  count /= 1000;
+  for (; count >= 999.95 && prefix + 1 < kPrefixes.size(); ++prefix) count /= 1000;
   return fmt::format("{:.1f}{}", count, kPrefixes[prefix]);
 }
 

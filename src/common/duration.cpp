@@ -28,8 +28,9 @@ std::chrono::milliseconds duration_property(const Properties& properties, std::s
   const auto count = parse_number<std::int64_t>(std::string_view(text).substr(0, letters));
   for (const auto& [names, length] : units) {
     constexpr std::chrono::milliseconds kLongest = std::chrono::years(100);
-    if (count && std::ranges::count(split(names, '|'), suffix) > 0)
+    if (count && std::ranges::count(split(names, '|'), suffix) > 0) {
       return std::clamp<std::int64_t>(*count, 0, kLongest / length) * length;
+    }
   }
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} is not a valid value for {}", excerpt(*value), key),
               Hint{"write a whole number and a unit: ms, s, m, h or d"});

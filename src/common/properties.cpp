@@ -37,13 +37,15 @@ std::size_t blot_value(std::string& statement, std::size_t start, bool takes_res
   for (bool escaped = false; quoted && end < statement.size(); ++end) {
     const char next = statement[end + 1];
     if (!escaped && statement[end] == statement[start] &&
-        (is_space(next) || next == ',' || next == ')' || next == ';' || next == 0))
+        (is_space(next) || next == ',' || next == ')' || next == ';' || next == 0)) {
       break;
+    }
     escaped = !escaped && statement[end] == '\\';
   }
   const std::span value = std::span(statement).subspan(first, end - first);
-  if (!is_reference(trim({value.data(), value.size()}, "; \t\n")))
+  if (!is_reference(trim({value.data(), value.size()}, "; \t\n"))) {
     std::ranges::replace_if(value, [](char c) { return c != '\n'; }, '*');
+  }
   return end;
 }
 
@@ -98,8 +100,9 @@ std::string hide_secrets(std::string statement) {
     // A property's value is a secret even where its `=` has been mistyped.
     if (!is_assigned && (!is_quoted || key.find('.') == std::string::npos)) continue;
     start = statement.find_first_not_of(" \t\r\n=:", start);
-    if (start == std::string::npos || (!is_assigned && kQuotes.find(statement[start]) == std::string_view::npos))
+    if (start == std::string::npos || (!is_assigned && kQuotes.find(statement[start]) == std::string_view::npos)) {
       continue;
+    }
     at = blot_value(statement, start, is_set);
   }
   return statement;

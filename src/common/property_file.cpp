@@ -95,8 +95,9 @@ std::string variable_value(std::string_view setting, const std::string& name) {
 std::string file_value(std::string_view setting, std::string_view place) {
   const std::size_t colon = place.find(':');
   const std::string path(place.substr(0, colon));
-  if (colon == std::string_view::npos)
+  if (colon == std::string_view::npos) {
     return std::string(trim_end(without_mark(read_setting_file(setting, path)), "\r\n"));
+  }
   if (auto value = find_property(read_property_file(setting, path), place.substr(colon + 1))) return *value;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} refers to the property {}, which {} does not have", setting,
                                                       excerpt(place.substr(colon + 1)), path));

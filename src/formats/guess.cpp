@@ -32,8 +32,9 @@ std::optional<Declaration> from_registry(const std::vector<std::string>& values,
 
   std::set<std::int32_t> ids;
   for (const std::string& value : values) {
-    if (looks_framed(value) && ids.size() < kMaxSchemas)
+    if (looks_framed(value) && ids.size() < kMaxSchemas) {
       ids.insert(static_cast<std::int32_t>(signed_number(value.substr(1, 4))));
+    }
   }
   std::optional<Declaration> found;
   for (const std::int32_t id : ids) {

@@ -263,8 +263,9 @@ std::vector<std::string> Cluster::topic_names(const Cancellation& cancellation) 
                     rd_kafka_metadata(client_.get(), 1, nullptr, &metadata, std::exchange(wait_ms, 2 * wait_ms));
                 if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
                 const Handle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> owner(metadata);
-                for (const auto& found : std::span(metadata->topics, metadata->topic_cnt))
+                for (const auto& found : std::span(metadata->topics, metadata->topic_cnt)) {
                   names.emplace_back(found.topic);
+                }
                 return code;
               });
   std::ranges::sort(names);

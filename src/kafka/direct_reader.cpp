@@ -194,8 +194,9 @@ class DirectReader final : public Reader {
 
   void handle_error(rd_kafka_resp_err_t code) {
     if (code == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE) throw offsets_deleted(topic_, partition_, unfetched_.begin);
-    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
       throw source_.cluster->login()->denied("Read", topic_.name);
+    }
     if (!is_transient(code)) {
       throw Error(ErrorCode::BrokerRefused, fmt::format("{} refused to serve topic '{}', partition {}: {}", address_,
                                                         topic_.name, partition_, rd_kafka_err2str(code)));

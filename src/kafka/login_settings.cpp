@@ -109,8 +109,9 @@ Properties login_settings(const Properties& properties, std::string_view prefix)
   Properties login = settings_under(properties, prefix);
   fill_settings(login, settings_under(properties, kConsumerPrefix));
   for (const auto& [key, value] : properties) {
-    if (key.starts_with(kConnectorPrefix) || (key.starts_with("ssl.") && is_login_setting(key)))
+    if (key.starts_with(kConnectorPrefix) || (key.starts_with("ssl.") && is_login_setting(key))) {
       login.emplace(key, value);
+    }
   }
   choice_property(login, "security.protocol", {"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"});
   return login;

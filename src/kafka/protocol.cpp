@@ -224,8 +224,9 @@ std::optional<TopicInfo> parse_metadata(std::string_view reply, std::int32_t cor
   for (std::uint64_t count = in.array_size(); count > 0; --count) {
     in.fixed<std::int16_t>();  // An error also leaves it without a leader.
     PartitionInfo& partition = info.partitions.emplace_back(in.fixed<std::int32_t>());
-    if (const auto leader = brokers.find(in.fixed<std::int32_t>()); leader != brokers.end())
+    if (const auto leader = brokers.find(in.fixed<std::int32_t>()); leader != brokers.end()) {
       partition.leader = leader->second;
+    }
     in.fixed<std::int32_t>();  // the leader's epoch
     partition.replicas = broker_ids(in);
     partition.in_sync_replicas = broker_ids(in);

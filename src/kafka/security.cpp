@@ -65,8 +65,9 @@ std::optional<net::StoreFile> find_store(const Properties& login, std::initializ
 }
 
 Security::Tls read_tls(const Properties& login) {
-  for (const char* type : {"ssl.truststore.type", "ssl.keystore.type"})
+  for (const char* type : {"ssl.truststore.type", "ssl.keystore.type"}) {
     choice_property(login, type, {"JKS", "PKCS12", "PEM"});
+  }
   Security::Tls tls;
   if (first_given(login, {"ssl.ca.location"}).value != "probe") {
     tls.authorities = find_store(login, {"ssl.truststore.certificates", "ssl.ca.pem"},
@@ -77,8 +78,9 @@ Security::Tls read_tls(const Properties& login) {
   tls.certificates = find_store(login, {"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
                                 {"ssl.certificate.location"}, "ssl.keystore.password");
   if (tls.key) tls.key->key_password = first_given(login, {"ssl.key.password"}).value;
-  if (tls.certificates && !tls.key)
+  if (tls.certificates && !tls.key) {
     throw missing_setting(tls.certificates->setting, "ssl.keystore.key or ssl.key.location");
+  }
 
   if (choice_property(login, "ssl.endpoint.identification.algorithm", {"https", "none", ""}) != 0) {
     tls.check = net::PeerCheck::Authority;

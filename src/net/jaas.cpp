@@ -43,8 +43,9 @@ class JaasReader {
     constexpr auto kFlags = std::to_array<std::string_view>({"required", "requisite", "sufficient", "optional"});
     const std::string name = word("the login module's class");
     LoginModule found{name.substr(name.rfind('.') + 1)};
-    if (at_end() || std::ranges::count(kFlags, lower(word("`required`"))) == 0)
+    if (at_end() || std::ranges::count(kFlags, lower(word("`required`"))) == 0) {
       fail("`required` must follow the class");
+    }
     // Java insists on the last `;`, but SET cannot carry one.
     while (!accept(';') && !at_end()) {
       const std::string option = word("an option's name");

@@ -174,8 +174,9 @@ class KerberosLogin::Tickets {
     check(krb5_parse_name(context(), fmt::format("krbtgt/{0}@{0}", realm).c_str(), &granter.value));
     krb5_creds wanted{.client = client_.value, .server = granter.value};
     Ticket found(context());
-    if (const krb5_error_code code = krb5_cc_retrieve_cred(context(), users.value, 0, &wanted, &found.value))
+    if (const krb5_error_code code = krb5_cc_retrieve_cred(context(), users.value, 0, &wanted, &found.value)) {
       return code;
+    }
     krb5_timestamp now = 0;
     krb5_timeofday(context(), &now);
     if (found.value.times.endtime <= now) return KRB5KRB_AP_ERR_TKT_EXPIRED;

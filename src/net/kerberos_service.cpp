@@ -43,8 +43,9 @@ std::string gss_failure(OM_uint32 major, OM_uint32 minor) {
 }
 
 void check_gss(OM_uint32 major, OM_uint32 minor) {
-  if (major != GSS_S_COMPLETE)
+  if (major != GSS_S_COMPLETE) {
     throw Error(ErrorCode::Denied, "Kerberos refuses the client: " + gss_failure(major, minor));
+  }
 }
 
 }  // namespace

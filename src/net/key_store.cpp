@@ -177,8 +177,9 @@ StoreContents read_pem(const StoreFile& store, bool wants_key) {
   StoreContents contents{.chain = pem_certificates(pem)};
   if (wants_key && pem.find("PRIVATE KEY-----") != std::string::npos) {
     contents.key = pem_key(pem, key_password_of(store));
-    if (!contents.key)
+    if (!contents.key) {
       throw pem.find("ENCRYPTED") == std::string::npos ? damaged_store(store) : wrong_key_password(store);
+    }
   }
   return contents;
 }

@@ -42,8 +42,9 @@ Descriptor listen_at(const Address& address) {
   const AddressList found = look_up(address.host, address.port);
   Descriptor made(found ? socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) : -1);
   if (made) switch_on(made.get(), SOL_SOCKET, SO_REUSEADDR);
-  if (made && bind(made.get(), found->ai_addr, found->ai_addrlen) == 0 && listen(made.get(), SOMAXCONN) == 0)
+  if (made && bind(made.get(), found->ai_addr, found->ai_addrlen) == 0 && listen(made.get(), SOMAXCONN) == 0) {
     return made;
+  }
   throw Error(ErrorCode::InvalidArgument,
               fmt::format("cannot listen on {}: {}", address.to_string(), std::generic_category().message(errno)),
               Hint{"choose another port or address; dipper serve --help lists the flags"});

@@ -21,8 +21,9 @@ void sample_split(kafka::Reader& reader, const kafka::Split& split, const Cancel
     const std::size_t count = kafka::read_waiting(reader, room, cancellation);
     if (count == 0) return;
     for (const kafka::Record& record : room.first(count)) {
-      if (record.value && !record.value->empty() && bytes < kSampledBytes)
+      if (record.value && !record.value->empty() && bytes < kSampledBytes) {
         bytes += values.emplace_back(*record.value).size();
+      }
     }
     room = room.subspan(count);
   }

@@ -52,11 +52,11 @@ LdapConnection::LdapConnection(const LdapServer& server) : urls_(server.urls) {
   check(ldap_initialize(&made, urls_.c_str()));
   connection_.reset(made, [](LDAP* each) { ldap_unbind_ext_s(each, nullptr, nullptr); });
   const auto set = [&](int option, const auto& value) { check(ldap_set_option(made, option, &value)); };
-  set(LDAP_OPT_PROTOCOL_VERSION, int{LDAP_VERSION3});
+  set(LDAP_OPT_PROTOCOL_VERSION, LDAP_VERSION3);
   set(LDAP_OPT_NETWORK_TIMEOUT, kLdapTimeout);
   set(LDAP_OPT_TIMEOUT, kLdapTimeout);
   check(ldap_set_option(made, LDAP_OPT_REFERRALS, LDAP_OPT_OFF));
-  set(LDAP_OPT_X_TLS_REQUIRE_CERT, int{LDAP_OPT_X_TLS_HARD});
+  set(LDAP_OPT_X_TLS_REQUIRE_CERT, LDAP_OPT_X_TLS_HARD);
   if (!server.authorities_file.empty()) {
     check(ldap_set_option(made, LDAP_OPT_X_TLS_CACERTFILE, server.authorities_file.c_str()));
     set(LDAP_OPT_X_TLS_NEWCTX, 0);
@@ -82,8 +82,9 @@ bool LdapConnection::bind(const std::string& name, const std::string& password) 
   berval credentials{copy.size(), copy.data()};
   const int status =
       ldap_sasl_bind_s(connection_.get(), name.c_str(), LDAP_SASL_SIMPLE, &credentials, nullptr, nullptr, nullptr);
-  if (status == LDAP_INVALID_CREDENTIALS || status == LDAP_INVALID_DN_SYNTAX || status == LDAP_NO_SUCH_OBJECT)
+  if (status == LDAP_INVALID_CREDENTIALS || status == LDAP_INVALID_DN_SYNTAX || status == LDAP_NO_SUCH_OBJECT) {
     return false;
+  }
   check(status);
   return true;
 }

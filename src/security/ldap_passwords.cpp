@@ -38,8 +38,9 @@ class LdapPasswords final : public Passwords {
     // A directory ignores letter case and extra spaces, which must not make two users of one.
     std::string name = lower(user);
     const std::vector<std::string> allowed = list_of(setting("userFilter"));
-    if (trim(name) != name || name.find("  ") != std::string::npos || (!allowed.empty() && !has_name(allowed, name)))
+    if (trim(name) != name || name.find("  ") != std::string::npos || (!allowed.empty() && !has_name(allowed, name))) {
       return "";
+    }
     LdapConnection directory(server_);
     for (const std::string& entry : candidates(directory, name)) {
       if (directory.bind(entry, password)) return is_in_allowed_group(directory, name, entry) ? name : "";
@@ -71,8 +72,9 @@ class LdapPasswords final : public Passwords {
     if (bind_as_server(directory)) return find_user(directory, name);
     if (!setting("Domain").empty()) return {name + "@" + setting("Domain")};
     std::vector<std::string> entries;
-    for (const std::string& pattern : patterns("userDNPattern"))
+    for (const std::string& pattern : patterns("userDNPattern")) {
       entries.push_back(filled(pattern, "%s", name_value(name)));
+    }
     return entries.empty() ? std::vector{name_value(name)} : entries;
   }
 

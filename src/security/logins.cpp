@@ -41,7 +41,7 @@ Logins::Logins(const Properties& settings, const NoticeSink& notice)
 
 std::string Logins::by_password(const std::string& user, const std::string& password) const {
   // As in Hive, a name ends before its domain.
-  const std::string name = checked_name(user.substr(0, user.find_first_of("@/")));
+  std::string name = checked_name(user.substr(0, user.find_first_of("@/")));
   if (is_open()) return name;
   if (password.empty()) throw Error(ErrorCode::Denied, fmt::format("the password of {} is empty", excerpt(name)));
   const std::string known = passwords_ ? passwords_->check(name, password) : "";

@@ -83,8 +83,9 @@ NameRules::Rule NameRules::take_rule(std::string_view& text) {
   if (!accept("RULE:[")) throw bad_rule(whole);
   rule.components = parse_number<std::uint8_t>(until(':')).value_or(0);
   rule.format = until(']');
-  if (rule.components == 0 || !formatted(rule.format, std::vector<std::string>(rule.components + 1)))
+  if (rule.components == 0 || !formatted(rule.format, std::vector<std::string>(rule.components + 1))) {
     throw bad_rule(whole);
+  }
   if (accept("(")) Matcher(rule.filter.emplace(until(')')), "").matches();
   if (accept("s/")) {
     Matcher(rule.from.emplace(until('/')), "").matches();
@@ -114,8 +115,9 @@ std::string NameRules::user_of(const std::string& principal) const {
   std::vector<std::string> parts{std::string(halves.size() == 2 ? halves[1] : "")};
   for (const std::string_view component : split(halves[0], '/')) parts.emplace_back(component);
   // An escaped separator would make one principal read as another.
-  if (halves.size() > 2 || parts.size() > 3 || principal.find('\\') != std::string::npos)
+  if (halves.size() > 2 || parts.size() > 3 || principal.find('\\') != std::string::npos) {
     throw refusal("has too many parts");
+  }
   if (halves.size() == 1 && parts.size() == 2) return principal;
   for (const Rule& rule : rules_) {
     const std::optional<std::string> name = apply(rule, parts);

@@ -63,8 +63,9 @@ class PasswordFile final : public Passwords {
 std::unique_ptr<Passwords> password_file(const Properties& settings, const NoticeSink& notice) {
   using std::filesystem::perms;
   const std::string path = text_setting(settings, kPasswordFileKey);
-  if (path.empty())
+  if (path.empty()) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} must name the file", kPasswordFileKey), Hint{kHashAdvice});
+  }
   auto file = std::make_unique<PasswordFile>(path);
   if ((std::filesystem::status(path).permissions() & perms::others_all) != perms::none) {
     notice(fmt::format("the password file is open to everyone; run chmod 600 {}", path));

@@ -23,7 +23,7 @@ std::string bits_of(const std::string& address) {
   std::array<unsigned char, 16> bytes{};
   if (inet_pton(is_long ? AF_INET6 : AF_INET, address.c_str(), bytes.data()) != 1) return "";
   std::string bits;
-  for (std::size_t index = 0; index < (is_long ? 16 : 4); ++index) bits += fmt::format("{:08b}", bytes.at(index));
+  for (std::size_t index = 0; index < (is_long ? 16U : 4U); ++index) bits += fmt::format("{:08b}", bytes.at(index));
   return bits;
 }
 

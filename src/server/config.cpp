@@ -19,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using security::text_setting;
 
-const Properties& with_known_keys(const Properties& settings) {
+Properties with_known_keys(const Properties& settings) {
   const std::vector<std::string> known{"dipper.server.allow.unauthenticated",
                                        "dipper.server.audit.file.bytes",
                                        "dipper.server.audit.kept.bytes",
@@ -109,8 +109,9 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
       idle_timeout(duration_property(settings, "hive.server2.idle.session.timeout", 4h, 1ms)),
       drain_timeout(duration_property(settings, "hive.server2.graceful.stop.timeout", 60s, 1s)),
       jobs(job_options(settings)) {
-  for (std::string& name : security::list_of(text_setting(settings, "hive.users.in.admin.role")))
+  for (std::string& name : security::list_of(text_setting(settings, "hive.users.in.admin.role"))) {
     admins.insert(std::move(name));
+  }
 
   const auto port = [&](const char* key, std::uint16_t otherwise) {
     return static_cast<std::uint16_t>(integer_property(settings, key, otherwise, 0, UINT16_MAX));

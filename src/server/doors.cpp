@@ -27,8 +27,9 @@ Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate) {
 
 void Doors::begin_draining() {
   is_draining_ = true;
-  for (net::Listener& listener : listeners_ | std::views::drop(gate_.config.web_port != 0 ? 1 : 0))
+  for (net::Listener& listener : listeners_ | std::views::drop(gate_.config.web_port != 0 ? 1 : 0)) {
     listener.close_port();
+  }
 }
 
 void Doors::open(std::string_view name, std::uint16_t port, Protocol protocol,
@@ -59,8 +60,9 @@ void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool
   peer.set_deadline(is_past_limit ? std::chrono::seconds(2) : config.login_timeout);
   try {
     // PostgreSQL's clients ask for TLS in plain text.
-    if (protocol != Protocol::Postgres && origin.door != kWebDoor)
+    if (protocol != Protocol::Postgres && origin.door != kWebDoor) {
       expect_tls(peer, config.tls ? &*config.tls : nullptr);
+    }
     expect_protocol(peer, protocol);
     if (!is_past_limit) return;
     throw Error(ErrorCode::Busy, fmt::format("the server has its limit of {} connections", config.max_connections),
@@ -76,8 +78,9 @@ void Doors::serve_web(net::Peer& peer) const {
   serve_http(peer, {gate_.config.login_timeout, gate_.config.login_timeout},
              [this](const HttpRequest& request) -> HttpReply {
                if (request.method != "GET" && request.method != "HEAD") return {405, "only GET is served here\n"};
-               if (request.path == "/healthz")
+               if (request.path == "/healthz") {
                  return is_draining_ ? HttpReply{503, "draining\n"} : HttpReply{200, "ok\n"};
+               }
                if (request.path != "/metrics") return {404, "this port serves /healthz and /metrics\n"};
                return {200, gate_.metrics.page(gate_.service.jobs()), "text/plain; version=0.0.4; charset=utf-8"};
              });

@@ -12,8 +12,9 @@ void Metrics::count_job(const session::Job::Status& status) {
   const double seconds = status.stats.elapsed_ms / 1000;
   const std::scoped_lock lock(mutex_);
   ++ended_[session::phase_name(status.phase)];
-  for (std::size_t index = 0; index < buckets_.size(); ++index)
+  for (std::size_t index = 0; index < buckets_.size(); ++index) {
     buckets_.at(index) += seconds <= kBucketSeconds.at(index) ? 1 : 0;
+  }
   ++jobs_;
   seconds_ += seconds;
   totals_.rows += status.stats.rows;
@@ -36,8 +37,9 @@ void Metrics::count_refusal(std::string_view door) {
 std::string Metrics::page(const session::Jobs& jobs) const {
   Labelled under_way{{"COMPILING", 0}, {"QUEUED", 0}, {"RUNNING", 0}, {"FETCHING", 0}};
   for (const auto& job : jobs.under_way()) {
-    if (const session::Job::Status status = job->status(); !status.has_ended())
+    if (const session::Job::Status status = job->status(); !status.has_ended()) {
       ++under_way[session::phase_name(status.phase)];
+    }
   }
   std::int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;

@@ -131,12 +131,11 @@ Error Access::concealed(const Error& error) const {
           Hint{"the server's log has them, under the job " + state_.job_id}};
 }
 
-std::optional<catalog::Table> audit_table(State& state, const std::string& database, const std::string& name) {
-  if (database != kAuditDatabase || name != "audit") return std::nullopt;
+catalog::Table audit_table(State& state) {
   const auto columns = std::get<hiveql::CreateTable>(
       hiveql::parse_statement(fmt::format("CREATE TABLE audit ({})", security::Audit::kColumns)));
-  return catalog::Table{.database = database,
-                        .name = name,
+  return catalog::Table{.database = std::string(kAuditDatabase),
+                        .name = std::string(kAuditTable),
                         .kind = catalog::Table::Kind::Files,
                         .columns = stored_columns(columns.columns),
                         .properties = {{"dipper.bad.records", "skip"}},

@@ -57,8 +57,8 @@ class Access {
   void note_change(std::string_view change, const std::string& resource);
   [[noreturn]] void deny(std::string_view right, const std::string& resource, std::string hint = {});
 
-  /// What a query may see of these columns, which are all that it can name. Null if nothing is checked.
-  std::shared_ptr<const engine::Guard> guard(const catalog::Table& table, const std::vector<Field>& columns,
+  /// What a query may see of these fields, which are all that it can name. Null if nothing is checked.
+  std::shared_ptr<const engine::Guard> guard(const catalog::Table& table, const std::vector<Field>& fields,
                                              engine::Definer* definer);
   /// A guard with no more than these rules.
   engine::Guard guard_with(const catalog::Table& table, const std::vector<security::Rule>& rules,
@@ -104,8 +104,9 @@ class Access {
   bool has_begun_reading_ = false;
 };
 
-/// The audit trail as a table, if that is the name.
-std::optional<catalog::Table> audit_table(State& state, const std::string& database, const std::string& name);
 inline constexpr std::string_view kAuditDatabase = "sys";
+inline constexpr std::string_view kAuditTable = "audit";
+/// The audit trail up to now. Throws Storage.
+catalog::Table audit_table(State& state);
 
 }  // namespace dipper::session

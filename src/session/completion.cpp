@@ -60,8 +60,9 @@ class Completer {
 
   void offer_keywords() {
     const bool in_capitals = !typed_.empty() && typed_ == upper(typed_);
-    for (const std::string_view word : split(kCompletedKeywords, ' '))
+    for (const std::string_view word : split(kCompletedKeywords, ' ')) {
       offer(word, in_capitals ? upper(word) : std::string(word));
+    }
   }
 
   void offer_functions() {
@@ -100,12 +101,14 @@ class Completer {
     std::vector<Field> columns = fields_of(table.columns);
     std::ranges::move(fields_of(table.partition_keys), std::back_inserter(columns));
     if (table.kind == catalog::Table::Kind::Topic) columns = state_.compile(table)->columns();
-    if (table.properties.contains("dipper.kafka.short.names"))
+    if (table.properties.contains("dipper.kafka.short.names")) {
       columns.insert(columns.end(), {{"partition"}, {"offset"}, {"msg"}});
+    }
     offer_fields("", columns);
     const std::string qualifier = stem_.substr(0, stem_.find('.'));
-    if (qualifier != stem_ && std::ranges::count(columns, qualifier, &Field::name) == 0)
+    if (qualifier != stem_ && std::ranges::count(columns, qualifier, &Field::name) == 0) {
       offer_fields(qualifier + ".", columns);
+    }
   }
 
   std::set<std::string> words;
@@ -129,8 +132,9 @@ class Completer {
     for (const Field& field : fields) {
       const std::string word = path + spelt(field.name);
       offer(unquoted(word), word);
-      if (field.type.kind == Kind::Struct && stem_.starts_with(unquoted(word) + "."))
+      if (field.type.kind == Kind::Struct && stem_.starts_with(unquoted(word) + ".")) {
         offer_fields(word + ".", field.type.fields);
+      }
     }
   }
 

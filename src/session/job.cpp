@@ -154,8 +154,9 @@ void Job::enter(Phase phase) {
 void Job::add_to_log(std::string line) {
   constexpr std::size_t kMaxLines = 1000;
   const std::scoped_lock lock(mutex_);
-  if (log_.size() <= kMaxLines)
+  if (log_.size() <= kMaxLines) {
     log_.push_back(log_.size() < kMaxLines ? std::move(line) : "further notices are left out");
+  }
 }
 
 void Job::end(std::optional<Error> error) {

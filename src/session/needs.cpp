@@ -124,8 +124,9 @@ class Needs {
 
   void operator()(const hiveql::CreateDatabase& create) {
     if (!create.location.empty()) access_.require_admin("LOCATION");
-    if (create.name == Topics::kDatabase || create.name == kAuditDatabase)
+    if (create.name == Topics::kDatabase || create.name == kAuditDatabase) {
       access_.require_admin("the name " + create.name);
+    }
     access_.require(Right::Create, security::Object{create.name});
   }
   void operator()(const hiveql::DropDatabase& drop) {

@@ -47,8 +47,9 @@ Pipe require_pipe(State& state, const hiveql::TableName& name) {
   if (std::optional<Pipe> pipe = state.catalog.find_pipe(database, own)) return std::move(*pipe);
   std::vector<std::string> names;
   for (const Pipe& pipe : state.catalog.pipes()) {
-    if (state.access.may_manage(pipe))
+    if (state.access.may_manage(pipe)) {
       names.push_back(pipe.database == database ? pipe.name : pipe.database + "." + pipe.name);
+    }
   }
   throw Error(ErrorCode::UnknownName, fmt::format("there is no pipe `{}` in the database `{}`", own, database),
               suggest(own, names, "SHOW PIPES lists them"), name.position);
@@ -110,8 +111,9 @@ engine::TableMeaning Feed::table(const hiveql::TableName& name, const std::strin
   if (!state_.access.is_checked()) return engine::TopicTable{part_->table, part_};
   const Table stored = state_.require_readable(source_, definer != nullptr);
   if (stored.kind != Table::Kind::Topic || find_property(stored.properties, "kafka.topic") !=
-                                               find_property(part_->table->definition().properties, "kafka.topic"))
+                                               find_property(part_->table->definition().properties, "kafka.topic")) {
     throw changed_meanwhile(stored);
+  }
   return engine::TopicTable{
       .table = part_->table, .part = part_, .guard = state_.access.guard(stored, part_->table->columns(), definer)};
 }

@@ -58,7 +58,7 @@ Session::Session(Service& service, User user, Settings settings, NoticeSink noti
       notice_(std::move(notice)),
       origin_(origin) {}
 
-Session::~Session() { cancel(); }
+Session::~Session() { cancel(); }  // NOLINT(bugprone-exception-escape): a job keeps its own failure.
 
 void Session::set(std::string_view key, const std::string& value) {
   State state(workspace_);

@@ -67,8 +67,9 @@ Result run(State& state, const hiveql::ShowPipes& show) {
   for (const Pipe& pipe : state.catalog.pipes()) {
     std::vector names{pipe.name};
     keep_matching(names, show.pattern);
-    if (pipe.database == database && !names.empty() && state.access.may_manage(pipe))
+    if (pipe.database == database && !names.empty() && state.access.may_manage(pipe)) {
       rows.push_back(row_of(state, pipe));
+    }
   }
   return values_result({{"name", Kind::String},
                         {"source", Kind::String},

@@ -15,8 +15,9 @@ std::vector<Value> topic_row(kafka::Cluster& cluster, const std::string& topic, 
   const std::vector<kafka::Split> logs =
       scan::Snapshot::take(cluster, topic, cancellation, [](const std::string&) {}).logs;
   kafka::OffsetRange all{logs.empty() ? 0 : INT64_MAX, 0};
-  for (const kafka::Split& log : logs)
+  for (const kafka::Split& log : logs) {
     all = {std::min(all.begin, log.offsets.begin), std::max(all.end, log.offsets.end)};
+  }
   const std::string policy = cluster.topic_setting(topic, "cleanup.policy", cancellation);
   return {Value::of_text(topic),
           Value::of_integer(std::ssize(logs)),
@@ -42,8 +43,9 @@ Result show_topics(State& state, const std::optional<std::string>& pattern) {
   std::vector<std::future<void>> askers(std::min(names.size(), kRequestsAtOnce));
   for (std::future<void>& asker : askers) {
     asker = std::async(std::launch::async, [&] {
-      for (std::size_t at = 0; (at = next++) < names.size();)
+      for (std::size_t at = 0; (at = next++) < names.size();) {
         rows[at] = topic_row(*cluster, names[at], state.cancellation);
+      }
     });
   }
   for (std::future<void>& asker : askers) asker.get();

@@ -130,8 +130,9 @@ Properties read_site_files(const std::optional<fs::path>& given) {
   for (const std::string_view name :
        {"core-site.xml", "hive-site.xml", "hiveserver2-site.xml", "ranger-hive-security.xml"}) {
     const bool is_asked_for = given && !is_file && name == "hive-site.xml";
-    if (is_asked_for || ((!is_file || name == "core-site.xml") && fs::exists(folder / name, unknown)))
+    if (is_asked_for || ((!is_file || name == "core-site.xml") && fs::exists(folder / name, unknown))) {
       files.read(folder / name);
+    }
   }
   if (is_file) files.read(*given);
   return files.settings();

@@ -167,8 +167,11 @@ Table State::require_readable(const hiveql::TableName& name, bool is_for_definer
   // A reader's temporary table must not take the place of one that a view or a policy names.
   const auto [in_database, own] = key_of(name);
   std::optional<Table> stored = is_for_definer ? catalog.find_table(in_database, own) : find_table(name);
-  if (!stored) stored = audit_table(*this, in_database, own);
   if (stored) return std::move(*stored);
+  if (in_database == kAuditDatabase && own == kAuditTable) {
+    if (!is_for_definer && !access.is_admin()) access.require_admin("the audit trail");
+    return audit_table(*this);
+  }
   const std::optional<std::string> topic = topics.meant_by(name);
   if (!topic) throw no_such_table(name);
   if (!is_for_definer && !topics.may_see(*topic)) {

@@ -130,7 +130,7 @@ class DoorTest : public testing::Test {
     return heard;
   }
 
-  void expect_to_survive(const Serve& serve, const Script& script) {
+  static void expect_to_survive(const Serve& serve, const Script& script) {
     std::vector<std::string> corpus;
     for (const auto& message : script) corpus.push_back(message(""));
     test::Mutator mutator(corpus);

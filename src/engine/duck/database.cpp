@@ -52,7 +52,7 @@ class Stream final : public RowStream {
   Stream& operator=(const Stream&) = delete;
 
   /// DuckDB ends a half-read query only when the connection starts another.
-  ~Stream() override {
+  ~Stream() override {  // NOLINT(bugprone-exception-escape): the running job is there, since this query made it.
     if (finished_) return;
     RunningJob::of(*connection_.context).job.on_planned = nullptr;
     connection_.Interrupt();

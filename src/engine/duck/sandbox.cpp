@@ -76,8 +76,9 @@ Answer answer_of(duckdb::QueryResult& result) {
         const Value& value = values.emplace_back(answer_value(chunk->GetValue(values.size(), row), column.type.kind));
         bytes += sizeof value + (column.type.is_text() && !value.is_null() ? value.text().size() : 0);
       }
-      if (bytes > kSandboxBytes)
+      if (bytes > kSandboxBytes) {
         throw Error(ErrorCode::LimitExceeded, "a catalog query's result is larger than 256 MiB");
+      }
     }
   }
   unless_failed(&result);

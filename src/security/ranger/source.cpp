@@ -91,8 +91,9 @@ std::optional<std::string> Source::fetch(Feed& feed) const {
                                     .max_reply_bytes = kMaxBytes},
                                    stopping_);
   if (reply.status == 200) return std::move(reply.body);
-  if (reply.status != 304)
+  if (reply.status != 304) {
     throw Error(ErrorCode::ServerRefused, fmt::format("the reply has the status {}", reply.status));
+  }
   feed.complaint.clear();
   return std::nullopt;
 }
@@ -136,8 +137,9 @@ bool Source::refresh(Feed& feed) const {
   } catch (const std::exception& failure) {
     complaint = failure.what();
   }
-  if (std::exchange(feed.complaint, complaint) == complaint || complaint.empty() || stopping_.requested())
+  if (std::exchange(feed.complaint, complaint) == complaint || complaint.empty() || stopping_.requested()) {
     return is_new;
+  }
   const std::string place = feed.file.empty() ? feed.url.substr(0, feed.url.find('?')) : feed.file;
   notice_(is_new ? fmt::format("cannot keep Ranger's {} in {}: {}", feed.name, folder_.string(), complaint)
                  : fmt::format("cannot load Ranger's {} from {}{}: {}", feed.name, place,

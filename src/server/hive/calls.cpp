@@ -134,8 +134,9 @@ class Call {
     const std::shared_ptr<Client> owner = client(request);
     session::Request statement{.text = request.statement,
                                .settings = {request.settings.begin(), request.settings.end()}};
-    if (request.timeout_seconds > 0)
+    if (request.timeout_seconds > 0) {
       statement.settings["hive.query.timeout.seconds"] = std::to_string(request.timeout_seconds);
+    }
     const bool has_headings = owner->session->settings().word("hive.resultset.use.unique.column.names") != "false";
     const auto operation = std::make_shared<Operation>(owner, owner->session->prepare(std::move(statement)));
     operation->statement = request.statement;

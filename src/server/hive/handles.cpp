@@ -16,15 +16,15 @@ bool is_owner(const Caller& caller, const Client& client) {
   return caller.user == client.owner.user && (!caller.user.empty() || caller.connection == client.owner.connection);
 }
 
-const Client& client_of(const Client& client) { return client; }
-const Client& client_of(const Operation& operation) { return *operation.client; }
+const Client* client_of(const Client& client) { return &client; }
+const Client* client_of(const Operation& operation) { return operation.client.get(); }
 
 template <typename Thing>
 std::shared_ptr<Thing> find_owned(const std::map<std::string, std::shared_ptr<Thing>>& all, const Ticket& ticket,
                                   const Caller& caller, std::string_view kind) {
   const auto found = all.find(ticket.id);
   if (found == all.end() || !net::are_same_secret(found->second->ticket.secret, ticket.secret) ||
-      !is_owner(caller, client_of(*found->second))) {
+      !is_owner(caller, *client_of(*found->second))) {
     // JDBC's drivers and pools look for the first two words.
     throw Error(ErrorCode::Denied,
                 fmt::format("Invalid {}: it was closed, was idle for too long, or is not this user's", kind));

@@ -201,8 +201,9 @@ Result list_functions(Browser& browser, const Wanted& wanted) {
   constexpr int kResultUnknown = 0;
   std::vector<Row> rows;
   for (const std::string& name : browser.functions()) {
-    if (is_wanted(name, wanted.name))
+    if (is_wanted(name, wanted.name)) {
       rows.push_back({{}, {}, text(name), text(""), number(kResultUnknown), text(name)});
+    }
   }
   return listing("FUNCTION_CAT FUNCTION_SCHEM FUNCTION_NAME REMARKS FUNCTION_TYPE:i SPECIFIC_NAME", std::move(rows));
 }

@@ -149,8 +149,9 @@ Fetched fetch_rows(session::Job& job, std::int64_t most) {
   const auto enough_time = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
   const session::Result& result = job.result();
   Fetched fetched;
-  for (const Field& field : result.columns)
+  for (const Field& field : result.columns) {
     with_part(fetched.columns.emplace_back(), field.type.kind, [](auto& /*part*/) {});
+  }
   std::size_t bytes = 0;
   const auto take = [&](const formats::RowsView& rows, std::size_t first, std::size_t count) {
     for (std::size_t index = 0; index < rows.columns.size(); ++index) {
@@ -160,8 +161,9 @@ Fetched fetch_rows(session::Job& job, std::int64_t most) {
   };
   while (job.fetch(std::min(most - fetched.count, kRowsAtOnce), take) > 0) {
     if (fetched.count == most || bytes >= kEnoughBytes || result.is_live ||
-        std::chrono::steady_clock::now() > enough_time)
+        std::chrono::steady_clock::now() > enough_time) {
       break;
+    }
   }
   return fetched;
 }

@@ -90,8 +90,9 @@ void SaslChannel::log_in_by_kerberos(const Config& config) {
 std::size_t SaslChannel::read_some(std::span<char> into) {
   while (taken_ == frame_.size()) {
     frame_ = read_frame(kMaxMessageBytes);
-    if (kerberos_ && protection_ != Protection::None)
+    if (kerberos_ && protection_ != Protection::None) {
       frame_ = kerberos_->unwrap(frame_, protection_ == Protection::Privacy);
+    }
     taken_ = 0;
   }
   const std::size_t size = frame_.copy(into.data(), into.size(), taken_);

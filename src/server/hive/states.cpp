@@ -76,8 +76,9 @@ wire::Status failure_status(const Error& error, std::string_view statement, bool
   const std::string text = full_text(error);
   if (error.code() == ErrorCode::Cancelled) return error_status("01000", 0, text);
   if (error.code() == ErrorCode::TimedOut) return error_status("HYT00", 0, text);
-  if (was_compiled || error.code() >= ErrorCode::Busy)
+  if (was_compiled || error.code() >= ErrorCode::Busy) {
     return error_status("08S01", 1, "Error while processing statement: FAILED: " + text);
+  }
   const std::string start = "Error while compiling statement: FAILED: ";
   if (error.code() == ErrorCode::UnknownTable) {
     return error_status("42S02", kNoTable,
@@ -98,8 +99,9 @@ wire::StateReply state_reply(const session::Job& job, const session::Job::Status
   reply.__set_has_rows(status.has_rows);
   reply.__set_started(started);
   if (status.has_ended()) reply.__set_ended(started + static_cast<std::int64_t>(status.stats.elapsed_ms));
-  if (status.phase == Phase::Finished && !status.has_rows)
+  if (status.phase == Phase::Finished && !status.has_rows) {
     reply.__set_rows_written(static_cast<std::int64_t>(status.stats.rows));
+  }
   if (with_progress && status.progress.splits_planned > 0) reply.__set_progress(progress_of(status, started));
   if (status.error) {
     const wire::Status failure = failure_status(*status.error, statement, status.is_compiled);

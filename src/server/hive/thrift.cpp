@@ -18,6 +18,7 @@ class Inbound final : public transport::TVirtualTransport<Inbound> {
  public:
   Inbound(ByteSource source, std::size_t max_bytes) : source_(std::move(source)), max_bytes_(max_bytes) {}
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): that is how Thrift's transports are written.
   std::uint32_t read(std::uint8_t* into, std::uint32_t size) {
     if (size > max_bytes_ - taken_) {
       throw Error(ErrorCode::LimitExceeded, fmt::format("a call is longer than {} KiB", max_bytes_ >> 10));
@@ -59,7 +60,7 @@ IncomingCall::IncomingCall(ByteSource source, std::size_t max_bytes) {
   protocol_ = std::make_shared<protocol::TBinaryProtocol>(std::make_shared<Inbound>(std::move(source), max_bytes),
                                                           static_cast<std::int32_t>(max_bytes), kMaxItems,
                                                           /*strict_read=*/true, /*strict_write=*/true);
-  protocol::TMessageType type{};
+  protocol::TMessageType type = protocol::T_CALL;
   reading_call([&] { protocol_->readMessageBegin(head_.method, type, head_.sequence); });
 }
 

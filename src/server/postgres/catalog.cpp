@@ -27,11 +27,13 @@ bool is_keyword_at(Tokens tokens, std::size_t at, std::string_view word) {
 bool names_catalog(Tokens tokens, std::size_t at) {
   if (is_at(tokens, at, "pg_catalog") || is_at(tokens, at, "information_schema")) return is_at(tokens, at + 1, ".");
   const std::string& name = tokens[at].text;
-  if (tokens.size() == 2 && is_at(tokens, 0, "select"))
+  if (tokens.size() == 2 && is_at(tokens, 0, "select")) {
     return name == "current_catalog" || name == "current_schema" || name == "session_user";
+  }
   if (tokens[at].kind != Token::Kind::Word || !(name.starts_with("pg_") || name == "current_setting") ||
-      !is_in_catalog(name))
+      !is_in_catalog(name)) {
     return false;
+  }
   return is_at(tokens, at + 1, "(") || is_at(tokens, at - 1, "from") || is_at(tokens, at - 1, "join");
 }
 
@@ -102,8 +104,9 @@ std::optional<CatalogQuery> CatalogQuery::recognise(std::string_view text, const
   if (!is_ours || tokens.back().kind == Token::Kind::End) return std::nullopt;
   CatalogQuery query;
   query.select_ = duckdb_text(text, without_schemas(tokens));
-  for (const hiveql::Parameter& value : values)
+  for (const hiveql::Parameter& value : values) {
     query.constants_.push_back(query.values_.emplace_back(value.text).value_or(""));
+  }
   for (const Token& token : tokens) {
     if (token.kind == Token::Kind::String || token.kind == Token::Kind::Number) query.constants_.push_back(token.text);
   }

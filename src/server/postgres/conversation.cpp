@@ -156,8 +156,9 @@ void Conversation::query(const std::string& script) {
 void Conversation::check_room(std::size_t bytes) const {
   constexpr std::size_t kMaxKept = 2000;
   constexpr std::size_t kMaxKeptBytes = std::size_t{64} << 20;
-  for (const auto& [name, statement] : prepared_)
+  for (const auto& [name, statement] : prepared_) {
     bytes += name.size() + statement.text.size() + (4 * statement.types.size());
+  }
   for (const auto& [name, portal] : portals_) {
     bytes += name.size() + portal.statement.text.size();
     for (const hiveql::Parameter& value : portal.values) bytes += sizeof value + (value.text ? value.text->size() : 0);
@@ -232,12 +233,14 @@ void Conversation::execute(Portal& portal, std::int64_t max_rows, Description de
   current_text_ = portal.statement.text;
   if (!portal.begun) portal.begun = statements_.begin(portal.statement.text, portal.values);
   const auto& [job, command, deallocated] = *portal.begun;
-  if (deallocated)
+  if (deallocated) {
     std::erase_if(prepared_,
                   [&](const auto& entry) { return deallocated == "all" || deallocated == lower(entry.first); });
+  }
   const std::vector<Field> columns = job ? job->result().columns : std::vector<Field>();
-  if (description == Description::Always || (description == Description::OfRows && !columns.empty()))
+  if (description == Description::Always || (description == Description::OfRows && !columns.empty())) {
     send_description(columns, portal);
+  }
 
   std::uint64_t rows = job && columns.empty() ? job->status().stats.rows : 0;
   if (!columns.empty() && portal.statement.seems_rowless && description == Description::None) {

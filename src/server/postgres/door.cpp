@@ -39,8 +39,9 @@ void add_options(Properties& startup, std::string_view options) {
 }
 
 Properties startup_settings(Wire& wire, Message& message, std::int32_t version) {
-  if (version >> 16 != kMajorVersion)
+  if (version >> 16 != kMajorVersion) {
     throw Error(ErrorCode::Unsupported, "the server speaks version 3 of PostgreSQL's protocol");
+  }
   Properties startup;
   std::vector<std::string> extensions;
   for (std::string name; !(name = message.text()).empty();) {
@@ -67,8 +68,9 @@ Message challenge(Wire& wire, Challenge kind, const std::string& token = {}) {
 
 std::string log_in(Wire& wire, const security::Logins& logins, const std::string& name) {
   if (logins.is_open()) return logins.by_password(name, "");
-  if (logins.kind() != security::Authentication::Kerberos)
+  if (logins.kind() != security::Authentication::Kerberos) {
     return logins.by_password(name, challenge(wire, Password).text());
+  }
   net::KerberosAcceptor acceptor(logins.service());
   std::string answer = acceptor.step(challenge(wire, Kerberos).rest());
   while (acceptor.principal().empty()) answer = acceptor.step(challenge(wire, KerberosAgain, answer).rest());
@@ -100,8 +102,9 @@ void Door::serve(net::Peer& peer, const Origin& origin) {
     const std::int32_t version = first.int32();
     // libpq may send this in plain text even for a connection with TLS.
     if (version == kCancelCode) return cancel(first.rest());
-    if (tls && !peer.has_tls())
+    if (tls && !peer.has_tls()) {
       throw Error(ErrorCode::Denied, "this port needs TLS", Hint{"connect with sslmode=verify-full"});
+    }
     converse(peer, wire, origin, startup_settings(wire, first, version));
   } catch (const Error& error) {
     wire.send_fatal(error);

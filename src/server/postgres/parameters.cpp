@@ -103,8 +103,9 @@ Properties Parameters::take_changes() {
   Properties changes;
   for (const auto& [key, value] : all()) {
     const KnownParameter& known = *find_parameter(key);
-    if (known.telling == kReported && find_property(reported_, key) != value)
+    if (known.telling == kReported && find_property(reported_, key) != value) {
       changes.emplace(known.name, reported_[key] = value);
+    }
   }
   return changes;
 }

@@ -60,8 +60,9 @@ namespace {
 
 std::string command_tag(const std::vector<Token>& tokens) {
   const std::string first = upper(tokens.empty() ? "" : tokens[0].text);
-  if (first != "CREATE" && first != "DROP" && first != "ALTER")
+  if (first != "CREATE" && first != "DROP" && first != "ALTER") {
     return first == "WITH" || first == "FROM" ? "INSERT" : first;
+  }
   const auto object = std::ranges::find_if(tokens.begin() + 1, tokens.end(), [](const Token& token) {
     return token.text != "external" && token.text != "temporary" && token.text != "or" && token.text != "replace";
   });
@@ -75,8 +76,9 @@ std::vector<Token> tokens_of(std::string_view text, hiveql::Quoting quoting) {
   if (text.size() > hiveql::kMaxStatementBytes) throw hiveql::statement_too_long();
   try {
     hiveql::Lexer lexer(text, quoting);
-    for (Token token = lexer.next(); token.kind != Token::Kind::End; token = lexer.next())
+    for (Token token = lexer.next(); token.kind != Token::Kind::End; token = lexer.next()) {
       tokens.push_back(std::move(token));
+    }
   } catch (const Error& error) {
     tokens.push_back({Token::Kind::End, "", error.position().value_or(Position())});
   }
@@ -113,8 +115,9 @@ std::vector<Field> Statements::describe(const std::string& text, std::vector<hiv
   Words words(tokens);
   if (words.empty() || words.accept("begin|start|commit|end|rollback|abort|savepoint|release|deallocate")) return {};
   if (words.accept("set session|set") &&
-      (words.accept("time zone|transaction|characteristics") || Parameters::is_known(words.take())))
+      (words.accept("time zone|transaction|characteristics") || Parameters::is_known(words.take()))) {
     return {};
+  }
   return session_.describe({text, {parameters_.quoting(), std::move(values)}}).columns;
 }
 
@@ -157,8 +160,9 @@ std::optional<std::string> Statements::steer_transaction(Words words) {
   }
   const bool adds = words.accept("savepoint");
   if (!adds && !words.accept("release savepoint|release")) return std::nullopt;
-  if (!transaction_)
+  if (!transaction_) {
     throw Error(ErrorCode::InvalidArgument, "a savepoint needs a transaction", Hint{"write BEGIN first"});
+  }
   if (!adds) {
     transaction_->savepoints.erase(words.take());
   } else if (transaction_->savepoints.size() < kMaxSavepoints) {

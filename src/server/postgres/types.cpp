@@ -125,13 +125,15 @@ std::string text_of_binary(const PgType& type, std::string_view bytes) {
 }
 
 std::optional<std::string> bytea_of(std::string_view text) {
-  if (!text.starts_with("\\x"))
+  if (!text.starts_with("\\x")) {
     return text.find('\\') == std::string_view::npos ? std::optional<std::string>(text) : std::nullopt;
+  }
   std::string bytes;
   for (text.remove_prefix(2); !text.empty(); text.remove_prefix(2)) {
     std::uint8_t byte = 0;
-    if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2)
+    if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) {
       return std::nullopt;
+    }
     bytes += static_cast<char>(byte);
   }
   return bytes;

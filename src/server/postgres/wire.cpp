@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/utf8.h"
 #include "formats/bytes.h"
@@ -100,8 +101,9 @@ std::string Message::text() {
 
 std::string Wire::receive_body(std::size_t max_bytes) {
   const Int128 size = formats::signed_number(peer_.read(4)) - 4;
-  if (size < 0 || size > max_bytes)
+  if (size < 0 || std::cmp_greater(size, max_bytes)) {
     throw malformed(fmt::format("it has no length, or one past {} KiB", max_bytes >> 10));
+  }
   return peer_.read(static_cast<std::size_t>(size));
 }
 
