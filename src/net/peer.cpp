@@ -32,6 +32,7 @@ void Peer::set_patience(Clock::duration each_wait) {
 
 void Peer::wait(bool to_write) const {
   const Clock::time_point end = patience_ > Clock::duration() ? Clock::now() + patience_ : deadline_;
+  if (tls_) to_write = tls_->waits_to_write();
   pollfd ready{.fd = socket_.get(), .events = static_cast<short>(to_write ? POLLOUT : POLLIN)};
   for (auto now = Clock::now(); now < end; now = Clock::now()) {
     const auto left =

@@ -154,13 +154,12 @@ Table State::require_table(const hiveql::TableName& name) {
 Error State::no_such_table(const hiveql::TableName& name) {
   const std::string in_database = key_of(name).first;
   require_database(in_database);
-  return Error(
-      ErrorCode::UnknownTable, fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
-      suggest(name.name, table_names(in_database),
-              topics.are_reachable()
-                  ? "SHOW TABLES lists them; for this a topic needs a table, whose DDL SHOW CREATE TABLE prints"
-                  : "SHOW TABLES lists them"),
-      name.position);
+  return {ErrorCode::UnknownTable, fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
+          suggest(name.name, table_names(in_database),
+                  topics.are_reachable()
+                      ? "SHOW TABLES lists them; for this a topic needs a table, whose DDL SHOW CREATE TABLE prints"
+                      : "SHOW TABLES lists them"),
+          name.position};
 }
 
 Table State::require_readable(const hiveql::TableName& name, bool is_for_definer) {
