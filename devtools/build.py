@@ -20,9 +20,8 @@ def configure(preset: str = "release") -> Path:
     return ROOT / "build" if preset == "release" else ROOT / "build" / preset
 
 
-def build(preset: str = "release", *targets: str, is_idle: bool = False) -> Path:
+def build(preset: str = "release", *targets: str) -> Path:
     """Builds the targets, or all that the tests run, and returns the folder of the programs."""
     folder = configure(preset)
-    priority = ["nice", "-n", "19"] if is_idle else []
-    subprocess.run([*priority, "ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
+    subprocess.run(["ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
     return folder / "bin"

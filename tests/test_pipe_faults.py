@@ -80,9 +80,9 @@ def test_killed_runs_leave_each_record_once(dipper, kafka, copied, request):
     kills, wanted = 0, 200 if request.config.getoption("long") else 12
     with Writer(kafka, source) as writer:
         wait_until(lambda: writer.acknowledged > 1000, "there was a backlog")
-        while kills < wanted:
+        while kills < wanted or (kills < 3 * wanted and not read_target()):
             with dipper.start("-e", "RUN PIPE p;" * 100) as process:
-                time.sleep(chance.uniform(0.05, 0.9))
+                time.sleep(chance.uniform(0.05, 0.9 if kills < wanted else 3))
                 process.kill()
                 assert process.wait() in (0, -signal.SIGKILL), process.stderr.read()
                 kills += process.returncode != 0

@@ -75,6 +75,8 @@ def test_counts_are_exact_after_compaction_and_transactions(kafka, dipper, table
             client.produce(topic, b"{}", key=str(n if n % 3 else n % 9), partition=n % 2, timestamp=1000 + n)
         client.flush()
         (client.abort_transaction if step % 3 == 1 else client.commit_transaction)(60)
+    # The cleaner leaves a transaction alone whose marker lies in the newest segment.
+    wait_until(lambda: {b"898", b"899"} <= {record.key() for record in consume(kafka, topic)}, "the markers had come")
     for partition in range(2):
         send(producer(kafka), topic, [{}], key="last", partition=partition)
     wait_until(lambda: len(consume(kafka, topic)) <= 408, "the log was compacted")

@@ -96,6 +96,7 @@ void TlsStream::check_failure() {
   const int system_error = errno;
   const int kind = SSL_get_error(session_.get(), 0);
   if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE) return;
+  if (kind == SSL_ERROR_SYSCALL && system_error == 0) throw PeerClosed();
   if (kind == SSL_ERROR_SYSCALL) throw ConnectionError(std::generic_category().message(system_error));
   const int reason = ERR_GET_REASON(ERR_peek_error());
   const std::string description = openssl_failure();

@@ -22,9 +22,10 @@ constexpr std::string_view kThriftType = "application/x-thrift";
 /// What follows a scheme's name in the Authorization header. Throws Denied.
 std::string credentials(const HttpRequest& request, std::string_view scheme) {
   const std::string header = find_property(request.headers, "authorization").value_or("");
-  const std::size_t space = std::min(header.find(' '), header.size());
-  const auto decoded = formats::decode_base64(trim(std::string_view(header).substr(space)));
-  if (decoded && equals_ignoring_case(header.substr(0, space), scheme)) return *decoded;
+  // Hive's JDBC driver puts a colon between the two.
+  const std::vector<std::string_view> words = split(trim(header), ' ');
+  const auto decoded = formats::decode_base64(words.back());
+  if (decoded && words.size() > 1 && equals_ignoring_case(words[0], scheme)) return *decoded;
   throw Error(ErrorCode::Denied, fmt::format("the request has no {} credentials", scheme));
 }
 
