@@ -332,6 +332,20 @@ def test_a_port_in_use_is_named(stocked, server):
     assert f"127.0.0.1:{server.http_port}" in done.stderr
 
 
+def test_one_session_defines_and_writes_at_once_beside_a_temporary_table(dipper):
+    """Each statement locks both the session's catalog and the stored one. ThreadSanitizer checks their order."""
+    count = 20
+    with serve(dipper) as server, closing(pyhive(server)) as client:
+        ask(client, "CREATE VIEW v AS SELECT 1")
+        ask(client, "CREATE TEMPORARY TABLE marks (n INT)")
+        statements = ("INSERT INTO marks VALUES ({0})", "ALTER VIEW v SET TBLPROPERTIES ('key{0}' = '')")
+        cursors = [begin(client, statement.format(n)) for n in range(count) for statement in statements]
+        await_jobs(server, compiling=0, queued=0, running=0)
+        assert {cursor.poll().operationState for cursor in cursors} == {ttypes.TOperationState.FINISHED_STATE}
+        assert ask(client, "SELECT n FROM marks ORDER BY n") == [(n,) for n in range(count)]
+        assert {row[0] for row in ask(client, "SHOW TBLPROPERTIES v")} >= {f"key{n}" for n in range(count)}
+
+
 def test_many_clients_at_once_get_their_own_answers(dipper, table, rounds):
     """`./dev test --preset tsan server` runs this under ThreadSanitizer."""
     count, clients, steps = 5000, 8, 12 * rounds

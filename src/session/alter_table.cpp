@@ -165,7 +165,7 @@ Result run(State& state, const AlterTable& alter) {
     alter_files(state, alter, table);
     return {};
   }
-  state.catalog.transact([&] {
+  state.transact([&] {
     const Table table = state.require_table(alter.table);
     if (table.kind == Table::Kind::Files) throw changed_meanwhile(table);
     store(state, changed(state, alter, table));

@@ -53,7 +53,7 @@ void create_topic_table(State& state, const CreateTable& create, Table table) {
     table.properties.emplace("kafka.serde.class", create.format.serde);
   }
   check_definition(state, table);
-  state.catalog.transact([&] {
+  state.transact([&] {
     if (!exists(state, create, table)) store(state, table);
   });
 }
@@ -186,7 +186,7 @@ Result run(State& state, const hiveql::CreateView& create) {
   }
   view.columns = stored_columns(columns);
 
-  state.catalog.transact([&] {
+  state.transact([&] {
     const std::optional<Table> existing = state.catalog.find_table(view.database, view.name);
     if (existing && create.if_not_exists) return;
     if (existing && (!create.replace || existing->kind != Table::Kind::View)) throw already_exists(create.view);

@@ -22,7 +22,7 @@ std::vector<catalog::Table> all_tables(State& state, const std::string& database
 }  // namespace
 
 Result run(State& state, const hiveql::CreateDatabase& create) {
-  state.catalog.transact([&] {
+  state.transact([&] {
     if (!state.catalog.find_database(create.name)) {
       state.catalog.add_database({create.name, create.comment, create.properties,
                                   create.location.empty() ? "" : storage::locate(create.location)});

@@ -29,7 +29,7 @@ void add(State& state, const std::string& name, bool temporary, catalog::Functio
     check();
     return state.workspace->change([&](Preferences& kept) { kept.temporary_functions[name] = std::move(function); });
   }
-  state.catalog.transact([&] {
+  state.transact([&] {
     state.require_database(function.database);
     if (state.catalog.find_function(function.database, function.name)) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("the function {} already exists", name), Hint{"drop it first"});

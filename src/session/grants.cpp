@@ -151,7 +151,7 @@ Result run(State& state, const hiveql::GrantPrivileges& statement) {
     throw Error(ErrorCode::Unsupported, "Ranger's policies decide here, so a grant would have no effect",
                 Hint{"change them in Ranger"});
   }
-  state.catalog.transact([&] {
+  state.transact([&] {
     const Object object = named_object(state, statement.object);
     const bool is_ruler = rules_over(state, object);
     for (Grant& grant : listed_grants(state, statement, object)) {
@@ -170,7 +170,7 @@ Result run(State& state, const hiveql::GrantPrivileges& statement) {
 }
 
 Result run(State& state, const hiveql::SetOwner& set) {
-  state.catalog.transact([&] {
+  state.transact([&] {
     const std::string object = named_object(state, set.object).granted();
     state.catalog.remove_grant({object, owner_of(state, object), "OWNER"});
     give_grant(state, {object, set.principal, "OWNER"});

@@ -130,7 +130,7 @@ Result run(State& state, const hiveql::CreateIndex& create) {
   }
   if (create.if_not_exists && find_index(state, table, create.name)) return {};
   if (!create.deferred) require_topic_id(state, *topic);
-  state.catalog.transact([&] {
+  state.transact([&] {
     if (state.require_table(create.table).id != table.id ||
         (create.if_not_exists && find_index(state, table, index.name))) {
       throw Error(ErrorCode::Conflict, fmt::format("another statement changed `{}`", table.name));
@@ -154,7 +154,7 @@ Result run(State& state, const hiveql::AlterIndex& alter) {
     build(state, require_index(state, alter.table, alter.name), alter.table);
     return {};
   }
-  state.catalog.transact([&] {
+  state.transact([&] {
     catalog::Index index = require_index(state, alter.table, alter.name);
     index.every_seconds = *alter.every_seconds;
     state.catalog.put_index(index);
@@ -163,7 +163,7 @@ Result run(State& state, const hiveql::AlterIndex& alter) {
 }
 
 Result run(State& state, const hiveql::DropIndex& drop) {
-  state.catalog.transact([&] {
+  state.transact([&] {
     if (drop.if_exists) {
       const std::optional<catalog::Table> table = state.find_table(drop.table);
       if (!table || table->temporary || !find_index(state, *table, drop.name)) return;

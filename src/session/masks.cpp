@@ -29,7 +29,7 @@ Result run(State& state, const hiveql::SetMask& set) {
   const catalog::Mask mask{table.id,       set.column,          hiveql::print(*set.expression),
                            state.database, state.access.user(), set.except};
   const security::Rule rule{mask.column, mask.expression, mask.database, mask.author};
-  state.catalog.transact([&] {
+  state.transact([&] {
     if (state.require_table(set.table).id != table.id) throw changed_meanwhile(table);
     for (const std::string& principal : mask.except) require_principal(state, principal);
     state.catalog.put_mask(mask);

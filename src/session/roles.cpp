@@ -84,7 +84,7 @@ Result run(State& state, const hiveql::DefineRole& define) {
   if (std::ranges::count(split("admin all default none public", ' '), name) > 0) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("the name `{}` is reserved among roles", name));
   }
-  state.catalog.transact([&] {
+  state.transact([&] {
     if (!define.drops) {
       if (std::ranges::count(state.catalog.roles(), name) == 0) return state.catalog.add_role(name);
       throw Error(ErrorCode::AlreadyExists, fmt::format("the role `{}` already exists", name));
@@ -100,7 +100,7 @@ Result run(State& state, const hiveql::DefineRole& define) {
 }
 
 Result run(State& state, const hiveql::GrantRoles& grant) {
-  state.catalog.transact([&] {
+  state.transact([&] {
     for (const std::string& role : grant.roles) {
       require_role(state, role);
       if (!has_admin_option(state, role)) state.access.require_admin("the role " + role);

@@ -57,7 +57,7 @@ Pipe require_pipe(State& state, const hiveql::TableName& name) {
 
 Pipe edit_pipe(State& state, const Pipe& pipe, const std::function<void(Pipe&)>& edit) {
   Pipe stored;
-  state.catalog.transact([&] {
+  state.transact([&] {
     stored = read_again(state, pipe);
     edit(stored);
     state.catalog.put_pipe(stored);

@@ -271,6 +271,11 @@ std::vector<catalog::Catalog*> State::catalogs() {
   return scratch_ != nullptr ? std::vector{&catalog, &scratch_->catalog()} : std::vector{&catalog};
 }
 
+void State::transact(const std::function<void()>& work) {
+  // The stored catalog commits first, because the one in memory cannot fail to.
+  catalogs().back()->transact([&] { catalog.transact(work); });
+}
+
 lake::Lake& State::lake_at(const std::string& location) {
   return scratch_ != nullptr && storage::is_within(location, scratch_->folder()) ? scratch_->lake() : service.lake();
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -77,6 +78,8 @@ class State final : public engine::Names, public Preferences {
   Scratch& scratch();
   /// The service's catalog, then the session's if it has one.
   std::vector<catalog::Catalog*> catalogs();
+  /// Makes `work` one change to both. Only this may begin one, since it fixes the order in which they are locked.
+  void transact(const std::function<void()>& work);
   catalog::Catalog& catalog_of(const catalog::Table& table) { return table.temporary ? scratch().catalog() : catalog; }
   lake::Lake& lake_at(const std::string& location);
   /// Taken at the statement's first call for that lake.

@@ -68,12 +68,9 @@ void wait_for_lock(State& state, const std::string& holder, const std::function<
 void Transaction::commit(const std::function<void()>& edit) {
   for (auto& [lake, commit] : commits_) commit.publish();
   state_.cancellation.check();
-  // The stored catalog commits first, because the one in memory cannot fail to.
-  state_.catalogs().back()->transact([&] {
-    state_.catalog.transact([&] {
-      edit();
-      for (auto& [lake, commit] : commits_) commit.decide();
-    });
+  state_.transact([&] {
+    edit();
+    for (auto& [lake, commit] : commits_) commit.decide();
   });
 }
 
