@@ -23,11 +23,12 @@ def _policy(database: str, table: str, column: str = "*", **more: object) -> dic
 
 
 def policies(bench: Bench) -> None:
-    """Of the other policies, a tenth have wildcards for both their database and their table."""
+    """Of the other policies, a tenth have wildcards for both their database and their table, some at the start."""
     sys.path.append(str(python_drivers()))
     connect: Any = __import__("psycopg").connect
     one = [_policy("default", bench.events)]
-    others = [_policy("default", f"table{n}") if n % 10 else _policy(f"team{n}_*", "*") for n in range(4999)]
+    others = [_policy("default", f"table{n}") for n in range(4499)]
+    others += [_policy(f"team{n}_*", "*") if n % 5 else _policy("*", f"*_kind{n}") for n in range(500)]
     sets = {
         "1 policy": one,
         "5,000 policies": one + others,

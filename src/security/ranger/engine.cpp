@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -35,10 +36,14 @@ bool fits(std::u32string_view pattern, std::u32string_view name) {
   return pattern.find_first_not_of(kAnyRun, at) == std::u32string_view::npos;
 }
 
-bool is_plain(const std::string& value) { return value.find_first_of("*?{") == std::string::npos; }
+/// What every name that fits the value begins and ends with.
+std::string_view plain_start(std::string_view value) { return value.substr(0, value.find_first_of("*?{")); }
+std::string_view plain_end(std::string_view value) { return value.substr(value.find_last_of("*?}") + 1); }
 
 bool value_fits(const std::string& value, bool has_wildcards, const std::string& name, const std::string& user) {
-  if (is_plain(value)) return value == name;
+  const std::string_view start = plain_start(value);
+  if (start.size() == value.size()) return value == name;
+  if (!name.starts_with(start) || !name.ends_with(plain_end(value))) return false;
   constexpr std::u32string_view kUser = U"{USER}";
   const std::u32string written = utf8::decode(value);
   std::u32string pattern;
@@ -89,10 +94,12 @@ std::size_t audience(const Policy& policy) {
   return has_everyone ? kEveryone : std::min(all.users.size() + all.groups.size(), kEveryone);
 }
 
-std::vector<std::string> index_names(const Resource& resource) {
+std::vector<std::string> index_keys(const Resource& resource) {
   for (std::size_t at = std::min<std::size_t>(resource.levels.size(), 2); at-- > 0;) {
     const Level& level = resource.levels[at];
-    if (!level.is_excludes && !level.values.empty() && std::ranges::all_of(level.values, is_plain)) return level.values;
+    std::vector<std::string> starts;
+    for (const std::string& value : level.values) starts.emplace_back(plain_start(value));
+    if (!level.is_excludes && !starts.empty() && std::ranges::count(starts, "") == 0) return starts;
   }
   return {""};
 }
@@ -116,7 +123,7 @@ Engine::Engine(std::vector<Policy> policies, std::optional<std::vector<Role>> ro
   std::ranges::sort(order);
   for (const auto& place : order) {
     for (const Resource& resource : policies_.emplace_back(std::move(policies[std::get<4>(place)])).resources) {
-      for (const std::string& name : index_names(resource)) by_name_[name].push_back(policies_.size() - 1);
+      for (const std::string& key : index_keys(resource)) by_start_[key].push_back(policies_.size() - 1);
     }
   }
   roles_ = std::move(roles).value_or(std::vector<Role>());
@@ -156,18 +163,28 @@ Engine::Match Engine::match(const Resource& resource, const Request& request, bo
   return result;
 }
 
-Engine::Matches Engine::matching(const Request& request, Policy::Kind kind) const {
-  std::vector<std::size_t> candidates(request.path.size() == 1 ? policies_.size() : 0);
-  std::iota(candidates.begin(), candidates.end(), 0);
-  if (request.path.size() > 1) {
-    for (const std::string& name : {std::string(), request.path[0], request.path[1]}) {
-      const auto found = by_name_.find(name);
-      if (found != by_name_.end()) std::ranges::copy(found->second, std::back_inserter(candidates));
-    }
-    std::ranges::sort(candidates);
+std::vector<std::size_t> Engine::candidates(const std::vector<std::string>& path) const {
+  std::vector<std::size_t> indexes;
+  if (path.size() == 1) {
+    indexes.resize(policies_.size());
+    std::iota(indexes.begin(), indexes.end(), 0);
+    return indexes;
   }
+  const auto add = [&](const std::string& start) {
+    const auto found = by_start_.find(start);
+    if (found != by_start_.end()) std::ranges::copy(found->second, std::back_inserter(indexes));
+  };
+  add("");
+  for (const std::string& name : std::span(path).first(2)) {
+    for (std::size_t size = 1; size <= name.size(); ++size) add(name.substr(0, size));
+  }
+  std::ranges::sort(indexes);
+  return indexes;
+}
+
+Engine::Matches Engine::matching(const Request& request, Policy::Kind kind) const {
   Matches matches;
-  for (const std::size_t index : candidates) {
+  for (const std::size_t index : candidates(request.path)) {
     const Policy& policy = policies_[index];
     // A mask or a filter that cannot be evaluated takes away the access.
     const bool is_obstacle = !policy.obstacle.empty();

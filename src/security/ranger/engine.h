@@ -55,15 +55,16 @@ class Engine {
   enum class Match : std::uint8_t { None, Below, Same };
   using Matches = std::vector<std::pair<const Policy*, Match>>;
 
-  /// In the order of evaluation.
+  /// Both are in the order of evaluation.
+  [[nodiscard]] std::vector<std::size_t> candidates(const std::vector<std::string>& path) const;
   [[nodiscard]] Matches matching(const Request& request, Policy::Kind kind) const;
   static Match match(const Resource& resource, const Request& request, bool is_obstacle);
   static Verdict decide(const Matches& matches, const Request& request, std::string_view access, bool looks_below);
 
   std::vector<Policy> policies_;
   std::vector<Role> roles_;
-  /// Indexes of policies, by the plain names of their tables or else of their databases, or else by an empty name.
-  std::unordered_map<std::string, std::vector<std::size_t>> by_name_;
+  /// Indexes of policies, by the text before any wildcard in their tables, or else in their databases.
+  std::unordered_map<std::string, std::vector<std::size_t>> by_start_;
 };
 
 }  // namespace dipper::security::ranger
