@@ -45,9 +45,8 @@ TlsContext::TlsContext(const TlsMaterial& material, PeerCheck check)
   SSL_CTX* context = context_.get();
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-  // Otherwise each record of 16 KiB costs two system calls.
+  // Otherwise each record costs two system calls. A larger buffer is slower: OpenSSL moves its rest for each record.
   SSL_CTX_set_read_ahead(context, 1);
-  SSL_CTX_set_default_read_buffer_len(context, std::size_t{256} << 10);
   SSL_CTX_set_verify(context, check == PeerCheck::None ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
 
   X509_STORE* trusted = SSL_CTX_get_cert_store(context);
@@ -73,7 +72,6 @@ TlsStream::TlsStream(const TlsContext& context, int descriptor) : session_(SSL_n
   SSL_set_fd(session_.get(), descriptor);
   SSL_set_accept_state(session_.get());
   SSL_set_options(session_.get(), SSL_OP_NO_RENEGOTIATION);
-  SSL_set_default_read_buffer_len(session_.get(), 0);  // A server has many connections, and reads little.
 }
 
 std::size_t TlsStream::write(std::string_view bytes) {
