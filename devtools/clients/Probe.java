@@ -91,12 +91,18 @@ public class Probe {
     return new TimerTask() {
       public void run() {
         try {
-          statement.cancel();
-        } catch (SQLException failure) {
+          if (canBeCancelled(statement)) statement.cancel();
+        } catch (SQLException | ReflectiveOperationException failure) {
           failure.printStackTrace();
         }
       }
     };
+  }
+
+  /** Hive's driver loses a cancel that comes before the statement has its handle, and ignores all later ones. */
+  private static boolean canBeCancelled(Statement statement) throws ReflectiveOperationException {
+    Class<?> kind = statement.getClass();
+    return !kind.getSimpleName().equals("HiveStatement") || kind.getMethod("getYarnATSGuid").invoke(statement) != null;
   }
 
   /** Often enough for pgJDBC to turn to a named statement and binary values. */
