@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from devtools.build import build
 from devtools.cache import ROOT
@@ -14,14 +16,24 @@ def parts() -> list[str]:
     return [UNIT, *sorted(path.stem.removeprefix("test_") for path in (ROOT / "tests").glob("test_*.py"))]
 
 
+def _run_units(program: Path, long: bool) -> None:
+    """Each core takes a share of the tests."""
+    shards = os.process_cpu_count() or 1
+    command = [str(program), "--gtest_brief=1", *(["--gtest_repeat=20", "--gtest_shuffle"] if long else [])]
+
+    def run_shard(index: int) -> None:
+        share = {"GTEST_TOTAL_SHARDS": str(shards), "GTEST_SHARD_INDEX": str(index)}
+        subprocess.run(command, cwd=ROOT, env=os.environ | share, check=True)
+
+    with ThreadPoolExecutor(shards) as pool:
+        list(pool.map(run_shard, range(shards)))
+
+
 def run(names: list[str], preset: str | None, long: bool) -> None:
     """Unless a preset is given, the unit tests run under AddressSanitizer and UBSan, and the rest on a release."""
     os.environ["TSAN_OPTIONS"] = f'halt_on_error=1 suppressions="{ROOT / "tests" / "tsan.supp"}"'
     if UNIT in names:
-        rounds = ["--gtest_repeat=20", "--gtest_shuffle"] if long else []
-        subprocess.run(
-            [build(preset or "asan", "unit_tests") / "unit_tests", "--gtest_brief=1", *rounds], cwd=ROOT, check=True
-        )
+        _run_units(build(preset or "asan", "unit_tests") / "unit_tests", long)
     if files := [f"tests/test_{name}.py" for name in names if name != UNIT]:
         options = [f"--dipper={build(preset or 'release') / 'dipper'}", *(["--long"] if long else [])]
         subprocess.run([sys.executable, "-m", "pytest", *options, *files], cwd=ROOT, check=True)
