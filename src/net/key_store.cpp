@@ -142,7 +142,7 @@ class JksReader {
 
 StoreContents read_pkcs12(const StoreFile& store) {
   // Java 8 encrypts these stores with RC2.
-  [[maybe_unused]] static const OSSL_PROVIDER* const kLegacy = OSSL_PROVIDER_try_load(nullptr, "legacy", 1);
+  static const Handle<OSSL_PROVIDER, OSSL_PROVIDER_unload> kLegacy(OSSL_PROVIDER_try_load(nullptr, "legacy", 1));
   const Handle<PKCS12, PKCS12_free> file(d2i_PKCS12_bio(reading(store.bytes).get(), nullptr));
   if (!file) throw damaged_store(store);
   EVP_PKEY* key = nullptr;
