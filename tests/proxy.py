@@ -7,7 +7,9 @@ import threading
 
 PRODUCE = 0
 FETCH = 1
+LIST_OFFSETS = 2
 API_VERSIONS = 18
+DESCRIBE_CONFIGS = 32
 
 
 def read_frame(stream):
@@ -16,7 +18,7 @@ def read_frame(stream):
 
 
 class Proxy:
-    """`change(api, version, reply)` returns the reply to pass on, or None to pass on nothing."""
+    """`change(api, version, reply)` returns the reply to pass on, or None for none. An OSError from it hangs up."""
 
     def __init__(self, kafka, change=lambda api, version, reply: reply):
         self.kafka = kafka

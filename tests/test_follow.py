@@ -1,10 +1,13 @@
 """--follow."""
 
+import itertools
 import signal
+import threading
 
 import pytest
 
 from tests.harness import add_partitions, producer, recreate, send
+from tests.proxy import DESCRIBE_CONFIGS, FETCH, LIST_OFFSETS, Proxy
 
 
 def test_prints_old_records_then_new_ones_and_those_of_new_partitions(dipper, kafka, table):
@@ -37,6 +40,41 @@ def test_recreated_topic_ends_it(dipper, kafka, table):
         recreate(kafka, topic)
         assert process.wait(60) == 1
         assert f"topic '{topic}'" in process.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("reader", "api", "nth"),
+    [("direct", FETCH, 2), ("librdkafka", FETCH, 2), ("direct", DESCRIBE_CONFIGS, 1), ("direct", LIST_OFFSETS, 20)],
+    ids=["scan", "scan by librdkafka", "plan", "wait"],
+)
+def test_waits_for_a_cluster_that_goes_away_at_any_step(dipper, kafka, table, reader, api, nth):
+    settings = {
+        "kafka.bootstrap.servers": f"127.0.0.1:{kafka.proxy_port}",
+        "kafka.consumer.max.partition.fetch.bytes": "1",
+    }
+    topic = table("n INT", [], settings)
+    client = producer(kafka)
+    for n in range(4):
+        send(client, topic, [{"n": n}])
+    away, seen = threading.Event(), itertools.count(1)
+
+    def go_away(asked, _version, reply):
+        if asked == api and next(seen) == nth:
+            away.set()
+        if away.is_set():
+            raise ConnectionResetError
+        return reply
+
+    script = f"""SET dipper.kafka.reader={reader}; SET hive.kafka.metadata.poll.timeout.ms=3000;
+                 SELECT n FROM t WHERE `__timestamp` < {2**50} LIMIT 5"""
+    with Proxy(kafka, go_away), dipper.start("--follow", "-e", script) as process:
+        try:
+            assert "waiting for Kafka" in process.stderr.readline()
+            away.clear()
+            send(client, topic, [{"n": 4}])
+            assert process.communicate(timeout=60)[0].split() == list("01234")
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize(

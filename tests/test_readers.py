@@ -8,7 +8,7 @@ import pytest
 
 from devtools.broker import Kafka, wait_until
 from tests.harness import add_partitions, consume, delete_head, java_tool, producer, send
-from tests.proxy import API_VERSIONS, FETCH, Proxy
+from tests.proxy import API_VERSIONS, FETCH, LIST_OFFSETS, Proxy
 
 READERS = ["direct", "librdkafka"]
 RECORDS = "SELECT `__partition`, `__offset`, `__timestamp`, md5(`__key`), md5(`__value`) FROM t ORDER BY 1, 2"
@@ -253,8 +253,8 @@ def test_joins_no_group_and_commits_nothing(kafka, dipper, table, reader):
     )
     with Proxy(kafka) as proxy:
         assert dipper.value(f"SET dipper.kafka.reader={reader}; SELECT count(*) FROM t") == "5"
-    list_offsets, metadata, telemetry = 2, 3, 71
-    assert {api for api, _ in proxy.requests} <= {FETCH, list_offsets, metadata, API_VERSIONS, telemetry}
+    metadata, telemetry = 3, 71
+    assert {api for api, _ in proxy.requests} <= {FETCH, LIST_OFFSETS, metadata, API_VERSIONS, telemetry}
 
 
 @pytest.mark.parametrize("reader", READERS)

@@ -16,6 +16,12 @@ void Context::notice(const std::string& text) {
   if (noticed_.insert(text).second) notice_(text);
 }
 
+bool Context::waits_out(const Error& error, const Table& table) {
+  if (!waits_for_clusters_ || error.code() != ErrorCode::BrokerUnreachable) return false;
+  notice("waiting for Kafka at " + table.client().bootstrap_servers);
+  return true;
+}
+
 void Context::count_skipped(const std::string& folder, std::int64_t offsets) {
   const std::scoped_lock lock(mutex_);
   skipped_[folder] += offsets;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
+#include "common/error.h"
 #include "common/properties.h"
 #include "kafka/cluster.h"
 #include "scan/snapshot.h"
@@ -51,6 +52,11 @@ class Context {
   void keep_order() { keeps_order_ = true; }
   [[nodiscard]] bool keeps_order() const { return keeps_order_; }
 
+  /// Has the scans wait for a cluster that is away, however long. Set it before they start.
+  void wait_for_clusters() { waits_for_clusters_ = true; }
+  /// Whether to try again a step that failed so on the table's cluster. If so, it tells the user.
+  bool waits_out(const Error& error, const Table& table);
+
   std::shared_ptr<kafka::Cluster> cluster(const Table& table) { return clusters_.get(table.client(), notice_); }
   /// Taken at the first call for a topic, so that all of a statement's scans of it agree.
   const Snapshot& snapshot(const Table& table);
@@ -67,6 +73,7 @@ class Context {
   NoticeSink notice_;
   Counters counters_;
   bool keeps_order_ = false;
+  bool waits_for_clusters_ = false;
   std::mutex mutex_;
   std::map<TopicKey, Snapshot> snapshots_;
   std::map<std::string, std::int64_t> skipped_;

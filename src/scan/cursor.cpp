@@ -49,10 +49,18 @@ std::size_t Cursor::fill(std::span<formats::ColumnWriter> writers) {
 }
 
 bool Cursor::read_some() {
-  const std::size_t count = reader_->read(std::span(records_).first(formats::kBatchRows - rows_.size()));
+  std::size_t count = 0;
+  try {
+    count = reader_->read(std::span(records_).first(formats::kBatchRows - rows_.size()));
+  } catch (const Error& error) {
+    if (!context_->waits_out(error, *table_)) throw;
+    reader_->start(*split_);
+  }
+  if (count == 0) return false;
   records_read_ += count;
-  if (count > 0) rows_.add(split_->partition, selection_.apply(split_->partition, std::span(records_).first(count)));
-  return count > 0;
+  split_->offsets.begin = records_[count - 1].offset + 1;
+  rows_.add(split_->partition, selection_.apply(split_->partition, std::span(records_).first(count)));
+  return true;
 }
 
 bool Cursor::start_next_split() {

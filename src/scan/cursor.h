@@ -42,6 +42,7 @@ class Cursor {
   Selection selection_;
   std::unique_ptr<kafka::Reader> reader_;
   std::vector<kafka::Record> records_;
+  /// What is left of the split that is being read.
   std::optional<kafka::Split> split_;
   /// The splits that this thread has taken and not begun, the next one last.
   std::vector<kafka::Split> share_;

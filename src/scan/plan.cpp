@@ -6,6 +6,20 @@
 #include "scan/broker_time_index.h"
 
 namespace dipper::scan {
+namespace {
+
+std::vector<kafka::Split> pruned_ranges(const Plan& plan, const Predicate& predicate, Context& context) {
+  BrokerTimeIndex times(context.cluster(*plan.table), plan.snapshot, context.cancellation());
+  while (true) {
+    try {
+      return prune(plan.ranges, predicate, times);
+    } catch (const Error& error) {
+      if (!context.waits_out(error, *plan.table)) throw;
+    }
+  }
+}
+
+}  // namespace
 
 Plan Plan::whole(std::shared_ptr<const Table> table, const Snapshot& snapshot) {
   Plan plan{std::move(table), snapshot, snapshot.logs};
@@ -16,8 +30,7 @@ Plan Plan::whole(std::shared_ptr<const Table> table, const Snapshot& snapshot) {
 void Plan::narrow(const Predicate& predicate, Context& context) {
   if (!table->prunes() || predicate.is_true() || predicate == filter) return;
   filter = Predicate::all_of({std::move(filter), predicate});
-  BrokerTimeIndex times(context.cluster(*table), snapshot, context.cancellation());
-  ranges = prune(ranges, predicate, times);
+  ranges = pruned_ranges(*this, predicate, context);
   for (const std::shared_ptr<const Index>& index : indexes) {
     const std::optional<IndexUse> use = narrow_by_index(*index, *table, snapshot, predicate, ranges, context);
     if (!use) continue;

@@ -43,6 +43,7 @@ class Follower final : public engine::RowStream {
         topic_(state.scans->snapshot(*table_)) {
     for (const kafka::Split& log : topic_.logs) position_.offsets.push_back(log.offsets.begin);
     state.scans->keep_order();
+    state.scans->wait_for_clusters();
     state.take_turn = nullptr;  // It would keep one for ever.
   }
 
@@ -76,8 +77,7 @@ class Follower final : public engine::RowStream {
     try {
       kafka::Clock::now() - described_ > 1s ? describe() : find_ends();
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::BrokerUnreachable) throw;
-      state_.notice_once()(fmt::format("waiting for Kafka at {}", cluster_->config().bootstrap_servers));
+      if (!state_.scans->waits_out(error, *table_)) throw;
     }
   }
 
