@@ -5,9 +5,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS ON) # DECIMAL needs __int128.
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+add_compile_options(-fno-semantic-interposition -Wall -Wextra -Wno-missing-field-initializers -Werror)
 # It mistakes the files that are compiled as one for headers.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 if(DIPPER_SANITIZERS)
@@ -29,7 +30,7 @@ dipper_folder(storage USES common)
 dipper_folder(hiveql USES common)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
 dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgConfig::libzstd Snappy::snappy
-                                       ZLIB::ZLIB Crc32c::crc32c)
+                                       ZLIB::ZLIB Crc32c::crc32c nlohmann_json::nlohmann_json)
 dipper_folder(formats USES net LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
                                          absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
@@ -38,7 +39,9 @@ dipper_folder(security USES catalog kafka formats LIBRARIES ICU::i18n PkgConfig:
 dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 dipper_folder(pipes USES engine)
-dipper_folder(session USES pipes security)
+dipper_folder(spark USES engine)
+dipper_folder(session USES pipes spark security)
+dipper_folder(capi USES session)
 dipper_folder(cli USES session LIBRARIES CLI11::CLI11 PkgConfig::libedit)
 dipper_folder(server USES session)
 dipper_thrift(server src/server/hive/wire.thrift)
@@ -57,6 +60,11 @@ add_executable(dipper src/main.cpp)
 # Most of the symbols that are looked up at every start are DuckDB's own, so its library is searched first.
 target_link_options(dipper PRIVATE LINKER:--push-state,--no-as-needed,${DUCKDB_LIBRARY},--pop-state)
 target_link_libraries(dipper PRIVATE dipper_cli dipper_server)
+
+add_library(libdipper SHARED src/library.cpp)
+set_target_properties(libdipper PROPERTIES OUTPUT_NAME dipper LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_link_libraries(libdipper PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,dipper_capi>)
+target_link_options(libdipper PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/capi/exports.map)
 
 add_subdirectory(bench)
 add_subdirectory(examples)

@@ -8,6 +8,9 @@ dependencies:
   - ninja=1
   - ccache=4
   - mold=2
+  - patchelf
+  - pyelftools
+  - wheel
   # Libraries
   - libduckdb=1.5.1
   - librdkafka=2.14

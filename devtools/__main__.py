@@ -25,6 +25,9 @@ def main() -> None:
     task.add_argument("preset", nargs="?", default="release", choices=build.PRESETS)
     task.set_defaults(run=lambda given: build.build(given.preset))
 
+    task = tasks.add_parser("wheel", help="build the Python package into build/dist")
+    task.set_defaults(run=lambda _: build.wheel())
+
     task = tasks.add_parser("lint", help="run clang-format, ruff, mypy and clang-tidy")
     task.add_argument("parts", nargs="*", choices=lint.PARTS)
     task.add_argument("--fix", action="store_true", help="reformat the files")

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from devtools.cache import ROOT
+from devtools.packages import build_runtime, build_wheel
 from devtools.toolchain import duckdb_headers
 
 PRESETS = ("release", "asan", "tsan")
@@ -24,4 +25,11 @@ def build(preset: str = "release", *targets: str) -> Path:
     """Builds the targets, or all that the tests run, and returns the folder of the programs."""
     folder = configure(preset)
     subprocess.run(["ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
+    if preset == "release" and (not targets or "libdipper" in targets):
+        build_runtime()
     return folder / "bin"
+
+
+def wheel() -> Path:
+    build("release", "dipper", "libdipper")
+    return build_wheel()

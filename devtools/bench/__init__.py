@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import pipes, policies, search, server, tables, topics
+from devtools.bench import cluster, pipes, policies, search, server, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -24,11 +24,13 @@ PARTS = {
     "server": server.server,
     "crowd": server.crowd,
     "policies": policies.policies,
+    "cluster": cluster.cluster,
+    "shuffles": cluster.shuffles,
 }
 
 
 def run(parts: list[str], records: int, rounds: int, with_peers: bool) -> None:
-    build("release", "dipper", "bench_load", "bench_baseline")
+    build("release", "dipper", "libdipper", "bench_load", "bench_baseline")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         bench = Bench(stack, Path(folder), records, rounds, with_peers)
         for part in parts:

@@ -4,12 +4,14 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from devtools.bench.timing import Command
 from devtools.bench.workload import AGGREGATE, THREADS, Bench
 from devtools.conda import environment
-from devtools.toolchain import jars, python_peers
+from devtools.spark import spark_home
+from devtools.toolchain import jars
 
 HERE = Path(__file__).parent
 
@@ -24,10 +26,10 @@ def duckdb(sql: str) -> Command:
     return [shell, "-noheader", "-list", "-separator", "\t", "-c", f"SET threads={THREADS}; {sql}"]
 
 
-def spark_submit(bench: Bench, script: str, *arguments: str | Path) -> Command:
+def spark_submit(bench: Bench, script: str, *arguments: str | Path, settings: Mapping[str, str] | None = None) -> Command:
     """The script gets the brokers and the workload's topic before its own arguments."""
     connector = ",".join(map(str, jars("spark-kafka", HERE / "pom.xml").glob("*.jar")))
-    settings = {
+    own = {
         "driver.host": "127.0.0.1",
         "driver.memory": "4g",
         "jars": connector,
@@ -38,8 +40,9 @@ def spark_submit(bench: Bench, script: str, *arguments: str | Path) -> Command:
         "ui.enabled": "false",
         "ui.showConsoleProgress": "false",
     }
-    options = [word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")]
-    home = python_peers() / "pyspark"
+    every = {**{f"spark.{key}": value for key, value in own.items()}, **(settings or {})}
+    options = [word for key, value in every.items() for word in ("--conf", f"{key}={value}")]
+    home = spark_home()
     os.environ |= {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     return [home / "bin/spark-submit", *options, HERE / script, bench.kafka.servers, bench.events, *arguments]
 

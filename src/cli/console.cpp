@@ -29,6 +29,16 @@ std::string pointed_line(const session::ScriptError::Place& place) {
                      display_width(before));
 }
 
+/// Members of a JSON object, each with its comma. There are none unless the statement ran on Spark.
+std::string task_members(const engine::TaskProgress& tasks) {
+  std::string workers;
+  for (const auto& [name, done] : tasks.workers) {
+    formats::print_json_string(workers += workers.empty() ? "" : ",", name);
+    workers += fmt::format(R"(:{{"tasks":{},"scans":{},"shuffles":{}}})", done.all, done.scans, done.shuffles);
+  }
+  return tasks.planned == 0 ? "" : fmt::format(R"("tasks":{},"workers":{{{}}},)", tasks.done, workers);
+}
+
 }  // namespace
 
 std::uint64_t Console::write(session::Result& result) {
@@ -58,11 +68,11 @@ void Console::finish(const session::Result& result, const session::Stats& stats)
       columns += '}';
     }
     write_error(fmt::format(
-        R"({{"rows":{},"records_read":{},"bytes_fetched":{},"splits":{},"reader":{},"bad_records":{},"files_read":{},"elapsed_ms":{:.1f},"columns":[{}]}})"
+        R"({{"rows":{},"records_read":{},"bytes_fetched":{},"splits":{},"reader":{},"bad_records":{},"files_read":{},"elapsed_ms":{:.1f},{}"columns":[{}]}})"
         "\n",
         stats.rows, stats.records_read, stats.bytes_fetched, stats.splits,
         stats.reader.empty() ? "null" : '"' + stats.reader + '"', stats.bad_records, stats.files_read, stats.elapsed_ms,
-        columns));
+        task_members(stats.tasks), columns));
   }
   write_error(options_.timing ? styled(STDERR_FILENO, Style::Faint, timing_line(result, stats)) + "\n" : "");
 }

@@ -14,7 +14,7 @@
 #include "common/text.h"
 #include "kafka/login_settings.h"
 #include "session/session.h"
-#include "session/site_files.h"
+#include "session/starting_settings.h"
 
 namespace dipper::cli {
 namespace {
@@ -36,12 +36,6 @@ constexpr const char* kExamples = R"help(Examples:
 
 Rows go to standard output, and all else to standard error.
 Exit status: 0; 1 for a failed statement; 2 for a wrong call; 130 after Ctrl-C.)help";
-
-std::filesystem::path default_home() {
-  if (!environment_variable("DIPPER_HOME").empty()) return environment_variable("DIPPER_HOME");
-  const std::filesystem::path data = environment_variable("XDG_DATA_HOME");
-  return (data.empty() ? std::filesystem::path(environment_variable("HOME")) / ".local/share" : data) / "dipper";
-}
 
 constexpr auto kLayouts = std::to_array<std::pair<std::string_view, Layout>>({{"table", Layout::Table},
                                                                               {"vertical", Layout::Vertical},
@@ -74,30 +68,6 @@ void add_cluster_options(CLI::App& app, Options& options) {
       ->type_name("URL");
   add_pairs(app, "-X", "A Kafka client's setting, such as security.protocol=SASL_SSL", set);
   app.add_option("-F", options.client_file, "Such settings, from a client.properties or kcat file")->type_name("FILE");
-}
-
-/// Moves what a client's settings say about a schema registry, which may have its login in its URL.
-Properties take_registry_settings(Properties& client) {
-  const std::string login_key = "dipper.schema.registry.basic.auth.user.info";
-  Properties settings;
-  const auto move = [&](const char* name, const std::string& key) {
-    if (auto entry = client.extract(name)) settings[key] = trim(entry.mapped());
-  };
-  move("basic.auth.user.info", login_key);
-  move("schema.registry.basic.auth.user.info", login_key);
-  move("bearer.auth.token", "dipper.schema.registry.bearer.auth.token");
-  move("schema.registry.url", "dipper.topics.registry.url");
-  client.erase("basic.auth.credentials.source");
-  if (const auto found = settings.find("dipper.topics.registry.url"); found != settings.end()) {
-    std::string& url = found->second;
-    if (url.find("://") == std::string::npos) url.insert(0, "http://");
-    const std::size_t start = url.find("://") + 3;
-    if (const std::size_t end = url.rfind('@'); end != std::string::npos && end > start) {
-      settings[login_key] = url.substr(start, end - start);
-      url.erase(start, end + 1 - start);
-    }
-  }
-  return settings;
 }
 
 void add_output_options(CLI::App& app, OutputOptions& output) {
@@ -155,10 +125,6 @@ std::string_view layout_name(Layout layout) {
 }
 
 Properties all_settings(const Options& options, const NoticeSink& notice) {
-  Properties settings = session::read_site_files(options.config);
-  const auto add = [&](const auto& more) {
-    for (const auto& [key, value] : more) settings[session::normal_key(key)] = value;
-  };
   Properties client = options.client;
   if (options.client_file) {
     Properties from_file = read_property_file("-F", *options.client_file);
@@ -166,14 +132,13 @@ Properties all_settings(const Options& options, const NoticeSink& notice) {
     if (client.contains("sasl.mechanisms")) from_file.erase("sasl.mechanism");
     kafka::fill_settings(client, std::move(from_file));
   }
-  add(take_registry_settings(client));
-  add(kafka::as_table_settings(client, notice));
-  add(options.settings);
+  Properties settings = session::starting_settings(options.config, std::move(client), notice);
+  for (const auto& [key, value] : options.settings) settings[session::normal_key(key)] = value;
   return settings;
 }
 
 std::variant<Options, int> parse_options(int argc, const char* const* argv) {
-  Options options{.service = {default_home()}};
+  Options options{.service = {session::Service::default_home()}};
   CLI::App app("Dipper runs Hive's SQL on Kafka topics. Without -e or -f it opens a shell, or reads standard input.",
                "dipper");
   app.footer(kExamples);

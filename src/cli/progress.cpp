@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/terminal_text.h"
+
 namespace dipper::cli {
 namespace {
 
@@ -31,7 +33,10 @@ std::string progress_line(const session::Progress& progress, std::size_t width) 
   const auto planned = static_cast<double>(progress.records_planned);
   std::string line = fmt::format("working, {}", rounded_time(seconds));
   if (read > 0) line += fmt::format(", {} records read", rounded_count(read));
-  if (read > 0 && read < planned) {
+  if (const engine::TaskProgress& tasks = progress.tasks; tasks.planned > 0) {
+    line = fmt::format("{} of {} tasks, {}", tasks.done, tasks.planned, line.substr(line.find(' ') + 1));
+    for (const auto& [name, done] : tasks.workers) line += fmt::format("; {} on {}", done.all, harmless(name));
+  } else if (read > 0 && read < planned) {
     // The room is fixed, so that the bar keeps its length as the figures change.
     constexpr std::size_t kRoomForFigures = 58;
     line = fmt::format("{:3.0f}%  {} of {} records, {}/s, {} left", std::floor(100 * read / planned),

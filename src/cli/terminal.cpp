@@ -7,12 +7,12 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <system_error>
 #include <utility>
 
+#include "common/environment.h"
 #include "common/error.h"
 
 namespace dipper::cli {
@@ -68,11 +68,6 @@ bool output_is_pipe() {
 }
 
 }  // namespace
-
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): none is added or removed once threads run.
-  return value != nullptr ? value : "";
-}
 
 std::size_t terminal_width(int descriptor) {
   winsize size{};

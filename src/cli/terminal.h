@@ -9,8 +9,6 @@
 /// Standard output and error, which a line of progress may share a screen with. Thread-safe.
 namespace dipper::cli {
 
-/// Empty if it is not set.
-std::string environment_variable(const char* name);
 
 /// In cells, or 0 if the descriptor is no terminal.
 std::size_t terminal_width(int descriptor);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/cluster.h"
 #include "engine/translation.h"
 #include "formats/column.h"
 #include "scan/context.h"
@@ -31,6 +32,8 @@ struct Job {
   bool copies_plan = false;
   /// Is told how many rows the plan will read at most, before any is. It may wait, or throw Error.
   std::function<void(std::uint64_t rows)> on_planned;
+  /// Empty to run it all in this process.
+  std::optional<Spread> spread;
 };
 
 /// Where rows of a layout's columns and keys go.
@@ -40,7 +43,21 @@ struct FileTarget {
   std::function<void(const std::string& partition)> admit;
   /// Makes another file for a partition.
   std::function<std::unique_ptr<storage::Writer>(const std::string& partition)> create;
+
+  /// How other machines add files.
+  struct Workshop {
+    /// Where they write. What is not adopted goes with it.
+    std::string folder;
+    /// `admit` is sure to refuse one of more partitions than this.
+    std::size_t most_partitions = 0;
+    std::function<void(const std::string& partition, const std::string& path)> adopt;
+  };
+  /// Null if they cannot.
+  std::function<Workshop()> open_workshop;
 };
+
+/// Why `Connection::divide` refuses a query.
+Error cannot_divide();
 
 /// Runs one user's queries, one at a time. Calls throw Error.
 /// Only `interrupt` may be called from another thread.
@@ -57,6 +74,8 @@ class Connection {
   virtual std::uint64_t write(Job job, const FileTarget& target) = 0;
   /// Keeps the rows under an id for the statement's later queries, and returns their number. They spill if need be.
   virtual std::uint64_t hold(std::int64_t id, Job job) = 0;
+  /// Tasks that together give the rows, for another engine to run. Throws Unsupported unless each can run alone.
+  virtual Stage divide(Job job) = 0;
   /// Lets go of the held rows and of the last job.
   virtual void finish_statement() = 0;
 

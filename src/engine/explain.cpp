@@ -14,7 +14,7 @@ void add_lines(const nlohmann::json& node, std::size_t depth, std::vector<std::s
   const bool is_tap = details.value("Expression", nlohmann::json()).dump().starts_with(fmt::format("\"{}(", kTap));
   if (trim(name) != "PROJECTION" && !is_tap) {
     std::string line = std::string(2 * depth++, ' ').append(trim(name));
-    for (const char* key : {"Topic", "Table", "Join Type"}) {
+    for (const char* key : {"Topic", "Table", "Join Type", "Origin"}) {
       if (details.contains(key)) line += " " + details[key].get<std::string>();
     }
     lines.push_back(std::move(line));

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/dialect.h"
+#include "engine/functions/host.h"
 #include "engine/functions/native.h"
 #include "hiveql/query.h"
 #include "lake/table.h"
@@ -93,7 +94,7 @@ struct Macro {
 };
 
 using TableMeaning = std::variant<TopicTable, View, FileTable>;
-using UserFunction = std::variant<Macro, NativeFunction>;
+using UserFunction = std::variant<Macro, NativeFunction, HostFunction>;
 
 /// The columns of a table, and how an INSERT fills them. The rest are NULL.
 struct Filling {

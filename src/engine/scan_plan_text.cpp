@@ -1,39 +1,23 @@
 #include "engine/scan_plan_text.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "common/text.h"
-#include "hiveql/parser.h"
-#include "hiveql/printer.h"
+#include "engine/json_forms.h"
 
 namespace dipper {
 
-// NOLINTBEGIN(misc-use-internal-linkage): the library finds these by argument-dependent look-up.
-void to_json(nlohmann::json& json, const Field& field) { json = {field.name, hiveql::print(field.type)}; }
-void from_json(const nlohmann::json& json, Field& field) {
-  field = {json.at(0), hiveql::parse_type(json.at(1).get<std::string>())};
-}
-// NOLINTEND(misc-use-internal-linkage)
-
 namespace kafka {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OffsetRange, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, partition, offsets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topic, name, id)
 }  // namespace kafka
 
 namespace scan {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, name, columns, properties)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, name, columns, properties, carried_login, carried_files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, field, key)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, high)
-// NOLINTBEGIN(misc-use-internal-linkage)
-void to_json(nlohmann::json& json, const Step& step) {
-  json = {step.field, step.key ? nlohmann::json(*step.key) : nullptr};
-}
-void from_json(const nlohmann::json& json, Step& step) {
-  step = {json.at(0), json.at(1).is_null() ? std::nullopt : std::optional(json.at(1).get<std::string>())};
-}
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds these by argument-dependent look-up.
 void to_json(nlohmann::json& json, const IntervalSet& set) { json = set.intervals(); }
 void from_json(const nlohmann::json& json, IntervalSet& set) { set = IntervalSet(json.get<std::vector<Interval>>()); }
 // NOLINTEND(misc-use-internal-linkage)
@@ -44,16 +28,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Predicate, kind, children, column, values, su
 namespace engine {
 
 std::string save_plan(const scan::Plan& plan) {
-  // Unlike JSON, CBOR takes any bytes as text.
-  std::string bytes;
-  nlohmann::json::to_cbor({{"table", plan.table->definition()},
+  return to_cbor({{"table", plan.table->portable_definition()},
                            {"topic", plan.snapshot.info.topic},
                            {"logs", plan.snapshot.logs},
                            {"ranges", plan.ranges},
                            {"filter", plan.filter},
-                           {"is_guarded", plan.is_guarded}},
-                          bytes);
-  return bytes;
+                           {"is_guarded", plan.is_guarded}});
 }
 
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {

@@ -24,6 +24,8 @@ struct Translation {
   /// The SQL's scans name these by index.
   std::vector<TopicTable> topics;
   std::vector<std::shared_ptr<const lake::Table>> files;
+  /// The paths of the native libraries that it calls.
+  std::set<std::string> libraries;
   bool reads_temporary_table = false;
 };
 

@@ -48,7 +48,8 @@ std::size_t storage_width(const Type& type) {
 }
 
 ColumnReader::ColumnReader(duckdb_vector vector, const Type& type, bool constant)
-    : type_(&type),
+    : vector_(vector),
+      type_(&type),
       data_(duckdb_vector_get_data(vector)),
       validity_(duckdb_vector_get_validity(vector)),
       row_mask_(constant ? 0 : SIZE_MAX),

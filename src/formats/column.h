@@ -29,6 +29,7 @@ class ColumnReader {
   ColumnReader(duckdb_vector vector, const Type& type, bool constant = false);
 
   [[nodiscard]] const Type& type() const { return *type_; }
+  [[nodiscard]] duckdb_vector vector() const { return vector_; }
 
   [[nodiscard]] bool is_null(std::size_t row) const {
     row &= row_mask_;
@@ -70,6 +71,7 @@ class ColumnReader {
     return static_cast<const T*>(data_)[row & row_mask_];
   }
 
+  duckdb_vector vector_;
   const Type* type_;
   const void* data_;
   const std::uint64_t* validity_;

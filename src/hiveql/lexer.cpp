@@ -78,6 +78,11 @@ Token::Kind Lexer::read(std::string& text) {
     for (++at_; is_digit(peek()); ++at_) text += peek();
     return Token::Kind::Parameter;
   }
+  if (!is_standard && first == '?') {
+    ++at_;
+    text = std::to_string(++marks_);
+    return Token::Kind::Parameter;
+  }
   if (is_word_character(first) || (first == '.' && is_digit(peek(1)) && !after_operand_)) {
     return read_word_or_number(text);
   }

@@ -46,6 +46,8 @@ class Lexer {
   std::string_view text_;
   Quoting quoting_;
   std::size_t at_ = 0;
+  /// How many `?` it has read.
+  std::size_t marks_ = 0;
   /// Whether a `.` here would select a member, and so not begin a number.
   bool after_operand_ = false;
 };

@@ -134,6 +134,7 @@ auto parse_whole(std::string_view text, Rule rule, const Reading& reading = {}) 
   auto result = rule(tokens);
   tokens.accept(";");
   if (!tokens.at(Token::Kind::End)) tokens.fail("the end of the statement");
+  tokens.check_parameters();
   return result;
 }
 

@@ -60,7 +60,7 @@ std::string_view TokenStream::text_since(Position start) const {
   Lexer hives(text);
   for (Token token = ours.next(); token.kind != Token::Kind::End; token = ours.next()) {
     const bool is_plain = token.kind != Token::Kind::Parameter && text[token.position.offset] != '"';
-    if (reading_.quoting == Quoting::Hive || (is_plain && hives.next().text == token.text)) continue;
+    if (reading_.quoting == Quoting::Hive ? token.kind != Token::Kind::Parameter : is_plain && hives.next().text == token.text) continue;
     throw Error(ErrorCode::Unsupported, "a stored statement must read the same under Hive's quoting",
                 Hint{"put names in backticks, and leave out parameters, backslashes and doubled quotes"},
                 Position{start.offset + token.position.offset});
@@ -143,11 +143,20 @@ std::string TokenStream::string() {
   return text;
 }
 
+void TokenStream::check_parameters() const {
+  if (reading_.quoting != Quoting::Hive || parameters_read_ >= reading_.parameters.size()) return;
+  throw Error(ErrorCode::InvalidArgument,
+              fmt::format("{} values were given for {} parameters", reading_.parameters.size(), parameters_read_),
+              Hint{"write a ? for each, outside quotes"});
+}
+
 const Parameter& TokenStream::parameter() {
   const Token token = take();
   const std::size_t number = parse_number<std::size_t>(token.text).value_or(0);
+  parameters_read_ = std::max(parameters_read_, number);
   if (number >= 1 && number <= reading_.parameters.size()) return reading_.parameters[number - 1];
-  throw Error(ErrorCode::Syntax, fmt::format("no value was given for the parameter {}", excerpt("$" + token.text)),
+  const std::string shown = reading_.quoting == Quoting::Hive ? "? number " + token.text : excerpt("$" + token.text);
+  throw Error(ErrorCode::Syntax, "no value was given for the parameter " + shown,
               token.position);
 }
 

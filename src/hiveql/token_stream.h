@@ -63,6 +63,8 @@ class TokenStream {
   std::string string();
   std::int64_t whole_number();
   const Parameter& parameter();
+  /// Call it at the end. Throws if a value has had no `?`.
+  void check_parameters() const;
 
   /// One or more items with commas between.
   template <typename Parse>
@@ -95,6 +97,7 @@ class TokenStream {
  private:
   std::string_view text_;
   Reading reading_;
+  std::size_t parameters_read_ = 0;
   Lexer lexer_;
   std::deque<Token> ahead_;
   std::size_t taken_end_ = 0;

@@ -1,5 +1,7 @@
 #include "kafka/login.h"
 
+#include "net/bundle.h"
+
 #include <fmt/format.h>
 
 #include <utility>
@@ -32,6 +34,7 @@ Properties Login::librdkafka_settings() const {
   if (const auto& tls = security_.tls) {
     settings.insert({
         {"ssl.ca.pem", material_.authorities},
+        {"ssl.ca.location", material_.authorities.empty() ? net::bundled_authorities() : ""},
         {"ssl.certificate.pem", material_.certificates},
         {"ssl.key.pem", material_.key},
         {"enable.ssl.certificate.verification", tls->check == net::PeerCheck::None ? "false" : "true"},

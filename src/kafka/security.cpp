@@ -10,6 +10,7 @@
 #include "common/error.h"
 #include "common/property_file.h"
 #include "common/text.h"
+#include "kafka/carried_login.h"
 #include "kafka/login_settings.h"
 #include "net/http.h"
 #include "net/jaas.h"
@@ -233,6 +234,7 @@ class SaslSettings {
 }  // namespace
 
 Security Security::read(const Properties& login) {
+  if (const auto carried = login.find(kCarriedLogin); carried != login.end()) return unpack_carried(carried->second);
   const bool wants_kerberos = boolean_property(login, connector_key("kerberos.enabled"), false);
   const std::string protocol =
       upper(trim(find_property(login, "security.protocol").value_or(wants_kerberos ? "SASL_PLAINTEXT" : "")));

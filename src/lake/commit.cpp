@@ -45,6 +45,18 @@ Change& Commit::change_for(const std::string& table, const std::string& folder) 
   return change_at(storage::is_within(folder, table) ? table : folder);
 }
 
+void Commit::log_root(Change& change) {
+  if (!logged_roots_.insert(change.root).second) return;
+  if (!lake_.storage().find(change.root)) change.made.emplace_back();
+  lake_.log().put_commit(record_);
+}
+
+std::string Commit::make_workshop(const std::string& table) {
+  log_root(change_at(table));
+  lake_.storage().make_folder(work_folder(table, record_.id));
+  return work_folder(table, record_.id);
+}
+
 std::string Commit::stage(const std::string& table, const std::string& folder, std::string_view suffix) {
   return stage_hidden(table, folder, fmt::format("part-{}-{:05}{}", record_.id, staged_++, suffix));
 }
@@ -52,11 +64,7 @@ std::string Commit::stage(const std::string& table, const std::string& folder, s
 std::string Commit::stage_hidden(const std::string& table, const std::string& folder, std::string_view name) {
   const std::scoped_lock lock(mutex_);
   Change& change = change_for(table, folder);
-  // The log names a root before anything is made in it, so that a killed writer's files are found.
-  if (logged_roots_.insert(change.root).second) {
-    if (!lake_.storage().find(change.root)) change.made.emplace_back();
-    lake_.log().put_commit(record_);
-  }
+  log_root(change);
   change.added.push_back(relative(child(folder, name), change.root));
   folders_[change.root].insert(folder);
   return staged_path(change.root, record_.id, change.added.size() - 1);

@@ -29,6 +29,8 @@ class Commit {
   std::string stage(const std::string& table, const std::string& folder, std::string_view suffix);
   /// As `stage`, for a file that keeps its name. Only a hidden one may, because snapshots need names that never return.
   std::string stage_hidden(const std::string& table, const std::string& folder, std::string_view name);
+  /// Makes a folder in which files can wait to be moved to a staged path. It goes when the commit is settled.
+  std::string make_workshop(const std::string& table);
   void remove(const std::string& table, const std::string& folder, const File& file);
   /// Makes the folder, even if it gets no file.
   void make_folder(const std::string& table, const std::string& folder);
@@ -47,6 +49,8 @@ class Commit {
   /// Files move only within a table's folder, or within a partition's that lies outside it, and so stay on one disk.
   catalog::Change& change_for(const std::string& table, const std::string& folder);
   catalog::Change& change_at(const std::string& root);
+  /// The log names a root before anything is made in it, so that a killed writer's files are found.
+  void log_root(catalog::Change& change);
 
   Lake& lake_;
   ByteLocks locks_;

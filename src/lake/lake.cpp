@@ -119,7 +119,7 @@ std::string work_folder(const std::string& root, const std::string& commit_id) {
 }
 
 std::string retired_path(const std::string& root, const std::string& commit_id, std::size_t index) {
-  return child(work_folder(root, commit_id), fmt::format("removed-{}", index));
+  return child(work_folder(root, commit_id), fmt::format("{}{}", kRetiredPrefix, index));
 }
 
 }  // namespace dipper::lake

@@ -28,19 +28,19 @@ std::unique_ptr<formats::Format> text_format(std::string_view serde, const forma
 
 }  // namespace
 
-Layout::Layout(std::string table_name, const std::vector<Field>& declared, std::vector<Field> partition_keys,
-               std::string_view serde, const Properties& properties)
-    : name(std::move(table_name)),
-      columns(declared),
-      keys(std::move(partition_keys)),
-      file_bytes(integer_property(properties, "dipper.file.bytes", 128 << 20, 1, INT64_MAX)),
-      text(serde == kParquetSerde ? nullptr : text_format(serde, {declared, properties})),
-      header_lines(integer_property(properties, "skip.header.line.count", 0, 0, kMaxSkippedLines)),
-      footer_lines(integer_property(properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
-      bad_records(static_cast<BadRecords>(choice_property(properties, "dipper.bad.records", {"fail", "null", "skip"}))),
-      by_position(boolean_property(properties, "parquet.column.index.access", false)) {
+Layout::Layout(Definition of)
+    : definition(std::move(of)),
+      name(definition.name),
+      columns(definition.columns),
+      keys(definition.keys),
+      file_bytes(integer_property(definition.properties, "dipper.file.bytes", 128 << 20, 1, INT64_MAX)),
+      text(definition.serde == kParquetSerde ? nullptr : text_format(definition.serde, {definition.columns, definition.properties})),
+      header_lines(integer_property(definition.properties, "skip.header.line.count", 0, 0, kMaxSkippedLines)),
+      footer_lines(integer_property(definition.properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
+      bad_records(static_cast<BadRecords>(choice_property(definition.properties, "dipper.bad.records", {"fail", "null", "skip"}))),
+      by_position(boolean_property(definition.properties, "parquet.column.index.access", false)) {
   const std::initializer_list<std::string_view> codecs{"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"};
-  compression = std::data(codecs)[choice_property(properties, "parquet.compression", codecs)];
+  compression = std::data(codecs)[choice_property(definition.properties, "parquet.compression", codecs)];
   if (text) columns = text->columns();
   for (const Field& key : keys) {
     if (!key.type.is_nested() && !key.type.is_void() && !key.type.is_interval() && key.type.kind != Kind::Binary) {

@@ -16,18 +16,28 @@ inline constexpr std::string_view kParquetSerde = "org.apache.hadoop.hive.ql.io.
 inline constexpr std::string_view kDelimitedSerde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
 inline constexpr std::string_view kJsonSerde = "org.apache.hadoop.hive.serde2.JsonSerDe";
 
+/// All that defines a table's files.
+struct Definition {
+  /// For messages.
+  std::string name;
+  std::vector<Field> columns;
+  std::vector<Field> keys;
+  std::string serde;
+  Properties properties;
+};
+
 /// How a table's rows lie in its folders and files. Making one checks the definition, and touches no file.
 /// Thread-safe.
 struct Layout {
   enum class BadRecords : std::uint8_t { Fail, Null, Skip };
 
   /// Throws Error.
-  Layout(std::string table_name, const std::vector<Field>& declared, std::vector<Field> partition_keys,
-         std::string_view serde, const Properties& properties);
+  explicit Layout(Definition of);
 
   /// Those of the files, then the keys.
   [[nodiscard]] std::vector<Field> all_columns() const;
 
+  Definition definition;
   /// For messages.
   std::string name;
   /// Those that the files hold. A SerDe may have changed their types.

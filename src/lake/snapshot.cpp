@@ -113,6 +113,26 @@ std::unique_ptr<storage::Reader> Snapshot::open(const File& file) const {
               Hint{"run the statement again"});
 }
 
+std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, const File& file) {
+  std::unique_ptr<storage::Reader> reader = storage.open(file.path);
+  if (reader && reader->stamp() == file.stamp) return reader;
+  Listing retired;
+  for (std::string root = storage::parent(file.path); root.size() > 1; root = storage::parent(root)) {
+    walk(storage, child(root, kWorkFolder), Snapshot::Reach::Everything, retired);
+  }
+  std::erase_if(retired.files, [&](const File& each) {
+    return each.stamp != file.stamp || !storage::base_name(each.path).starts_with(kRetiredPrefix);
+  });
+  if (retired.files.size() > 1) {
+    throw Error(ErrorCode::Conflict, fmt::format("another writer replaced {} during the query", utf8::repair(file.path)),
+                Hint{"run the statement again"});
+  }
+  if (!retired.files.empty()) reader = storage.open(retired.files[0].path);
+  if (reader) return reader;
+  throw Error(ErrorCode::Storage, fmt::format("a worker does not find {}", utf8::repair(file.path)),
+              Hint{"tables' files must lie at the same path on every machine; if they do, run the statement again"});
+}
+
 bool Snapshot::is_behind(const std::string& location) const {
   return std::ranges::any_of(lake_.log().commit_log().commits, [&](const catalog::Commit& commit) {
     return commit.state == State::Committed && commit.version > first_log_.version &&

@@ -52,4 +52,8 @@ class Snapshot {
   catalog::CommitLog first_log_;
 };
 
+/// Opens a file of a snapshot that another process holds. If a commit has retired it, it is found by its stamp.
+/// Throws Storage or Conflict.
+std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, const File& file);
+
 }  // namespace dipper::lake

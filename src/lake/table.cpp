@@ -11,18 +11,32 @@
 namespace dipper::lake {
 
 Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
-             std::shared_ptr<Counters> counters, NoticeSink notice)
+             std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private)
     : layout_(std::move(layout)),
       partitions_(std::move(partitions)),
       snapshot_(std::move(snapshot)),
       counters_(std::move(counters)),
-      notice_(std::move(notice)) {}
+      notice_(std::move(notice)),
+      is_private_(is_private) {}
+
+std::shared_ptr<const Table> Table::far_from_home(Definition definition, const std::vector<DataFile>& files,
+                                                  bool keeps_every_column, std::shared_ptr<Counters> counters,
+                                                  NoticeSink notice) {
+  const Table whole(std::make_shared<Layout>(std::move(definition)), nullptr, nullptr, std::move(counters),
+                    std::move(notice), /*is_private=*/false);
+  return whole.only(files, keeps_every_column);
+}
+
+std::unique_ptr<storage::Reader> Table::open(const DataFile& file) const {
+  return snapshot_ ? snapshot_->open(file.file) : open_without_log(*storage::local_storage(/*durable=*/false), file.file);
+}
 
 std::vector<DataFile> Table::files(std::span<const Partition> partitions) const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::shared_ptr<const Partition>> unlisted;
   std::vector<std::string> folders;
   for (const Partition& partition : partitions) {
+    if (!snapshot_) listed_.try_emplace(partition.name);
     if (listed_.contains(partition.name)) continue;
     unlisted.push_back(std::make_shared<Partition>(partition));
     folders.push_back(partition.folder);
@@ -71,7 +85,7 @@ std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, boo
   std::vector<Partition> partitions;
   for (const auto& [name, each] : listed) partitions.push_back(*each[0].partition);
   auto table = std::make_shared<Table>(
-      layout_, [partitions](const std::string& /*prefix*/) { return partitions; }, snapshot_, counters_, notice_);
+      layout_, [partitions](const std::string& /*prefix*/) { return partitions; }, snapshot_, counters_, notice_, is_private_);
   table->listed_ = std::move(listed);
   table->keeps_every_column_ = keeps_every_column;
   return table;

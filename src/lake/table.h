@@ -45,8 +45,14 @@ class Table {
   using Partitions = std::function<std::vector<Partition>(const std::string& prefix)>;
 
   Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
-        std::shared_ptr<Counters> counters, NoticeSink notice);
+        std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private);
+  /// Some files of a snapshot that another process holds.
+  static std::shared_ptr<const Table> far_from_home(Definition definition, const std::vector<DataFile>& files,
+                                                    bool keeps_every_column, std::shared_ptr<Counters> counters,
+                                                    NoticeSink notice);
 
+  /// Whether only this machine can read its files.
+  [[nodiscard]] bool is_private() const { return is_private_; }
   [[nodiscard]] const Layout& layout() const { return *layout_; }
   [[nodiscard]] Counters& counters() const { return *counters_; }
   [[nodiscard]] std::vector<Partition> partitions(const std::string& prefix = {}) const { return partitions_(prefix); }
@@ -55,7 +61,7 @@ class Table {
   [[nodiscard]] std::vector<DataFile> files(std::span<const Partition> partitions) const;
   /// Of the files that have been listed, those with these ids.
   [[nodiscard]] std::vector<DataFile> files_with(std::vector<std::int64_t> ids) const;
-  [[nodiscard]] std::unique_ptr<storage::Reader> open(const DataFile& file) const { return snapshot_->open(file.file); }
+  [[nodiscard]] std::unique_ptr<storage::Reader> open(const DataFile& file) const;
   /// Gives a notice about what a file holds, unless one was given: a table's files tend to be alike.
   void remark_on(const DataFile& file, std::string_view remark) const;
 
@@ -69,9 +75,11 @@ class Table {
 
   std::shared_ptr<const Layout> layout_;
   Partitions partitions_;
+  /// Null far from home.
   std::shared_ptr<const Snapshot> snapshot_;
   std::shared_ptr<Counters> counters_;
   NoticeSink notice_;
+  bool is_private_;
   bool keeps_every_column_ = false;
 
   mutable std::atomic_flag remarked_;

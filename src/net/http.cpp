@@ -8,6 +8,7 @@
 
 #include "common/handle.h"
 #include "common/text.h"
+#include "net/bundle.h"
 
 namespace dipper::net {
 namespace {
@@ -30,7 +31,7 @@ std::size_t receive(const char* data, std::size_t /*one*/, std::size_t size, voi
 void set_login(CURL* easy, const HttpLogin& login) {
   for (const auto& [option, text] : {std::pair{CURLOPT_USERPWD, &login.user_info},
                                      {CURLOPT_XOAUTH2_BEARER, &login.bearer_token},
-                                     {CURLOPT_CAINFO, &login.ca_file},
+                                     {CURLOPT_CAINFO, login.ca_file.empty() ? &bundled_authorities() : &login.ca_file},
                                      {CURLOPT_SSLCERT, &login.certificate_file},
                                      {CURLOPT_SSLKEY, &login.key_file},
                                      {CURLOPT_KEYPASSWD, &login.key_password}}) {

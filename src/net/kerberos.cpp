@@ -245,6 +245,14 @@ std::string default_realm() {
   return krb5_get_default_realm(made, &realm.value) == 0 ? realm.value : "";
 }
 
+std::string default_ticket_cache() {
+  krb5_context made = nullptr;
+  if (krb5_init_context(&made) != 0) return "";
+  const Context context(made);
+  const char* name = krb5_cc_default_name(made);
+  return name != nullptr ? name : "";
+}
+
 void check_keytab(const std::string& setting, const std::string& path, const NoticeSink& notice) {
   using std::filesystem::perms;
   read_setting_file(setting, path);

@@ -38,6 +38,8 @@ struct KerberosSource {
 std::string with_this_host(std::string principal);
 /// Empty if `krb5.conf` has none.
 std::string default_realm();
+/// The name of the user's own, such as `FILE:/tmp/krb5cc_1000`.
+std::string default_ticket_cache();
 
 /// Throws InvalidArgument if everyone can read a keytab, and gives a notice if its group can.
 void check_keytab(const std::string& setting, const std::string& path, const NoticeSink& notice);

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "common/error.h"
+#include "net/bundle.h"
 #include "net/errors.h"
 #include "net/openssl.h"
 
@@ -53,7 +54,10 @@ TlsContext::TlsContext(const TlsMaterial& material, PeerCheck check)
   // As in Java, a trusted certificate need not be a root.
   X509_STORE_set_flags(trusted, X509_V_FLAG_PARTIAL_CHAIN);
   for (const Certificate& each : pem_certificates(material.authorities)) X509_STORE_add_cert(trusted, each.get());
-  if (material.authorities.empty()) SSL_CTX_set_default_verify_paths(context);
+  if (material.authorities.empty()) {
+    SSL_CTX_set_default_verify_paths(context);
+    if (!bundled_authorities().empty()) SSL_CTX_load_verify_file(context, bundled_authorities().c_str());
+  }
   if (!material.key.empty()) use_identity(context, material);
 }
 

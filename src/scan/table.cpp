@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/memory_file.h"
+#include "common/property_file.h"
 #include "common/text.h"
+#include "kafka/carried_login.h"
 
 namespace dipper::scan {
 namespace {
@@ -50,6 +53,8 @@ Table::Table(Definition definition, const NoticeSink& notice, const Cancellation
       takes_shortcuts_(boolean_property(definition_.properties, "dipper.kafka.shortcuts", true)),
       is_latest_per_key_(boolean_property(definition_.properties, "dipper.latest.per.key", false)),
       split_offsets_(integer_property(definition_.properties, "dipper.kafka.split.offsets", 0, 0)) {
+  if (!definition_.carried_login.empty()) client_.login = {{kafka::kCarriedLogin, definition_.carried_login}};
+  for (const auto& [key, bytes] : definition_.carried_files) definition_.properties[key] = memory_file(bytes);
   make_formats(cancellation);
   columns_ = definition_.columns;
   for (const Field& column : metadata_columns()) {
@@ -59,6 +64,17 @@ Table::Table(Definition definition, const NoticeSink& notice, const Cancellation
     }
     columns_.push_back(column);
   }
+}
+
+Definition Table::portable_definition() const {
+  Definition portable = definition_;
+  if (!client_.login.empty()) portable.carried_login = kafka::carry(kafka::Security::read(client_.login));
+  for (auto& [key, value] : portable.properties) {
+    if (!key.starts_with("dipper.schema.registry.") || key.ends_with(".url") || trim(value).empty()) continue;
+    value = resolve_references(key, trim(value));
+    if (key.ends_with(".location")) portable.carried_files[key] = read_setting_file(key, value);
+  }
+  return portable;
 }
 
 void Table::make_formats(const Cancellation& cancellation) {

@@ -32,6 +32,9 @@ struct Definition {
   std::vector<Field> columns;
   /// The table's properties, over its SerDe's, over the connection's settings.
   Properties properties;
+  /// Another machine's login, and the bytes of the files that some properties name there.
+  std::string carried_login;
+  Properties carried_files;
 
   bool operator==(const Definition&) const = default;
 };
@@ -45,6 +48,8 @@ class Table {
 
   /// With the columns that a schema gave, so that it makes the same table again.
   [[nodiscard]] const Definition& definition() const { return definition_; }
+  /// The same, with the secrets and the files of its logins. Throws Error.
+  [[nodiscard]] Definition portable_definition() const;
   [[nodiscard]] const std::string& topic() const { return topic_; }
   [[nodiscard]] const kafka::ClientConfig& client() const { return client_; }
   [[nodiscard]] const formats::Format& format() const { return *format_; }

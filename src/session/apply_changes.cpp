@@ -171,7 +171,7 @@ ChangeCounts ChangeApplier::apply_to(const Target& target) {
     write(hidden_table(target.table, target.roles.value().hidden_columns()), dimension::kEventChanges,
           steps.event_changes());
   }
-  const std::vector<Value> counts = state_.values_of(steps.counts()).at(0);
+  const std::vector<Value> counts = state_.values_of(state_.job(steps.counts())).at(0);
   if (counts[4].integer() > 0) {
     state_.notice(fmt::format(
         "{} of the keys that the snapshot lacks stay in `{}`, because they are no older than its highest sequence",

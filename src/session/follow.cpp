@@ -44,6 +44,7 @@ class Follower final : public engine::RowStream {
     for (const kafka::Split& log : topic_.logs) position_.offsets.push_back(log.offsets.begin);
     state.scans->keep_order();
     state.scans->wait_for_clusters();
+    if (state.settings.word("hive.execution.engine") == "spark") state.notice("--follow runs here, not on Spark");
     state.take_turn = nullptr;  // It would keep one for ever.
   }
 
@@ -58,7 +59,7 @@ class Follower final : public engine::RowStream {
       const pipes::Ranges ranges = await_records();
       position_ = pipes::after(position_, ranges);
       Feed feed(state_, name_, {table_, topic_, ranges});
-      stream_ = state_.connection->run(state_.job(engine::translate(query_, feed, state_.dialect)));
+      stream_ = state_.connection->run(state_.local_job(engine::translate(query_, feed, state_.dialect)));
     }
     return std::nullopt;
   }

@@ -12,14 +12,16 @@
 namespace dipper::session {
 namespace {
 
+void refuse_built_in(const std::string& name) {
+  if (engine::find_function(name) == nullptr) return;
+  throw Error(ErrorCode::AlreadyExists, fmt::format("{} is a built-in function", name), Hint{"choose another name"});
+}
+
 /// As in Hive, a temporary function replaces another of its name. `check` sees the new one in place.
 void add(State& state, const std::string& name, bool temporary, catalog::Function function,
          const std::function<void()>& check) {
   std::tie(function.database, function.name) = State::split_name(name, state.database);
-  if (engine::find_function(function.name) != nullptr) {
-    throw Error(ErrorCode::AlreadyExists, fmt::format("{} is a built-in function", function.name),
-                Hint{"choose another name"});
-  }
+  refuse_built_in(function.name);
   if (temporary) {
     if (name != function.name) {
       throw Error(ErrorCode::InvalidArgument, "a temporary function belongs to no database",
@@ -27,7 +29,9 @@ void add(State& state, const std::string& name, bool temporary, catalog::Functio
     }
     state.temporary_functions[name] = function;
     check();
-    return state.workspace->change([&](Preferences& kept) { kept.temporary_functions[name] = std::move(function); });
+    return state.workspace->change([&](Preferences& kept) {
+ kept.host_functions.erase(name);
+ kept.temporary_functions[name] = std::move(function); });
   }
   state.transact([&] {
     state.require_database(function.database);
@@ -53,6 +57,14 @@ std::vector<std::string> describe_stored(const catalog::Function& function) {
 
 }  // namespace
 
+void add_host_function(Workspace& workspace, const std::string& name, const engine::HostFunction& function) {
+  refuse_built_in(name);
+  workspace.change([&](Preferences& kept) {
+    kept.temporary_functions.erase(name);
+    kept.host_functions.insert_or_assign(name, function);
+  });
+}
+
 Result run(State& state, const hiveql::CreateMacro& create) {
   const catalog::Function macro{.parameters = stored_columns(create.parameters), .body = hiveql::print(create.body)};
   add(state, create.name, create.temporary, macro, [&] {
@@ -77,13 +89,16 @@ Result run(State& state, const hiveql::DropFunction& drop) {
   if (engine::find_function(drop.name) != nullptr) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} is a built-in function, and cannot be dropped", drop.name));
   }
-  if (drop.temporary ? !state.temporary_functions.contains(drop.name) : !state.catalog.find_function(database, name)) {
+  const bool has_temporary = state.temporary_functions.contains(drop.name) || state.host_functions.contains(drop.name);
+  if (drop.temporary ? !has_temporary : !state.catalog.find_function(database, name)) {
     if (!drop.if_exists) {
       state.notice(
           fmt::format("there is no {} function {} to drop", drop.temporary ? "temporary" : "permanent", drop.name));
     }
   } else if (drop.temporary) {
-    state.workspace->change([&](Preferences& kept) { kept.temporary_functions.erase(drop.name); });
+    state.workspace->change([&](Preferences& kept) {
+ kept.temporary_functions.erase(drop.name);
+ kept.host_functions.erase(drop.name); });
   } else {
     state.catalog.remove_function(database, name);
   }
@@ -95,6 +110,9 @@ Result run(State& state, const hiveql::DescribeFunction& describe) {
     std::vector<std::string> lines = engine::describe_overloads(*built_in, describe.name);
     lines.emplace_back(built_in->summary);
     return document_result("function", lines);
+  }
+  if (const auto host = state.host_functions.find(describe.name); host != state.host_functions.end()) {
+    return document_result("function", {host->second.describe(), "A function of the program that has loaded Dipper."});
   }
   if (const auto stored = state.find_function(describe.name, state.database)) {
     return document_result("function", describe_stored(*stored));

@@ -139,7 +139,7 @@ Result run(State& state, const hiveql::AnalyzeTable& analyze) {
   std::map<std::int64_t, std::int64_t> rows;
   if (analyze.counts_rows) {
     const auto counted =
-        state.values_of(engine::count_rows(state.rows_of(table)->only(files, /*keeps_every_column=*/false)));
+        state.values_of(state.job(engine::count_rows(state.rows_of(table)->only(files, /*keeps_every_column=*/false))));
     for (const std::vector<Value>& file : counted) rows[file[0].integer()] = file[1].integer();
   }
   Totals all;

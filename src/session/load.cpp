@@ -44,7 +44,7 @@ void check_readable(State& state, const catalog::Table& table, const std::string
   }
   const std::shared_ptr<const lake::Table> rows = state.rows_of(table)->only(listed, /*keeps_every_column=*/false);
   if (!rows->layout().text) {
-    std::ignore = state.values_of(engine::count_rows(rows));
+    std::ignore = state.values_of(state.local_job(engine::count_rows(rows)));
     return;
   }
   for (const lake::DataFile& file : listed) lake::Lines(rows->open(file), file.file.path, 0).next();

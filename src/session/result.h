@@ -8,6 +8,7 @@
 
 #include "common/type.h"
 #include "engine/database.h"
+#include "engine/task_ledger.h"
 #include "formats/text/time_zone.h"
 
 namespace dipper::session {
@@ -39,6 +40,7 @@ struct Progress {
   std::uint64_t records_planned = 0;
   std::uint64_t splits_done = 0;
   std::uint64_t splits_planned = 0;
+  engine::TaskProgress tasks;
   /// Zero between statements.
   std::chrono::duration<double> elapsed{};
 };
@@ -52,6 +54,7 @@ struct Stats {
   std::uint64_t splits = 0;
   std::uint64_t bad_records = 0;
   std::uint64_t files_read = 0;
+  engine::TaskProgress tasks;
   /// Empty if no topic was read, and `librdkafka` if that reader read any of one.
   std::string reader;
   double elapsed_ms = 0;

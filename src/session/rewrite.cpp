@@ -65,7 +65,8 @@ void merge_files(State& state, const Table& table, const std::function<std::vect
   }
   if (chosen.empty()) return;
   TableWriter writer(state, transaction, table);
-  writer.write(engine::all_rows(take_out(state, writer, chosen), state, state.dialect));
+  // Each of Spark's tasks would make a file.
+  writer.write(state.local_job(engine::all_rows(take_out(state, writer, chosen), state, state.dialect)));
   transaction.commit([&] { writer.record(table.id); });
 }
 
@@ -81,7 +82,7 @@ Table require_parquet(State& state, const hiveql::TableName& name, std::string_v
 
 ChangeSummary summarise_changes(State& state, std::int64_t changes) {
   ChangeSummary summary;
-  for (const std::vector<Value>& file : state.values_of(engine::summarise_changes(changes))) {
+  for (const std::vector<Value>& file : state.values_of(state.job(engine::summarise_changes(changes)))) {
     summary.rows += file[2].integer();
     if (file[0].is_null()) continue;
     summary.most_matches = std::max(summary.most_matches, file[1].integer());

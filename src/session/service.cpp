@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "common/environment.h"
 #include "common/error.h"
 #include "session/scratch.h"
 
@@ -35,6 +36,7 @@ std::filesystem::path make_home(const std::filesystem::path& home, const NoticeS
 
 Service::Service(const Options& options, const NoticeSink& notice)
     : home_(make_home(options.home, notice)),
+      python_(options.python),
       catalog_(catalog::open_sqlite_catalog(home_ / "catalog.db")),
       lake_(std::make_unique<lake::Lake>(*catalog_, storage::local_storage(/*durable=*/true), home_ / "locks")),
       database_(engine::Database::open(
@@ -45,6 +47,17 @@ Service::Service(const Options& options, const NoticeSink& notice)
   }
   lake_->tidy(notice);
   Scratch::sweep(home_ / Scratch::kDefaultFolder);
+}
+
+std::filesystem::path Service::default_home() {
+  if (!environment_variable("DIPPER_HOME").empty()) return environment_variable("DIPPER_HOME");
+  const std::filesystem::path data = environment_variable("XDG_DATA_HOME");
+  return (data.empty() ? std::filesystem::path(environment_variable("HOME")) / ".local/share" : data) / "dipper";
+}
+
+std::filesystem::path Service::python() const {
+  if (!python_.empty()) return python_;
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/dipper/worker/bin/python3";
 }
 
 void use_large_stacks() {

@@ -12,6 +12,7 @@
 #include "security/authority.h"
 #include "session/jobs.h"
 #include "session/topics.h"
+#include "spark/application.h"
 
 namespace dipper::session {
 
@@ -27,7 +28,12 @@ class Service {
     Jobs::Options jobs;
     /// A server's, which may ask for rights to be checked.
     Properties server_settings;
+    /// Runs Spark's driver. Empty for the one that lies beside the program.
+    std::filesystem::path python;
   };
+
+  /// `DIPPER_HOME`, or `dipper` in the XDG data folder.
+  static std::filesystem::path default_home();
 
   /// Finishes or undoes what killed processes left. Throws Storage or InvalidArgument.
   Service(const Options& options, const NoticeSink& notice);
@@ -37,6 +43,8 @@ class Service {
   lake::Lake& lake() { return *lake_; }
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
+  spark::Applications& applications() { return applications_; }
+  [[nodiscard]] std::filesystem::path python() const;
   Samples& samples() { return samples_; }
   /// Null unless rights are checked.
   security::Authority* authority() { return authority_.get(); }
@@ -44,6 +52,8 @@ class Service {
 
  private:
   std::filesystem::path home_;
+  std::filesystem::path python_;
+  spark::Applications applications_;
   std::unique_ptr<catalog::Catalog> catalog_;
   std::unique_ptr<lake::Lake> lake_;
   kafka::ClusterPool clusters_;

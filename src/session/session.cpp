@@ -36,8 +36,8 @@ Error without_secret(const Error& error, const std::string& statement) {
 }
 
 /// Parses a client's statement, and hands it on. An error's position is one in the client's text, or it has none.
-Job::Work on_parsed(Request request, Result (*act)(State&, const hiveql::Statement&)) {
-  return [request = std::move(request), act](State& state) {
+Job::Work on_parsed(Request request, std::function<Result(State&, const hiveql::Statement&)> act) {
+  return [request = std::move(request), act = std::move(act)](State& state) {
     const bool is_hives = request.reading.quoting == hiveql::Quoting::Hive;
     const std::string text = is_hives ? state.settings.substitute(request.text) : request.text;
     state.is_read_only = request.is_read_only;
@@ -74,6 +74,10 @@ void Session::use(const std::string& database) {
       ->run();
 }
 
+void Session::add_function(const std::string& name, const engine::HostFunction& function) {
+  add_host_function(*workspace_, name, function);
+}
+
 std::string Session::database() const { return workspace_->preferences().database; }
 
 Settings Session::settings() const { return workspace_->preferences().settings; }
@@ -102,6 +106,12 @@ std::shared_ptr<Job> Session::prepare(Request request) {
   const std::string text = request.text;
   const Properties settings = std::move(request.settings);
   return make_job(text, on_parsed(std::move(request), run_statement), origin_, settings);
+}
+
+std::shared_ptr<Job> Session::divide(Request request, std::size_t slots) {
+  const std::string text = request.text;
+  const auto act = [slots](State& state, const hiveql::Statement& query) { return divide_statement(state, query, slots); };
+  return make_job(text, on_parsed(std::move(request), act), origin_);
 }
 
 std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Result(Browser&)> answer) {

@@ -63,11 +63,16 @@ class Session {
   /// As SET and USE do. They throw Error.
   void set(std::string_view key, const std::string& value);
   void use(const std::string& database);
+  /// Replaces any temporary function of that name. Throws AlreadyExists.
+  void add_function(const std::string& name, const engine::HostFunction& function);
   [[nodiscard]] std::string database() const;
   [[nodiscard]] Settings settings() const;
 
   /// These make a job for the caller to run. They throw Busy, or as SET does.
   std::shared_ptr<Job> prepare(Request request);
+  /// For a query that another engine will run, so many tasks at a time. Its result is the bytes that `engine::Task`
+  /// takes, each row with its kind: `fragment`, `batch` or `split`.
+  std::shared_ptr<Job> divide(Request request, std::size_t slots);
   /// Its result is what `answer` makes of the definitions.
   std::shared_ptr<Job> browse(std::string_view title, std::function<Result(Browser&)> answer);
   /// The columns that a statement would give, as far as they can be known while nothing is changed. Throws Error.

@@ -52,6 +52,12 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.schema.registry.ssl.key.password"},
     {"dipper.schema.registry.timeout.ms", "15000"},
     {"dipper.snapshot.allow.empty", "false", kBoolean},
+    {"dipper.spark.shuffle.tasks", "0"},
+    {"dipper.spark.small.rows", "200000"},
+    {"dipper.spark.split.bytes", "0"},
+    {"dipper.spark.split.offsets", "0"},
+    {"dipper.spark.task.memory.mb", "1024"},
+    {"dipper.spark.timeout.ms", "45000"},
     {"dipper.topics.registry.url"},
     {"hive.default.nulls.last", "true", kBoolean},
     {"hive.exec.drop.ignorenonexistent", "true", kBoolean},
@@ -59,6 +65,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"hive.exec.dynamic.partition.mode", "nonstrict", "strict|nonstrict"},
     {"hive.exec.max.dynamic.partitions", "1000"},
     {"hive.exec.scratchdir"},
+    {"hive.execution.engine", "local", "local|spark|mr|tez"},
     {"hive.groupby.orderby.position.alias", "false", kBoolean},
     {"hive.groupby.position.alias", "false", kBoolean},
     {"hive.local.time.zone", "LOCAL"},
@@ -183,7 +190,7 @@ void check_property(std::string_view key, const std::string& value) {
   if (key == "hive.local.time.zone") zone_named(trim(value));
   if (key == kTimeoutKey) duration_property({{std::string(key), value}}, key, {}, std::chrono::seconds(1));
   if (parse_number<std::int64_t>(known->otherwise)) {
-    integer_property({{std::string(key), value}}, key, 0, 0, key == "dipper.file.bytes" ? INT64_MAX : INT32_MAX);
+    integer_property({{std::string(key), value}}, key, 0, 0, key == "dipper.file.bytes" || key == "dipper.spark.split.bytes" ? INT64_MAX : INT32_MAX);
   }
   if (known->choices.empty() || std::ranges::count(split(known->choices, '|'), lower(trim(value))) > 0) return;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be {}", key, excerpt(value)),
@@ -252,6 +259,12 @@ Properties Settings::for_tables() const {
                                    "hive.lazysimple.", "parquet.",        "dipper.",     "connect.hive.security."};
     return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
   });
+  return chosen;
+}
+
+Properties Settings::for_spark() const {
+  Properties chosen = values_;
+  std::erase_if(chosen, [](const auto& entry) { return !is_for_spark(entry.first); });
   return chosen;
 }
 

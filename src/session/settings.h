@@ -40,6 +40,7 @@ class Settings {
   [[nodiscard]] Properties all() const;
   /// Those that stand in for properties that a table leaves out.
   [[nodiscard]] Properties for_tables() const;
+  [[nodiscard]] Properties for_spark() const;
   /// Those that give a pipe's body its meaning, so that it keeps them for every run.
   [[nodiscard]] Properties for_pipes() const;
   /// As they were before any statement changed one.
@@ -62,6 +63,8 @@ class Settings {
 std::string normal_key(std::string_view key);
 /// Whether a setting is the server's own, so that no session sees it.
 bool is_for_server(std::string_view key);
+/// Whether a setting is given to Spark, where it can run any command.
+inline bool is_for_spark(std::string_view key) { return key.starts_with("spark."); }
 
 /// Throws UnknownName for a `dipper.*` key that does not exist, and InvalidArgument for a value that a known key cannot
 /// take.

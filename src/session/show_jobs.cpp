@@ -32,6 +32,10 @@ std::vector<Value> job_row(const Job& job, const formats::TimeZone& zone) {
   const auto count = [](auto number) { return Value::of_integer(static_cast<std::int64_t>(number)); };
   const std::chrono::microseconds started =
       std::chrono::floor<std::chrono::milliseconds>(job.started().time_since_epoch());
+  Value::Items workers;
+  for (const auto& [name, done] : status.progress.tasks.workers) {
+    workers.push_back(Value::of_items({Value::of_text(utf8::repair(name)), count(done.all)}));
+  }
   return {Value::of_text(job.id()),
           Value::of_text(job.user().name),
           Value::of_text(job.user().real_name),
@@ -43,7 +47,10 @@ std::vector<Value> job_row(const Job& job, const formats::TimeZone& zone) {
           count(status.stats.records_read),
           count(status.stats.rows),
           Value::of_text(job.statement()),
-          status.error ? Value::of_text(utf8::repair(status.error->what())) : Value()};
+          status.error ? Value::of_text(utf8::repair(status.error->what())) : Value(),
+ count(status.progress.tasks.done),
+ count(status.progress.tasks.planned),
+ Value::of_items(std::move(workers))};
 }
 
 }  // namespace
@@ -63,7 +70,10 @@ Result run(State& state, const hiveql::ShowJobs& show) {
                         {"records_read", Kind::BigInt},
                         {"rows", Kind::BigInt},
                         {"statement", Kind::String},
-                        {"error", Kind::String}},
+                        {"error", Kind::String},
+{"tasks_done", Kind::BigInt},
+{"tasks", Kind::BigInt},
+{"workers", Type::map(Kind::String, Kind::BigInt)}},
                        std::move(rows));
 }
 

@@ -12,6 +12,7 @@
 #include "lake/partition_name.h"
 #include "session/file_tables.h"
 #include "session/grants.h"
+#include "session/spread.h"
 #include "session/statements.h"
 #include "session/stored_index.h"
 #include "storage/path.h"
@@ -40,6 +41,7 @@ void State::begin_statement() {
   const std::scoped_lock lock(counters_mutex_);
   file_counters = std::make_shared<lake::Counters>();
   scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);
+  tasks = std::make_shared<engine::TaskLedger>(scans, file_counters);
 }
 
 void State::finish_statement(bool has_succeeded) {
@@ -57,7 +59,7 @@ Progress State::progress() {
   if (!scans || access.restrictions() > 0) return {};
   const scan::Counters& counters = scans->counters();
   return {counters.records_read, counters.offsets_planned, counters.splits_done,
-          std::max<std::uint64_t>(counters.splits_planned, counters.splits)};
+          std::max<std::uint64_t>(counters.splits_planned, counters.splits), tasks->progress()};
 }
 
 Stats State::stats() {
@@ -68,7 +70,8 @@ Stats State::stats() {
               .bytes_fetched = counters.bytes_fetched,
               .splits = counters.splits,
               .bad_records = counters.bad_records + file_counters->bad_records,
-              .files_read = file_counters->files_read};
+              .files_read = file_counters->files_read,
+              .tasks = tasks->progress()};
   if (counters.read_directly) stats.reader = "direct";
   if (counters.read_by_librdkafka) stats.reader = "librdkafka";
   return stats;
@@ -85,13 +88,21 @@ void State::release_tables() {
 }
 
 engine::Job State::job(engine::Translation query) {
+  engine::Job made = local_job(std::move(query));
+  if (settings.word("hive.execution.engine") != "spark") return made;
+  if (!spark_) spark_ = spark_for(*this);
+  made.spread = spread_over(spark_, *this);
+  return made;
+}
+
+engine::Job State::local_job(engine::Translation query) {
   access.begin_reading();
   return {std::move(query), scans, settings.is_on("dipper.plan.copy"), take_turn};
 }
 
-std::vector<std::vector<Value>> State::values_of(engine::Translation query) {
+std::vector<std::vector<Value>> State::values_of(engine::Job query) {
   std::vector<std::vector<Value>> values;
-  const std::unique_ptr<engine::RowStream> stream = connection->run(job(std::move(query)));
+  const std::unique_ptr<engine::RowStream> stream = connection->run(std::move(query));
   while (const std::optional<formats::RowsView> rows = stream->next()) {
     for (std::size_t row = 0; row < rows->size; ++row) {
       values.emplace_back();
@@ -231,8 +242,8 @@ std::shared_ptr<const scan::Table> State::compile(const Table& table) {
 }
 
 std::shared_ptr<const lake::Layout> State::layout(const Table& table) const {
-  return std::make_shared<lake::Layout>(name_of(table), fields_of(table.columns), fields_of(table.partition_keys),
-                                        table.serde, properties_of(table));
+  return std::make_shared<lake::Layout>(lake::Definition{name_of(table), fields_of(table.columns), fields_of(table.partition_keys),
+                                        table.serde, properties_of(table)});
 }
 
 std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
@@ -248,7 +259,8 @@ std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
     if (found.empty()) remark_on_folders(table);
     return found;
   };
-  return rows = std::make_shared<lake::Table>(layout(table), partitions, snapshot, file_counters, notice_once());
+  const bool is_private = table.temporary || (table.database == kAuditDatabase && table.id == 0);
+  return rows = std::make_shared<lake::Table>(layout(table), partitions, snapshot, file_counters, notice_once(), is_private);
 }
 
 void State::remark_on_folders(const Table& table) {
@@ -329,6 +341,7 @@ std::optional<catalog::Function> State::find_function(const std::string& name, c
 }
 
 std::optional<engine::UserFunction> State::function(const std::string& name, const std::string& in_database) {
+  if (const auto host = host_functions.find(name); host != host_functions.end()) return host->second;
   const std::optional<catalog::Function> stored = find_function(name, in_database);
   if (!stored) return std::nullopt;
   if (stored->body.empty()) return engine::NativeFunction{stored->library, stored->symbol};
@@ -338,6 +351,7 @@ std::optional<engine::UserFunction> State::function(const std::string& name, con
 std::vector<std::string> State::function_names() {
   std::vector<std::string> names;
   for (const auto& [name, function] : temporary_functions) names.push_back(name);
+  for (const auto& [name, function] : host_functions) names.push_back(name);
   for (const catalog::Function& function : catalog.functions()) {
     names.push_back(function.database == database ? function.name : function.database + "." + function.name);
   }

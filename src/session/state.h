@@ -37,13 +37,15 @@ class State final : public engine::Names, public Preferences {
   /// commits calls it between them.
   void release_tables();
   void finish_statement(bool has_succeeded);
+  /// On the engine that the settings choose, or for upkeep in this process.
   [[nodiscard]] engine::Job job(engine::Translation query);
+  [[nodiscard]] engine::Job local_job(engine::Translation query);
   /// Any thread may call these. They leave out the times and the rows, and everything if the user may not see all that
   /// is read.
   [[nodiscard]] Progress progress();
   [[nodiscard]] Stats stats();
   /// Runs a query with a small result.
-  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Translation query);
+  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Job query);
 
   /// Throws UnknownName.
   void require_database(const std::string& name);
@@ -114,6 +116,7 @@ class State final : public engine::Names, public Preferences {
   engine::Dialect dialect;
   std::shared_ptr<scan::Context> scans;
   std::shared_ptr<lake::Counters> file_counters;
+  std::shared_ptr<engine::TaskLedger> tasks;
   std::uint64_t rows_written = 0;
   // Any thread may read these two. The second is known before the result is.
   std::atomic<bool> has_written = false;
@@ -131,6 +134,8 @@ class State final : public engine::Names, public Preferences {
   /// Guards the counters against `progress` and `stats` while they are replaced.
   std::mutex counters_mutex_;
   Scratch* scratch_;
+  /// Null until a query runs on Spark.
+  std::shared_ptr<engine::Cluster> spark_;
   std::map<const lake::Lake*, std::shared_ptr<lake::Snapshot>> snapshots_;
   /// By whether the table is temporary, its id and its location.
   std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> file_tables_;

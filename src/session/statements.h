@@ -12,6 +12,9 @@ namespace dipper::session {
 Result run_statement(State& state, const hiveql::Statement& statement);
 /// The columns that it would give, or none if it cannot tell without changing something.
 Result describe_statement(State& state, const hiveql::Statement& statement);
+/// As `Session::divide` says.
+Result divide_statement(State& state, const hiveql::Statement& statement, std::size_t slots);
+void add_host_function(Workspace& workspace, const std::string& name, const engine::HostFunction& function);
 
 // needs.cpp. These throw Denied.
 void authorize(State& state, const hiveql::Statement& statement);

@@ -4,6 +4,7 @@
 
 #include "session/file_tables.h"
 #include "session/folders.h"
+#include "storage/path.h"
 
 namespace dipper::session {
 
@@ -42,13 +43,29 @@ void TableWriter::check_new_partition(const std::string& name, const std::string
               Hint{"add this one first, with ALTER TABLE ... ADD PARTITION ... LOCATION"});
 }
 
-std::uint64_t TableWriter::write(engine::Translation rows) {
-  storage::Storage& storage = state_.lake_at(table_.location).storage();
-  const auto create = [&](const std::string& partition) {
-    return storage.create(commit_.stage(root_of(table_), include(partition), layout_->text ? "" : ".parquet"));
+std::string TableWriter::stage(const std::string& partition) {
+  return commit_.stage(root_of(table_), include(partition), layout_->text ? "" : ".parquet");
+}
+
+engine::FileTarget::Workshop TableWriter::open_workshop() {
+  const auto adopt = [this](const std::string& partition, const std::string& path) {
+    storage::Storage& storage = state_.lake_at(table_.location).storage();
+    // A partition outside the table's folder may lie on another disk.
+    const std::string staged = stage(partition);
+    storage::is_within(staged, root_of(table_)) ? storage.move(path, staged) : storage.copy(path, staged, true);
   };
-  return state_.connection->write(state_.job(std::move(rows)),
-                                  {*layout_, [&](const std::string& partition) { include(partition); }, create});
+  return {commit_.make_workshop(root_of(table_)),
+          partitions_of(state_.catalog_of(table_), table_).size() + folders_.size() +
+              state_.settings.number("hive.exec.max.dynamic.partitions"),
+          adopt};
+}
+
+std::uint64_t TableWriter::write(engine::Job rows) {
+  storage::Storage& storage = state_.lake_at(table_.location).storage();
+  engine::FileTarget target{*layout_, [&](const std::string& partition) { include(partition); },
+                            [&](const std::string& partition) { return storage.create(stage(partition)); }};
+  if (!table_.temporary) target.open_workshop = [this] { return open_workshop(); };
+  return state_.connection->write(std::move(rows), target);
 }
 
 std::vector<lake::Partition> TableWriter::partitions() const {

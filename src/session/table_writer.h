@@ -26,7 +26,8 @@ class TableWriter {
   /// Counts a partition as written, even if it gets no rows, and returns its folder.
   std::string include(const std::string& partition);
   /// The rows are of the table's columns and keys. Returns their number.
-  std::uint64_t write(engine::Translation rows);
+  std::uint64_t write(engine::Job rows);
+  std::uint64_t write(engine::Translation rows) { return write(state_.job(std::move(rows))); }
   /// The table must be locked.
   void remove(const lake::DataFile& file);
   /// Removes the earlier files of the partitions that have been written. The table must be locked.
@@ -37,6 +38,9 @@ class TableWriter {
 
  private:
   void check_new_partition(const std::string& name, const std::string& folder);
+  /// Where to make another of a partition's files.
+  std::string stage(const std::string& partition);
+  engine::FileTarget::Workshop open_workshop();
 
   State& state_;
   Transaction& transaction_;

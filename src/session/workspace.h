@@ -10,6 +10,7 @@
 #include <string>
 
 #include "catalog/catalog.h"
+#include "engine/functions/host.h"
 #include "session/scratch.h"
 #include "session/settings.h"
 #include "session/user.h"
@@ -23,6 +24,8 @@ struct Preferences {
   Settings settings;
   std::string database = catalog::kDefaultDatabase;
   std::map<std::string, catalog::Function> temporary_functions;
+  /// These are temporary too, and no name is in both.
+  std::map<std::string, engine::HostFunction> host_functions;
   /// As SET ROLE gave it.
   std::string role = "all";
 };

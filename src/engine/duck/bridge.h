@@ -2,7 +2,10 @@
 
 #include <duckdb.hpp>
 #include <duckdb/main/client_context_state.hpp>
+#include <duckdb/planner/logical_operator.hpp>
 
+#include <functional>
+#include <map>
 #include <vector>
 
 #include "common/error.h"
@@ -18,9 +21,28 @@ void register_record_columns(duckdb::ExtensionLoader& loader);
 void register_parquet_scan(duckdb::ExtensionLoader& loader);
 void register_text_scan(duckdb::ExtensionLoader& loader);
 void register_file_sink(duckdb::ExtensionLoader& loader);
+void register_exchange_scan(duckdb::ExtensionLoader& loader);
 
 /// The format of a COPY that writes to the running job's target.
 inline constexpr const char* kFileSink = "table_files";
+
+using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
+
+class Batches;
+
+/// Rows that another part of a plan has made.
+struct Exchange {
+  duckdb::vector<duckdb::LogicalType> types;
+  /// Empty if they do not matter.
+  duckdb::vector<std::string> names;
+  std::function<std::shared_ptr<Batches>()> open;
+  std::uint64_t rows = 0;
+  /// Whether it lasts for the statement, and not just for the query.
+  bool is_held = false;
+  /// If the rows are on a cluster: the stage that stands for them, or the run that keeps them there.
+  std::optional<Stage> kept;
+  std::shared_ptr<ClusterRun> keeper;
+};
 
 /// The job that a connection is running, where DuckDB's callbacks can find it.
 struct RunningJob : duckdb::ClientContextState {
@@ -28,9 +50,19 @@ struct RunningJob : duckdb::ClientContextState {
     return *context.registered_state->GetOrCreate<RunningJob>("dipper");
   }
 
+  /// Stops the stages whose rows the last query left unread.
+  void end_query() {
+    std::erase_if(exchanges, [](const auto& entry) { return !entry.second.is_held; });
+  }
+
   Job job;
   /// Set while the job writes files.
   const FileTarget* target = nullptr;
+  std::map<std::int64_t, Exchange> exchanges;
+  /// Runs in the place of the next query's.
+  Plan given_plan;
+  /// Gets the next query's, which then does not run.
+  Plan* taken_plan = nullptr;
 };
 
 duckdb::LogicalType logical_type(const Type& type);
@@ -50,6 +82,16 @@ Error to_error(const duckdb::ErrorData& failure);
 /// Lets a scan whose query needs no column give one that stays unwritten.
 duckdb::virtual_column_map_t empty_column(duckdb::ClientContext& client,
                                           duckdb::optional_ptr<duckdb::FunctionData> data);
+
+/// Runs a step that calls DuckDB, and turns its exceptions into Error.
+template <typename Step>
+auto translated(Step step) {
+  try {
+    return step();
+  } catch (const duckdb::Exception& failure) {
+    throw to_error(duckdb::ErrorData(failure));
+  }
+}
 
 /// Runs Dipper's code inside one of DuckDB's callbacks.
 template <typename Step>

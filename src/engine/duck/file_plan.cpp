@@ -211,4 +211,8 @@ duckdb::InsertionOrderPreservingMap<std::string> FilePlan::describe() const {
   return details;
 }
 
+const FilePlan& files_read_by(const duckdb::LogicalGet& get) {
+  return get.function.name == kParquetScan ? parquet_plan(*get.bind_data) : text_plan(*get.bind_data);
+}
+
 }  // namespace dipper::engine::duck

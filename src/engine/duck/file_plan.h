@@ -22,6 +22,7 @@ class FilePlan {
   static FilePlan deserialize(duckdb::Deserializer& in);
   void serialize(duckdb::Serializer& out) const;
 
+  [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] const lake::Table& table() const { return *table_; }
   void declare(duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) const;
   /// The values of the columns after the files' own.
@@ -52,5 +53,10 @@ class FilePlan {
   /// Empty until the catalog has been asked.
   mutable std::optional<std::vector<lake::Partition>> partitions_;
 };
+
+/// These take the bind data of the two kinds of scan, and a scan of either kind.
+const FilePlan& parquet_plan(const duckdb::FunctionData& data);
+const FilePlan& text_plan(const duckdb::FunctionData& data);
+const FilePlan& files_read_by(const duckdb::LogicalGet& get);
 
 }  // namespace dipper::engine::duck

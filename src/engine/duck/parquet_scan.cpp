@@ -105,10 +105,6 @@ class FileList final : public MultiFileList {
   mutable std::optional<std::vector<lake::DataFile>> files_;
 };
 
-const FilePlan& plan_of(const FunctionData& data) {
-  return data.Cast<MultiFileBindData>().file_list->Cast<FileList>().plan;
-}
-
 const FileList& files_of(const duckdb::GlobalTableFunctionState& scan) {
   return scan.Cast<duckdb::MultiFileGlobalState>().file_list.Cast<FileList>();
 }
@@ -214,6 +210,10 @@ void fill(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::Data
 
 }  // namespace
 
+const FilePlan& parquet_plan(const FunctionData& data) {
+  return data.Cast<MultiFileBindData>().file_list->Cast<FileList>().plan;
+}
+
 void register_parquet_scan(duckdb::ExtensionLoader& loader) {
   const TableFunction& theirs = parquet(&loader);
   TableFunction function(kParquetScan, {LogicalType::BIGINT}, fill, nullptr, start, theirs.init_local);
@@ -228,13 +228,13 @@ void register_parquet_scan(duckdb::ExtensionLoader& loader) {
   };
   function.pushdown_complex_filter = [](ClientContext& client, duckdb::LogicalGet& get, FunctionData* data,
                                         duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
-    FilePlan plan = plan_of(*data);
+    FilePlan plan = parquet_plan(*data);
     plan.narrow(client, get, filters);
     data->Cast<MultiFileBindData>().file_list = duckdb::make_shared_ptr<FileList>(std::move(plan));
   };
-  function.to_string = [](duckdb::TableFunctionToStringInput& input) { return plan_of(*input.bind_data).describe(); };
+  function.to_string = [](duckdb::TableFunctionToStringInput& input) { return parquet_plan(*input.bind_data).describe(); };
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
-                          const TableFunction& /*function*/) { plan_of(*data).serialize(out); };
+                          const TableFunction& /*function*/) { parquet_plan(*data).serialize(out); };
   function.deserialize = [](duckdb::Deserializer& in, TableFunction& /*function*/) {
     duckdb::vector<LogicalType> types;
     duckdb::vector<std::string> names;

@@ -90,6 +90,8 @@ void fill_text(ClientContext& client, duckdb::TableFunctionInput& input, duckdb:
 
 }  // namespace
 
+const FilePlan& text_plan(const FunctionData& data) { return data.Cast<BoundText>().plan; }
+
 void register_text_scan(duckdb::ExtensionLoader& loader) {
   duckdb::TableFunction function(kTextScan, {duckdb::LogicalType::BIGINT}, nullptr, bind_text, start_text,
                                  start_text_thread);

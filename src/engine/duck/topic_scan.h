@@ -1,6 +1,7 @@
 #pragma once
 
 #include <duckdb/function/function.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
 
 #include <functional>
 #include <memory>
@@ -29,5 +30,11 @@ struct BoundTopic final : duckdb::FunctionData {
   std::vector<std::function<scan::Predicate()>> joined;
   std::shared_ptr<const scan::Leaders> leaders;
 };
+
+/// Null unless the step scans a topic.
+inline BoundTopic* topic_read_by(duckdb::LogicalOperator& step) {
+  if (step.type != duckdb::LogicalOperatorType::LOGICAL_GET) return nullptr;
+  return dynamic_cast<BoundTopic*>(step.Cast<duckdb::LogicalGet>().bind_data.get());
+}
 
 }  // namespace dipper::engine::duck

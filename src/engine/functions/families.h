@@ -23,6 +23,7 @@ Functions json_functions();
 Functions mask_functions();
 Functions math_functions();
 Functions native_functions();
+Functions host_functions();
 Functions pattern_functions();
 Functions rounding_functions();
 Functions statistics_functions();

@@ -11,6 +11,8 @@
 #include <mutex>
 
 #include "common/error.h"
+#include "common/memory_file.h"
+#include "common/property_file.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "engine/functions/call.h"
@@ -56,11 +58,22 @@ const dipper_function& open_function(const std::string& library, const std::stri
   return *function;
 }
 
+struct Libraries {
+  static Libraries& get() {
+    static Libraries libraries;
+    return libraries;
+  }
+
+  std::mutex mutex;
+  /// The files that stand in for those at some paths.
+  Properties provided;
+  std::map<std::pair<std::string, std::string>, const dipper_function*> loaded;
+};
+
 const dipper_function& load(std::string_view library, std::string_view symbol) {
-  static std::mutex mutex;
-  static std::map<std::pair<std::string, std::string>, const dipper_function*> loaded;
+  auto& [mutex, provided, loaded] = Libraries::get();
   const std::scoped_lock lock(mutex);
-  const std::pair key{std::string(library), std::string(symbol)};
+  const std::pair key{find_property(provided, library).value_or(std::string(library)), std::string(symbol)};
   const dipper_function*& function = loaded[key];
   if (function == nullptr) function = &open_function(key.first, key.second);
   return *function;
@@ -202,6 +215,14 @@ Typed NativeFunction::call(std::string_view name, std::vector<Typed> arguments, 
   const Type result = type_of(function.result);
   return is_aggregate() ? aggregate(call_accumulator("$native_aggregate", std::move(arguments), result))
                         : call_kernel("$native", arguments, result);
+}
+
+std::string library_bytes(const std::string& path) { return read_setting_file("a native function", path); }
+
+void provide_library(const std::string& path, const std::string& bytes) {
+  Libraries& libraries = Libraries::get();
+  const std::scoped_lock lock(libraries.mutex);
+  libraries.provided[path] = memory_file(bytes);
 }
 
 Functions native_functions() {

@@ -24,4 +24,8 @@ struct NativeFunction {
                            const AggregateSink& aggregate) const;
 };
 
+/// A library for another process, and that process taking it in the place of the file. These throw Storage.
+std::string library_bytes(const std::string& path);
+void provide_library(const std::string& path, const std::string& bytes);
+
 }  // namespace dipper::engine

@@ -74,7 +74,7 @@ const std::vector<Family>& function_families() {
     all.push_back(family("Aggregates", {aggregate_functions, statistics_functions, distribution_functions}));
     all.push_back(family("Windows", {window_functions}));
     all.push_back(family("Table functions", {table_functions}));
-    all.push_back(family("The connection", {connection_functions, native_functions}));
+    all.push_back(family("The connection", {connection_functions, native_functions, host_functions}));
     return all;
   }();
   return kFamilies;

@@ -91,8 +91,10 @@ Typed Translator::function_call(const Call& call, const Scope& scope, bool gives
 
   const UserFunction& function = user_function(call.name, scope.environment).value();
   if (const auto* native = std::get_if<NativeFunction>(&function)) {
+    result_.libraries.insert(native->library);
     return native->call(call.name, std::move(values), dialect_, sink);
   }
+  if (const auto* host = std::get_if<HostFunction>(&function)) return host->call(std::move(values), dialect_);
   return macro(call.name, std::get<Macro>(function), std::move(values));
 }
 

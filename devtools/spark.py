@@ -1,0 +1,99 @@
+"""A real standalone Spark cluster on loopback, for the tests and the benchmark."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import urllib.request
+from pathlib import Path
+from typing import Any, Self
+
+from devtools.broker import free_ports, wait_until
+from devtools.toolchain import python_peers
+
+
+def spark_home() -> Path:
+    return python_peers() / "pyspark"
+
+
+def fetch_page(url: str) -> str:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as reply:
+        return str(reply.read().decode())
+
+
+class Standalone:
+    """A master, and workers numbered from 0 with a core for each application. They have nothing but Java and Spark."""
+
+    def __init__(self, workers: int = 2, applications: int = 1) -> None:
+        self.port, self.web_port = free_ports(2)
+        self.url = f"spark://127.0.0.1:{self.port}"
+        self.workers, self.cores = workers, applications
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        # What an application needs to stay on loopback, and to start with all the workers.
+        self.settings = {
+            "spark.master": self.url,
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.executor.memory": "1g",
+            "spark.executor.cores": "1",
+            "spark.cores.max": str(workers),
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+            "spark.ui.enabled": "false",
+        }
+        self.environment = {"SPARK_HOME": str(spark_home()), "SPARK_LOCAL_IP": "127.0.0.1"}
+
+    def __enter__(self) -> Self:
+        self.folder = Path(tempfile.mkdtemp(prefix="dipper-spark-"))
+        try:
+            self._start("master", "master.Master", "--port", str(self.port), "--webui-port", str(self.web_port))
+            wait_until(self.state, "Spark's master had started")
+            self.start_workers()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in list(self._processes):
+            self._kill(name)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def start_workers(self) -> None:
+        """Those that are not running."""
+        for name in {f"worker{number}" for number in range(self.workers)} - set(self._processes):
+            options = ["-c", str(self.cores), "-m", "4g", "--webui-port", "0", "-d", str(self.folder / name)]
+            self._start(name, "worker.Worker", *options, self.url)
+        wait_until(lambda: self.state().get("aliveworkers") == self.workers, "Spark's workers had started")
+
+    def kill_worker(self, number: int) -> None:
+        """Without warning, with its executors and all that they have written."""
+        self._kill(f"worker{number}")
+        shutil.rmtree(self.folder / f"worker{number}", ignore_errors=True)
+
+    def state(self) -> dict[str, Any]:
+        """Empty until the master answers."""
+        try:
+            return dict(json.loads(fetch_page(f"http://127.0.0.1:{self.web_port}/json/")))
+        except (OSError, ValueError):
+            return {}
+
+    def _start(self, name: str, program: str, *arguments: str) -> None:
+        environment = self.environment | {
+            "JAVA_HOME": os.environ["JAVA_HOME"],
+            "PATH": os.defpath,
+            "SPARK_DAEMON_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dspark.master.rest.enabled=false",
+            "SPARK_LOCAL_DIRS": str(self.folder / name / "local"),
+            "SPARK_SCALA_VERSION": "2.13",
+        }
+        command = [spark_home() / "bin/spark-class", f"org.apache.spark.deploy.{program}", "--host", "127.0.0.1"]
+        with (self.folder / f"{name}.log").open("ab") as log:
+            self._processes[name] = subprocess.Popen(
+                [*command, *arguments], stdout=log, stderr=log, env=environment, cwd=self.folder, process_group=0
+            )
+
+    def _kill(self, name: str) -> None:
+        process = self._processes.pop(name)
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

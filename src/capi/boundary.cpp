@@ -1,0 +1,59 @@
+#include "capi/boundary.h"
+
+#include <dlfcn.h>
+
+#include "common/utf8.h"
+#include "net/bundle.h"
+#include "session/service.h"
+
+namespace dipper::capi {
+namespace {
+
+struct OwnedError : dipper_error {
+  std::string message_text;
+  std::string hint_text;
+};
+
+dipper_fault fault_of(ErrorCode code) {
+  using enum ErrorCode;
+  switch (code) {
+    case Syntax:
+    case UnknownName:
+    case UnknownTable:
+    case AlreadyExists:
+    case WrongType:
+    case InvalidArgument:
+      return DIPPER_STATEMENT_FAULT;
+    case Overflow:
+    case BadRecord:
+      return DIPPER_DATA_FAULT;
+    case Unsupported:
+      return DIPPER_UNSUPPORTED;
+    case Cancelled:
+      return DIPPER_CANCELLED;
+    case Internal:
+      return DIPPER_INTERNAL_FAULT;
+    default:
+      return DIPPER_OUTSIDE_FAULT;
+  }
+}
+
+[[gnu::constructor]] void prepare_process() {
+  session::use_large_stacks();
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&prepare_process), &library);
+  net::use_bundle(std::filesystem::path(library.dli_fname).parent_path());
+}
+
+}  // namespace
+
+dipper_error* to_c(const Error& error) {
+  auto* owned = new OwnedError{{fault_of(error.code())}, utf8::repair(error.what()), utf8::repair(error.hint())};
+  owned->message = owned->message_text.c_str();
+  owned->hint = owned->hint_text.c_str();
+  return owned;
+}
+
+}  // namespace dipper::capi
+
+void dipper_free_error(dipper_error* error) { delete static_cast<dipper::capi::OwnedError*>(error); }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+
+/// An empty optional is JSON's null.
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& form, const std::optional<T>& value) { form = value ? json(*value) : json(); }
+  static void from_json(const json& form, std::optional<T>& value) {
+    value = form.is_null() ? std::nullopt : std::optional(form.get<T>());
+  }
+};

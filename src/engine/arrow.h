@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/type.h"
+#include "formats/column.h"
+
+struct ArrowArray;
+struct ArrowSchema;
+
+/// Rows in Arrow's C data interface, where a batch is an array of structs. Calls throw Error. The receiver releases
+/// what it is given.
+namespace dipper::engine {
+
+/// A zoned time is in UTC, an interval is a number of months or a duration, and a union is a struct that begins with
+/// its tag.
+void export_schema(const std::vector<Field>& columns, ArrowSchema& out);
+
+/// Gathers rows into one batch. Not thread-safe.
+class ArrowBatch {
+ public:
+  static std::unique_ptr<ArrowBatch> of(const std::vector<Field>& columns);
+  virtual ~ArrowBatch() = default;
+
+  virtual void add(std::span<const formats::ColumnReader> columns, std::size_t first, std::size_t count) = 0;
+  /// Call it once.
+  virtual void finish(ArrowArray& out) = 0;
+};
+
+/// Copies a batch of one column, whose schema is that which `export_schema` gives, and releases it.
+void import_column(ArrowArray& batch, formats::ColumnWriter& into, std::size_t rows);
+
+}  // namespace dipper::engine

@@ -1,0 +1,206 @@
+#include "engine/duck/planning.h"
+
+#include <duckdb/optimizer/cse_optimizer.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
+#include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/operator/logical_empty_result.hpp>
+#include <duckdb/planner/operator/logical_limit.hpp>
+#include <fmt/format.h>
+
+#include "engine/duck/barriers.h"
+#include "engine/duck/cluster/exchange_scan.h"
+#include "engine/duck/scans_below.h"
+#include "engine/duck/storage_files.h"
+#include "engine/duck/taps.h"
+#include "engine/duck/topic_scan.h"
+#include "scan/pruning.h"
+
+namespace dipper::engine::duck {
+namespace {
+
+template <typename Result>
+duckdb::unique_ptr<Result> checked(duckdb::unique_ptr<Result> result) {
+  if (result->HasError()) throw to_error(result->GetErrorObject());
+  return result;
+}
+
+class Stream final : public RowStream {
+ public:
+  Stream(duckdb::Connection& connection, Outcome result, std::vector<Field> columns)
+      : connection_(connection), result_(std::move(result)), columns_(std::move(columns)) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  /// DuckDB ends a half-read query only when the connection starts another.
+  ~Stream() override {  // NOLINT(bugprone-exception-escape): the running job is there, since this query made it.
+    RunningJob& running = RunningJob::of(*connection_.context);
+    if (!finished_) {
+      running.job.on_planned = nullptr;
+      connection_.Interrupt();
+      connection_.Query("SELECT 1");
+    }
+    running.end_query();
+  }
+
+  std::optional<formats::RowsView> next() override {
+    chunk_ = fetch(*result_);
+    finished_ = !chunk_;
+    if (finished_) return std::nullopt;
+    readers_.clear();
+    for (const Field& column : columns_) {
+      readers_.push_back(reader_of(chunk_->data[readers_.size()], column.type, chunk_->size()));
+    }
+    return formats::RowsView{readers_, chunk_->size()};
+  }
+
+ private:
+  duckdb::Connection& connection_;
+  Outcome result_;
+  std::vector<Field> columns_;
+  duckdb::unique_ptr<duckdb::DataChunk> chunk_;
+  std::vector<formats::ColumnReader> readers_;
+  bool finished_ = false;
+};
+
+/// DuckDB's search for repeated expressions takes cubic time on a long chain such as `a + a + ...`, so it passes over
+/// the operators that hold one.
+class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
+ public:
+  using CommonSubExpressionOptimizer::CommonSubExpressionOptimizer;
+
+  void VisitOperator(duckdb::LogicalOperator& step) override {
+    constexpr int kMaxHeight = 64;
+    bool tall = false;
+    EnumerateExpressions(step, [&](auto* expression) { tall = tall || is_taller(**expression, kMaxHeight); });
+    tall ? VisitOperatorChildren(step) : CommonSubExpressionOptimizer::VisitOperator(step);
+  }
+
+ private:
+  static bool is_taller(const duckdb::Expression& expression, int height) {
+    bool taller = height == 0;
+    duckdb::ExpressionIterator::EnumerateChildren(
+        expression, [&](const duckdb::Expression& child) { taller = taller || is_taller(child, height - 1); });
+    return taller;
+  }
+};
+
+void begin_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
+  if (RunningJob::of(input.context).job.query.files.empty()) return;
+  show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan}, /*is_last=*/false);
+}
+
+/// A LIMIT over a bare scan, and a search for a topic's first or last records, stop early.
+std::uint64_t rows_to_read(duckdb::ClientContext& client, duckdb::LogicalOperator& step, std::uint64_t limit) {
+  using duckdb::LogicalOperatorType;
+  if (step.type == LogicalOperatorType::LOGICAL_GET) {
+    auto& get = step.Cast<duckdb::LogicalGet>();
+    const auto* topic = topic_read_by(get);
+    if (topic != nullptr && topic->leaders && topic->plan.filter.is_true()) return topic->leaders->limit();
+    if (topic != nullptr && topic->plan.table->is_latest_per_key()) limit = UINT64_MAX;
+    if (topic != nullptr) return std::min<std::uint64_t>(limit, scan::total_offsets(topic->plan.ranges));
+    return std::min<std::uint64_t>(limit, get.EstimateCardinality(client));
+  }
+  if (step.type == LogicalOperatorType::LOGICAL_LIMIT) {
+    const auto& clause = step.Cast<duckdb::LogicalLimit>();
+    const auto value = [](const duckdb::BoundLimitNode& node) {
+      return node.Type() == duckdb::LimitNodeType::CONSTANT_VALUE ? node.GetConstantValue() : 0;
+    };
+    limit = value(clause.limit_val) + value(clause.offset_val);
+  } else if (step.type != LogicalOperatorType::LOGICAL_PROJECTION) {
+    limit = UINT64_MAX;
+  }
+  std::uint64_t rows = 0;
+  for (const auto& child : step.children) rows += rows_to_read(client, *child, limit);
+  return rows;
+}
+
+/// The query within a statement that wraps one.
+Plan& query_in(Plan& statement) {
+  using enum duckdb::LogicalOperatorType;
+  const bool wraps = statement->type == LOGICAL_COPY_TO_FILE || statement->type == LOGICAL_CREATE_TABLE;
+  return wraps ? statement->children[0] : statement;
+}
+
+void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
+  RunningJob& running = RunningJob::of(input.context);
+  const Job& job = running.job;
+  const bool is_given = running.given_plan != nullptr;
+  if (is_given) {
+    query_in(plan) = std::move(running.given_plan);
+  } else {
+    // Constants are folded by now.
+    show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
+    RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
+  }
+  if (job.copies_plan && !is_given) plan = plan->Copy(input.context);
+  if (running.taken_plan == nullptr) {
+    if (is_given || !job.query.topics.empty()) add_taps(*plan);
+    remove_barriers(plan);
+  }
+  if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });
+  if (running.taken_plan != nullptr) {
+    plan->ResolveOperatorTypes();
+    auto nothing = duckdb::make_uniq<duckdb::LogicalEmptyResult>(plan->types, plan->GetColumnBindings());
+    *running.taken_plan = std::exchange(plan, std::move(nothing));
+  }
+}
+
+}  // namespace
+
+void register_optimisers(duckdb::DBConfig& config) {
+  duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
+}
+
+Wrapping Wrapping::into_target() { return {"COPY (", fmt::format(") TO '{}' (FORMAT {})", kHandedFile, kFileSink)}; }
+
+Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping) {
+  const std::string sql = fmt::format("{}SELECT * FROM ({}){}", wrapping.before, query, wrapping.after);
+  return translated([&] {
+    auto pending = checked(connection.PendingQuery(sql, wrapping.before.empty()));
+    // Starting a query forgets an earlier interrupt.
+    if (RunningJob::of(*connection.context).job.context->cancellation().requested()) connection.Interrupt();
+    return checked(pending->Execute());
+  });
+}
+
+NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query) {
+  NamedPlan taken;
+  RunningJob& running = RunningJob::of(*connection.context);
+  running.taken_plan = &taken.plan;
+  auto result = connection.Query(fmt::format("SELECT * FROM ({})", query));
+  running.taken_plan = nullptr;
+  running.job.on_planned = nullptr;
+  taken.names = checked(std::move(result))->names;
+  return taken;
+}
+
+Outcome run_plan(duckdb::Connection& connection, NamedPlan plan, const Wrapping& wrapping) {
+  // DuckDB plans a query with the same columns, and is then handed this plan in its place.
+  constexpr std::int64_t kStandIn = 0;
+  RunningJob& running = RunningJob::of(*connection.context);
+  plan.plan->ResolveOperatorTypes();
+  running.exchanges[kStandIn] = {plan.plan->types, std::move(plan.names)};
+  running.given_plan = std::move(plan.plan);
+  return run_sql(connection, exchange_sql(kStandIn), wrapping);
+}
+
+duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& result) {
+  auto chunk = translated([&] { return result.Fetch(); });
+  if (result.HasError()) throw to_error(result.GetErrorObject());
+  return chunk && chunk->size() > 0 ? std::move(chunk) : nullptr;
+}
+
+std::uint64_t count_of(const Outcome& result) { return result->Fetch()->GetValue(0, 0).GetValue<std::uint64_t>(); }
+
+std::unique_ptr<RowStream> stream_of(duckdb::Connection& connection, Outcome result, std::vector<Field> columns) {
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (result->types.at(index) == logical_type(columns[index].type)) continue;
+    throw Error(ErrorCode::Internal,
+                fmt::format("the engine gave column {} another type than {}", index + 1, columns[index].type.name()),
+                Hint{"please report it, with the statement"});
+  }
+  return std::make_unique<Stream>(connection, std::move(result), std::move(columns));
+}
+
+}  // namespace dipper::engine::duck

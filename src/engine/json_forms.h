@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <string>
+
+#include "common/json_optional.h"
+#include "hiveql/parser.h"
+#include "hiveql/printer.h"
+#include "kafka/record.h"
+
+/// How the types that all of a plan's parts share are sent to another process.
+namespace dipper {
+
+inline void to_json(nlohmann::json& json, const Field& field) { json = {field.name, hiveql::print(field.type)}; }
+inline void from_json(const nlohmann::json& json, Field& field) {
+  field = {json.at(0), hiveql::parse_type(json.at(1).get<std::string>(), hiveql::FieldNames::AsWritten)};
+}
+
+namespace kafka {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OffsetRange, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, partition, offsets)
+}  // namespace kafka
+
+namespace engine {
+
+/// Unlike JSON, CBOR takes any bytes as text.
+inline std::string to_cbor(const nlohmann::json& json) {
+  std::string bytes;
+  nlohmann::json::to_cbor(json, bytes);
+  return bytes;
+}
+
+}  // namespace engine
+}  // namespace dipper

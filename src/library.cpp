@@ -1,0 +1,3 @@
+#include <dipper/dipper.h>
+
+const char* dipper_version() { return DIPPER_VERSION; }
