@@ -60,6 +60,11 @@ class Standalone:
             self._kill(name)
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def settings_with_log(self, folder: Path) -> dict[str, str]:
+        """Each application's events go to one file of JSON lines."""
+        log = {"enabled": "true", "dir": str(folder), "compress": "false", "rolling.enabled": "false", "buffer.kb": "1k"}
+        return self.settings | {f"spark.eventLog.{key}": value for key, value in log.items()}
+
     def start_workers(self) -> None:
         """Those that are not running."""
         for name in {f"worker{number}" for number in range(self.workers)} - set(self._processes):
@@ -71,6 +76,9 @@ class Standalone:
         """Without warning, with its executors and all that they have written."""
         self._kill(f"worker{number}")
         shutil.rmtree(self.folder / f"worker{number}", ignore_errors=True)
+
+    def process_ids(self) -> list[int]:
+        return [process.pid for process in self._processes.values()]
 
     def state(self) -> dict[str, Any]:
         """Empty until the master answers."""

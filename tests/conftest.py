@@ -5,6 +5,7 @@ import pytest
 from devtools.broker import Kafka
 from devtools.build import DIPPER
 from devtools.registry import Registry
+from devtools.spark import Standalone
 from tests.harness import Dipper, producer, send
 from tests.serving import TABLES, serve
 
@@ -51,6 +52,12 @@ def kafka():
 def registry():
     with Registry() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def spark():
+    with Standalone(applications=2) as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="session")

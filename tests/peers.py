@@ -5,9 +5,10 @@ import importlib
 import os
 import sys
 
-from devtools.toolchain import python_peers
+from devtools.toolchain import python_packages, python_peers
 
-sys.path.append(str(python_peers()))
+# pyarrow looks for NumPy only when it is first imported.
+sys.path += map(str, [python_peers(), python_packages("frames", "pandas==3.*", "polars==2.*")])
 pa, pq, ds = map(importlib.import_module, ["pyarrow", "pyarrow.parquet", "pyarrow.dataset"])
 
 

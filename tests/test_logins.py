@@ -6,13 +6,17 @@ import shutil
 import signal
 import socket
 import stat
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import ResourcePatternType, ResourceType
 
-from devtools.broker import wait_until
+from devtools.broker import free_ports, wait_until
 from devtools.secured.cluster import KEY_PASSWORD, MARKER, PASSWORD, STORE_PASSWORD, secured_kafka
+from devtools.spark import fetch_page
+from tests.clustered import descendants
 from tests.harness import consume, producer, send
 from tests.logins import RECIPES, allow, consumer, flags, recipe, sockets_of
 from tests.terminal import Terminal
@@ -394,3 +398,40 @@ def test_the_home_folder_is_private(dipper):
     assert stat.S_IMODE(dipper.home.stat().st_mode) == 0o700
     dipper.home.chmod(0o755)
     assert f"run chmod 700 {dipper.home}" in dipper.call("-e", "SELECT 1").stderr
+
+
+def test_sparks_workers_log_in_with_what_only_the_driver_has(dipper, secured, spark, tmp_path, monkeypatch):
+    """The workers have neither the driver's variables nor its working folder."""
+    topic = new_topic(secured)
+    monkeypatch.chdir(secured.folder)
+    monkeypatch.setenv("KRB5CCNAME", f"FILE:{tmp_path}/tickets")
+    secured.kdc.run("kinit", "-k", "-t", "alice.keytab", "alice")
+    tables = []
+    for name in RECIPES:
+        _, servers, _, file = recipe(secured, name, tmp_path)
+        lines = file.read_text().replace("\\\n", "").replace(f"{secured.folder}/", "").splitlines()
+        settings = dict(line.split("=", 1) for line in lines if "=" in line)
+        properties = {key if key.startswith("connect.") else f"kafka.consumer.{key}": value for key, value in settings.items()}
+        tables.append(declare(secured, f"t{len(tables)}", topic, servers, properties))
+    queries = [f"SELECT sum(n) FROM t{number};" for number in range(len(tables))]
+
+    events = tmp_path / "events"
+    events.mkdir()
+    [ui_port] = free_ports(1)
+    settings = spark.settings_with_log(events) | {"spark.ui.enabled": "true", "spark.ui.port": ui_port}
+    settings |= {"hive.execution.engine": "spark", "spark.hadoop.fs.s3a.secret.key": PASSWORD}
+    script = "".join([*(f"SET {key}={value};" for key, value in settings.items()), *tables, *queries])
+    monkeypatch.setenv("SPARK_HOME", spark.environment["SPARK_HOME"])
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    command = dipper.command("--showHeader=false")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
+        print(f"{script} SET dipper.kafka.reader=librdkafka; {''.join(queries)}", file=shell.stdin, flush=True)
+        assert [shell.stdout.readline() for _ in range(2 * len(queries))] == ["3\n"] * 2 * len(queries)
+        processes = descendants(shell.pid) + [each for worker in spark.process_ids() for each in descendants(worker)]
+        shown = [Path(f"/proc/{each}/cmdline").read_text() for each in processes]
+        api = f"http://127.0.0.1:{ui_port}/api/v1/applications"
+        application = json.loads(fetch_page(api))[0]["id"]
+        shown += [fetch_page(f"{api}/{application}/{page}") for page in ("environment", "jobs", "stages?details=true")]
+    shown += [file.read_text() for file in (*events.iterdir(), dipper.home / "spark.log", *spark.folder.rglob("stderr"))]
+    assert "SELECT sum(n) FROM t0" in "".join(shown)
+    assert MARKER not in "".join(shown)

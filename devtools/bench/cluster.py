@@ -1,5 +1,6 @@
 """Dipper on a standalone Spark cluster, against Spark's own Kafka source on that cluster."""
 
+import importlib
 import json
 import os
 import statistics
@@ -11,7 +12,8 @@ from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
-from devtools.bench.peers import spark_submit
+from devtools.bench.peers import spark_connector
+from devtools.bench.spark_query import read_fields
 from devtools.bench.workload import AGGREGATE, THREADS, Bench
 from devtools.build import DIPPER, wheel
 from devtools.spark import Standalone
@@ -25,19 +27,25 @@ GROUPS = "SELECT event_id, count(*) n, sum(added) s FROM events GROUP BY event_i
 
 @contextmanager
 def warm_spark(bench: Bench, spark: Standalone) -> Iterator[Ask]:
+    """The view `spark_source` has two of the workload's fields, and `dipper_source` all of them."""
     packages = bench.folder / "packages"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "-t", packages, wheel()], check=True)
-    path = os.pathsep.join(map(str, (packages, python_peers(), os.environ["PYTHONPATH"])))
-    settings = spark.settings | {"spark.executorEnv.PYTHONPATH": path}
-    command = spark_submit(bench, "spark_warm.py", bench.home, settings=settings)
-    environment = os.environ | {"PYTHONPATH": path}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as process:
-
-        def ask(query: str) -> list[str]:
-            print(query, file=process.stdin, flush=True)
-            return sorted(takewhile(str.strip, process.stdout or ()))
-
-        yield ask
+    sys.path += [str(packages), str(python_peers())]
+    path = os.pathsep.join(sys.path[-2:])
+    os.environ |= spark.environment | {"PYSPARK_PYTHON": sys.executable, "PYTHONPATH": path}
+    settings = spark.settings | {
+        "spark.executorEnv.PYTHONPATH": path,
+        "spark.jars": spark_connector(),
+        "spark.log.level": "ERROR",
+        "spark.sql.shuffle.partitions": str(THREADS),
+        "spark.sql.warehouse.dir": str(bench.folder / "warehouse"),
+        "spark.ui.showConsoleProgress": "false",
+    }
+    with importlib.import_module("pyspark.sql").SparkSession.builder.config(map=settings).getOrCreate() as session:
+        read_fields(session, bench.kafka.servers, bench.events).createTempView("spark_source")
+        importlib.import_module("dipper.spark").register(session)
+        session.read.format("dipper").option("home", str(bench.home)).load(bench.events).createTempView("dipper_source")
+        yield lambda query: sorted("\t".join(map(str, row)) + "\n" for row in session.sql(query).collect())
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from devtools.bench.timing import Command
@@ -26,13 +25,16 @@ def duckdb(sql: str) -> Command:
     return [shell, "-noheader", "-list", "-separator", "\t", "-c", f"SET threads={THREADS}; {sql}"]
 
 
-def spark_submit(bench: Bench, script: str, *arguments: str | Path, settings: Mapping[str, str] | None = None) -> Command:
+def spark_connector() -> str:
+    return ",".join(map(str, jars("spark-kafka", HERE / "pom.xml").glob("*.jar")))
+
+
+def spark_submit(bench: Bench, script: str, *arguments: str | Path) -> Command:
     """The script gets the brokers and the workload's topic before its own arguments."""
-    connector = ",".join(map(str, jars("spark-kafka", HERE / "pom.xml").glob("*.jar")))
-    own = {
+    settings = {
         "driver.host": "127.0.0.1",
         "driver.memory": "4g",
-        "jars": connector,
+        "jars": spark_connector(),
         "local.dir": bench.folder,
         "log.level": "ERROR",
         "master": f"local[{THREADS}]",
@@ -40,8 +42,7 @@ def spark_submit(bench: Bench, script: str, *arguments: str | Path, settings: Ma
         "ui.enabled": "false",
         "ui.showConsoleProgress": "false",
     }
-    every = {**{f"spark.{key}": value for key, value in own.items()}, **(settings or {})}
-    options = [word for key, value in every.items() for word in ("--conf", f"{key}={value}")]
+    options = [word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")]
     home = spark_home()
     os.environ |= {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     return [home / "bin/spark-submit", *options, HERE / script, bench.kafka.servers, bench.events, *arguments]

@@ -41,8 +41,10 @@ std::vector<std::string*> paths_in(Security& security) {
 
 std::string carry(const Security& security) {
   Security whole = security;
-  if (whole.sasl && whole.sasl->kerberos && whole.sasl->kerberos->secret.empty()) {
-    whole.sasl->kerberos->secret = net::default_ticket_cache();
+  if (whole.sasl && whole.sasl->kerberos) {
+    net::KerberosSource& source = *whole.sasl->kerberos;
+    if (source.secret.empty()) source.secret = net::default_ticket_cache();
+    if (source.configuration.empty()) source.configuration = net::chosen_configuration();
   }
   std::vector<std::optional<std::string>> files;
   for (const std::string* named : paths_in(whole)) {

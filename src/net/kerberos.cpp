@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "common/environment.h"
 #include "common/handle.h"
 #include "common/property_file.h"
 #include "common/text.h"
@@ -23,8 +24,9 @@ using SourceKind = KerberosSource::Kind;
 
 // NOLINTBEGIN(concurrency-mt-unsafe): GSSAPI takes its configuration from this variable alone. It is added before any
 // thread runs, and replacing a value that exists moves nothing that another thread may be reading.
+constexpr const char* kSystemConfiguration = "/etc/krb5.conf";
 constexpr const char* kConfigurationVariable = "KRB5_CONFIG";
-[[maybe_unused]] const int kVariableAdded = setenv(kConfigurationVariable, "/etc/krb5.conf", 0);
+[[maybe_unused]] const int kVariableAdded = setenv(kConfigurationVariable, kSystemConfiguration, 0);
 
 void add_configuration(const std::string& path) {
   static std::mutex mutex;
@@ -243,6 +245,12 @@ std::string default_realm() {
   const Context context(made);
   Owned<char*, krb5_free_default_realm> realm(made);
   return krb5_get_default_realm(made, &realm.value) == 0 ? realm.value : "";
+}
+
+std::string chosen_configuration() {
+  const std::string files = environment_variable(kConfigurationVariable);
+  const std::string first = files.substr(0, files.find(':'));
+  return first == kSystemConfiguration ? "" : first;
 }
 
 std::string default_ticket_cache() {

@@ -40,6 +40,8 @@ std::string with_this_host(std::string principal);
 std::string default_realm();
 /// The name of the user's own, such as `FILE:/tmp/krb5cc_1000`.
 std::string default_ticket_cache();
+/// The first file that `KRB5_CONFIG` names, or empty if that is the system's.
+std::string chosen_configuration();
 
 /// Throws InvalidArgument if everyone can read a keytab, and gives a notice if its group can.
 void check_keytab(const std::string& setting, const std::string& path, const NoticeSink& notice);

@@ -217,7 +217,11 @@ class Needs {
 }  // namespace
 
 void authorize(State& state, const hiveql::Statement& statement) {
-  if (state.access.is_checked()) std::visit(Needs(state), statement);
+  // Spark's settings are closed even where no rights are checked.
+  const bool gives_settings = std::holds_alternative<hiveql::Set>(statement) ||
+                              std::holds_alternative<hiveql::CreatePipe>(statement) ||
+                              std::holds_alternative<hiveql::AlterPipe>(statement);
+  if (state.access.is_checked() || gives_settings) std::visit(Needs(state), statement);
 }
 
 void authorize_writes(State& state, const Route& route) {

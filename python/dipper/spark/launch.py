@@ -116,6 +116,8 @@ class Launch:
 
     def _check_master(self) -> None:
         """Spark itself tries a closed port for a minute."""
+        if not self.settings.get("spark.master", "local").startswith(("local", "spark://", "yarn", "k8s://")):
+            raise Refusal(f"Spark has no master {self.master}", "SET spark.master to local[*], spark://, yarn or k8s://")
         if not self.master.startswith("spark://"):
             return
         for address in self.master.removeprefix("spark://").split(","):
