@@ -27,6 +27,10 @@ def build(preset: str = "release", *targets: str) -> Path:
     subprocess.run(["ninja", "-C", folder, f"-j{os.process_cpu_count()}", *targets], check=True)
     if preset == "release" and (not targets or "libdipper" in targets):
         build_runtime()
+    if preset != "release" and not (runtime := folder / "lib/dipper").is_symlink():
+        # Spark's workers run the release build.
+        runtime.parent.mkdir(exist_ok=True)
+        runtime.symlink_to("../../lib/dipper")
     return folder / "bin"
 
 

@@ -62,7 +62,13 @@ class Standalone:
 
     def settings_with_log(self, folder: Path) -> dict[str, str]:
         """Each application's events go to one file of JSON lines."""
-        log = {"enabled": "true", "dir": str(folder), "compress": "false", "rolling.enabled": "false", "buffer.kb": "1k"}
+        log = {
+            "enabled": "true",
+            "dir": str(folder),
+            "compress": "false",
+            "rolling.enabled": "false",
+            "buffer.kb": "1k",
+        }
         return self.settings | {f"spark.eventLog.{key}": value for key, value in log.items()}
 
     def start_workers(self) -> None:

@@ -70,7 +70,9 @@ def as_flags(settings):
 
 
 def descendants(process):
-    children = [int(child) for file in Path(f"/proc/{process}/task").glob("*/children") for child in file.read_text().split()]
+    children = [
+        int(child) for file in Path(f"/proc/{process}/task").glob("*/children") for child in file.read_text().split()
+    ]
     return [each for child in children for each in (child, *descendants(child))]
 
 

@@ -411,7 +411,9 @@ def test_sparks_workers_log_in_with_what_only_the_driver_has(dipper, secured, sp
         _, servers, _, file = recipe(secured, name, tmp_path)
         lines = file.read_text().replace("\\\n", "").replace(f"{secured.folder}/", "").splitlines()
         settings = dict(line.split("=", 1) for line in lines if "=" in line)
-        properties = {key if key.startswith("connect.") else f"kafka.consumer.{key}": value for key, value in settings.items()}
+        properties = {
+            key if key.startswith("connect.") else f"kafka.consumer.{key}": value for key, value in settings.items()
+        }
         tables.append(declare(secured, f"t{len(tables)}", topic, servers, properties))
     queries = [f"SELECT sum(n) FROM t{number};" for number in range(len(tables))]
 
@@ -432,6 +434,8 @@ def test_sparks_workers_log_in_with_what_only_the_driver_has(dipper, secured, sp
         api = f"http://127.0.0.1:{ui_port}/api/v1/applications"
         application = json.loads(fetch_page(api))[0]["id"]
         shown += [fetch_page(f"{api}/{application}/{page}") for page in ("environment", "jobs", "stages?details=true")]
-    shown += [file.read_text() for file in (*events.iterdir(), dipper.home / "spark.log", *spark.folder.rglob("stderr"))]
+    shown += [
+        file.read_text() for file in (*events.iterdir(), dipper.home / "spark.log", *spark.folder.rglob("stderr"))
+    ]
     assert "SELECT sum(n) FROM t0" in "".join(shown)
     assert MARKER not in "".join(shown)

@@ -73,6 +73,15 @@ print(frame.to_json(orient="values")); print(open("/proc/self/maps").read())"""
     assert all(Path(path).is_relative_to(environment) for path in ours)
 
 
+def test_a_program_in_c_runs_a_query(stocked):
+    def run(query):
+        command = [Path(stocked.program).parent.parent / "examples/query", stocked.home, query]
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+    assert run("SELECT n, array(string(n)) FROM numbers") == f"int array<string> {NUMBERS}\n"
+    assert run("SELECT * FROM nothing").startswith("error: there is no table `nothing`")
+
+
 def test_every_type_arrives_as_pythons_own(db, connection):
     cursor = connection.execute(EVERY_TYPE)
     assert [column[:2] for column in cursor.description] == [(name, kind) for name, kind, *_ in STORED]
@@ -168,8 +177,18 @@ def test_pandas_and_polars_take_arrows_memory(connection):
 def test_a_frame_becomes_a_temporary_table(db, connection, stocked):
     pandas, polars = map(importlib.import_module, ["pandas", "polars"])
     moment = datetime.datetime(2031, 4, 9, 7, 5, 0, 250000)
-    columns = {"N": [1, 2], "it's `odd`": ["é", None], "at": [moment, None], "tags": [["a"], []], "pair": [{"x": 1}] * 2}
-    for frame in (pandas.DataFrame(columns).astype({"it's `odd`": "category"}), polars.DataFrame(columns), pa.table(columns)):
+    columns = {
+        "N": [1, 2],
+        "it's `odd`": ["é", None],
+        "at": [moment, None],
+        "tags": [["a"], []],
+        "pair": [{"x": 1}] * 2,
+    }
+    for frame in (
+        pandas.DataFrame(columns).astype({"it's `odd`": "category"}),
+        polars.DataFrame(columns),
+        pa.table(columns),
+    ):
         connection.register("frame", frame)
         rows = connection.execute("SELECT f.* FROM frame f JOIN numbers USING (n) ORDER BY f.n").fetchall()
         assert rows == list(zip(*columns.values(), strict=True))
@@ -262,7 +281,9 @@ with dipper.connect({str(shop.home)!r}, settings={{**{spark.settings}, "hive.exe
     cursor = connection.execute("SELECT count(*), min(minus(id)) FROM orders WHERE id > ?", [9])
     print(cursor.fetchall(), cursor.progress.tasks_done)
     print(connection.execute("EXPLAIN SELECT minus(a.id) FROM orders a, orders b").fetchall()[-1])"""
-    with run_script(environment, script, tmp_path, variables=spark.environment | {"JAVA_HOME": os.environ["JAVA_HOME"]}) as process:
+    with run_script(
+        environment, script, tmp_path, variables=spark.environment | {"JAVA_HOME": os.environ["JAVA_HOME"]}
+    ) as process:
         rows, reason = process.stdout.read().splitlines()
     assert rows == f"[({ORDERS - 10}, {1 - ORDERS})] 1"
     assert "a function that only the driver has" in reason

@@ -1,6 +1,7 @@
 """hive.execution.engine=spark, on a real standalone master with two workers. The local engine is the reference."""
 
 import json
+import random
 import re
 import shutil
 import socket
@@ -18,6 +19,7 @@ from tests.clustered import ORDERS, QUERIES, SMALL_TASKS, as_flags, descendants,
 from tests.guarding import CHECKED, PLANTED, denial, sessions
 from tests.harness import Dipper, consume, files_in, numbers
 from tests.peers import read_folder
+from tests.random_queries import random_query
 from tests.serving import serve
 from tests.terminal import Terminal
 
@@ -75,7 +77,9 @@ def tasks_of(event_log, job):
     """Spark's own record of the ends of a job group's tasks."""
     events = spark_events(event_log)
     starts = [event for event in events if event["Event"] == "SparkListenerJobStart"]
-    stages = {stage for each in starts if each["Properties"].get("spark.jobGroup.id") == job for stage in each["Stage IDs"]}
+    stages = {
+        stage for each in starts if each["Properties"].get("spark.jobGroup.id") == job for stage in each["Stage IDs"]
+    }
     return [event for event in events if event["Event"] == "SparkListenerTaskEnd" and event["Stage ID"] in stages]
 
 
@@ -92,6 +96,15 @@ def test_gives_the_local_engines_rows(remote, local, query):
     # Now the smaller sides are broadcast.
     if re.search(r"JOIN|\(SELECT|WITH ", query):
         assert arrange(remote(f"SET dipper.spark.small.rows=1000; {query}")) == expected
+
+
+def test_queries_of_random_shapes_give_the_local_engines_rows(remote, local, rounds):
+    chance = random.Random(5)
+    remote(MINE)
+    local(MINE)
+    for _ in range(20 * rounds):
+        query, small = random_query(chance), chance.choice([0, 10, 1000])
+        assert Counter(remote(f"SET dipper.spark.small.rows={small}; {query}")) == Counter(local(query)), (small, query)
 
 
 def test_both_workers_scan_and_shuffle_under_the_jobs_id(remote, shop, event_log):
@@ -192,7 +205,9 @@ def test_tasks_write_the_files_and_a_failed_write_leaves_none(remote, shop):
     assert "overflows" in denial(remote, "INSERT INTO copied SELECT id * if(id = 2999, 1000000, 1), 2 FROM orders")
     remote("SET hive.exec.max.dynamic.partitions=20")
     for key in ("id", "`__partition` * 10 + id % 10"):
-        assert "more than 20 partitions of `copied`" in denial(remote, f"INSERT INTO copied SELECT id, {key} FROM orders")
+        assert "more than 20 partitions of `copied`" in denial(
+            remote, f"INSERT INTO copied SELECT id, {key} FROM orders"
+        )
     assert remote("SELECT count(*) FROM copied") == [(ORDERS,)]
     assert {name for name in files_in(shop.home / "warehouse/copied") if "_dipper" not in name} == before
 
@@ -249,13 +264,23 @@ def test_only_administrators_set_sparks_settings(connect, dipper):
         open_session("root")("SET spark.master=local")
 
 
+def test_workers_ask_the_schema_registry(remote, kafka, registry, new_topic):
+    properties = {
+        "kafka.serde.class": "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+        "dipper.schema.registry.url": registry.url,
+    }
+    remote(kafka.table("typed", "id INT, note STRING", new_topic(partitions=2), properties))
+    remote("INSERT INTO typed (id, note) SELECT id, note FROM orders")
+    assert remote("SELECT id, note FROM typed ORDER BY id") == remote("SELECT id, note FROM orders ORDER BY id")
+
+
 def test_a_bad_record_gives_the_same_message_and_is_not_shown_to_spark(remote, local, kafka, new_topic, event_log):
     topic = new_topic([{"n": 1}] * 50 + [{"n": PLANTED}] + [{"n": 2}] * 50)
     remote(kafka.table("flawed", "n INT", topic))
     remote(MANY_TASKS)
 
     def message(connection, query):
-        return re.search(r'errorMessage=(.*?)\), operationHandle|errorMessage=(.*)', denial(connection, query))[0]
+        return re.search(r"errorMessage=(.*?)\), operationHandle|errorMessage=(.*)", denial(connection, query))[0]
 
     for query in ("SELECT sum(n) FROM flawed", "SELECT a.n FROM flawed a JOIN flawed b USING (n) GROUP BY a.n"):
         assert PLANTED in message(local, query)
@@ -323,7 +348,12 @@ def test_the_shell_shows_tasks_cancels_them_and_leaves_no_process_when_killed(sh
         wait_until(lambda: re.match(r"9 of 12 tasks, .*; \d on \S+", shell.lines[-1]), "the progress showed")
         shell.type("\x03")
         shell.await_prompt()
-        stats = json.loads(next(line for line in shell.enter("SELECT day FROM orders GROUP BY day;") if "tasks" in line).partition(',"columns"')[0] + "}")
+        stats = json.loads(
+            next(line for line in shell.enter("SELECT day FROM orders GROUP BY day;") if "tasks" in line).partition(
+                ',"columns"'
+            )[0]
+            + "}"
+        )
         assert stats["tasks"] == sum(worker["scans"] for worker in stats["workers"].values()) == 3
         processes = descendants(shell.process.pid)
         assert {"python3", "java"} <= {Path(f"/proc/{each}/comm").read_text().strip() for each in processes}
@@ -364,16 +394,27 @@ def test_a_master_that_does_not_serve_is_named(dipper, spark):
         assert f"did not start on {master} within 4 s" in failure(master, "SET dipper.spark.timeout.ms=4000;")
 
 
+def test_without_a_master_it_runs_on_this_machine(shop, spark):
+    done = shop.call("--stats", "-e", f"{ON_SPARK} SELECT max(id) FROM orders", **spark.environment)
+    assert done.stdout.split() == ["_c0", str(ORDERS - 1)], done.stderr
+    assert json.loads(done.stderr.splitlines()[-1])["workers"] == {"local": {"tasks": 1, "scans": 1, "shuffles": 0}}
+
+
 def test_a_worker_of_another_version_is_refused(shop, spark, tmp_path):
     other = tmp_path / "worker"
     subprocess.run(["cp", "-rs", RUNTIME, other], check=True)
     library = next(other.rglob("libdipper.so"))
-    for file, content in [(library, library.read_bytes().replace(b"task format 1", b"task format 0")), (other / "bin/python3", (RUNTIME / "bin/python3").read_bytes())]:
+    for file, content in [
+        (library, library.read_bytes().replace(b"task format 1", b"task format 0")),
+        (other / "bin/python3", (RUNTIME / "bin/python3").read_bytes()),
+    ]:
         mode = file.stat().st_mode
         file.unlink()
         file.write_bytes(content)
         file.chmod(mode)
-    script = f"{ON_SPARK} SET spark.master=local[1]; SET spark.pyspark.python={other}/bin/python3; SELECT max(id) FROM orders"
+    script = f"{ON_SPARK} SET spark.pyspark.python={other}/bin/python3; SELECT max(id) FROM orders"
     done = shop.call("-e", script, **spark.environment)
-    assert re.search("the driver is Dipper .* format 1 .*, but a worker is Dipper .* format 0", done.stderr), done.stderr
+    assert re.search("the driver is Dipper .* format 1 .*, but a worker is Dipper .* format 0", done.stderr), (
+        done.stderr
+    )
     shutil.rmtree(other)

@@ -1,9 +1,10 @@
 /* Dipper as a library. It is plain C, and rows cross it in Arrow's C data interface.
  *
- * Text is UTF-8. A call that can fail returns NULL or an error, which the caller frees. Whoever is given an ArrowSchema
- * or an ArrowArray releases it. A connection may be shared between threads; a result or a task may not, except that any
- * thread may cancel a result. Loading the library raises the default stack size of new threads to 256 MiB of address
- * space, which the deepest queries need. */
+ * Text is UTF-8. A call that can fail returns NULL or an error, which the caller frees. Freeing or closing NULL does
+ * nothing. Whoever is given an ArrowSchema or an ArrowArray releases it. A connection may be shared between threads; a
+ * result or a task may not, except that any thread may cancel a result. Loading the library raises the default stack
+ * size of new threads to 256 MiB of address space, which the deepest queries need. The process must ignore SIGPIPE, as
+ * Python does. */
 #ifndef DIPPER_DIPPER_H
 #define DIPPER_DIPPER_H
 
@@ -77,8 +78,8 @@ void dipper_disconnect(dipper_connection* connection);
 /* The oldest notice that has not been taken, or NULL. It lasts until this thread takes another. */
 const char* dipper_take_notice(dipper_connection* connection);
 
-/* Gets a batch of the arguments, and the schema of a batch of one column, which it fills in `result`. It returns NULL, or
- * a message that stays valid until the thread's next call. Several threads may call it at once. */
+/* Gets a batch of the arguments, and the schema of a batch of one column, which it fills in `result`. It returns NULL,
+ * or a message that stays valid until the thread's next call. Several threads may call it at once. */
 typedef const char* (*dipper_batch_function)(void* context, struct ArrowSchema* arguments_schema,
                                              struct ArrowArray* arguments, struct ArrowSchema* result_schema,
                                              struct ArrowArray* result);
@@ -113,7 +114,8 @@ typedef enum {
  * batch is made ahead, so a result that is not read takes no more memory. */
 dipper_error* dipper_wait(dipper_result* result, int milliseconds, dipper_state* state);
 void dipper_take_batch(dipper_result* result, struct ArrowArray* batch);
-/* These are for after DIPPER_WORKING. A statement without rows has no columns. A type is HiveQL, or NULL past the last. */
+/* These are for after DIPPER_WORKING. A statement without rows has no columns. A type is HiveQL, or NULL past the last.
+ */
 dipper_error* dipper_result_schema(dipper_result* result, struct ArrowSchema* schema);
 const char* dipper_column_type(dipper_result* result, size_t column);
 

@@ -52,7 +52,7 @@ def _close(handle: ctypes.c_void_p, _connection: Connection) -> None:
 
 
 class Result:
-    """It is made once the statement has ended or has its first rows. Any exception while it waits stops the statement."""
+    """It is made once the statement has ended or has its first rows. An exception in a wait stops the statement."""
 
     def __init__(
         self,

@@ -46,7 +46,8 @@ struct dipper_connection {  // NOLINT(readability-identifier-naming)
   }
 
   [[nodiscard]] session::Settings settings_of(const dipper_options& options) const {
-    Properties all = session::starting_settings(std::nullopt, properties_of(options.client, options.client_count), notice);
+    Properties all =
+        session::starting_settings(std::nullopt, properties_of(options.client, options.client_count), notice);
     for (const auto& [key, value] : std::span(options.settings, options.setting_count)) {
       all[session::normal_key(key)] = value;
     }

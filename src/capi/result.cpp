@@ -36,7 +36,9 @@ void dipper_result::produce(const std::stop_token& stop) {
     // Rows that trickle are not held back for long, and a batch of very large rows ends early too.
     const auto due = Job::Clock::now() + (result.is_live ? 0ms : 100ms);
     const std::unique_ptr<dipper::engine::ArrowBatch> batch = dipper::engine::ArrowBatch::of(result.columns);
-    const auto add = [&](const auto& rows, std::size_t first, std::size_t count) { batch->add(rows.columns, first, count); };
+    const auto add = [&](const auto& rows, std::size_t first, std::size_t count) {
+      batch->add(rows.columns, first, count);
+    };
     std::size_t rows = 0;
     while (has_more && rows < kBatchRows && (rows == 0 || Job::Clock::now() < due)) {
       const std::size_t count = job->fetch(kBatchRows - rows, add);
@@ -85,9 +87,9 @@ const char* dipper_column_type(dipper_result* result, std::size_t column) {
 void dipper_get_progress(dipper_result* result, dipper_progress* progress) {
   const Job::Status status = result->job->status();
   const dipper::session::Stats& stats = status.stats;
-  *progress = {stats.rows,        stats.records_read,         status.progress.records_planned,
-               stats.bytes_fetched, stats.files_read,         stats.bad_records,
-               stats.tasks.done,  stats.tasks.planned, stats.elapsed_ms / 1000};
+  *progress = {stats.rows,          stats.records_read,  status.progress.records_planned,
+               stats.bytes_fetched, stats.files_read,    stats.bad_records,
+               stats.tasks.done,    stats.tasks.planned, stats.elapsed_ms / 1000};
 }
 
 void dipper_cancel(dipper_result* result) { result->job->cancel(); }

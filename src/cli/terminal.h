@@ -9,7 +9,6 @@
 /// Standard output and error, which a line of progress may share a screen with. Thread-safe.
 namespace dipper::cli {
 
-
 /// In cells, or 0 if the descriptor is no terminal.
 std::size_t terminal_width(int descriptor);
 /// Whether it is a terminal that can move its cursor.

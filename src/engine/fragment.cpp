@@ -41,8 +41,10 @@ std::string task_version() {
 
 /// Whole waves of tasks, each of at most `most` units, unless they would get fewer than `least`.
 std::uint64_t share_of(std::uint64_t total, std::size_t slots, std::uint64_t least, std::uint64_t most) {
-  const std::uint64_t tasks = ((total / (most * slots)) + 1) * slots;
-  return std::max((total / tasks) + 1, least);
+  const auto rounded_up = [&](std::uint64_t divisor) {
+    return std::max<std::uint64_t>((total + divisor - 1) / divisor, 1);
+  };
+  return std::max(rounded_up(rounded_up(most * slots) * slots), least);
 }
 
 }  // namespace
@@ -52,9 +54,10 @@ std::string Fragment::save() const { return to_cbor({{"version", task_version()}
 Fragment Fragment::load(std::string_view bytes) {
   const auto json = nlohmann::json::from_cbor(bytes);
   if (json.at("version") == task_version()) return json.at("fragment");
-  throw Error(ErrorCode::Unsupported,
-              fmt::format("the driver is {}, but a worker is {}", json.at("version").get<std::string>(), task_version()),
-              Hint{"give the workers the driver's version, or unset spark.pyspark.python so that they are sent it"});
+  throw Error(
+      ErrorCode::Unsupported,
+      fmt::format("the driver is {}, but a worker is {}", json.at("version").get<std::string>(), task_version()),
+      Hint{"give the workers the driver's version, or unset spark.pyspark.python so that they are sent it"});
 }
 
 std::string TaskSplit::save() const { return to_cbor(*this); }
@@ -64,8 +67,9 @@ TaskSplit TaskSplit::load(std::string_view bytes) { return nlohmann::json::from_
 std::vector<TaskSplit> split_topic(const scan::Plan& plan, const Spread& spread, std::size_t slots) {
   constexpr std::int64_t kMostTasks = 1'000'000;
   const std::int64_t total = scan::total_offsets(plan.ranges);
-  const std::int64_t chosen = spread.split_offsets > 0 ? spread.split_offsets
-                                                       : static_cast<std::int64_t>(share_of(total, slots, 100'000, 5'000'000));
+  const std::int64_t chosen = spread.split_offsets > 0
+                                  ? spread.split_offsets
+                                  : static_cast<std::int64_t>(share_of(total, slots, 100'000, 5'000'000));
   const std::int64_t share = std::max(chosen, total / kMostTasks);
   const bool may_cut = !plan.table->is_latest_per_key();
   std::vector<TaskSplit> splits(1);

@@ -29,11 +29,11 @@ namespace engine {
 
 std::string save_plan(const scan::Plan& plan) {
   return to_cbor({{"table", plan.table->portable_definition()},
-                           {"topic", plan.snapshot.info.topic},
-                           {"logs", plan.snapshot.logs},
-                           {"ranges", plan.ranges},
-                           {"filter", plan.filter},
-                           {"is_guarded", plan.is_guarded}});
+                  {"topic", plan.snapshot.info.topic},
+                  {"logs", plan.snapshot.logs},
+                  {"ranges", plan.ranges},
+                  {"filter", plan.filter},
+                  {"is_guarded", plan.is_guarded}});
 }
 
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {

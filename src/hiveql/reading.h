@@ -17,7 +17,8 @@ enum class Quoting : std::uint8_t {
   Escaping,
 };
 
-/// The value of a `?` under Hive's quoting, and otherwise of `$1`, `$2` and so on. It enters the tree as a constant, and is never read as SQL.
+/// The value of a `?` under Hive's quoting, and otherwise of `$1`, `$2` and so on. It enters the tree as a constant,
+/// and is never read as SQL.
 struct Parameter {
   /// One without parts.
   Type type = Kind::String;

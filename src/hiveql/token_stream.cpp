@@ -60,7 +60,9 @@ std::string_view TokenStream::text_since(Position start) const {
   Lexer hives(text);
   for (Token token = ours.next(); token.kind != Token::Kind::End; token = ours.next()) {
     const bool is_plain = token.kind != Token::Kind::Parameter && text[token.position.offset] != '"';
-    if (reading_.quoting == Quoting::Hive ? token.kind != Token::Kind::Parameter : is_plain && hives.next().text == token.text) continue;
+    if (reading_.quoting == Quoting::Hive ? token.kind != Token::Kind::Parameter
+                                          : is_plain && hives.next().text == token.text)
+      continue;
     throw Error(ErrorCode::Unsupported, "a stored statement must read the same under Hive's quoting",
                 Hint{"put names in backticks, and leave out parameters, backslashes and doubled quotes"},
                 Position{start.offset + token.position.offset});
@@ -156,8 +158,7 @@ const Parameter& TokenStream::parameter() {
   parameters_read_ = std::max(parameters_read_, number);
   if (number >= 1 && number <= reading_.parameters.size()) return reading_.parameters[number - 1];
   const std::string shown = reading_.quoting == Quoting::Hive ? "? number " + token.text : excerpt("$" + token.text);
-  throw Error(ErrorCode::Syntax, "no value was given for the parameter " + shown,
-              token.position);
+  throw Error(ErrorCode::Syntax, "no value was given for the parameter " + shown, token.position);
 }
 
 std::int64_t TokenStream::whole_number() {

@@ -1,12 +1,11 @@
 #include "kafka/login.h"
 
-#include "net/bundle.h"
-
 #include <fmt/format.h>
 
 #include <utility>
 
 #include "common/text.h"
+#include "net/bundle.h"
 
 namespace dipper::kafka {
 

@@ -34,10 +34,13 @@ Layout::Layout(Definition of)
       columns(definition.columns),
       keys(definition.keys),
       file_bytes(integer_property(definition.properties, "dipper.file.bytes", 128 << 20, 1, INT64_MAX)),
-      text(definition.serde == kParquetSerde ? nullptr : text_format(definition.serde, {definition.columns, definition.properties})),
+      text(definition.serde == kParquetSerde
+               ? nullptr
+               : text_format(definition.serde, {definition.columns, definition.properties})),
       header_lines(integer_property(definition.properties, "skip.header.line.count", 0, 0, kMaxSkippedLines)),
       footer_lines(integer_property(definition.properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
-      bad_records(static_cast<BadRecords>(choice_property(definition.properties, "dipper.bad.records", {"fail", "null", "skip"}))),
+      bad_records(static_cast<BadRecords>(
+          choice_property(definition.properties, "dipper.bad.records", {"fail", "null", "skip"}))),
       by_position(boolean_property(definition.properties, "parquet.column.index.access", false)) {
   const std::initializer_list<std::string_view> codecs{"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"};
   compression = std::data(codecs)[choice_property(definition.properties, "parquet.compression", codecs)];

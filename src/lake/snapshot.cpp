@@ -124,7 +124,8 @@ std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, con
     return each.stamp != file.stamp || !storage::base_name(each.path).starts_with(kRetiredPrefix);
   });
   if (retired.files.size() > 1) {
-    throw Error(ErrorCode::Conflict, fmt::format("another writer replaced {} during the query", utf8::repair(file.path)),
+    throw Error(ErrorCode::Conflict,
+                fmt::format("another writer replaced {} during the query", utf8::repair(file.path)),
                 Hint{"run the statement again"});
   }
   if (!retired.files.empty()) reader = storage.open(retired.files[0].path);

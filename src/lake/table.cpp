@@ -28,7 +28,8 @@ std::shared_ptr<const Table> Table::far_from_home(Definition definition, const s
 }
 
 std::unique_ptr<storage::Reader> Table::open(const DataFile& file) const {
-  return snapshot_ ? snapshot_->open(file.file) : open_without_log(*storage::local_storage(/*durable=*/false), file.file);
+  return snapshot_ ? snapshot_->open(file.file)
+                   : open_without_log(*storage::local_storage(/*durable=*/false), file.file);
 }
 
 std::vector<DataFile> Table::files(std::span<const Partition> partitions) const {
@@ -85,7 +86,8 @@ std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, boo
   std::vector<Partition> partitions;
   for (const auto& [name, each] : listed) partitions.push_back(*each[0].partition);
   auto table = std::make_shared<Table>(
-      layout_, [partitions](const std::string& /*prefix*/) { return partitions; }, snapshot_, counters_, notice_, is_private_);
+      layout_, [partitions](const std::string& /*prefix*/) { return partitions; }, snapshot_, counters_, notice_,
+      is_private_);
   table->listed_ = std::move(listed);
   table->keeps_every_column_ = keeps_every_column;
   return table;

@@ -30,8 +30,9 @@ void add(State& state, const std::string& name, bool temporary, catalog::Functio
     state.temporary_functions[name] = function;
     check();
     return state.workspace->change([&](Preferences& kept) {
- kept.host_functions.erase(name);
- kept.temporary_functions[name] = std::move(function); });
+      kept.host_functions.erase(name);
+      kept.temporary_functions[name] = std::move(function);
+    });
   }
   state.transact([&] {
     state.require_database(function.database);
@@ -97,8 +98,9 @@ Result run(State& state, const hiveql::DropFunction& drop) {
     }
   } else if (drop.temporary) {
     state.workspace->change([&](Preferences& kept) {
- kept.temporary_functions.erase(drop.name);
- kept.host_functions.erase(drop.name); });
+      kept.temporary_functions.erase(drop.name);
+      kept.host_functions.erase(drop.name);
+    });
   } else {
     state.catalog.remove_function(database, name);
   }

@@ -110,7 +110,9 @@ std::shared_ptr<Job> Session::prepare(Request request) {
 
 std::shared_ptr<Job> Session::divide(Request request, std::size_t slots) {
   const std::string text = request.text;
-  const auto act = [slots](State& state, const hiveql::Statement& query) { return divide_statement(state, query, slots); };
+  const auto act = [slots](State& state, const hiveql::Statement& query) {
+    return divide_statement(state, query, slots);
+  };
   return make_job(text, on_parsed(std::move(request), act), origin_);
 }
 

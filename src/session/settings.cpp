@@ -190,7 +190,8 @@ void check_property(std::string_view key, const std::string& value) {
   if (key == "hive.local.time.zone") zone_named(trim(value));
   if (key == kTimeoutKey) duration_property({{std::string(key), value}}, key, {}, std::chrono::seconds(1));
   if (parse_number<std::int64_t>(known->otherwise)) {
-    integer_property({{std::string(key), value}}, key, 0, 0, key == "dipper.file.bytes" || key == "dipper.spark.split.bytes" ? INT64_MAX : INT32_MAX);
+    integer_property({{std::string(key), value}}, key, 0, 0,
+                     key == "dipper.file.bytes" || key == "dipper.spark.split.bytes" ? INT64_MAX : INT32_MAX);
   }
   if (known->choices.empty() || std::ranges::count(split(known->choices, '|'), lower(trim(value))) > 0) return;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be {}", key, excerpt(value)),

@@ -48,9 +48,9 @@ std::vector<Value> job_row(const Job& job, const formats::TimeZone& zone) {
           count(status.stats.rows),
           Value::of_text(job.statement()),
           status.error ? Value::of_text(utf8::repair(status.error->what())) : Value(),
- count(status.progress.tasks.done),
- count(status.progress.tasks.planned),
- Value::of_items(std::move(workers))};
+          count(status.progress.tasks.done),
+          count(status.progress.tasks.planned),
+          Value::of_items(std::move(workers))};
 }
 
 }  // namespace
@@ -71,9 +71,9 @@ Result run(State& state, const hiveql::ShowJobs& show) {
                         {"rows", Kind::BigInt},
                         {"statement", Kind::String},
                         {"error", Kind::String},
-{"tasks_done", Kind::BigInt},
-{"tasks", Kind::BigInt},
-{"workers", Type::map(Kind::String, Kind::BigInt)}},
+                        {"tasks_done", Kind::BigInt},
+                        {"tasks", Kind::BigInt},
+                        {"workers", Type::map(Kind::String, Kind::BigInt)}},
                        std::move(rows));
 }
 

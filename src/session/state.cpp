@@ -242,8 +242,8 @@ std::shared_ptr<const scan::Table> State::compile(const Table& table) {
 }
 
 std::shared_ptr<const lake::Layout> State::layout(const Table& table) const {
-  return std::make_shared<lake::Layout>(lake::Definition{name_of(table), fields_of(table.columns), fields_of(table.partition_keys),
-                                        table.serde, properties_of(table)});
+  return std::make_shared<lake::Layout>(lake::Definition{
+      name_of(table), fields_of(table.columns), fields_of(table.partition_keys), table.serde, properties_of(table)});
 }
 
 std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
@@ -260,7 +260,8 @@ std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
     return found;
   };
   const bool is_private = table.temporary || (table.database == kAuditDatabase && table.id == 0);
-  return rows = std::make_shared<lake::Table>(layout(table), partitions, snapshot, file_counters, notice_once(), is_private);
+  return rows = std::make_shared<lake::Table>(layout(table), partitions, snapshot, file_counters, notice_once(),
+                                              is_private);
 }
 
 void State::remark_on_folders(const Table& table) {

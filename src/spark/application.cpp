@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <nlohmann/json.hpp>
+#include <spawn.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -39,10 +39,11 @@ pid_t spawn_driver(const Launch& launch, const Descriptor& input) {
   pid_t process = 0;
   const int problem = posix_spawnp(&process, arguments[0], &files, &attributes, arguments.data(), environ);
   if (problem == 0) return process;
-  throw Error(ErrorCode::ServerUnreachable,
-              fmt::format("cannot start Spark's driver with {}: {}", words[0], std::generic_category().message(problem)),
-              Hint{"keep lib/dipper beside the program's folder, or SET spark.pyspark.driver.python to a Python that "
-                   "has the package dipper"});
+  throw Error(
+      ErrorCode::ServerUnreachable,
+      fmt::format("cannot start Spark's driver with {}: {}", words[0], std::generic_category().message(problem)),
+      Hint{"keep lib/dipper beside the program's folder, or SET spark.pyspark.driver.python to a Python that "
+           "has the package dipper"});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "spark/channel.h"
 
-#include <poll.h>
 #include <nlohmann/json.hpp>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -49,7 +49,8 @@ void Channel::send(const Descriptor& end) {
   char byte = 0;
   iovec data{&byte, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof number)> control{};
-  const msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
   rights->cmsg_len = CMSG_LEN(sizeof number);
   rights->cmsg_level = SOL_SOCKET;

@@ -85,7 +85,8 @@ class SparkCluster final : public engine::Cluster {
 
 std::shared_ptr<engine::Cluster> cluster_for(std::shared_ptr<Application> application, std::string job_id,
                                              std::string description, const Cancellation& cancellation) {
-  return std::make_shared<SparkCluster>(std::move(application), std::move(job_id), std::move(description), cancellation);
+  return std::make_shared<SparkCluster>(std::move(application), std::move(job_id), std::move(description),
+                                        cancellation);
 }
 
 }  // namespace dipper::spark

@@ -51,7 +51,9 @@ class Driver:
             raise self.launch.no_answer() from None
 
     def has_failed(self) -> bool:
-        return not self.application.done() or bool(self.application.exception()) or self.application.result().has_ended()
+        return (
+            not self.application.done() or bool(self.application.exception()) or self.application.result().has_ended()
+        )
 
     def stop(self) -> None:
         """Spark's JVM is in this process's group."""

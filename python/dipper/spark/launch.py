@@ -46,7 +46,7 @@ def _installed_pyspark() -> str | None:
     return None
 
 
-def _find_spark() -> None:
+def _find_spark() -> Path:
     home = os.environ.get("SPARK_HOME") or _installed_pyspark()
     hint = "set SPARK_HOME to Spark's folder, or run pip install pyspark"
     if not home:
@@ -58,6 +58,13 @@ def _find_spark() -> None:
         raise Refusal(f"Spark needs Java, and there is no {java}", "install Java 17 or later, and set JAVA_HOME")
     os.environ["SPARK_HOME"] = home
     sys.path[:0] = map(str, Path(home, "python/lib").glob("*.zip"))
+    return Path(home)
+
+
+def _default_master(home: Path) -> str:
+    defaults = Path(os.environ.get("SPARK_CONF_DIR", home / "conf"), "spark-defaults.conf")
+    text = defaults.read_text("utf-8-sig", "replace") if defaults.exists() else ""
+    return str(["local[*]", *re.findall(r"^\s*spark\.master[\s=:]+(\S+)", text, re.MULTILINE)][-1])
 
 
 @dataclass
@@ -70,7 +77,7 @@ class Launch:
 
     @property
     def master(self) -> str:
-        return self.settings.get("spark.master", "the default master")
+        return self.settings.get("spark.master", "").strip()
 
     def start(self, threads: Executor) -> Application:
         if self.version != dipper.__version__:
@@ -78,14 +85,15 @@ class Launch:
                 f"this is Dipper {self.version}, but {sys.executable} has the package dipper {dipper.__version__}",
                 "install the same version there, or unset spark.pyspark.driver.python",
             )
-        _find_spark()
+        self.settings.setdefault("spark.master", _default_master(_find_spark()))
         self._check_master()
         from pyspark import SparkConf, SparkContext
         from pyspark.java_gateway import launch_gateway
 
         from dipper.spark.application import Application
 
-        settings = {"spark.ui.showConsoleProgress": "false"} | self.settings | self._for_workers()
+        settings = {"spark.ui.showConsoleProgress": "false", **self.settings, "spark.master": self.master}
+        settings |= self._for_workers()
         # Some settings must be known before the JVM starts, which puts them on its command line.
         shown = [(key, value) for key, value in settings.items() if not SECRET.search(f"{key}={value}")]
         gateway = launch_gateway(SparkConf(loadDefaults=False).setAll(shown))
@@ -116,8 +124,10 @@ class Launch:
 
     def _check_master(self) -> None:
         """Spark itself tries a closed port for a minute."""
-        if not self.settings.get("spark.master", "local").startswith(("local", "spark://", "yarn", "k8s://")):
-            raise Refusal(f"Spark has no master {self.master}", "SET spark.master to local[*], spark://, yarn or k8s://")
+        if not self.master.startswith(("local", "spark://", "yarn", "k8s://")):
+            raise Refusal(
+                f"Spark has no master {self.master}", "SET spark.master to local[*], spark://, yarn or k8s://"
+            )
         if not self.master.startswith("spark://"):
             return
         for address in self.master.removeprefix("spark://").split(","):

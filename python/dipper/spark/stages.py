@@ -131,7 +131,9 @@ class Graph:
             self.broadcasts.append(self.context.broadcast(stage.broadcast))
         broadcast = self.broadcasts[-1] if stage.broadcast else None
         reads_splits, is_local = stage.source == "splits", self.context.master.startswith("local")
-        work = Work(self.job, stage.id, stage.fragment, reads_splits, broadcast, buckets, allowance, self.reports, is_local)
+        work = Work(
+            self.job, stage.id, stage.fragment, reads_splits, broadcast, buckets, allowance, self.reports, is_local
+        )
         return unpickled(self._input_of(stage).mapPartitionsWithIndex(work.run))
 
     def _input_of(self, stage: Stage) -> RDD[bytes]:

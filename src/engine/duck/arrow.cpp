@@ -111,7 +111,8 @@ void import_column(ArrowArray& batch, formats::ColumnWriter& into, std::size_t r
   duckdb::ArrowArrayWrapper owner;
   owner.arrow_array = std::exchange(batch, {});
   if (std::cmp_not_equal(owner.arrow_array.length, rows)) {
-    throw Error(ErrorCode::InvalidArgument, fmt::format("it gave {} values for {} rows", owner.arrow_array.length, rows));
+    throw Error(ErrorCode::InvalidArgument,
+                fmt::format("it gave {} values for {} rows", owner.arrow_array.length, rows));
   }
   duckdb::ArrowSchemaWrapper schema;
   duckdb::ClientProperties options = duck::arrow_options();

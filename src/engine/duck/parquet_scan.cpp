@@ -232,7 +232,9 @@ void register_parquet_scan(duckdb::ExtensionLoader& loader) {
     plan.narrow(client, get, filters);
     data->Cast<MultiFileBindData>().file_list = duckdb::make_shared_ptr<FileList>(std::move(plan));
   };
-  function.to_string = [](duckdb::TableFunctionToStringInput& input) { return parquet_plan(*input.bind_data).describe(); };
+  function.to_string = [](duckdb::TableFunctionToStringInput& input) {
+    return parquet_plan(*input.bind_data).describe();
+  };
   function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
                           const TableFunction& /*function*/) { parquet_plan(*data).serialize(out); };
   function.deserialize = [](duckdb::Deserializer& in, TableFunction& /*function*/) {

@@ -56,8 +56,8 @@ Term bind_merger(duckdb::ClientContext& client, const char* name, Term partial) 
 }
 
 Term or_zero(Term count) {
-  auto first = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_COALESCE,
-                                                                  count->return_type);
+  auto first =
+      duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_COALESCE, count->return_type);
   first->children.push_back(std::move(count));
   first->children.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(0)));
   return first;
@@ -138,7 +138,9 @@ Cutter::Part Cutter::cut_aggregate(Plan& step, Part input) {
   const std::string_view keyless = is_total ? "an aggregate without GROUP BY cannot be merged from parts"
                                             : "the grouping sets have no key in common";
   const bool has_distinct = std::ranges::any_of(whole.expressions, is_distinct);
-  const auto reads_rows = [](const Term& call) { return !is_distinct(call) || !std::ranges::all_of(as_call(call).children, &duckdb::Expression::IsFoldable); };
+  const auto reads_rows = [](const Term& call) {
+    return !is_distinct(call) || !std::ranges::all_of(as_call(call).children, &duckdb::Expression::IsFoldable);
+  };
 
   Part part;
   if (!input.stage || !std::ranges::all_of(whole.expressions, can_halve) ||

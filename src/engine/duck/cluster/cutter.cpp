@@ -140,7 +140,8 @@ std::size_t Cutter::slots() {
 Stage Cutter::seal(Plan step, Part part, Fragment fragment, const std::string& fate) {
   Stage stage = std::move(part.stage.value());
   if (lines_) {
-    add_section(*lines_, fmt::format("Stage {}: {}, {}", stage.id, counted(stage.tasks, "task"), fate), std::move(step));
+    add_section(*lines_, fmt::format("Stage {}: {}, {}", stage.id, counted(stage.tasks, "task"), fate),
+                std::move(step));
     return stage;
   }
   forget_ranges(*step);
@@ -172,7 +173,8 @@ Cutter::Part Cutter::to_driver(Plan& step, Part part, std::string_view reason) {
   const Stage stage = seal(swap_for_exchange(step, id, fmt::format("from stage {}", id)), std::move(part),
                            {.dealing = {id}}, "to the driver");
   // The run ends with the scan that takes it.
-  if (!lines_) running_.exchanges[id].open = [run = start_gathering(stage, spread_)]() mutable { return std::move(run); };
+  if (!lines_)
+    running_.exchanges[id].open = [run = start_gathering(stage, spread_)]() mutable { return std::move(run); };
   return {.rows = rows};
 }
 
@@ -258,8 +260,9 @@ Cutter::Shared Cutter::keep(Plan& step, Part part) {
 Cutter::Part Cutter::read_kept(Plan& step, const Shared& shared) {
   const Stage& kept = shared.kept.value();
   swap_for_exchange(step, kept.id, fmt::format("from stage {}", kept.id));
-  return {.stage = Stage{.id = spread_.ledger->new_id(), .source = Source::Chain, .tasks = kept.tasks, .inputs = {kept}},
-          .rows = shared.rows};
+  return {
+      .stage = Stage{.id = spread_.ledger->new_id(), .source = Source::Chain, .tasks = kept.tasks, .inputs = {kept}},
+      .rows = shared.rows};
 }
 
 void Cutter::note_renamed(const duckdb::vector<duckdb::ColumnBinding>& from, duckdb::LogicalOperator& to) {

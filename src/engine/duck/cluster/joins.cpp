@@ -40,7 +40,9 @@ std::vector<const duckdb::JoinCondition*> shuffle_conditions(const duckdb::Logic
   std::vector<const duckdb::JoinCondition*> chosen;
   if (step.type != duckdb::LogicalOperatorType::LOGICAL_COMPARISON_JOIN) return chosen;
   const auto& join = step.Cast<LogicalComparisonJoin>();
-  const auto is_null_safe = [](const auto& each) { return each.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM; };
+  const auto is_null_safe = [](const auto& each) {
+    return each.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+  };
   // IN is NULL or false by rows that do not match. Those lie with the same outer values, or witnesses stand for them.
   const bool is_in = join.join_type == JoinType::MARK && !std::ranges::all_of(join.conditions, is_null_safe);
   if (is_in && join.mark_types.empty() && join.conditions.size() > 1) return chosen;
@@ -68,7 +70,8 @@ Cutter::Part Cutter::cut_join(duckdb::LogicalOperator& step, std::vector<Part> i
     part = std::move(inputs[1 - side]);
     std::ranges::move(broadcast(step.children[side], std::move(inputs[side])),
                       std::back_inserter(part.stage->broadcast));
-  } else if (shuffle_conditions(step).empty() || std::ranges::all_of(inputs, [&](auto& one) { return is_small(one); })) {
+  } else if (shuffle_conditions(step).empty() ||
+             std::ranges::all_of(inputs, [&](auto& one) { return is_small(one); })) {
     part = on_driver(step, std::move(inputs), "a join has no equality to shuffle by, and no side to broadcast");
   } else if (!std::ranges::all_of(inputs, can_move)) {
     part = on_driver(step, std::move(inputs), "one side of a join is there, and is large");

@@ -179,8 +179,8 @@ Cutter::Part Cutter::cut_limit(LogicalOperator& step, Part input) {
       orders.push_back(top->orders[key].Copy());
     }
     Plan first = top != nullptr ? Plan(duckdb::make_uniq<duckdb::LogicalTopN>(std::move(orders), *needed, 0))
-                                : duckdb::make_uniq<duckdb::LogicalLimit>(duckdb::BoundLimitNode::ConstantValue(*needed),
-                                                                          duckdb::BoundLimitNode());
+                                : duckdb::make_uniq<duckdb::LogicalLimit>(
+                                      duckdb::BoundLimitNode::ConstantValue(*needed), duckdb::BoundLimitNode());
     step.children[0] = stack(std::move(first), std::move(step.children[0]));
   }
   Part part = to_driver(step.children[0], std::move(input));

@@ -147,15 +147,16 @@ class DuckTask final : public Task {
       throw Error(ErrorCode::LimitExceeded, "too many partitions");
     };
     const auto create = [&](const std::string& partition) {
+      // Nor must a task that outlives its statement make the folder again.
+      if (!storage->find(output.folder)) {
+        throw Error(ErrorCode::Storage, fmt::format("a worker does not see the folder {}", output.folder),
+                    Hint{"tables' files must lie at the same path on every machine"});
+      }
       const std::scoped_lock lock(mutex_);
       const std::string path = storage::child(output.folder, fmt::format("task-{}-{}", attempt, report_.files.size()));
       report_.files.push_back({partition, path});
       return storage->create(path);
     };
-    if (!storage->find(output.folder)) {
-      throw Error(ErrorCode::Storage, fmt::format("a worker does not see the folder {}", output.folder),
-                  Hint{"tables' files must lie at the same path on every machine"});
-    }
     const FileTarget target{layout, admit, create};
     report_.rows = count_of(start(Wrapping::into_target(), &target));
   }
@@ -171,7 +172,8 @@ class DuckTask final : public Task {
   TaskReport report_;
   bool has_too_many_partitions_ = false;
   Cancellation cancellation_;
-  std::shared_ptr<scan::Context> scans_ = std::make_shared<scan::Context>(Warm::get().clusters, cancellation_, notice());
+  std::shared_ptr<scan::Context> scans_ =
+      std::make_shared<scan::Context>(Warm::get().clusters, cancellation_, notice());
   std::shared_ptr<lake::Counters> file_counters_ = std::make_shared<lake::Counters>();
 
   std::shared_ptr<duckdb::DuckDB> instance_;
