@@ -101,7 +101,7 @@ class Standalone:
             "SPARK_LOCAL_DIRS": str(self.folder / name / "local"),
             "SPARK_SCALA_VERSION": "2.13",
         }
-        command = [spark_home() / "bin/spark-class", f"org.apache.spark.deploy.{program}", "--host", "127.0.0.1"]
+        command = [f"{spark_home()}/bin/spark-class", f"org.apache.spark.deploy.{program}", "--host", "127.0.0.1"]
         with (self.folder / f"{name}.log").open("ab") as log:
             self._processes[name] = subprocess.Popen(
                 [*command, *arguments], stdout=log, stderr=log, env=environment, cwd=self.folder, process_group=0

@@ -1,9 +1,11 @@
 """hive.execution.engine=spark, on a real standalone master with two workers. The local engine is the reference."""
 
 import json
+import os
 import random
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -212,6 +214,27 @@ def test_tasks_write_the_files_and_a_failed_write_leaves_none(remote, shop):
     assert {name for name in files_in(shop.home / "warehouse/copied") if "_dipper" not in name} == before
 
 
+def test_pipes_apply_changes_keep_bad_records_and_write_to_topics(remote, local, kafka, new_topic):
+    source = new_topic([{"k": n % 7, "n": "bad" if n == 50 else n} for n in range(100)])
+    remote(kafka.table("changes", "k INT, n INT", source, {"dipper.bad.records": "skip"}))
+    remote(kafka.table("doubled", "n INT", new_topic()))
+    remote(f"""{MANY_TASKS}; CREATE PIPE doubling AS INSERT INTO doubled (n) SELECT 2 * n FROM changes;
+        CREATE PIPE tracking PROPERTIES ('dipper.pipe.bad.records.table'='rejected')
+        AS APPLY CHANGES INTO newest FROM changes KEYS (k) SEQUENCE BY n STORED AS SCD TYPE 1;
+        RUN PIPE tracking; RUN PIPE doubling; RUN PIPE doubling""")
+    assert job_of(remote, "RUN PIPE tracking")["tasks"] > 3
+    assert sorted(local("SELECT k, n FROM newest")) == sorted((n % 7, n) for n in range(93, 100))
+    assert local("SELECT `__offset` FROM rejected") == [(50,)]
+    assert local("SELECT n FROM doubled") == [(2 * n,) for n in range(100) if n != 50]
+
+
+def test_several_sessions_share_the_application(connect, local):
+    queries = [query for query in QUERIES if "JOIN" in query and " mine" not in query][:6]
+    with ThreadPoolExecutor(len(queries)) as pool:
+        answers = list(pool.map(lambda session, query: session(query), [connect("boss") for _ in queries], queries))
+    assert list(map(Counter, answers)) == [Counter(local(query)) for query in queries]
+
+
 def test_a_worker_follows_a_file_that_a_commit_retires(remote, local):
     local(f"CREATE TABLE moving PARTITIONED BY (part) AS SELECT n, floor(sqrt(n / 2.5)) part FROM {numbers(4000)}")
     query = "SELECT count(*), sum(n) FROM moving"
@@ -389,15 +412,26 @@ def test_a_master_that_does_not_serve_is_named(dipper, spark):
     assert f"cannot reach Spark's master at spark://127.0.0.1:{closed}" in failure(f"spark://127.0.0.1:{closed}")
     assert "it has no port" in failure("spark://127.0.0.1")
     assert "Spark has no master nonsense" in failure("nonsense")
+    too_large = "SET spark.executor.memory=1000g; SET dipper.spark.timeout.ms=12000;"
+    assert f"{spark.url} has given no executor for 12 s" in failure(spark.url, too_large)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         master = f"spark://127.0.0.1:{silent.getsockname()[1]}"
         assert f"did not start on {master} within 4 s" in failure(master, "SET dipper.spark.timeout.ms=4000;")
 
 
-def test_without_a_master_it_runs_on_this_machine(shop, spark):
-    done = shop.call("--stats", "-e", f"{ON_SPARK} SELECT max(id) FROM orders", **spark.environment)
-    assert done.stdout.split() == ["_c0", str(ORDERS - 1)], done.stderr
-    assert json.loads(done.stderr.splitlines()[-1])["workers"] == {"local": {"tasks": 1, "scans": 1, "shuffles": 0}}
+def test_without_a_master_it_runs_on_this_machine_and_replaces_a_driver_that_dies(shop, spark):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    command = shop.command("--showHeader=false", "--stats")
+    with subprocess.Popen(command, **pipes, env=os.environ | spark.environment, text=True) as shell:
+        print(f"{ON_SPARK} SELECT max(id) FROM orders;", file=shell.stdin, flush=True)
+        assert shell.stdout.readline() == f"{ORDERS - 1}\n"
+        first = descendants(shell.pid)
+        os.kill(next(each for each in first if Path(f"/proc/{each}/comm").read_text() == "java\n"), signal.SIGKILL)
+        time.sleep(2)
+        rows, counters = shell.communicate("SELECT min(id) FROM orders")
+    assert rows == "0\n", counters
+    assert json.loads(counters.splitlines()[-1])["workers"] == {"local": {"tasks": 1, "scans": 1, "shuffles": 0}}
+    assert not any(map(is_alive, first))
 
 
 def test_a_worker_of_another_version_is_refused(shop, spark, tmp_path):

@@ -51,7 +51,7 @@ def warm_spark(bench: Bench, spark: Standalone) -> Iterator[Ask]:
 @contextmanager
 def warm_dipper(bench: Bench, settings: dict[str, str], *flags: str) -> Iterator[tuple[Ask, int]]:
     """Gives the process's id too."""
-    command = [DIPPER, "--home", bench.home, "--threads", str(THREADS), "--showHeader=false", *flags]
+    command = [str(DIPPER), "--home", str(bench.home), "--threads", str(THREADS), "--showHeader=false", *flags]
     command += [f"--hiveconf={key}={value}" for key, value in settings.items()]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 

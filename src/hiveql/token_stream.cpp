@@ -59,10 +59,9 @@ std::string_view TokenStream::text_since(Position start) const {
   Lexer ours(text, reading_.quoting);
   Lexer hives(text);
   for (Token token = ours.next(); token.kind != Token::Kind::End; token = ours.next()) {
-    const bool is_plain = token.kind != Token::Kind::Parameter && text[token.position.offset] != '"';
-    if (reading_.quoting == Quoting::Hive ? token.kind != Token::Kind::Parameter
-                                          : is_plain && hives.next().text == token.text)
-      continue;
+    const bool reads_alike =
+        reading_.quoting == Quoting::Hive || (text[token.position.offset] != '"' && hives.next().text == token.text);
+    if (token.kind != Token::Kind::Parameter && reads_alike) continue;
     throw Error(ErrorCode::Unsupported, "a stored statement must read the same under Hive's quoting",
                 Hint{"put names in backticks, and leave out parameters, backslashes and doubled quotes"},
                 Position{start.offset + token.position.offset});

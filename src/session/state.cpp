@@ -100,7 +100,7 @@ engine::Job State::local_job(engine::Translation query) {
   return {std::move(query), scans, settings.is_on("dipper.plan.copy"), take_turn};
 }
 
-std::vector<std::vector<Value>> State::values_of(engine::Job query) {
+std::vector<std::vector<Value>> State::values_of(engine::Job query) const {
   std::vector<std::vector<Value>> values;
   const std::unique_ptr<engine::RowStream> stream = connection->run(std::move(query));
   while (const std::optional<formats::RowsView> rows = stream->next()) {

@@ -45,7 +45,7 @@ class State final : public engine::Names, public Preferences {
   [[nodiscard]] Progress progress();
   [[nodiscard]] Stats stats();
   /// Runs a query with a small result.
-  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Job query);
+  [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Job query) const;
 
   /// Throws UnknownName.
   void require_database(const std::string& name);

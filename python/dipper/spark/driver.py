@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import threading
+import time
 import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
@@ -25,11 +26,18 @@ class Driver:
         # py4j opens a connection for each thread, so they are used again.
         self.threads = ThreadPoolExecutor(max_workers=10_000)
         self.application: Future[Application] = self.threads.submit(self.launch.start, self.threads)
+        self.threads.submit(self.watch)
 
     def serve(self) -> None:
         while descriptors := socket.recv_fds(self.lifeline.socket, 1, 1)[1]:
             os.set_inheritable(descriptors[0], False)
             self.threads.submit(self.answer, Channel(descriptors[0]))
+
+    def watch(self) -> None:
+        """An application that ends while it is idle must not fail the next statement."""
+        while not self.application.result().has_ended():
+            time.sleep(0.5)
+        self.lifeline.send("ended")
 
     def answer(self, channel: Channel) -> None:
         with channel.socket, contextlib.suppress(ConnectionError):

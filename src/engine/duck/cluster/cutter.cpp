@@ -172,9 +172,10 @@ Cutter::Part Cutter::to_driver(Plan& step, Part part, std::string_view reason) {
   const double rows = part.rows;
   const Stage stage = seal(swap_for_exchange(step, id, fmt::format("from stage {}", id)), std::move(part),
                            {.dealing = {id}}, "to the driver");
-  // The run ends with the scan that takes it.
-  if (!lines_)
+  if (!lines_) {
+    // The run ends with the scan that takes it.
     running_.exchanges[id].open = [run = start_gathering(stage, spread_)]() mutable { return std::move(run); };
+  }
   return {.rows = rows};
 }
 
@@ -190,7 +191,8 @@ std::vector<std::string> Cutter::broadcast(Plan& step, Part part) {
   }
   Dealer dealer(run_plan(connection_, {std::move(source)}), {id});
   for (std::size_t bytes = 0; std::optional<Task::Piece> piece = dealer.next();) {
-    if ((bytes += batches.emplace_back(std::move(piece->batch)).size()) <= kMostBytes) continue;
+    bytes += batches.emplace_back(std::move(piece->batch)).size();
+    if (bytes <= kMostBytes) continue;
     throw Error(ErrorCode::LimitExceeded, fmt::format("the rows to broadcast take over {} MiB", kMostBytes >> 20),
                 Hint{fmt::format("SET dipper.spark.small.rows below {}, so that they are shuffled", dealer.rows())});
   }

@@ -32,7 +32,7 @@ double most_rows(JoinType kind, double left, double right) {
   using enum JoinType;
   if (kind == SEMI || kind == ANTI || kind == MARK || kind == SINGLE) return left;
   if (kind == RIGHT_SEMI || kind == RIGHT_ANTI) return right;
-  return std::max(left, 1.0) * std::max(right, 1.0) + (kind == OUTER ? 1 : 0);
+  return (std::max(left, 1.0) * std::max(right, 1.0)) + (kind == OUTER ? 1 : 0);
 }
 
 /// The conditions by which both inputs can be shuffled.
