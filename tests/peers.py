@@ -26,7 +26,7 @@ def read_folder(folder):
 
 
 @contextlib.contextmanager
-def spark_session(folder):
+def spark_session(folder, more=None):
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     builder = importlib.import_module("pyspark.sql").SparkSession.builder.master("local[1]")
     settings = {
@@ -40,5 +40,5 @@ def spark_session(folder):
         "spark.local.dir": str(folder),
     }
     os.environ["LC_ALL"] = "C.UTF-8"  # Java takes the encoding of file names from it.
-    with builder.config(map=settings).getOrCreate() as session:
+    with builder.config(map=settings | (more or {})).getOrCreate() as session:
         yield session

@@ -291,11 +291,9 @@ with dipper.connect({str(shop.home)!r}, settings={{**{spark.settings}, "hive.exe
 
 @pytest.fixture(scope="module")
 def session(db, packages, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(packages))
-        with spark_session(tmp_path_factory.mktemp("spark")) as opened:
-            importlib.import_module("dipper.spark").register(opened)
-            yield opened
+    with spark_session(tmp_path_factory.mktemp("spark"), {"spark.executorEnv.PYTHONPATH": str(packages)}) as opened:
+        importlib.import_module("dipper.spark").register(opened)
+        yield opened
 
 
 def test_the_data_source_gives_the_rows_that_sql_gives(db, session, shop):

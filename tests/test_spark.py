@@ -105,8 +105,16 @@ def test_queries_of_random_shapes_give_the_local_engines_rows(remote, local, rou
     remote(MINE)
     local(MINE)
     for _ in range(20 * rounds):
-        query, small = random_query(chance), chance.choice([0, 10, 1000])
-        assert Counter(remote(f"SET dipper.spark.small.rows={small}; {query}")) == Counter(local(query)), (small, query)
+        query, rows, size = random_query(chance), chance.choice([0, 10, 1000]), chance.choice([100, 10**6, 10**6])
+        script = f"SET dipper.spark.small.rows={rows}; SET dipper.spark.small.bytes={size}; {query}"
+        assert Counter(remote(script)) == Counter(local(query)), script
+
+
+def test_a_broadcast_that_turns_out_large_stays_on_the_driver(remote, local):
+    query = "SELECT o.id, c.name FROM orders o JOIN customers c ON o.customer = c.id"
+    remote("SET dipper.spark.small.rows=1000; SET dipper.spark.small.bytes=10")
+    assert Counter(remote(query)) == Counter(local(query))
+    assert "finishes on the driver" in str(remote(f"SHOW LOG FOR JOB '{job_of(remote, query)['id']}'"))
 
 
 def test_both_workers_scan_and_shuffle_under_the_jobs_id(remote, shop, event_log):

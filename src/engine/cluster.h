@@ -82,6 +82,8 @@ struct Spread {
   std::size_t shuffle_tasks = 0;
   /// No more rows than this are broadcast, or grouped on the driver to spare a shuffle.
   std::uint64_t small_rows = 0;
+  /// Rows that turn out to take more stay on the driver.
+  std::uint64_t small_bytes = 0;
   std::size_t task_threads = 1;
   std::uint64_t task_memory_bytes = 0;
 };

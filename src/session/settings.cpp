@@ -53,6 +53,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.schema.registry.timeout.ms", "15000"},
     {"dipper.snapshot.allow.empty", "false", kBoolean},
     {"dipper.spark.shuffle.tasks", "0"},
+    {"dipper.spark.small.bytes", "67108864"},
     {"dipper.spark.small.rows", "200000"},
     {"dipper.spark.split.bytes", "0"},
     {"dipper.spark.split.offsets", "0"},

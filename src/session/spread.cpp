@@ -33,6 +33,7 @@ engine::Spread spread_over(std::shared_ptr<engine::Cluster> cluster, State& stat
           .split_bytes = size("dipper.spark.split.bytes"),
           .shuffle_tasks = size("dipper.spark.shuffle.tasks"),
           .small_rows = size("dipper.spark.small.rows"),
+          .small_bytes = size("dipper.spark.small.bytes"),
           .task_threads = static_cast<std::size_t>(integer_property(spark, "spark.task.cpus", 1, 1)),
           .task_memory_bytes = size("dipper.spark.task.memory.mb") << 20};
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/duck/barriers.h"
 #include "engine/duck/cluster/dispatch.h"
@@ -41,6 +42,15 @@ void add_section(std::vector<std::string>& lines, std::string heading, Plan step
   add_taps(*step);
   remove_barriers(step);
   for (const std::string& line : plan_lines(step->ToString(duckdb::ExplainFormat::JSON))) lines.push_back("  " + line);
+}
+
+/// Keeps some batches and the dealer's others on the driver's disk, and returns how to read them.
+auto spooled(duckdb::ClientContext& client, const std::vector<std::string>& first, Dealer& rest) {
+  const std::filesystem::path spill = duckdb::DBConfig::GetConfig(client).options.temporary_directory;
+  const auto spool = std::make_shared<Spool>(spill.parent_path());
+  for (const std::string& batch : first) spool->add(batch);
+  while (const std::optional<Task::Piece> piece = rest.next()) spool->add(piece->batch);
+  return [spool] { return spool->read(); };
 }
 
 std::string counted(std::size_t count, std::string_view thing) {
@@ -107,11 +117,8 @@ Cutter::Held Cutter::hold() {
       held.kept = keep(root_.plan, std::move(part)).kept;
       for (const TaskReport& report : spread_.ledger->reports_of(held.kept->id)) held.rows += report.rows;
     } else {
-      const std::filesystem::path spill = duckdb::DBConfig::GetConfig(*connection_.context).options.temporary_directory;
-      const auto spool = std::make_shared<Spool>(spill.parent_path());
       Dealer dealer(run_plan(connection_, std::move(root_)), {id});
-      while (const std::optional<Task::Piece> piece = dealer.next()) spool->add(piece->batch);
-      held.open = [spool] { return spool->read(); };
+      held.open = spooled(*connection_.context, {}, dealer);
       held.rows = dealer.rows();
     }
     return {exchange_sql(id), (running_.exchanges[id] = std::move(held)).rows};
@@ -179,9 +186,8 @@ Cutter::Part Cutter::to_driver(Plan& step, Part part, std::string_view reason) {
   return {.rows = rows};
 }
 
-std::vector<std::string> Cutter::broadcast(Plan& step, Part part) {
-  constexpr std::size_t kMostBytes = 128 << 20;
-  to_driver(step, std::move(part));
+std::optional<std::vector<std::string>> Cutter::broadcast(Plan& step, Part& part) {
+  part = to_driver(step, std::move(part));
   const std::int64_t id = spread_.ledger->new_id();
   Plan source = swap_for_exchange(step, id, fmt::format("from broadcast {}", id));
   std::vector<std::string> batches;
@@ -190,24 +196,26 @@ std::vector<std::string> Cutter::broadcast(Plan& step, Part part) {
     return batches;
   }
   Dealer dealer(run_plan(connection_, {std::move(source)}), {id});
-  for (std::size_t bytes = 0; std::optional<Task::Piece> piece = dealer.next();) {
-    bytes += batches.emplace_back(std::move(piece->batch)).size();
-    if (bytes <= kMostBytes) continue;
-    throw Error(ErrorCode::LimitExceeded, fmt::format("the rows to broadcast take over {} MiB", kMostBytes >> 20),
-                Hint{fmt::format("SET dipper.spark.small.rows below {}, so that they are shuffled", dealer.rows())});
+  for (std::uint64_t bytes = 0; bytes <= spread_.small_bytes; bytes += batches.back().size()) {
+    std::optional<Task::Piece> piece = dealer.next();
+    if (!piece) return batches;
+    batches.push_back(std::move(piece->batch));
   }
-  return batches;
+  running_.exchanges[id].open = spooled(*connection_.context, batches, dealer);
+  running_.job.context->notice(
+      "some rows that were to be broadcast take more than dipper.spark.small.bytes, so the query finishes on the "
+      "driver; lower dipper.spark.small.rows to have them shuffled");
+  part.rows = HUGE_VAL;
+  return std::nullopt;
 }
 
 Cutter::Part Cutter::to_cluster(Plan& step, Part part) {
   if (part.stage || !is_small(part)) return part;
-  const double rows = part.rows;
-  std::vector<std::string> batches = broadcast(step, std::move(part));
-  return {.stage = Stage{.id = spread_.ledger->new_id(),
-                         .tasks = 1,
-                         .splits = {TaskSplit().save()},
-                         .broadcast = std::move(batches)},
-          .rows = rows};
+  if (std::optional<std::vector<std::string>> batches = broadcast(step, part)) {
+    part.stage = {
+        .id = spread_.ledger->new_id(), .tasks = 1, .splits = {TaskSplit().save()}, .broadcast = std::move(*batches)};
+  }
+  return part;
 }
 
 Cutter::Part Cutter::shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Keys> keys,

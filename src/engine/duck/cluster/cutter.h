@@ -63,8 +63,9 @@ class Cutter {
   Stage seal(Plan step, Part part, Fragment fragment, const std::string& fate);
   Plan swap_for_exchange(Plan& step, std::int64_t id, std::string origin);
   Part to_driver(Plan& step, Part part, std::string_view reason = {});
-  /// For a small part.
-  std::vector<std::string> broadcast(Plan& step, Part part);
+  /// For a small part. If it turns out large, this is empty, and the part is a large one on the driver.
+  std::optional<std::vector<std::string>> broadcast(Plan& step, Part& part);
+  /// Only a small part moves.
   Part to_cluster(Plan& step, Part part);
   /// Rows of the step's inputs with equal keys meet in one task. Only the last input may share witnesses.
   Part shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Keys> keys, bool with_witnesses);

@@ -67,9 +67,10 @@ Cutter::Part Cutter::cut_join(duckdb::LogicalOperator& step, std::vector<Part> i
   Part part;
   if (can_broadcast(0) || can_broadcast(1)) {
     const std::size_t side = can_broadcast(1) && (!can_broadcast(0) || inputs[1].rows <= inputs[0].rows) ? 1 : 0;
+    std::optional<std::vector<std::string>> batches = broadcast(step.children[side], inputs[side]);
+    if (!batches) return cut_join(step, std::move(inputs));
     part = std::move(inputs[1 - side]);
-    std::ranges::move(broadcast(step.children[side], std::move(inputs[side])),
-                      std::back_inserter(part.stage->broadcast));
+    std::ranges::move(*batches, std::back_inserter(part.stage->broadcast));
   } else if (shuffle_conditions(step).empty() ||
              std::ranges::all_of(inputs, [&](auto& one) { return is_small(one); })) {
     part = on_driver(step, std::move(inputs), "a join has no equality to shuffle by, and no side to broadcast");
@@ -77,6 +78,7 @@ Cutter::Part Cutter::cut_join(duckdb::LogicalOperator& step, std::vector<Part> i
     part = on_driver(step, std::move(inputs), "one side of a join is there, and is large");
   } else {
     for (const std::size_t side : {0, 1}) inputs[side] = to_cluster(step.children[side], std::move(inputs[side]));
+    if (!inputs[0].stage || !inputs[1].stage) return cut_join(step, std::move(inputs));
     rename_columns(step);
     std::vector<Keys> keys(2);
     bool needs_witnesses = false;

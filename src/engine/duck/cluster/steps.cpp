@@ -240,6 +240,7 @@ Cutter::Part Cutter::cut_set_operation(Plan& step, std::vector<Part> inputs) {
     inputs[index] = to_cluster(step->children[index], std::move(inputs[index]));
     keys.push_back(columns_of(*step->children[index]));
   }
+  if (!std::ranges::all_of(inputs, is_remote)) return on_driver(*step, std::move(inputs), "");
   if (!appends) return shuffle(step->children, std::move(inputs), std::move(keys), /*with_witnesses=*/false);
 
   const std::int64_t id = spread_.ledger->new_id();
