@@ -28,7 +28,6 @@ def build(preset: str = "release", *targets: str) -> Path:
     if preset == "release" and (not targets or "libdipper" in targets):
         build_runtime()
     if preset != "release" and not (runtime := folder / "lib/dipper").is_symlink():
-        # Spark's workers run the release build.
         runtime.parent.mkdir(exist_ok=True)
         runtime.symlink_to("../../lib/dipper")
     return folder / "bin"

@@ -35,5 +35,6 @@ def run(names: list[str], preset: str | None, long: bool) -> None:
     if UNIT in names:
         _run_units(build(preset or "asan", "unit_tests") / "unit_tests", long)
     if files := [f"tests/test_{name}.py" for name in names if name != UNIT]:
-        options = [f"--dipper={build(preset or 'release') / 'dipper'}", *(["--long"] if long else [])]
+        programs = build()  # Spark's workers and the Python package always run the release.
+        options = [f"--dipper={(build(preset) if preset else programs) / 'dipper'}", *(["--long"] if long else [])]
         subprocess.run([sys.executable, "-m", "pytest", *options, *files], cwd=ROOT, check=True)

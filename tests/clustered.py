@@ -4,6 +4,7 @@ import json
 import random
 from pathlib import Path
 
+from devtools.cache import ROOT
 from tests.harness import CASES, numbers, producer, send
 
 QUERIES = [line for line in (CASES / "spark.sql").read_text().splitlines() if line and not line.startswith("--")]
@@ -49,7 +50,7 @@ def stock(dipper, kafka, topic):
     orders = [order(number, chance) for number in range(ORDERS)]
     for first in range(0, ORDERS, 10):
         send(client, topic, orders[first : first + 10], key=str(first % 170), headers={"from": str(first)})
-    library = Path(dipper.program).parent.parent / "examples/functions.so"
+    library = ROOT / "build/examples/functions.so"
     dipper.answers(f"""
         {kafka.table("orders", COLUMNS, topic)};
         {kafka.table("latest", COLUMNS, topic, {"dipper.latest.per.key": "true"})};

@@ -75,7 +75,7 @@ print(frame.to_json(orient="values")); print(open("/proc/self/maps").read())"""
 
 def test_a_program_in_c_runs_a_query(stocked):
     def run(query):
-        command = [Path(stocked.program).parent.parent / "examples/query", stocked.home, query]
+        command = [ROOT / "build/examples/query", stocked.home, query]
         return subprocess.run(command, capture_output=True, text=True).stdout
 
     assert run("SELECT n, array(string(n)) FROM numbers") == f"int array<string> {NUMBERS}\n"

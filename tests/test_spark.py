@@ -27,7 +27,8 @@ from tests.terminal import Terminal
 
 MINE = "CREATE TEMPORARY TABLE mine (id INT, label STRING); INSERT INTO mine VALUES (7, 'a'), (3, 'b'), (NULL, 'c')"
 MANY_TASKS = "SET dipper.spark.split.offsets=40"
-ENDLESS = "SELECT max(a.id ^ b.id ^ c.id ^ d.id) FROM orders a, orders b, orders c, orders d"
+# Two broadcasts of three tasks each, and then three tasks that do not end.
+ENDLESS = "SELECT max(md5(concat(a.id, b.id, c.id))) FROM orders a, orders b, orders c"
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +114,7 @@ def test_queries_of_random_shapes_give_the_local_engines_rows(remote, local, rou
 def test_a_broadcast_that_turns_out_large_stays_on_the_driver(remote, local):
     query = "SELECT o.id, c.name FROM orders o JOIN customers c ON o.customer = c.id"
     remote("SET dipper.spark.small.rows=1000; SET dipper.spark.small.bytes=10")
-    assert Counter(remote(query)) == Counter(local(query))
+    assert Counter(local(query)) == Counter(remote(query))
     assert "finishes on the driver" in str(remote(f"SHOW LOG FOR JOB '{job_of(remote, query)['id']}'"))
 
 
@@ -243,15 +244,17 @@ def test_several_sessions_share_the_application(connect, local):
     assert list(map(Counter, answers)) == [Counter(local(query)) for query in queries]
 
 
-def test_a_worker_follows_a_file_that_a_commit_retires(remote, local):
-    local(f"CREATE TABLE moving PARTITIONED BY (part) AS SELECT n, floor(sqrt(n / 2.5)) part FROM {numbers(4000)}")
+def test_a_worker_follows_a_file_that_a_commit_retires(remote, local, shop):
+    local(f"CREATE TABLE moving PARTITIONED BY (part) AS SELECT n, floor(sqrt(n / 2.5)) part FROM {numbers(16_000)}")
+    # A worker knows a retired file by its size and time. If two were alike, the query would start again.
+    assert len({file.stat().st_size for file in shop.home.glob("warehouse/moving/*/*")}) == 80
     query = "SELECT count(*), sum(n) FROM moving"
     with ThreadPoolExecutor() as pool:
         answer = pool.submit(remote, f"SET dipper.spark.split.bytes=1; {query}")
         wait_until(lambda: job_of(local, query)["tasks_done"] > 0, "the scan had begun")
         local("INSERT OVERWRITE TABLE moving SELECT 0, part FROM moving")
-        assert job_of(local, query)["tasks_done"] < 40
-        assert answer.result() == [(4000, sum(range(4000)))]
+        assert job_of(local, query)["tasks_done"] < 80
+        assert answer.result() == [(16_000, sum(range(16_000)))]
 
 
 def test_a_write_into_kafka_is_one_transaction_and_keeps_each_partitions_order(remote, kafka, new_topic):
@@ -289,9 +292,9 @@ def test_only_administrators_set_sparks_settings(connect, dipper):
     for key in ("spark.pyspark.python", "hiveconf:spark.master", "dipper.spark.small.rows"):
         assert "Permission denied" in denial(connect("ann"), f"SET {key}=1")
     with serve(dipper, {"hive.users.in.admin.role": "root"}) as unchecked, sessions(unchecked) as open_session:
-        assert "only an administrator can set spark.master" in denial(open_session("ann"), "SET spark.master=local")
+        assert 'only an administrator can set "spark.master"' in denial(open_session("ann"), "SET spark.master=local")
         pipe = "CREATE PIPE p PROPERTIES ('spark.master'='local') AS INSERT INTO t SELECT * FROM s"
-        assert "only an administrator can set spark.master" in denial(open_session("ann"), pipe)
+        assert 'only an administrator can set "spark.master"' in denial(open_session("ann"), pipe)
         open_session("root")("SET spark.master=local")
 
 
@@ -324,7 +327,7 @@ def test_kill_query_stops_the_tasks(remote, local, event_log):
     remote("SET dipper.spark.small.rows=10000")
     with ThreadPoolExecutor() as pool:
         failure = pool.submit(denial, remote, ENDLESS)
-        wait_until(lambda: job_of(local, ENDLESS).get("tasks", 0) > job_of(local, ENDLESS)["tasks_done"] == 9, "it ran")
+        wait_until(lambda: job_of(local, ENDLESS).get("tasks", 0) > job_of(local, ENDLESS)["tasks_done"] == 6, "it ran")
         job = job_of(local, ENDLESS)["id"]
         time.sleep(1)
         local(f"KILL QUERY '{job}'")
@@ -376,7 +379,7 @@ def test_the_shell_shows_tasks_cancels_them_and_leaves_no_process_when_killed(sh
     settings = {**spark.settings, "hive.execution.engine": "spark", "dipper.spark.split.offsets": 1000}
     with Terminal(shop, "--stats", *as_flags(settings), columns=250, **spark.environment) as shell:
         shell.type(ENDLESS + ";\r")
-        wait_until(lambda: re.match(r"9 of 12 tasks, .*; \d on \S+", shell.lines[-1]), "the progress showed")
+        wait_until(lambda: re.match(r"6 of 9 tasks, .*; \d on \S+", shell.lines[-1]), "the progress showed")
         shell.type("\x03")
         shell.await_prompt()
         stats = json.loads(
@@ -420,8 +423,8 @@ def test_a_master_that_does_not_serve_is_named(dipper, spark):
     assert f"cannot reach Spark's master at spark://127.0.0.1:{closed}" in failure(f"spark://127.0.0.1:{closed}")
     assert "it has no port" in failure("spark://127.0.0.1")
     assert "Spark has no master nonsense" in failure("nonsense")
-    too_large = "SET spark.executor.memory=1000g; SET dipper.spark.timeout.ms=12000;"
-    assert f"{spark.url} has given no executor for 12 s" in failure(spark.url, too_large)
+    too_large = "SET spark.executor.memory=1000g; SET dipper.spark.timeout.ms=20000;"
+    assert f"{spark.url} has given no executor for 20 s" in failure(spark.url, too_large)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         master = f"spark://127.0.0.1:{silent.getsockname()[1]}"
         assert f"did not start on {master} within 4 s" in failure(master, "SET dipper.spark.timeout.ms=4000;")

@@ -30,7 +30,7 @@ TEST(TaskSplits, HoldEveryOffsetOnceAndInOrder) {
     for (const TaskSplit& saved : splits) {
       const std::vector<kafka::Split> ranges = TaskSplit::load(saved.save()).ranges;
       RC_ASSERT(is_latest_per_key || scan::total_offsets(ranges) <= spread.split_offsets);
-      RC_ASSERT(!is_latest_per_key || joined.empty() || joined.back().partition != ranges.at(0).partition);
+      if (is_latest_per_key && !joined.empty()) RC_ASSERT(joined.back().partition != ranges.at(0).partition);
       for (const kafka::Split& range : ranges) {
         const bool goes_on = !joined.empty() && joined.back().offsets.end == range.offsets.begin;
         (goes_on ? joined.back() : joined.emplace_back(range)).offsets.end = range.offsets.end;
