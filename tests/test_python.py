@@ -123,7 +123,7 @@ def test_mistakes_raise_db_apis_errors(db, connection, stocked):
         (db.NotSupportedError, "cannot be a list", "SELECT ?", [[1]]),
         (db.DataError, "does not fit a DECIMAL", "SELECT ?", [10**40]),
         (db.DataError, "overflows the type int", "SELECT n * n FROM numbers ORDER BY 1"),
-        (db.ProgrammingError, "nests more than", "SELECT " + "(" * 100_000),
+        (db.OperationalError, "nests more than", "SELECT " + "(" * 100_000),
     ]:
         with pytest.raises(kind, match=pattern):
             connection.execute(*call)
