@@ -24,6 +24,7 @@ PARTS = {
     "server": server.server,
     "crowd": server.crowd,
     "policies": policies.policies,
+    # These come last, since this process grows in them, and a program's peak counts from that of its parent.
     "cluster": cluster.cluster,
     "shuffles": cluster.shuffles,
 }
