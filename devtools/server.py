@@ -14,6 +14,11 @@ from typing import Any, Self
 from devtools.broker import free_ports, wait_until
 
 
+def fetch_page(url: str) -> str:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as reply:
+        return str(reply.read().decode())
+
+
 class Server:
     """All its doors are open. Leaving it checks that SIGTERM ends it cleanly."""
 
@@ -50,9 +55,7 @@ class Server:
         return [event for event in map(json.loads, self.log().split("\n")[:-1]) if event["event"] == name]
 
     def page(self, path: str) -> str:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://127.0.0.1:{self.web_port}{path}", timeout=60) as reply:
-            return str(reply.read().decode())
+        return fetch_page(f"http://127.0.0.1:{self.web_port}{path}")
 
     def metrics(self) -> dict[str, float]:
         pairs = (line.rsplit(" ", 1) for line in self.page("/metrics").splitlines() if not line.startswith("#"))

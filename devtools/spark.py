@@ -6,11 +6,11 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import urllib.request
 from pathlib import Path
 from typing import Any, Self
 
 from devtools.broker import free_ports, wait_until
+from devtools.server import fetch_page
 from devtools.toolchain import python_peers
 
 
@@ -18,9 +18,10 @@ def spark_home() -> Path:
     return python_peers() / "pyspark"
 
 
-def fetch_page(url: str) -> str:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as reply:
-        return str(reply.read().decode())
+def descendants(process: int) -> list[int]:
+    files = Path(f"/proc/{process}/task").glob("*/children")
+    children = [int(child) for file in files for child in file.read_text().split()]
+    return [each for child in children for each in (child, *descendants(child))]
 
 
 class Standalone:

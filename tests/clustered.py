@@ -70,13 +70,6 @@ def as_flags(settings):
     return [f"--hiveconf={key}={value}" for key, value in settings.items()]
 
 
-def descendants(process):
-    children = [
-        int(child) for file in Path(f"/proc/{process}/task").glob("*/children") for child in file.read_text().split()
-    ]
-    return [each for child in children for each in (child, *descendants(child))]
-
-
 def is_alive(process):
     try:
         return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

@@ -15,8 +15,8 @@ from confluent_kafka.admin import ResourcePatternType, ResourceType
 
 from devtools.broker import free_ports, wait_until
 from devtools.secured.cluster import KEY_PASSWORD, MARKER, PASSWORD, STORE_PASSWORD, secured_kafka
-from devtools.spark import fetch_page
-from tests.clustered import descendants
+from devtools.server import fetch_page
+from devtools.spark import descendants
 from tests.harness import consume, producer, send
 from tests.logins import RECIPES, allow, consumer, flags, recipe, sockets_of
 from tests.terminal import Terminal

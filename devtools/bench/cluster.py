@@ -16,7 +16,7 @@ from devtools.bench.peers import spark_connector
 from devtools.bench.spark_query import read_fields
 from devtools.bench.workload import AGGREGATE, THREADS, Bench
 from devtools.build import DIPPER, wheel
-from devtools.spark import Standalone
+from devtools.spark import Standalone, descendants
 from devtools.toolchain import python_peers
 
 Ask = Callable[[str], list[str]]
@@ -70,11 +70,10 @@ def timed(ask: Ask, query: str) -> tuple[float, list[str]]:
 
 def peaks(process: int) -> dict[str, int]:
     """In MB, of a process and those below it."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{process}/status").read_text().splitlines())
-    found = {status["Name"].strip(): int(status["VmHWM"].split()[0]) // 1024}
-    for children in Path(f"/proc/{process}/task").glob("*/children"):
-        for child in children.read_text().split():
-            found |= peaks(int(child))
+    found = {}
+    for each in (process, *descendants(process)):
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{each}/status").read_text().splitlines())
+        found[status["Name"].strip()] = int(status["VmHWM"].split()[0]) // 1024
     return found
 
 

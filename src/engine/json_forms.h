@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "common/json_optional.h"
+#include "common/json.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "kafka/record.h"
@@ -22,14 +22,4 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OffsetRange, begin, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, partition, offsets)
 }  // namespace kafka
 
-namespace engine {
-
-/// Unlike JSON, CBOR takes any bytes as text.
-inline std::string to_cbor(const nlohmann::json& json) {
-  std::string bytes;
-  nlohmann::json::to_cbor(json, bytes);
-  return bytes;
-}
-
-}  // namespace engine
 }  // namespace dipper

@@ -1,6 +1,6 @@
 #include "engine/task_ledger.h"
 
-#include <nlohmann/json.hpp>
+#include "common/json.h"
 
 namespace dipper::engine {
 
@@ -34,9 +34,7 @@ void TaskReport::count(const scan::Counters& topics, const lake::Counters& table
 std::string TaskReport::save() const {
   nlohmann::json json = *this;
   if (error) json["error"] = {static_cast<int>(error->code()), error->what(), error->hint()};
-  std::string bytes;
-  nlohmann::json::to_cbor(json, bytes);
-  return bytes;
+  return to_cbor(json);
 }
 
 void TaskLedger::expect(const Stage& stage) {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "common/json_optional.h"
+#include "common/json.h"
 #include "common/memory_file.h"
 #include "common/property_file.h"
 
@@ -53,9 +53,7 @@ std::string carry(const Security& security) {
     files.emplace_back();
     if (std::filesystem::is_regular_file(path, is_no_file)) files.back() = read_setting_file("the login", path);
   }
-  std::string bytes;
-  nlohmann::json::to_cbor({{"security", whole}, {"files", files}}, bytes);
-  return bytes;
+  return to_cbor({{"security", whole}, {"files", files}});
 }
 
 Security unpack_carried(std::string_view bytes) {

@@ -31,8 +31,7 @@ constexpr const char* kConfigurationVariable = "KRB5_CONFIG";
 void add_configuration(const std::string& path) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  const char* value = std::getenv(kConfigurationVariable);
-  const std::string known = value != nullptr ? value : "";
+  const std::string known = environment_variable(kConfigurationVariable);
   if (std::ranges::count(split(known, ':'), path) == 0) setenv(kConfigurationVariable, (path + ":" + known).c_str(), 1);
 }
 // NOLINTEND(concurrency-mt-unsafe)

@@ -15,19 +15,12 @@
 #include "engine/duck/cluster/exchange_scan.h"
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/taps.h"
-#include "engine/duck/topic_scan.h"
 #include "engine/explain.h"
 
 namespace dipper::engine::duck {
 namespace {
 
 using Source = Stage::Source;
-
-/// Each task is told its own.
-void forget_ranges(duckdb::LogicalOperator& step) {
-  if (BoundTopic* topic = topic_read_by(step)) topic->plan.ranges.clear();
-  for (const Plan& child : step.children) forget_ranges(*child);
-}
 
 std::string plan_bytes(const duckdb::LogicalOperator& step) {
   duckdb::MemoryStream out;
@@ -139,11 +132,6 @@ bool Cutter::is_small(const Part& part) const {
   return !part.is_pinned && part.rows <= static_cast<double>(std::max<std::uint64_t>(spread_.small_rows, 1));
 }
 
-std::size_t Cutter::slots() {
-  if (slots_ == 0) slots_ = spread_.cluster->slots();
-  return slots_;
-}
-
 Stage Cutter::seal(Plan step, Part part, Fragment fragment, const std::string& fate) {
   Stage stage = std::move(part.stage.value());
   if (lines_) {
@@ -151,7 +139,7 @@ Stage Cutter::seal(Plan step, Part part, Fragment fragment, const std::string& f
                 std::move(step));
     return stage;
   }
-  forget_ranges(*step);
+  set_ranges(*step, {});  // Each task is told its own.
   fragment.plan = plan_bytes(*step);
   fragment.threads = spread_.task_threads;
   fragment.memory_bytes = spread_.task_memory_bytes;
@@ -218,7 +206,7 @@ Cutter::Part Cutter::to_cluster(Plan& step, Part part) {
   return part;
 }
 
-Cutter::Part Cutter::shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Keys> keys,
+Cutter::Part Cutter::shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Terms> keys,
                              bool with_witnesses) {
   constexpr std::size_t kMostTasks = 2000;
   Part met{Stage{.source = Source::Shuffle, .tasks = spread_.shuffle_tasks}};
@@ -236,7 +224,7 @@ Cutter::Part Cutter::shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> par
                           .shares_witnesses = with_witnesses && index + 1 == inputs.size(),
                           .is_digested = true};
     Plan sender = swap_for_exchange(inputs[index], id, fmt::format("from stage {}", id));
-    Keys columns = columns_of(*sender);
+    Terms columns = columns_of(*sender);
     std::ranges::move(keys[index], std::back_inserter(columns));
     met.stage->inputs.push_back(seal(project(std::move(sender), std::move(columns), new_table()),
                                      std::move(parts[index]), {.dealing = dealing},
@@ -246,11 +234,11 @@ Cutter::Part Cutter::shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> par
   return met;
 }
 
-Cutter::Part Cutter::bring_together(duckdb::LogicalOperator& step, Part input, Keys keys,
+Cutter::Part Cutter::bring_together(duckdb::LogicalOperator& step, Part input, Terms keys,
                                     std::string_view without_keys) {
   if (!input.stage) return input;
   if (keys.empty() || is_small(input)) return to_driver(step.children[0], std::move(input), without_keys);
-  std::vector<Keys> all;
+  std::vector<Terms> all;
   all.push_back(std::move(keys));
   return shuffle(step.children, {std::move(input)}, std::move(all), /*with_witnesses=*/false);
 }
@@ -270,9 +258,13 @@ Cutter::Shared Cutter::keep(Plan& step, Part part) {
 Cutter::Part Cutter::read_kept(Plan& step, const Shared& shared) {
   const Stage& kept = shared.kept.value();
   swap_for_exchange(step, kept.id, fmt::format("from stage {}", kept.id));
+  return chained_to(kept, shared.rows);
+}
+
+Cutter::Part Cutter::chained_to(const Stage& kept, double rows) const {
   return {
       .stage = Stage{.id = spread_.ledger->new_id(), .source = Source::Chain, .tasks = kept.tasks, .inputs = {kept}},
-      .rows = shared.rows};
+      .rows = rows};
 }
 
 void Cutter::note_renamed(const duckdb::vector<duckdb::ColumnBinding>& from, duckdb::LogicalOperator& to) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/planning.h"
 #include "engine/fragment.h"
 
@@ -37,8 +38,6 @@ class Cutter {
   Stage divide();
 
  private:
-  using Keys = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
-
   /// Where a step runs, with all that is still below it.
   struct Part {
     /// Empty on the driver. It has no fragment yet.
@@ -59,7 +58,7 @@ class Cutter {
   // cutter.cpp: the entries, and the ways in which rows move. Each of those replaces the step.
   Part cut_root();
   [[nodiscard]] bool is_small(const Part& part) const;
-  [[nodiscard]] std::size_t slots();
+  [[nodiscard]] std::size_t slots() const { return spread_.cluster->slots(); }
   Stage seal(Plan step, Part part, Fragment fragment, const std::string& fate);
   Plan swap_for_exchange(Plan& step, std::int64_t id, std::string origin);
   Part to_driver(Plan& step, Part part, std::string_view reason = {});
@@ -68,11 +67,12 @@ class Cutter {
   /// Only a small part moves.
   Part to_cluster(Plan& step, Part part);
   /// Rows of the step's inputs with equal keys meet in one task. Only the last input may share witnesses.
-  Part shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Keys> keys, bool with_witnesses);
+  Part shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Terms> keys, bool with_witnesses);
   /// Brings rows with equal keys together, on the driver if there are few or no keys.
-  Part bring_together(duckdb::LogicalOperator& step, Part input, Keys keys, std::string_view without_keys);
+  Part bring_together(duckdb::LogicalOperator& step, Part input, Terms keys, std::string_view without_keys);
   Shared keep(Plan& step, Part part);
   Part read_kept(Plan& step, const Shared& shared);
+  [[nodiscard]] Part chained_to(const Stage& kept, double rows) const;
   void rename_columns(duckdb::LogicalOperator& step);
   void note_renamed(const duckdb::vector<duckdb::ColumnBinding>& from, duckdb::LogicalOperator& to);
   idx_t new_table() { return next_table_++; }
@@ -103,7 +103,6 @@ class Cutter {
   RunningJob& running_;
   const Spread& spread_;
   NamedPlan root_;
-  std::size_t slots_ = 0;
   /// Far above the binder's.
   idx_t next_table_ = idx_t{1} << 40;
   duckdb::column_binding_map_t<duckdb::ColumnBinding> renamed_;

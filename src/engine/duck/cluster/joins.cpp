@@ -80,7 +80,7 @@ Cutter::Part Cutter::cut_join(duckdb::LogicalOperator& step, std::vector<Part> i
     for (const std::size_t side : {0, 1}) inputs[side] = to_cluster(step.children[side], std::move(inputs[side]));
     if (!inputs[0].stage || !inputs[1].stage) return cut_join(step, std::move(inputs));
     rename_columns(step);
-    std::vector<Keys> keys(2);
+    std::vector<Terms> keys(2);
     bool needs_witnesses = false;
     for (const duckdb::JoinCondition* condition : shuffle_conditions(step)) {
       keys[0].push_back(condition->left->Copy());

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "engine/duck/topic_scan.h"
+
 namespace dipper::engine::duck {
 
 Terms columns_of(duckdb::LogicalOperator& step) {
@@ -29,6 +31,11 @@ Plan stack(Plan upper, Plan lower) {
 
 Plan project(Plan input, Terms columns, idx_t table_index) {
   return stack(duckdb::make_uniq<duckdb::LogicalProjection>(table_index, std::move(columns)), std::move(input));
+}
+
+void set_ranges(duckdb::LogicalOperator& step, const std::vector<kafka::Split>& ranges) {
+  if (BoundTopic* topic = topic_read_by(step)) topic->plan.ranges = ranges;
+  for (const Plan& child : step.children) set_ranges(*child, ranges);
 }
 
 std::size_t place_among(const Terms& terms, const duckdb::Expression& term) {

@@ -2,7 +2,7 @@
 
 #include <duckdb/planner/expression.hpp>
 
-#include <functional>
+#include <vector>
 
 #include "engine/duck/bridge.h"
 
@@ -17,6 +17,8 @@ Terms copy_of(const Terms& terms);
 /// Puts a step of one input above another.
 Plan stack(Plan upper, Plan lower);
 Plan project(Plan input, Terms columns, idx_t table_index);
+/// Has a fragment's scan of a topic, if it has one, read these.
+void set_ranges(duckdb::LogicalOperator& step, const std::vector<kafka::Split>& ranges);
 /// The place of an equal term, or the number of terms.
 std::size_t place_among(const Terms& terms, const duckdb::Expression& term);
 

@@ -143,11 +143,7 @@ Cutter::Part Cutter::cut_scan(Plan& step) {
     if (!held.kept) return {.rows = rows};
     // The scan may have lost some of its columns, which a new one would have again.
     redirect_exchange(get, held.kept->id);
-    return {.stage = Stage{.id = spread_.ledger->new_id(),
-                           .source = Stage::Source::Chain,
-                           .tasks = held.kept->tasks,
-                           .inputs = {*held.kept}},
-            .rows = rows};
+    return chained_to(*held.kept, rows);
   }
 
   Part part;
@@ -235,7 +231,7 @@ Cutter::Part Cutter::cut_set_operation(Plan& step, std::vector<Part> inputs) {
       std::ranges::any_of(inputs, [&](const Part& input) { return !is_remote(input) && !is_small(input); })) {
     return on_driver(*step, std::move(inputs), "one side of a set operation is there, and is large");
   }
-  std::vector<Keys> keys;
+  std::vector<Terms> keys;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     inputs[index] = to_cluster(step->children[index], std::move(inputs[index]));
     keys.push_back(columns_of(*step->children[index]));

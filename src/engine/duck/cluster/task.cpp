@@ -10,8 +10,8 @@
 #include <set>
 
 #include "engine/duck/cluster/batches.h"
+#include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/instance.h"
-#include "engine/duck/topic_scan.h"
 #include "engine/task_ledger.h"
 #include "storage/path.h"
 
@@ -44,11 +44,6 @@ struct Warm {
   std::pair<std::size_t, std::uint64_t> limits;
   std::shared_ptr<duckdb::DuckDB> instance;
 };
-
-void give_ranges(duckdb::LogicalOperator& step, const std::vector<kafka::Split>& ranges) {
-  if (BoundTopic* topic = topic_read_by(step)) topic->plan.ranges = ranges;
-  for (const Plan& child : step.children) give_ranges(*child, ranges);
-}
 
 class DuckTask final : public Task {
  public:
@@ -127,7 +122,7 @@ class DuckTask final : public Task {
       duckdb::bound_parameter_map_t no_parameters;
       plan = duckdb::BinaryDeserializer::Deserialize<duckdb::LogicalOperator>(in, *connection_->context, no_parameters);
     });
-    give_ranges(*plan, split.ranges);
+    set_ranges(*plan, split.ranges);
     return run_plan(*connection_, {std::move(plan)}, wrapping);
   }
 
@@ -147,7 +142,7 @@ class DuckTask final : public Task {
       throw Error(ErrorCode::LimitExceeded, "too many partitions");
     };
     const auto create = [&](const std::string& partition) {
-      // Nor must a task that outlives its statement make the folder again.
+      // A task that outlives its statement must not make the folder again.
       if (!storage->find(output.folder)) {
         throw Error(ErrorCode::Storage, fmt::format("a worker does not see the folder {}", output.folder),
                     Hint{"tables' files must lie at the same path on every machine"});

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <optional>
+#include <string>
 
 /// An empty optional is JSON's null.
 template <typename T>
@@ -12,3 +13,14 @@ struct nlohmann::adl_serializer<std::optional<T>> {
     value = form.is_null() ? std::nullopt : std::optional(form.get<T>());
   }
 };
+
+namespace dipper {
+
+/// Unlike JSON, CBOR takes any bytes as text.
+inline std::string to_cbor(const nlohmann::json& json) {
+  std::string bytes;
+  nlohmann::json::to_cbor(json, bytes);
+  return bytes;
+}
+
+}  // namespace dipper
