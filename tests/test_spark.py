@@ -258,6 +258,19 @@ def test_a_worker_follows_a_file_that_a_commit_retires(remote, local, shop):
         assert answer.result() == [(16_000, sum(range(16_000)))]
 
 
+def test_a_statement_that_starts_again_takes_nothing_from_its_first_attempt(remote, local, shop):
+    local(f"CREATE TABLE alike PARTITIONED BY (part) AS SELECT 1 n, n part FROM {numbers(80)}")
+    # A worker cannot tell these apart once they are retired.
+    for file in shop.home.glob("warehouse/alike/*/*"):
+        os.utime(file, (1, 1))
+    query = "SELECT count(*), sum(n) FROM alike"
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(remote, f"SET dipper.spark.split.bytes=1; {query}")
+        wait_until(lambda: job_of(local, query)["tasks_done"] > 0, "the scan had begun")
+        local("INSERT OVERWRITE TABLE alike SELECT 2, part FROM alike")
+        assert answer.result() == [(80, 160)]
+
+
 def test_a_write_into_kafka_is_one_transaction_and_keeps_each_partitions_order(remote, kafka, new_topic):
     topic = new_topic()
     remote(kafka.table("sink", "p INT, o BIGINT", topic, {"kafka.write.semantic": "EXACTLY_ONCE"}))

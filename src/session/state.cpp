@@ -38,6 +38,7 @@ void State::begin_statement() {
   dialect.untyped_strings = has_untyped_strings;
   dialect.now = std::chrono::microseconds(now.time_since_epoch()).count();
   rows_written = 0;
+  spark_.reset();
   const std::scoped_lock lock(counters_mutex_);
   file_counters = std::make_shared<lake::Counters>();
   scans = std::make_shared<scan::Context>(service.clusters(), cancellation, notice);

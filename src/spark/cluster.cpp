@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <atomic>
 
 namespace dipper::spark {
 namespace {
@@ -29,6 +30,13 @@ void send_stage(Channel& channel, const Stage& stage) {
   for (const std::string& split : stage.splits) channel.send(split);
   for (const std::string& batch : stage.broadcast) channel.send(batch);
   for (const Stage& input : stage.inputs) send_stage(channel, input);
+}
+
+/// A statement that starts again keeps its job id and numbers its stages anew, while tasks of the old ones may still
+/// report. This tells them apart.
+std::uint64_t new_attempt() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
 }
 
 class SparkRun final : public engine::ClusterRun {
@@ -67,8 +75,11 @@ class SparkCluster final : public engine::Cluster {
 
   std::unique_ptr<engine::ClusterRun> start(const Stage& stage, Output output) override {
     Channel channel = application_->connect();
-    channel.send_json(
-        {{"kind", "run"}, {"job", job_id_}, {"description", description_}, {"fetched", output == Output::Fetched}});
+    channel.send_json({{"kind", "run"},
+                       {"job", job_id_},
+                       {"attempt", attempt_},
+                       {"description", description_},
+                       {"fetched", output == Output::Fetched}});
     send_stage(channel, stage);
     return std::make_unique<SparkRun>(std::move(channel));
   }
@@ -78,6 +89,7 @@ class SparkCluster final : public engine::Cluster {
   std::string job_id_;
   std::string description_;
   const Cancellation& cancellation_;
+  std::uint64_t attempt_ = new_attempt();
   std::size_t slots_ = 0;
 };
 

@@ -37,8 +37,8 @@ class Application:
         self.context, self.launch, self.threads = context, launch, threads
         self.post = PostOffice()
         self.reports = context.accumulator(self.post, Reports())
-        # By job and stage.
-        self.kept: dict[tuple[str, int], RDD[bytes]] = {}
+        # By attempt and stage.
+        self.kept: dict[tuple[int, int], RDD[bytes]] = {}
         self.is_local = context.master.startswith("local")
         self._grows_on_demand = context.getConf().get("spark.dynamicAllocation.enabled", "").lower() == "true"
 

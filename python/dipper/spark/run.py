@@ -29,6 +29,7 @@ class Run:
     def __init__(self, application: Application, request: dict[str, Any], channel: Channel) -> None:
         self.application, self.context, self.channel = application, application.context, channel
         self.job: str = request["job"]
+        self.attempt: int = request["attempt"]
         self.description: str = request["description"]
         self.is_fetched: bool = request["fetched"]
         self.stage = Stage.receive(channel)
@@ -42,10 +43,10 @@ class Run:
 
     def serve(self) -> None:
         application = self.application
-        graph = Graph(self.context, self.job, application.reports, application.kept)
+        graph = Graph(self.context, self.attempt, application.reports, application.kept)
         allowance = QUICK_BYTES // self.stage.tasks if self.is_fetched else 0
         output = graph.output_of(self.stage, allowance=allowance).persist(StorageLevel.DISK_ONLY)
-        application.kept[self.job, self.stage.id] = output
+        application.kept[self.attempt, self.stage.id] = output
         application.post.listeners.add(self._hear)
         application.threads.submit(self._await_close)
         try:
@@ -57,7 +58,7 @@ class Run:
             self.closed.wait()
         finally:
             application.post.listeners.discard(self._hear)
-            del application.kept[self.job, self.stage.id]
+            del application.kept[self.attempt, self.stage.id]
             with contextlib.suppress(OSError):
                 self.channel.socket.shutdown(socket.SHUT_RD)
             if not application.has_ended():
@@ -66,7 +67,7 @@ class Run:
                     broadcast.destroy()
 
     def _hear(self, report: Report) -> None:
-        if report.job == self.job:
+        if report.attempt == self.attempt:
             self.events.put(report)
 
     def _await_close(self) -> None:

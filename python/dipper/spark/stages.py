@@ -44,7 +44,7 @@ class Stage:
 
 
 class Report(NamedTuple):
-    job: str
+    attempt: int
     stage: int
     task: int
     worker: str
@@ -67,7 +67,7 @@ class Reports(AccumulatorParam[Any]):
 class Work:
     """What is sent to each of a stage's tasks."""
 
-    job: str
+    attempt: int
     stage: int
     fragment: bytes
     reads_splits: bool
@@ -91,7 +91,7 @@ class Work:
             # An executor's folder is named after it.
             worker = "local" if self.is_local else f"{socket.gethostname()}/{os.path.basename(os.getcwd())}"
             batches = kept if size <= self.allowance else None
-            self.reports.add([Report(self.job, self.stage, index, worker, task.report(), size, batches)])
+            self.reports.add([Report(self.attempt, self.stage, index, worker, task.report(), size, batches)])
 
     def _pieces(self, task: Task, batches: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
         try:
@@ -119,20 +119,20 @@ class Graph:
     """Builds the RDDs of one run."""
 
     def __init__(
-        self, context: SparkContext, job: str, reports: Accumulator[Any], kept: dict[tuple[str, int], RDD[bytes]]
+        self, context: SparkContext, attempt: int, reports: Accumulator[Any], kept: dict[tuple[int, int], RDD[bytes]]
     ) -> None:
-        self.context, self.job, self.reports, self.kept = context, job, reports, kept
+        self.context, self.attempt, self.reports, self.kept = context, attempt, reports, kept
         self.broadcasts: list[Broadcast[list[bytes]]] = []
 
     def output_of(self, stage: Stage, buckets: int = 0, allowance: int = 0) -> RDD[bytes]:
         if stage.source == "kept":
-            return self.kept[self.job, stage.id]
+            return self.kept[self.attempt, stage.id]
         if stage.broadcast:
             self.broadcasts.append(self.context.broadcast(stage.broadcast))
         broadcast = self.broadcasts[-1] if stage.broadcast else None
         reads_splits, is_local = stage.source == "splits", self.context.master.startswith("local")
         work = Work(
-            self.job, stage.id, stage.fragment, reads_splits, broadcast, buckets, allowance, self.reports, is_local
+            self.attempt, stage.id, stage.fragment, reads_splits, broadcast, buckets, allowance, self.reports, is_local
         )
         return unpickled(self._input_of(stage).mapPartitionsWithIndex(work.run))
 
