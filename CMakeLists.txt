@@ -25,26 +25,33 @@ include(cmake/folder.cmake)
 # A folder may include only the folders that it uses, which come from the rows above it here.
 dipper_folder(common LIBRARIES fmt::fmt ICU::uc)
 dipper_folder(net USES common LIBRARIES CURL::libcurl OpenSSL::SSL PkgConfig::libsasl2 PkgConfig::krb5
-                                      PkgConfig::krb5-gssapi)
-dipper_folder(storage USES common)
+                                      PkgConfig::krb5-gssapi PkgConfig::thrift)
+dipper_folder(storage USES net LIBRARIES pugixml::pugixml nlohmann_json::nlohmann_json)
 dipper_folder(hiveql USES common)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
 dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgConfig::libzstd Snappy::snappy
                                        ZLIB::ZLIB Crc32c::crc32c nlohmann_json::nlohmann_json)
-dipper_folder(formats USES net LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
-                                         absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
+dipper_folder(formats USES storage LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
+                                             absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
 dipper_folder(security USES catalog kafka formats LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
 dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+dipper_folder(metastore USES lake hiveql LIBRARIES nlohmann_json::nlohmann_json)
 dipper_folder(pipes USES engine)
 dipper_folder(spark USES engine)
-dipper_folder(session USES pipes spark security)
+dipper_folder(session USES pipes spark security metastore)
 dipper_folder(capi USES session)
 dipper_folder(cli USES session LIBRARIES CLI11::CLI11 PkgConfig::libedit)
 dipper_folder(server USES session)
 dipper_thrift(server src/server/hive/wire.thrift)
+if(DIPPER_SANITIZERS)
+  # Thrift's headers keep a type's byte in an enum before they check it.
+  foreach(target net metastore server wire)
+    target_compile_options(dipper_${target} PRIVATE -fno-sanitize=enum)
+  endforeach()
+endif()
 target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(dipper_engine PUBLIC include)
 # These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them, and before Apache's.

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
-#include <memory>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "catalog/commit_log.h"
 #include "catalog/grant.h"
 #include "catalog/index.h"
+#include "catalog/partition_filter.h"
 #include "catalog/pipe.h"
 #include "common/properties.h"
 
@@ -52,7 +52,8 @@ struct Table {
   std::string query;
   /// The database of the query's unqualified names.
   std::string query_database;
-  /// What the query called each column when the view was made. They fix what a `*` in it stands for.
+  /// What the query called each column when the view was made. They fix what a `*` in it stands for. Another
+  /// engine's view has none, and goes by position.
   std::vector<std::string> query_columns;
   /// With whose rights it reads, or empty for the home folder's owner; and the tables that were checked for that user.
   std::string definer;
@@ -67,6 +68,15 @@ struct Table {
   /// The CLUSTERED BY clause, which is only recorded.
   std::string buckets;
 
+  // Only a table that another engine defined has these.
+  /// What it is, if Dipper cannot read it, such as `a transactional table`.
+  std::string unreadable;
+  /// The same, if a file that Dipper added would make that engine misread it.
+  std::string unwritable;
+  /// Hadoop's classes for an unreadable table, which its own engine needs back.
+  std::string input_format;
+  std::string output_format;
+
   /// Whether a session's own catalog holds it. Not stored.
   bool temporary = false;
   /// Whether it stands for a hidden folder in that of the table with its name and id. Not stored.
@@ -80,14 +90,17 @@ struct Partition {
   std::string location;
   /// What ANALYZE TABLE found.
   Properties statistics;
+  /// Whether a metastore gives it another format than its table's. Not stored.
+  bool has_own_format = false;
 };
 
 /// The folder of a table, or of a partition with a location of its own.
 struct Place {
   std::int64_t table_id = 0;
-  /// With its database.
-  std::string table_name;
+  std::string database;
+  std::string table;
   std::string location;
+  bool is_partition = false;
 };
 
 /// A macro, or a function in a native library.
@@ -101,17 +114,22 @@ struct Function {
   std::string symbol;
 };
 
-/// Every change is atomic and durable, and other processes see it at once. Calls throw Storage. Thread-safe.
+/// Every change is atomic and durable, and other processes see it at once. Calls throw Storage, and with a
+/// metastore also ServerUnreachable, ServerRefused or Conflict. Thread-safe.
 class Catalog {
  public:
   virtual ~Catalog() = default;
 
   /// Runs `work` so that its calls are one change, and no other writer comes between them.
   virtual void transact(const std::function<void()>& work) = 0;
+  /// If the definitions are kept elsewhere, finishes the changes there whose writers are gone. It throws nothing for a
+  /// change that must wait on, since this catalog shows that already.
+  virtual void catch_up() {}
 
   virtual std::vector<std::string> database_names() = 0;
   virtual std::optional<Database> find_database(const std::string& name) = 0;
   virtual void add_database(const Database& database) = 0;
+  virtual void update_database(const Database& database) = 0;
   /// Also removes what it holds.
   virtual void remove_database(const std::string& name) = 0;
 
@@ -122,12 +140,20 @@ class Catalog {
   /// Also removes its partitions, indexes, grants and masks.
   virtual void remove_table(std::int64_t id) = 0;
 
-  /// Those whose names begin so, in the order of their names.
-  virtual std::vector<Partition> partitions(std::int64_t table_id, const std::string& prefix) = 0;
+  // These take the id of a table that this object has given or stored.
+  /// In the order of their names.
+  virtual std::vector<Partition> partitions(std::int64_t table_id, const PartitionFilter& filter) = 0;
   virtual bool has_partitions(std::int64_t table_id) = 0;
-  virtual std::optional<Partition> find_partition(std::int64_t table_id, const std::string& name) = 0;
+  /// Those that exist, by their names.
+  virtual std::map<std::string, Partition> find_partitions(std::int64_t table_id,
+                                                           const std::vector<std::string>& names) = 0;
+  std::optional<Partition> find_partition(std::int64_t table_id, const std::string& name) {
+    auto found = find_partitions(table_id, {name}).extract(name);
+    return found ? std::optional(std::move(found.mapped())) : std::nullopt;
+  }
   virtual void put_partition(std::int64_t table_id, const Partition& partition) = 0;
   virtual void remove_partition(std::int64_t table_id, const std::string& name) = 0;
+  /// Of a metastore's tables, only those that this home has seen, where they were then.
   virtual std::vector<Place> places() = 0;
 
   virtual CommitLog commit_log() = 0;
@@ -170,11 +196,5 @@ class Catalog {
   virtual void put_mask(const Mask& mask) = 0;
   virtual void remove_mask(std::int64_t table_id, const std::string& column) = 0;
 };
-
-/// Opens the catalog in a SQLite file, making it if need be. Throws Storage, also if a later release wrote it.
-/// The path must be canonical.
-std::unique_ptr<Catalog> open_sqlite_catalog(const std::filesystem::path& file);
-/// An empty catalog that ends with the object.
-std::unique_ptr<Catalog> open_memory_catalog();
 
 }  // namespace dipper::catalog

@@ -24,6 +24,8 @@ struct Change {
   std::vector<std::string> vacated;
   /// Whether the definition or the partitions of the table at the root change too.
   bool redefines = false;
+  /// Whether other machines write to its work folder.
+  bool has_workshop = false;
 };
 
 struct Commit {
@@ -36,6 +38,12 @@ struct Commit {
   /// Whether its removed files have left their folders.
   bool retired = false;
   std::vector<Change> changes;
+  /// For whom its writer acted in HDFS, or empty.
+  std::string user;
+  /// Whether a metastore has yet to accept its transaction. Until then it may still be undone.
+  bool awaits = false;
+  /// In seconds since 1970: till when a request of its undone writer may still arrive at a store.
+  std::int64_t until = 0;
 };
 
 struct CommitLog {

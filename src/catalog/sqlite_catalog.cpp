@@ -5,7 +5,7 @@
 #include <array>
 #include <mutex>
 
-#include "catalog/catalog.h"
+#include "catalog/home.h"
 #include "catalog/sqlite.h"
 
 namespace dipper::catalog {
@@ -21,10 +21,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Database, name, comment, propert
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, type, comment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Table, id, database, name, kind, columns, comment, properties,
                                                 serde_properties, query, query_database, query_columns, partition_keys,
-                                                location, serde, external, buckets, definer, checked_tables)
+                                                location, serde, external, buckets, definer, checked_tables, unreadable,
+                                                unwritable, input_format, output_format)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RemovedFile, path, size, modified)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines, has_workshop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes, user, awaits, until)
+NLOHMANN_JSON_SERIALIZE_ENUM(Errand::Change::Action, {{Errand::Change::Action::Keep, "keep"},
+                                                      {Errand::Change::Action::Create, "create"},
+                                                      {Errand::Change::Action::Alter, "alter"},
+                                                      {Errand::Change::Action::Drop, "drop"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Partition, name, location, statistics)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Errand::Change, action, before, after, put, removed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Errand, version, changes, dropped_databases, commits, is_revocable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
                                                 settings, properties, position, version, last_run, last_rows,
@@ -37,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expressi
 
 namespace {
 
-constexpr int kFormatVersion = 4;
+constexpr int kFormatVersion = 5;
 
 /// Each statement, after the format that brought it.
 constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
@@ -80,18 +88,19 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {4,
      "CREATE TRIGGER role_gone AFTER DELETE ON roles BEGIN DELETE FROM grants WHERE object = 'role ' || old.name OR "
      "principal = 'ROLE ' || old.name; END"},
+    {5, "CREATE TABLE errands (version INTEGER PRIMARY KEY, definition TEXT NOT NULL)"},
 });
 
 /// Calls `edit` on each path in a definition.
 template <typename Definition, typename Edit>
 void edit_paths(Definition& definition, Edit edit) {
   if constexpr (requires { definition.location; }) edit(definition.location);
-  if constexpr (requires { definition.changes; }) {
+  if constexpr (std::is_same_v<Definition, Commit>) {
     for (Change& change : definition.changes) edit(change.root);
   }
 }
 
-class SqliteCatalog final : public Catalog {
+class SqliteCatalog final : public Home {
  public:
   /// Paths below `home` are stored relative to it, so that the folder can be moved or copied.
   SqliteCatalog(const std::filesystem::path& file, std::string home) : sqlite_(file), home_(std::move(home)) {
@@ -124,6 +133,9 @@ class SqliteCatalog final : public Catalog {
   void add_database(const Database& database) override {
     run("INSERT INTO databases VALUES (?, ?)", {database.name, dump(database)});
   }
+  void update_database(const Database& database) override {
+    run("UPDATE databases SET definition = ? WHERE name = ?", {dump(database), database.name});
+  }
   void remove_database(const std::string& name) override { run("DELETE FROM databases WHERE name = ?", {name}); }
 
   std::vector<Table> tables(const std::string& database) override {
@@ -145,16 +157,21 @@ class SqliteCatalog final : public Catalog {
 
   void remove_table(std::int64_t id) override { run("DELETE FROM tables WHERE id = ?", {std::to_string(id)}); }
 
-  std::vector<Partition> partitions(std::int64_t table_id, const std::string& prefix) override {
-    return partitions_between(table_id, prefix, prefix + '\xFF');
+  std::vector<Partition> partitions(std::int64_t table_id, const PartitionFilter& filter) override {
+    return partitions_between(table_id, filter.prefix, filter.prefix + '\xFF');
   }
 
   bool has_partitions(std::int64_t table_id) override {
     return !run("SELECT 1 FROM partitions WHERE table_id = ? LIMIT 1", {std::to_string(table_id)}).empty();
   }
 
-  std::optional<Partition> find_partition(std::int64_t table_id, const std::string& name) override {
-    return first(partitions_between(table_id, name, name));
+  std::map<std::string, Partition> find_partitions(std::int64_t table_id,
+                                                   const std::vector<std::string>& names) override {
+    std::map<std::string, Partition> found;
+    for (const std::string& name : names) {
+      for (Partition& partition : partitions_between(table_id, name, name)) found.emplace(name, std::move(partition));
+    }
+    return found;
   }
 
   void put_partition(std::int64_t table_id, const Partition& partition) override {
@@ -170,10 +187,10 @@ class SqliteCatalog final : public Catalog {
   std::vector<Place> places() override {
     std::vector<Place> places;
     for (const Sqlite::Row& row :
-         run("SELECT id, database || '.' || name, definition ->> 'location' AS place FROM tables WHERE place != '' "
-             "UNION ALL SELECT id, database || '.' || tables.name, location FROM partitions JOIN tables ON id = "
-             "table_id WHERE location != ''")) {
-      places.push_back({std::stoll(row[0]), row[1], full_path(row[2])});
+         run("SELECT id, database, name, definition ->> 'location' AS place, 0 FROM tables WHERE place != '' "
+             "UNION ALL SELECT id, database, tables.name, location, 1 FROM partitions JOIN tables ON id = table_id "
+             "WHERE location != ''")) {
+      places.push_back({std::stoll(row[0]), row[1], row[2], full_path(row[3]), row[4] == "1"});
     }
     return places;
   }
@@ -195,6 +212,14 @@ class SqliteCatalog final : public Catalog {
 
   std::int64_t next_version() override {
     return std::stoll(run("UPDATE log_version SET version = version + 1 RETURNING version").at(0)[0]);
+  }
+
+  std::vector<Errand> errands() override { return load<Errand>("SELECT definition FROM errands ORDER BY version", {}); }
+  void put_errand(const Errand& errand) override {
+    run("REPLACE INTO errands VALUES (?, ?)", {std::to_string(errand.version), dump(errand)});
+  }
+  void remove_errand(std::int64_t version) override {
+    run("DELETE FROM errands WHERE version = ?", {std::to_string(version)});
   }
 
   std::vector<Pipe> pipes() override { return load<Pipe>("SELECT definition FROM pipes ORDER BY name", {}); }
@@ -365,10 +390,10 @@ class SqliteCatalog final : public Catalog {
 
 }  // namespace
 
-std::unique_ptr<Catalog> open_sqlite_catalog(const std::filesystem::path& file) {
-  return std::make_unique<SqliteCatalog>(file, file.parent_path());
+std::unique_ptr<Home> open_sqlite_catalog(const std::filesystem::path& file, const std::filesystem::path& home) {
+  return std::make_unique<SqliteCatalog>(file, home);
 }
 
-std::unique_ptr<Catalog> open_memory_catalog() { return std::make_unique<SqliteCatalog>(":memory:", ""); }
+std::unique_ptr<Home> open_memory_catalog() { return std::make_unique<SqliteCatalog>(":memory:", ""); }
 
 }  // namespace dipper::catalog

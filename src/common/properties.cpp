@@ -22,7 +22,8 @@ Error invalid(std::string_view key, std::string_view value, const std::string& e
 constexpr std::string_view kQuotes = "'\"";
 
 bool holds_secret(std::string_view key) {
-  constexpr std::array kMarks{"password", "secret", "jaas.config", "token", "keystore.key", "key.pem", "user.info"};
+  constexpr std::array kMarks{"password", "secret",    "jaas.config", "token",         "keystore.key",
+                              "key.pem",  "user.info", "access.key",  "encryption.key"};
   const std::string name = lower(key);
   return !name.ends_with(".endpoint.url") &&
          std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });

@@ -50,6 +50,8 @@ struct FileTarget {
     std::string folder;
     /// `admit` is sure to refuse one of more partitions than this.
     std::size_t most_partitions = 0;
+    /// How they reach the folder.
+    Properties stores;
     std::function<void(const std::string& partition, const std::string& path)> adopt;
   };
   /// Null if they cannot.

@@ -26,8 +26,8 @@ void from_json(const nlohmann::json& json, DataFile& data) {
 namespace dipper::engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dealing, exchange, buckets, keys, shares_witnesses, is_digested)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, keeps_every_column)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, keeps_every_column, stores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions, stores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment, plan, threads, memory_bytes, libraries, scan, keeps_order, dealing, output,
                                    columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskSplit, ranges, files)
@@ -36,7 +36,7 @@ namespace {
 
 /// The last number goes up whenever a fragment, a split or a batch changes its meaning.
 std::string task_version() {
-  return fmt::format("Dipper " DIPPER_VERSION " with task format 1 and DuckDB {}", duckdb_library_version());
+  return fmt::format("Dipper " DIPPER_VERSION " with task format 2 and DuckDB {}", duckdb_library_version());
 }
 
 /// Whole waves of tasks, each of at most `most` units, unless they would get fewer than `least`.

@@ -34,12 +34,15 @@ struct Fragment {
     std::size_t index = 0;
     lake::Definition table;
     bool keeps_every_column = false;
+    /// How the files' stores are reached.
+    Properties stores;
   };
 
   struct FileOutput {
     lake::Definition table;
     std::string folder;
     std::size_t most_partitions = 0;
+    Properties stores;
   };
 
   [[nodiscard]] std::string save() const;

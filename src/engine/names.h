@@ -65,7 +65,7 @@ struct View {
   hiveql::Query query;
   /// The database of the query's unqualified names.
   std::string database;
-  /// For each of the view's columns: its name, and what the query calls it.
+  /// For each of the view's columns: its name, and what the query calls it, which is empty to take the next.
   std::vector<std::pair<std::string, std::string>> columns;
   // These, and each table's guard, are null where no rights are checked.
   std::shared_ptr<Definer> definer;

@@ -45,4 +45,13 @@ std::string partition_name(const std::vector<Value>& values, const std::vector<F
   return lake::partition_name(keys, texts);
 }
 
+std::optional<catalog::KeyTest> key_test(std::size_t key, const Type& type, catalog::KeyTest::Operator op,
+                                         const Value& value) {
+  using Order = catalog::KeyTest::Order;
+  if (!type.is_integer() && type.kind != Kind::String && type.kind != Kind::Date) return std::nullopt;
+  catalog::KeyTest test{.op = op, .key = key, .value = key_text(value, type)};
+  if (type.kind != Kind::String) test.order = type.is_integer() ? Order::Integer : Order::Date;
+  return test.value.empty() ? std::nullopt : std::optional(std::move(test));
+}
+
 }  // namespace dipper::engine

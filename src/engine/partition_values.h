@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/partition_filter.h"
 #include "common/type.h"
 #include "common/value.h"
 
@@ -19,5 +20,9 @@ std::string key_text(const Value& value, const Type& type);
 /// The keys' values in a registered partition's name.
 std::vector<Value> key_values(std::string_view name, const std::vector<Field>& keys);
 std::string partition_name(const std::vector<Value>& values, const std::vector<Field>& keys);
+
+/// Empty unless a catalog can compare the key with the value, which takes a type whose equal values are spelled alike.
+std::optional<catalog::KeyTest> key_test(std::size_t key, const Type& type, catalog::KeyTest::Operator op,
+                                         const Value& value);
 
 }  // namespace dipper::engine

@@ -27,6 +27,8 @@ struct Translation {
   /// The paths of the native libraries that it calls.
   std::set<std::string> libraries;
   bool reads_temporary_table = false;
+  /// The offsets at which its own text names a table without its database.
+  std::set<std::size_t> bare_names;
 };
 
 /// The FROM clause of a multi-insert, whose rows are held under an id while its branches run.

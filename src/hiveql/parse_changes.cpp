@@ -15,8 +15,9 @@ Insert insert(TokenStream& tokens, std::vector<CommonTable> with, Box<From> sour
   Insert result{.overwrite = tokens.accept("overwrite")};
   if (!result.overwrite) tokens.expect("into");
   result.table.position = tokens.position();
-  if (result.overwrite && tokens.accept_any({"directory", "local directory"})) {
-    result.directory = {tokens.string()};
+  const bool local = result.overwrite && tokens.accept("local directory");
+  if (local || (result.overwrite && tokens.accept("directory"))) {
+    result.directory = {.path = tokens.string(), .local = local};
     while (format_clause(tokens, result.directory->format)) {
     }
   } else {

@@ -47,6 +47,7 @@ struct Insert {
   struct Directory {
     std::string path;
     FileFormat format;
+    bool local = false;
   };
 
   /// Has only a position if the target is a directory.

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "common/error.h"
+#include "common/parallel.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "storage/path.h"
@@ -32,7 +33,7 @@ std::string staged_path(const std::string& root, const std::string& commit_id, s
 
 }  // namespace
 
-Commit::Commit(Lake& lake) : lake_(lake), locks_(lake.locks()), record_{new_id()} {
+Commit::Commit(Lake& lake) : lake_(lake), locks_(lake.locks()), record_{.id = new_id(), .user = lake.user()} {
   while (!try_lock_name(locks_, record_.id)) record_.id = new_id();
 }
 
@@ -47,33 +48,67 @@ Change& Commit::change_for(const std::string& table, const std::string& folder) 
 
 void Commit::log_root(Change& change) {
   if (!logged_roots_.insert(change.root).second) return;
-  if (!lake_.storage().find(change.root)) change.made.emplace_back();
+  note_missing(change, change.root);
   lake_.log().put_commit(record_);
 }
 
+void Commit::note_missing(Change& change, std::string folder) {
+  while (storage::is_within(folder, change.root) && looked_at_.insert(folder).second && !lake_.storage().find(folder)) {
+    change.made.push_back(relative(folder, change.root));
+    folder = storage::parent(folder);
+  }
+}
+
 std::string Commit::make_workshop(const std::string& table) {
-  log_root(change_at(table));
+  Change& change = change_at(table);
+  change.has_workshop = true;
+  logged_roots_.erase(table);
+  log_root(change);
   lake_.storage().make_folder(work_folder(table, record_.id));
   return work_folder(table, record_.id);
 }
 
-std::string Commit::stage(const std::string& table, const std::string& folder, std::string_view suffix) {
-  return stage_hidden(table, folder, fmt::format("part-{}-{:05}{}", record_.id, staged_++, suffix));
+std::string Commit::new_name(std::string_view suffix) {
+  return fmt::format("part-{}-{:05}{}", record_.id, staged_++, suffix);
 }
 
-std::string Commit::stage_hidden(const std::string& table, const std::string& folder, std::string_view name) {
-  const std::scoped_lock lock(mutex_);
-  Change& change = change_for(table, folder);
+std::string Commit::add(Change& change, const std::string& folder, std::string_view name) {
   log_root(change);
   change.added.push_back(relative(child(folder, name), change.root));
   folders_[change.root].insert(folder);
-  return staged_path(change.root, record_.id, change.added.size() - 1);
+  if (storage::can_move(change.root)) return staged_path(change.root, record_.id, change.added.size() - 1);
+  note_missing(change, folder);
+  return child(folder, name);
+}
+
+std::string Commit::stage(const std::string& table, const std::string& folder, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  std::string path = add(change_for(table, folder), folder, name);
+  // There a file is made under its final name, so readers must first know to pass over it.
+  if (!storage::can_move(path)) lake_.log().put_commit(record_);
+  return path;
+}
+
+void Commit::take(const std::string& table, const std::string& folder, std::string_view name, const std::string& from,
+                  Source source) {
+  const std::scoped_lock lock(mutex_);
+  Change& change = change_for(table, folder);
+  const std::string to = add(change, folder, name);
+  if (!storage::can_move(to)) {
+    copies_.emplace_back(from, to);
+  } else if (source == Source::Spent && storage::is_within(from, change.root)) {
+    lake_.storage().move(from, to);
+  } else {
+    lake_.storage().copy(from, to, /*may_share=*/source != Source::Kept);
+  }
 }
 
 void Commit::remove(const std::string& table, const std::string& folder, const File& file) {
   if (!removed_.insert(file.path).second) return;
   Change& change = change_for(table, folder);
   change.removed.push_back({relative(file.path, change.root), file.stamp.size, file.stamp.modified});
+  // There a folder would vanish with its last file.
+  if (!storage::can_move(folder)) folders_[change.root].insert(folder);
 }
 
 void Commit::make_folder(const std::string& table, const std::string& folder) {
@@ -90,35 +125,46 @@ void Commit::vacate(const std::string& table, const std::string& folder, const L
   }
 }
 
+void Commit::check_removed(const Change& change) {
+  in_parallel(change.removed.size(), storage::lanes_to(change.root), [&](std::size_t index) {
+    const catalog::RemovedFile& removed = change.removed[index];
+    const std::string path = child(change.root, removed.path);
+    const std::optional<storage::Entry> found = lake_.storage().find(path);
+    if (found && found->stamp == storage::Stamp{removed.size, removed.modified}) return;
+    throw Error(ErrorCode::Conflict, fmt::format("another writer changed {} during the statement", utf8::repair(path)),
+                Hint{"nothing was written: run the statement again"});
+  });
+}
+
 void Commit::publish() {
-  storage::Storage& storage = lake_.storage();
   for (Change& change : record_.changes) {
-    for (const catalog::RemovedFile& removed : change.removed) {
-      const std::string path = child(change.root, removed.path);
-      const std::optional<storage::Entry> found = storage.find(path);
-      if (found && found->stamp == storage::Stamp{removed.size, removed.modified}) continue;
-      throw Error(ErrorCode::Conflict,
-                  fmt::format("another writer changed {} during the statement", utf8::repair(path)),
-                  Hint{"nothing was written: run the statement again"});
-    }
-    for (std::string folder : folders_[change.root]) {
-      for (; storage::is_within(folder, change.root) && !storage.find(folder); folder = storage::parent(folder)) {
-        change.made.push_back(relative(folder, change.root));
-      }
-    }
+    check_removed(change);
+    for (const std::string& folder : folders_[change.root]) note_missing(change, folder);
   }
   if (record_.changes.empty()) return;
   lake_.log().put_commit(record_);
+  in_parallel(copies_.size(), copies_.empty() ? 1 : storage::lanes_to(copies_[0].second), [&](std::size_t index) {
+    lake_.storage().copy(copies_[index].first, copies_[index].second, /*may_share=*/false);
+  });
+  for (const Change& change : record_.changes) publish(change);
+}
 
-  for (const Change& change : record_.changes) {
-    // A folder that refuses its files' moves must do so now, while the commit can be undone.
-    if (!change.removed.empty()) storage.make_folder(work_folder(change.root, record_.id));
-    for (const std::string& folder : folders_[change.root]) storage.make_folder(folder);
-    for (std::size_t index = 0; index < change.added.size(); ++index) {
-      storage.move(staged_path(change.root, record_.id, index), child(change.root, change.added[index]));
-    }
-    for (const std::string& folder : folders_[change.root]) storage.sync(folder);
+void Commit::publish(const Change& change) {
+  storage::Storage& storage = lake_.storage();
+  const std::size_t lanes = storage::lanes_to(change.root);
+  const bool can_move = storage::can_move(change.root);
+  std::set<std::string> wanted = folders_[change.root];
+  for (const std::string& added : change.added) {
+    if (!can_move) wanted.erase(storage::parent(child(change.root, added)));
   }
+  // A folder that refuses its files' moves must do so now, while the commit can be undone.
+  if (can_move && !change.removed.empty()) storage.make_folder(work_folder(change.root, record_.id));
+  const std::vector folders(wanted.begin(), wanted.end());
+  in_parallel(folders.size(), lanes, [&](std::size_t index) { storage.make_folder(folders[index]); });
+  in_parallel(can_move ? change.added.size() : 0, lanes, [&](std::size_t index) {
+    storage.move(staged_path(change.root, record_.id, index), child(change.root, change.added[index]));
+  });
+  for (const std::string& folder : folders) storage.sync(folder);
 }
 
 void Commit::decide() {

@@ -2,11 +2,14 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "lake/lake.h"
 #include "lake/snapshot.h"
@@ -17,7 +20,7 @@ namespace dipper::lake {
 /// snapshot sees it, and `settle` or the next Lake::tidy undoes it. The lake must outlive it.
 ///
 /// `table` is always the location of the table, and `folder` that of a partition, which may lie anywhere.
-/// Calls throw Storage. Only staging is thread-safe.
+/// Calls throw as the storage does. Only staging is thread-safe.
 class Commit {
  public:
   explicit Commit(Lake& lake);
@@ -25,11 +28,16 @@ class Commit {
   /// False if another writer has the table. The lock ends with this object.
   [[nodiscard]] bool try_lock(const std::string& table) { return try_lock_name(locks_, table); }
 
+  /// A name that no file has had. Snapshots need such names, so only a hidden file may be added under another.
+  std::string new_name(std::string_view suffix);
   /// Returns the path at which to make a file that the commit adds to the folder.
-  std::string stage(const std::string& table, const std::string& folder, std::string_view suffix);
-  /// As `stage`, for a file that keeps its name. Only a hidden one may, because snapshots need names that never return.
-  std::string stage_hidden(const std::string& table, const std::string& folder, std::string_view name);
-  /// Makes a folder in which files can wait to be moved to a staged path. It goes when the commit is settled.
+  std::string stage(const std::string& table, const std::string& folder, std::string_view name);
+  /// What may become of a file that is taken: it stays as it is, may share its bytes, or may be moved.
+  enum class Source : std::uint8_t { Kept, Shared, Spent };
+  /// Adds a file that lies elsewhere, and must stay there until the commit is published.
+  void take(const std::string& table, const std::string& folder, std::string_view name, const std::string& from,
+            Source source);
+  /// Makes a folder in which files can wait to be taken. It goes when the commit is settled.
   std::string make_workshop(const std::string& table);
   void remove(const std::string& table, const std::string& folder, const File& file);
   /// Makes the folder, even if it gets no file.
@@ -51,6 +59,12 @@ class Commit {
   catalog::Change& change_at(const std::string& root);
   /// The log names a root before anything is made in it, so that a killed writer's files are found.
   void log_root(catalog::Change& change);
+  /// Returns where the file is to be made.
+  std::string add(catalog::Change& change, const std::string& folder, std::string_view name);
+  /// Notes those of a folder and the ones around it that the commit will make. It looks at each only once.
+  void note_missing(catalog::Change& change, std::string folder);
+  void check_removed(const catalog::Change& change);
+  void publish(const catalog::Change& change);
 
   Lake& lake_;
   ByteLocks locks_;
@@ -62,6 +76,9 @@ class Commit {
   std::set<std::string> removed_;
   /// The folders that must exist, by their roots.
   std::map<std::string, std::set<std::string>> folders_;
+  std::set<std::string> looked_at_;
+  /// From where to where, in stores that cannot move. They wait for the intent, which then names them all at once.
+  std::vector<std::pair<std::string, std::string>> copies_;
   std::atomic<std::size_t> staged_ = 0;
 };
 

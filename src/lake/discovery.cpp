@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "common/parallel.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "lake/partition_name.h"
@@ -10,37 +13,40 @@
 namespace dipper::lake {
 namespace {
 
-struct Walk {
-  void descend(const Discovery::Found& above) {
-    cancellation.check();
-    const std::string& key = keys[above.values.size()].name;
-    for (const storage::Entry& entry : storage.list(above.folder)) {
-      const std::size_t equals = entry.name.find('=');
-      const bool names_key = equals != std::string::npos && equals + 1 < entry.name.size() &&
-                             lower(unescape(entry.name.substr(0, equals))) == key;
-      Discovery::Found found{above.values, storage::child(above.folder, entry.name)};
-      if (entry.is_folder && names_key) {
-        found.values.push_back(unescape(entry.name.substr(equals + 1)));
-        found.values.size() < keys.size() ? descend(found) : result.partitions.push_back(std::move(found));
-      } else if (!is_hidden(entry.name)) {
-        result.faults.push_back(fmt::format("{} is not a folder named {}=value", utf8::repair(found.folder), key));
-      }
+/// Adds what one folder holds.
+void look_into(const Discovery::Found& above, const std::vector<storage::Entry>& entries, const std::string& key,
+               Discovery& result) {
+  for (const storage::Entry& entry : entries) {
+    const std::size_t equals = entry.name.find('=');
+    const bool names_key = equals != std::string::npos && equals + 1 < entry.name.size() &&
+                           lower(unescape(entry.name.substr(0, equals))) == key;
+    Discovery::Found found{above.values, storage::child(above.folder, entry.name)};
+    if (entry.is_folder && names_key) {
+      found.values.push_back(unescape(entry.name.substr(equals + 1)));
+      result.partitions.push_back(std::move(found));
+    } else if (!is_hidden(entry.name)) {
+      result.faults.push_back(fmt::format("{} is not a folder named {}=value", utf8::repair(found.folder), key));
     }
   }
-
-  storage::Storage& storage;
-  std::span<const Field> keys;
-  const Cancellation& cancellation;
-  Discovery result;
-};
+}
 
 }  // namespace
 
 Discovery discover_partitions(storage::Storage& storage, const std::string& location, std::span<const Field> keys,
                               const Cancellation& cancellation) {
-  Walk walk{storage, keys, cancellation};
-  if (!keys.empty()) walk.descend({{}, location});
-  return std::move(walk.result);
+  if (keys.empty()) return {};
+  Discovery result{.partitions = {{{}, location}}};
+  for (const Field& key : keys) {
+    const std::vector<Discovery::Found> level = std::exchange(result.partitions, {});
+    std::vector<std::vector<storage::Entry>> listings(level.size());
+    in_parallel(level.size(), storage::lanes_to(location), [&](std::size_t index) {
+      cancellation.check();
+      listings[index] = storage.list(level[index].folder);
+    });
+    for (std::size_t index = 0; index < level.size(); ++index)
+      look_into(level[index], listings[index], key.name, result);
+  }
+  return result;
 }
 
 }  // namespace dipper::lake

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 #include <set>
 
 #include "common/error.h"
+#include "common/parallel.h"
 #include "storage/path.h"
 
 namespace dipper::lake {
@@ -28,6 +30,35 @@ void remove_empty(storage::Storage& storage, const std::string& root, std::vecto
   for (const std::string& folder : folders) storage.remove_if_empty(child(root, folder));
 }
 
+void remove_work_folder(storage::Storage& storage, const Change& change, const std::string& commit_id) {
+  if (!storage::can_move(change.root) && !change.has_workshop) return;
+  storage.remove(work_folder(change.root, commit_id));
+  storage.remove_if_empty(child(change.root, kWorkFolder));
+}
+
+void remove_added(storage::Storage& storage, const Change& change) {
+  in_parallel(change.added.size(), storage::lanes_to(change.root),
+              [&](std::size_t index) { storage.remove(child(change.root, change.added[index])); });
+}
+
+/// Moves the replaced files to the work folder or, in a store that cannot, deletes them.
+void take_away_removed(storage::Storage& storage, const Change& change, const std::string& commit_id) {
+  in_parallel(change.removed.size(), storage::lanes_to(change.root), [&](std::size_t index) {
+    const catalog::RemovedFile& removed = change.removed[index];
+    const std::string path = child(change.root, removed.path);
+    // Another engine may have used the name again.
+    const std::optional<storage::Entry> found = storage.find(path);
+    if (!found || !(found->is_link || found->stamp == storage::Stamp{removed.size, removed.modified})) return;
+    storage::can_move(path) ? storage.move(path, retired_path(change.root, commit_id, index)) : storage.remove(path);
+  });
+  std::set<std::string> folders;
+  for (const catalog::RemovedFile& removed : change.removed) {
+    folders.insert(storage::parent(child(change.root, removed.path)));
+  }
+  for (const std::string& folder : folders) storage.sync(folder);
+  remove_empty(storage, change.root, change.vacated);
+}
+
 }  // namespace
 
 void Lake::tidy(const NoticeSink& notice) {
@@ -37,6 +68,7 @@ void Lake::tidy(const NoticeSink& notice) {
   std::set<std::string> taken;
   for (const catalog::Commit& commit : log.commits) {
     const bool only_waits = commit.state == State::Aborted || commit.retired;
+    if (commit.awaits || std::time(nullptr) < commit.until) continue;
     if (only_waits && held.held_by_another(0, commit.version)) continue;
     if (try_lock_name(held, commit.id)) taken.insert(commit.id);
   }
@@ -52,22 +84,24 @@ void Lake::tidy(const NoticeSink& notice) {
 }
 
 void Lake::settle(catalog::Commit commit) {
-  if (commit.state == State::Pending) undo(commit);
-  if (commit.state == State::Committed && !commit.retired) retire(commit);
-  if (!locks().held_by_another(0, commit.version)) forget(commit);
+  if (commit.awaits) return;
+  const std::unique_ptr<storage::Storage> storage = open_(commit.user, storage::Patience::Short);
+  if (commit.state == State::Pending) undo(*storage, commit);
+  if (commit.state == State::Committed && !commit.retired) retire(*storage, commit);
+  if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version)) forget(*storage, commit);
 }
 
-void Lake::undo(catalog::Commit& commit) {
+void Lake::undo(storage::Storage& storage, catalog::Commit& commit) {
+  constexpr std::int64_t kSignatureSeconds = 900;  // S3 takes no request that is older.
   for (const Change& change : commit.changes) {
+    // A move that is still on its way then finds nothing to publish.
+    remove_work_folder(storage, change, commit.id);
+    remove_added(storage, change);
     std::set<std::string> folders;
-    for (const std::string& added : change.added) {
-      storage_->remove(child(change.root, added));
-      folders.insert(storage::parent(child(change.root, added)));
-    }
-    for (const std::string& folder : folders) storage_->sync(folder);
-    storage_->remove(work_folder(change.root, commit.id));
-    storage_->remove_if_empty(child(change.root, kWorkFolder));
-    remove_empty(*storage_, change.root, change.made);
+    for (const std::string& added : change.added) folders.insert(storage::parent(child(change.root, added)));
+    for (const std::string& folder : folders) storage.sync(folder);
+    remove_empty(storage, change.root, change.made);
+    if (!storage::can_move(change.root)) commit.until = std::time(nullptr) + kSignatureSeconds;
   }
   // A reader may have listed its files, so it stays in the log like any other.
   log_.transact([&] {
@@ -77,32 +111,22 @@ void Lake::undo(catalog::Commit& commit) {
   });
 }
 
-void Lake::retire(catalog::Commit& commit) {
+void Lake::retire(storage::Storage& storage, catalog::Commit& commit) {
   for (const Change& change : commit.changes) {
-    std::set<std::string> folders;
-    for (std::size_t index = 0; index < change.removed.size(); ++index) {
-      const catalog::RemovedFile& removed = change.removed[index];
-      const std::string path = child(change.root, removed.path);
-      folders.insert(storage::parent(path));
-      // Another engine may have used the name again.
-      const std::optional<storage::Entry> found = storage_->find(path);
-      if (found && (found->is_link || found->stamp == storage::Stamp{removed.size, removed.modified})) {
-        storage_->move(path, retired_path(change.root, commit.id, index));
-      }
-    }
-    for (const std::string& folder : folders) storage_->sync(folder);
-    remove_empty(*storage_, change.root, change.vacated);
+    if (storage::can_move(change.root)) take_away_removed(storage, change, commit.id);
   }
   commit.retired = true;
   log_.put_commit(commit);
 }
 
-void Lake::forget(const catalog::Commit& commit) {
+void Lake::forget(storage::Storage& storage, const catalog::Commit& commit) {
+  const bool is_committed = commit.state == State::Committed;
   for (const Change& change : commit.changes) {
-    storage_->remove(work_folder(change.root, commit.id));
-    storage_->remove_if_empty(child(change.root, kWorkFolder));
-    if (commit.state == State::Committed && std::ranges::count(change.vacated, "") > 0) {
-      storage_->remove_if_empty(change.root);
+    remove_work_folder(storage, change, commit.id);
+    if (!storage::can_move(change.root)) {
+      is_committed ? take_away_removed(storage, change, commit.id) : remove_added(storage, change);
+    } else if (is_committed && std::ranges::count(change.vacated, "") > 0) {
+      storage.remove_if_empty(change.root);
     }
   }
   log_.remove_commit(commit.id);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,11 +21,20 @@ inline constexpr std::string_view kWorkFolder = "_dipper";
 /// The folders whose changes one catalog logs. The catalog must outlive it. Thread-safe.
 class Lake {
  public:
-  Lake(catalog::Catalog& log, std::unique_ptr<storage::Storage> storage, std::filesystem::path lock_file)
-      : log_(log), storage_(std::move(storage)), lock_file_(std::move(lock_file)) {}
+  /// Gives the files as a user may reach them. With short patience, no cancellation stops it.
+  using Opener = std::function<std::unique_ptr<storage::Storage>(const std::string& user, storage::Patience)>;
+
+  /// `user` is the one for whom it acts in HDFS, or empty.
+  Lake(catalog::Catalog& log, Opener open, std::filesystem::path lock_file, std::string user = {})
+      : log_(log),
+        open_(std::move(open)),
+        user_(std::move(user)),
+        storage_(open_(user_, storage::Patience::Full)),
+        lock_file_(std::move(lock_file)) {}
 
   catalog::Catalog& log() { return log_; }
   storage::Storage& storage() { return *storage_; }
+  [[nodiscard]] const std::string& user() const { return user_; }
   /// A new holder of locks.
   [[nodiscard]] ByteLocks locks() const { return ByteLocks(lock_file_); }
 
@@ -36,11 +46,13 @@ class Lake {
   void settle(catalog::Commit commit);
 
  private:
-  void undo(catalog::Commit& commit);
-  void retire(catalog::Commit& commit);
-  void forget(const catalog::Commit& commit);
+  void undo(storage::Storage& storage, catalog::Commit& commit);
+  void retire(storage::Storage& storage, catalog::Commit& commit);
+  void forget(storage::Storage& storage, const catalog::Commit& commit);
 
   catalog::Catalog& log_;
+  Opener open_;
+  std::string user_;
   std::unique_ptr<storage::Storage> storage_;
   std::filesystem::path lock_file_;
 };

@@ -13,7 +13,6 @@
 namespace dipper::lake {
 namespace {
 
-constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
 constexpr std::size_t kMaxLineBytes = std::size_t{64} << 20;
 
 /// How a file that is not text begins, and what it is.
@@ -27,6 +26,8 @@ constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::stri
     {"\xFF\xFE", "is UTF-16: save it as UTF-8"},
     {"\xFE\xFF", "is UTF-16: save it as UTF-8"},
 });
+
+std::size_t block_bytes(const storage::Reader& file) { return std::size_t{file.is_far() ? 4096U : 256U} << 10; }
 
 Error unreadable(const std::string& path, std::string_view problem) {
   return {ErrorCode::BadRecord, fmt::format("the text file {} {}", utf8::repair(path), problem)};
@@ -50,7 +51,7 @@ class Lines::Inflater {
     stream_.avail_out = out.size();
     while (stream_.avail_out > 0) {
       if (stream_.avail_in == 0) {
-        input_.resize(std::min<std::uint64_t>(file.stamp().size - offset_, kBlockBytes));
+        input_.resize(std::min<std::uint64_t>(file.stamp().size - offset_, block_bytes(file)));
         file.read(std::exchange(offset_, offset_ + input_.size()), input_);
         stream_.next_in = unsigned_data(input_);
         stream_.avail_in = input_.size();
@@ -125,7 +126,7 @@ bool Lines::read_more() {
   searched_ -= std::min(searched_, taken_);
   base_ += std::exchange(taken_, 0);
   // A long line doubles the buffer, so that searching it again stays linear.
-  const std::size_t wanted = std::max(kBlockBytes, kept);
+  const std::size_t wanted = std::max(block_bytes(*file_), kept);
   const std::uint64_t left = file_->stamp().size - std::min(file_->stamp().size, base_ + kept);
   buffer_.resize(kept + (inflater_ ? wanted : std::min<std::uint64_t>(wanted, left)));
   const std::span room(buffer_.data() + kept, buffer_.size() - kept);

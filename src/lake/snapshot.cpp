@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/parallel.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "lake/partition_name.h"
@@ -83,8 +84,9 @@ Snapshot::Snapshot(Lake& lake) : lake_(lake), lease_(lake.locks()) {
 }
 
 std::vector<Listing> Snapshot::list(std::span<const std::string> folders, Reach reach) const {
-  std::vector<Listing> listings;
-  for (const std::string& folder : folders) walk(lake_.storage(), folder, reach, listings.emplace_back());
+  std::vector<Listing> listings(folders.size());
+  in_parallel(folders.size(), folders.empty() ? 1 : storage::lanes_to(folders[0]),
+              [&](std::size_t index) { walk(lake_.storage(), folders[index], reach, listings[index]); });
   // The first log has the earlier commits that were settled during the walk. The lease keeps the later ones.
   Corrections corrections(first_log_.version);
   for (const catalog::Commit& commit : first_log_.commits) corrections.learn(commit);
@@ -100,7 +102,8 @@ std::unique_ptr<storage::Reader> Snapshot::open(const File& file) const {
   if (reader && reader->stamp() == file.stamp) return reader;
   for (const catalog::Commit& commit : lake_.log().commit_log().commits) {
     for (const Change& change : commit.changes) {
-      if (commit.state != State::Committed || !storage::is_within(file.path, change.root)) continue;
+      const bool may_be_retired = commit.state == State::Committed && storage::can_move(change.root);
+      if (!may_be_retired || !storage::is_within(file.path, change.root)) continue;
       const auto removed =
           std::ranges::find(change.removed, storage::relative(file.path, change.root), &catalog::RemovedFile::path);
       if (removed == change.removed.end() || file_of(change, *removed) != file) continue;
@@ -117,7 +120,8 @@ std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, con
   std::unique_ptr<storage::Reader> reader = storage.open(file.path);
   if (reader && reader->stamp() == file.stamp) return reader;
   Listing retired;
-  for (std::string root = storage::parent(file.path); root.size() > 1; root = storage::parent(root)) {
+  for (std::string root = storage::parent(file.path); root.size() > 1 && storage::can_move(root);
+       root = storage::parent(root)) {
     walk(storage, child(root, kWorkFolder), Snapshot::Reach::Everything, retired);
   }
   std::erase_if(retired.files, [&](const File& each) {

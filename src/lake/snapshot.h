@@ -25,7 +25,7 @@ struct Listing {
 };
 
 /// The lake's files as they were at one moment. It holds a lease, so files that later commits remove stay readable.
-/// The lake must outlive it. Calls throw Storage. Thread-safe.
+/// The lake must outlive it. Calls throw as the storage does. Thread-safe.
 class Snapshot {
  public:
   enum class Reach : std::uint8_t {
@@ -38,6 +38,7 @@ class Snapshot {
   explicit Snapshot(Lake& lake);
 
   [[nodiscard]] std::int64_t version() const { return first_log_.version; }
+  [[nodiscard]] storage::Storage& storage() const { return lake_.storage(); }
   /// A listing for each folder.
   [[nodiscard]] std::vector<Listing> list(std::span<const std::string> folders, Reach reach) const;
   [[nodiscard]] std::unique_ptr<storage::Reader> open(const File& file) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/text.h"
 #include "common/utf8.h"
@@ -20,16 +21,25 @@ Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::s
       is_private_(is_private) {}
 
 std::shared_ptr<const Table> Table::far_from_home(Definition definition, const std::vector<DataFile>& files,
-                                                  bool keeps_every_column, std::shared_ptr<Counters> counters,
-                                                  NoticeSink notice) {
-  const Table whole(std::make_shared<Layout>(std::move(definition)), nullptr, nullptr, std::move(counters),
-                    std::move(notice), /*is_private=*/false);
+                                                  bool keeps_every_column, storage::Storage& storage,
+                                                  std::shared_ptr<Counters> counters, NoticeSink notice) {
+  Table whole(std::make_shared<Layout>(std::move(definition)), nullptr, nullptr, std::move(counters), std::move(notice),
+              /*is_private=*/false);
+  whole.storage_ = &storage;
   return whole.only(files, keeps_every_column);
 }
 
 std::unique_ptr<storage::Reader> Table::open(const DataFile& file) const {
-  return snapshot_ ? snapshot_->open(file.file)
-                   : open_without_log(*storage::local_storage(/*durable=*/false), file.file);
+  return snapshot_ ? snapshot_->open(file.file) : open_without_log(*storage_, file.file);
+}
+
+Properties Table::carried_settings(const std::vector<DataFile>& files) const {
+  std::set<std::string_view> stores;
+  Properties settings;
+  for (const DataFile& each : files) {
+    if (stores.insert(storage::store_of(each.file.path)).second) snapshot_->storage().carry(each.file.path, settings);
+  }
+  return settings;
 }
 
 std::vector<DataFile> Table::files(std::span<const Partition> partitions) const {
@@ -86,8 +96,9 @@ std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, boo
   std::vector<Partition> partitions;
   for (const auto& [name, each] : listed) partitions.push_back(*each[0].partition);
   auto table = std::make_shared<Table>(
-      layout_, [partitions](const std::string& /*prefix*/) { return partitions; }, snapshot_, counters_, notice_,
-      is_private_);
+      layout_, [partitions](const catalog::PartitionFilter& /*filter*/) { return partitions; }, snapshot_, counters_,
+      notice_, is_private_);
+  table->storage_ = storage_;
   table->listed_ = std::move(listed);
   table->keeps_every_column_ = keeps_every_column;
   return table;

@@ -41,21 +41,25 @@ struct Counters {
 /// A table as one statement reads it. A folder is listed when a scan first needs it, and only once. Thread-safe.
 class Table {
  public:
-  /// Gives the registered partitions whose names begin so.
-  using Partitions = std::function<std::vector<Partition>(const std::string& prefix)>;
+  /// Gives the registered partitions, or at least those that pass.
+  using Partitions = std::function<std::vector<Partition>(const catalog::PartitionFilter&)>;
 
   Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
         std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private);
-  /// Some files of a snapshot that another process holds.
+  /// Some files of a snapshot that another process holds. The storage must outlive it.
   static std::shared_ptr<const Table> far_from_home(Definition definition, const std::vector<DataFile>& files,
-                                                    bool keeps_every_column, std::shared_ptr<Counters> counters,
-                                                    NoticeSink notice);
+                                                    bool keeps_every_column, storage::Storage& storage,
+                                                    std::shared_ptr<Counters> counters, NoticeSink notice);
 
   /// Whether only this machine can read its files.
   [[nodiscard]] bool is_private() const { return is_private_; }
   [[nodiscard]] const Layout& layout() const { return *layout_; }
   [[nodiscard]] Counters& counters() const { return *counters_; }
-  [[nodiscard]] std::vector<Partition> partitions(const std::string& prefix = {}) const { return partitions_(prefix); }
+  [[nodiscard]] std::vector<Partition> partitions(const catalog::PartitionFilter& filter = {}) const {
+    return partitions_(filter);
+  }
+  /// The settings with which another machine reads these files. They hold secrets.
+  [[nodiscard]] Properties carried_settings(const std::vector<DataFile>& files) const;
 
   /// Leaves out empty files.
   [[nodiscard]] std::vector<DataFile> files(std::span<const Partition> partitions) const;
@@ -75,8 +79,9 @@ class Table {
 
   std::shared_ptr<const Layout> layout_;
   Partitions partitions_;
-  /// Null far from home.
+  // Far from home there is only the second.
   std::shared_ptr<const Snapshot> snapshot_;
+  storage::Storage* storage_ = nullptr;
   std::shared_ptr<Counters> counters_;
   NoticeSink notice_;
   bool is_private_;

@@ -5,15 +5,18 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "common/handle.h"
 #include "common/text.h"
 #include "net/bundle.h"
+#include "net/kerberos.h"
 
 namespace dipper::net {
 namespace {
 
 using Easy = Handle<CURL, curl_easy_cleanup>;
+using Multi = Handle<CURLM, curl_multi_cleanup>;
 using CurlText = Handle<char, curl_free>;
 
 struct Sink {
@@ -43,9 +46,47 @@ void set_login(CURL* easy, const HttpLogin& login) {
   curl_easy_setopt(easy, CURLOPT_HTTPAUTH, login.bearer_token.empty() ? CURLAUTH_BASIC : CURLAUTH_BEARER);
 }
 
+/// libcurl keeps connections in a multi handle, which serves one thread at a time.
+class IdleConnections {
+ public:
+  static IdleConnections& get() {
+    static IdleConnections& idle = *new IdleConnections;  // Threads may still use it while the process ends.
+    return idle;
+  }
+
+  Multi take() {
+    const std::scoped_lock lock(mutex_);
+    if (handles_.empty()) return Multi(curl_multi_init());
+    Multi last = std::move(handles_.back());
+    handles_.pop_back();
+    return last;
+  }
+
+  void keep(Multi multi) {
+    constexpr std::size_t kMostHandles = 64;
+    const std::scoped_lock lock(mutex_);
+    if (handles_.size() < kMostHandles) handles_.push_back(std::move(multi));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Multi> handles_;
+};
+
+void set_timeouts(CURL* easy, const HttpRequest& request) {
+  constexpr long kConnectMs = 5000;
+  const long timeout = request.timeout.count();
+  if (!request.is_bulk) return static_cast<void>(curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, timeout));
+  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, std::min(timeout, kConnectMs));
+  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, std::max(timeout / 1000, 1L));
+  curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 256L << 10);
+}
+
 /// As `curl_easy_perform`, which would notice a cancellation only once a second.
-CURLcode perform(CURL* easy, const Cancellation& cancellation) {
-  const Handle<CURLM, curl_multi_cleanup> multi(curl_multi_init());
+CURLcode perform(CURL* easy, bool keeps_connection, const Cancellation& cancellation) {
+  Multi multi = keeps_connection ? IdleConnections::get().take() : Multi(curl_multi_init());
+  curl_multi_setopt(multi.get(), CURLMOPT_MAXCONNECTS, 8L);
   curl_multi_add_handle(multi.get(), easy);
   int running = 1;
   while (curl_multi_perform(multi.get(), &running) == CURLM_OK && running > 0 && !cancellation.requested()) {
@@ -54,6 +95,7 @@ CURLcode perform(CURL* easy, const Cancellation& cancellation) {
   const CURLMsg* done = curl_multi_info_read(multi.get(), &running);
   const CURLcode result = done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
   curl_multi_remove_handle(multi.get(), easy);
+  if (keeps_connection) IdleConnections::get().keep(std::move(multi));
   cancellation.check();
   return result;
 }
@@ -79,29 +121,67 @@ HttpReply send(const HttpRequest& request, const Cancellation& cancellation) {
   curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(easy, CURLOPT_USERAGENT, "dipper/" DIPPER_VERSION);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, reason.data());
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, &sink);
-  if (request.body) curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body->c_str());
+  curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, request.is_bulk ? 1L : 0L);
+  if (request.body) {
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given above.
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body->empty() ? "" : request.body->data());
+  }
+  if (!request.method.empty()) curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  if (request.method == "HEAD") curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+  set_timeouts(easy, request);
   set_login(easy, request.login);
+  if (!request.aws_scope.empty()) curl_easy_setopt(easy, CURLOPT_AWS_SIGV4, ("aws:amz:" + request.aws_scope).c_str());
+  if (request.kerberos != nullptr) {
+    request.kerberos->use_on_this_thread();
+    curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE);
+    curl_easy_setopt(easy, CURLOPT_USERNAME, request.kerberos->principal().c_str());
+  }
 
-  const CURLcode code = perform(easy, cancellation);
+  const CURLcode code = perform(easy, request.is_bulk, cancellation);
   const std::string cause = reason[0] != '\0' ? reason.data() : curl_easy_strerror(code);
   if (may_pass(code)) throw ConnectionError(cause);
+  const std::string place = request.url.substr(0, request.url.find('?'));  // A query may hold a token.
   if (code == CURLE_WRITE_ERROR) {
-    throw Error(ErrorCode::LimitExceeded, fmt::format("{} gives more than {} bytes", request.url, sink.limit));
+    throw Error(ErrorCode::LimitExceeded, fmt::format("{} gives more than {} bytes", place, sink.limit));
   }
-  if (code != CURLE_OK) throw Error(ErrorCode::ServerRefused, fmt::format("cannot fetch {}: {}", request.url, cause));
+  if (code != CURLE_OK) throw Error(ErrorCode::ServerRefused, fmt::format("cannot fetch {}: {}", place, cause));
   HttpReply reply{.body = std::move(sink.bytes)};
   curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &reply.status);
+  for (curl_header* header = nullptr; (header = curl_easy_nextheader(easy, CURLH_HEADER, -1, header)) != nullptr;) {
+    reply.headers.emplace(lower(header->name), header->value);
+  }
   return reply;
 }
 
 std::string escape_segment(const std::string& text) {
   return CurlText(curl_easy_escape(nullptr, text.c_str(), static_cast<int>(text.size()))).get();
 }
+
+std::string escape_path(std::string_view path) {
+  std::vector<std::string> segments;
+  for (const std::string_view segment : split(path, '/')) segments.push_back(escape_segment(std::string(segment)));
+  return join(segments, "/");
+}
+
+std::string query_string(const Properties& parameters) {
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : parameters) pairs.push_back(key + "=" + escape_segment(value));
+  return join(pairs, "&");
+}
+
+std::string unescape_value(std::string text) {
+  std::ranges::replace(text, '+', ' ');
+  int size = 0;
+  const CurlText plain(curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size));
+  return {plain.get(), static_cast<std::size_t>(size)};
+}
+
+std::int64_t parse_http_date(const std::string& text) { return curl_getdate(text.c_str(), nullptr); }
 
 void check_url(std::string_view key, const std::string& url) {
   const Handle<CURLU, curl_url_cleanup> parsed(curl_url());

@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <type_traits>
 #include <utility>
 
 #include "common/environment.h"
+#include "common/hadoop_settings.h"
 #include "common/handle.h"
 #include "common/property_file.h"
 #include "common/text.h"
@@ -186,6 +188,7 @@ class KerberosLogin::Tickets {
   }
 
   [[nodiscard]] std::string advice(krb5_error_code code) const {
+    const bool is_own = source_.secret_setting.starts_with("dipper.");
     switch (code) {
       case KRB5_KDC_UNREACH:
       case KRB5_REALM_UNKNOWN:
@@ -196,13 +199,16 @@ class KerberosLogin::Tickets {
       case KRB5KDC_ERR_C_PRINCIPAL_UNKNOWN:
         return "check " + source_.principal_setting;
       case KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN:
-        return "check sasl.kerberos.service.name, and give the server's host name as its principal has it";
+        return fmt::format("{}give the server's host name as its principal has it",
+                           is_own ? "" : "check sasl.kerberos.service.name, and ");
       case KRB5KRB_AP_ERR_SKEW:
         return "set this machine's clock";
       default:
         break;
     }
-    if (source_.kind == SourceKind::TicketCache) return "run kinit, or give a keytab in sasl.jaas.config";
+    if (source_.kind == SourceKind::TicketCache) {
+      return "run kinit, or give a keytab in " + (is_own ? source_.secret_setting : "sasl.jaas.config");
+    }
     if (source_.kind == SourceKind::Password) return "check " + source_.secret_setting;
     return fmt::format("check {} against klist -k {}", source_.principal_setting, source_.secret);
   }
@@ -284,6 +290,18 @@ KerberosLogin::KerberosLogin(KerberosSource source, const NoticeSink& notice) : 
 }
 
 KerberosLogin::~KerberosLogin() = default;
+
+const KerberosLogin& own_login(const Properties& settings) {
+  static std::mutex mutex;
+  static auto& logins = *new std::map<std::pair<std::string, std::string>, KerberosLogin>;
+  KerberosSource source{.principal_setting = "dipper.kerberos.principal", .secret_setting = "dipper.kerberos.keytab"};
+  source.principal = text_setting(settings, source.principal_setting);
+  source.secret = text_setting(settings, source.secret_setting);
+  if (!source.secret.empty()) source.kind = SourceKind::Keytab;
+  const std::scoped_lock lock(mutex);
+  return logins.try_emplace({source.principal, source.secret}, source, [](const std::string& /*notice*/) {})
+      .first->second;
+}
 
 void KerberosLogin::use_on_this_thread() const noexcept {
   OM_uint32 minor = 0;

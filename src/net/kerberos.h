@@ -78,4 +78,8 @@ class KerberosLogin {
   std::jthread refresher_;
 };
 
+/// The login with which Dipper itself meets HDFS and a metastore: that of `dipper.kerberos.keytab` and
+/// `dipper.kerberos.principal`, or else the user's ticket cache. The process keeps it. Throws as a login does.
+const KerberosLogin& own_login(const Properties& settings);
+
 }  // namespace dipper::net

@@ -50,13 +50,13 @@ void check_gss(OM_uint32 major, OM_uint32 minor) {
 
 }  // namespace
 
-KerberosService::KerberosService(const Properties& settings, const std::string& prefix, const NoticeSink& notice) {
+KerberosService::KerberosService(const Properties& settings, const std::string& prefix, const NoticeSink& notice, const std::string& keytab_name) {
   const std::string principal = with_this_host(find_property(settings, prefix + "principal").value_or(""));
-  const std::string keytab = find_property(settings, prefix + "keytab").value_or("");
+  const std::string keytab = find_property(settings, prefix + keytab_name).value_or("");
   if (principal.empty() || keytab.empty()) {
-    throw Error(ErrorCode::InvalidArgument, fmt::format("Kerberos needs {0}principal and {0}keytab", prefix));
+    throw Error(ErrorCode::InvalidArgument, fmt::format("Kerberos needs {0}principal and {0}{1}", prefix, keytab_name));
   }
-  check_keytab(prefix + "keytab", keytab, notice);
+  check_keytab(prefix + keytab_name, keytab, notice);
 
   OM_uint32 minor = 0;
   gss_buffer_desc text = as_buffer(principal);

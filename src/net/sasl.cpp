@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "common/big_endian.h"
 #include "net/errors.h"
 
 namespace dipper::net {
@@ -45,6 +46,18 @@ struct SaslClient::Exchange {
     return status;
   }
 
+  [[nodiscard]] unsigned number(int property) const {
+    const void* value = nullptr;
+    return sasl_getprop(connection, property, &value) == SASL_OK ? *static_cast<const unsigned*>(value) : 0;
+  }
+
+  std::string code(decltype(sasl_encode)* function, std::string_view bytes) const {
+    const char* coded = nullptr;
+    unsigned size = 0;
+    if (function(connection, bytes.data(), bytes.size(), &coded, &size) == SASL_OK) return {coded, size};
+    throw SecurityError(SecurityError::Cause::Sasl, sasl_errdetail(connection));
+  }
+
   /// One without a function says that its prompt will be answered.
   std::array<sasl_callback_t, 5> callbacks{
       {callback(SASL_CB_LOG, log_nothing), {SASL_CB_AUTHNAME}, {SASL_CB_USER}, {SASL_CB_PASS}, {SASL_CB_LIST_END}}};
@@ -57,8 +70,9 @@ SaslClient::SaslClient(const SaslIdentity& identity, std::string host)
   const int status = sasl_client_new(identity.service.c_str(), host_.c_str(), nullptr, nullptr,
                                      exchange_->callbacks.data(), 0, &exchange_->connection);
   if (status != SASL_OK) throw SecurityError(SecurityError::Cause::Sasl, sasl_errstring(status, nullptr, nullptr));
-  const sasl_security_properties_t no_layer{};
-  sasl_setprop(exchange_->connection, SASL_SEC_PROPS, &no_layer);
+  const sasl_security_properties_t layer{.max_ssf = identity.can_protect ? UINT16_MAX : 0U,
+                                         .maxbufsize = identity.can_protect ? 0xFFFFFFU : 0U};
+  sasl_setprop(exchange_->connection, SASL_SEC_PROPS, &layer);
 }
 
 SaslClient::~SaslClient() = default;
@@ -82,6 +96,19 @@ std::optional<std::string> SaslClient::step(std::string_view challenge) {
   });
   std::string answer = take(status, message, size);
   return complete_ && answer.empty() ? std::nullopt : std::optional(std::move(answer));
+}
+
+std::string SaslClient::wrap(std::string_view bytes) {
+  if (exchange_->number(SASL_SSF) == 0) return big_endian(bytes.size(), 4).append(bytes);
+  std::string frames;
+  const std::size_t most = exchange_->number(SASL_MAXOUTBUF);
+  for (std::size_t at = 0; at < bytes.size(); at += most)
+    frames += exchange_->code(sasl_encode, bytes.substr(at, most));
+  return frames;
+}
+
+std::string SaslClient::unwrap(std::string_view frame) {
+  return exchange_->number(SASL_SSF) == 0 ? std::string(frame.substr(4)) : exchange_->code(sasl_decode, frame);
 }
 
 std::string SaslClient::take(int status, const char* message, unsigned size) {

@@ -17,9 +17,11 @@ struct SaslIdentity {
   /// For GSSAPI: the first part of the server's principal, and the client's tickets.
   std::string service;
   std::shared_ptr<const KerberosLogin> kerberos;
+  /// Whether the caller passes what follows the login through `wrap` and `unwrap`, so that a server may demand that.
+  bool can_protect = false;
 };
 
-/// The client's side of one SASL login, without a security layer. With GSSAPI a step may wait for the KDC.
+/// The client's side of one SASL login. With GSSAPI a step may wait for the KDC.
 /// Calls throw SecurityError, or as `KerberosLogin::fetch_ticket` does. Not thread-safe.
 class SaslClient {
  public:
@@ -33,6 +35,10 @@ class SaslClient {
   std::string start();
   /// The answer to a message from the server, or nothing once the login is complete.
   std::optional<std::string> step(std::string_view challenge);
+
+  /// These serve once the login is complete. They take and give frames that begin with their length in 4 bytes.
+  std::string wrap(std::string_view bytes);
+  std::string unwrap(std::string_view frame);
 
  private:
   struct Exchange;

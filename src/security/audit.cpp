@@ -11,9 +11,9 @@
 #include <random>
 
 #include "common/descriptor.h"
+#include "common/hadoop_settings.h"
 #include "common/text.h"
 #include "security/audit_topic.h"
-#include "security/settings.h"
 
 namespace dipper::security {
 namespace {

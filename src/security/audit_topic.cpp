@@ -5,8 +5,8 @@
 #include <optional>
 #include <thread>
 
+#include "common/hadoop_settings.h"
 #include "kafka/producer.h"
-#include "security/settings.h"
 
 namespace dipper::security {
 

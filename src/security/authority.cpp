@@ -1,7 +1,7 @@
 #include "security/authority.h"
 
 #include "common/duration.h"
-#include "security/settings.h"
+#include "common/hadoop_settings.h"
 
 namespace dipper::security {
 namespace {

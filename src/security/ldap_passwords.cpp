@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/hadoop_settings.h"
 #include "common/text.h"
 #include "security/ldap.h"
 #include "security/passwords.h"
-#include "security/settings.h"
 
 namespace dipper::security {
 namespace {

@@ -29,8 +29,9 @@ class Logins {
 
   /// Not under Kerberos. It gives the user's name.
   [[nodiscard]] std::string by_password(const std::string& user, const std::string& password) const;
-  /// Only under Kerberos.
-  [[nodiscard]] const net::KerberosService& service() const { return *service_; }
+  /// These are null unless that port demands Kerberos.
+  [[nodiscard]] const net::KerberosService* service() const { return service_.get(); }
+  [[nodiscard]] const net::KerberosService* metastore_service() const { return metastore_service_.get(); }
   /// HTTP's one step, with a ticket for either of the server's principals. It gives the client's, and the answer.
   [[nodiscard]] std::pair<std::string, std::string> negotiate(std::string_view token) const;
   [[nodiscard]] std::string by_principal(const std::string& principal) const;
@@ -45,6 +46,7 @@ class Logins {
   std::unique_ptr<Passwords> passwords_;
   std::unique_ptr<net::KerberosService> service_;
   std::unique_ptr<net::KerberosService> http_service_;
+  std::unique_ptr<net::KerberosService> metastore_service_;
   std::unique_ptr<NameRules> rules_;
   /// Null while anyone may claim any name.
   std::unique_ptr<ProxyUsers> proxies_;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/hadoop_settings.h"
 #include "common/text.h"
-#include "security/settings.h"
 
 namespace dipper::security {
 namespace {

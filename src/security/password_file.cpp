@@ -7,11 +7,11 @@
 #include <filesystem>
 
 #include "common/error.h"
+#include "common/hadoop_settings.h"
 #include "common/property_file.h"
 #include "common/text.h"
 #include "net/secrets.h"
 #include "security/passwords.h"
-#include "security/settings.h"
 
 namespace dipper::security {
 namespace {

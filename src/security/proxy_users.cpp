@@ -8,9 +8,9 @@
 #include <optional>
 
 #include "common/error.h"
+#include "common/hadoop_settings.h"
 #include "common/text.h"
 #include "net/listener.h"
-#include "security/settings.h"
 
 namespace dipper::security {
 namespace {

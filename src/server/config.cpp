@@ -7,17 +7,17 @@
 #include <thread>
 
 #include "common/duration.h"
+#include "common/hadoop_settings.h"
 #include "common/property_file.h"
 #include "common/text.h"
 #include "net/key_store.h"
 #include "net/listener.h"
-#include "security/settings.h"
+#include "security/authority.h"
 
 namespace dipper::server {
 namespace {
 
 using namespace std::chrono_literals;
-using security::text_setting;
 
 Properties with_known_keys(const Properties& settings) {
   const std::vector<std::string> known{"dipper.server.allow.unauthenticated",
@@ -30,7 +30,8 @@ Properties with_known_keys(const Properties& settings) {
                                        "dipper.server.ldap.starttls",
                                        "dipper.server.max.queued",
                                        "dipper.server.max.running",
-                                       "dipper.server.password.file",
+                                       "dipper.server.metastore.port",
+"dipper.server.password.file",
                                        "dipper.server.pg.port",
                                        "dipper.server.port",
                                        "dipper.server.ranger.ca.location",
@@ -54,7 +55,7 @@ std::optional<net::TlsContext> tls_of(const Properties& settings) {
                 Hint{"give a JKS, PKCS12 or PEM file with the key and its certificate"});
   }
   const net::StoreFile store{.bytes = read_setting_file(kPathKey, path),
-                             .password = security::secret_setting(settings, kPasswordKey),
+                             .password = secret_setting(settings, kPasswordKey),
                              .setting = kPathKey,
                              .password_setting = kPasswordKey};
   return net::TlsContext({.certificates = net::certificate_chain(store), .key = net::private_key(store)},
@@ -78,6 +79,24 @@ std::string address_of(const Properties& settings, const security::Logins& login
                      "dipper.server.allow.unauthenticated to true"});
   }
   return address;
+}
+
+/// A metastore's client that does not log in can claim any name.
+void check_open_metastore(const Properties& settings, const std::string& address) {
+  const Hint hint{"set hive.metastore.sasl.enabled, hive.metastore.kerberos.principal and hive.metastore.kerberos.keytab.file"};
+  if (security::Authority::is_wanted(settings)) {
+    throw Error(ErrorCode::InvalidArgument, "rights are checked, so the metastore's port needs Kerberos", hint);
+  }
+  if (net::is_loopback(address) || boolean_property(settings, "dipper.server.allow.unauthenticated", false)) return;
+  throw Error(ErrorCode::InvalidArgument, fmt::format("anyone who can reach {} could drop any table through the metastore's port", address),
+              Hint{hint.text + "; or dipper.server.allow.unauthenticated to true"});
+}
+
+/// Of several, which Hadoop allows, the first counts.
+Protection rpc_protection(const Properties& settings) {
+  const std::string key = "hadoop.rpc.protection";
+  const std::string all = text_setting(settings, key, "authentication");
+  return static_cast<Protection>(choice_property({{key, all.substr(0, all.find(','))}}, key, {"authentication", "integrity", "privacy"}));
 }
 
 session::Jobs::Options job_options(const Properties& settings) {
@@ -109,7 +128,7 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
       idle_timeout(duration_property(settings, "hive.server2.idle.session.timeout", 4h, 1ms)),
       drain_timeout(duration_property(settings, "hive.server2.graceful.stop.timeout", 60s, 1s)),
       jobs(job_options(settings)) {
-  for (std::string& name : security::list_of(text_setting(settings, "hive.users.in.admin.role"))) {
+  for (std::string& name : list_of(text_setting(settings, "hive.users.in.admin.role"))) {
     admins.insert(std::move(name));
   }
 
@@ -123,6 +142,12 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
   if (mode == Http) http_port = port("dipper.server.port", http_port);
   pg_port = port("dipper.server.pg.port", 0);
   web_port = port("hive.server2.webui.port", 10002);
+  metastore_port = port("dipper.server.metastore.port", 0);
+  if (logins.metastore_service() != nullptr) {
+    metastore_protection = rpc_protection(settings);
+  } else if (metastore_port != 0) {
+    check_open_metastore(settings, address);
+  }
 
   const bool is_kerberos = logins.kind() == security::Authentication::Kerberos;
   if (is_kerberos && protection != Protection::None && !tls && (pg_port != 0 || http_port != 0)) {

@@ -33,6 +33,7 @@ struct Config {
   security::Logins logins;
   std::set<std::string> admins;
   Protection protection;
+  Protection metastore_protection = Protection::None;
   std::optional<net::TlsContext> tls;
 
   /// Numeric.
@@ -42,6 +43,7 @@ struct Config {
   std::uint16_t http_port = 0;
   std::uint16_t pg_port = 0;
   std::uint16_t web_port = 0;
+  std::uint16_t metastore_port = 0;
   /// Without slashes around it.
   std::string http_path;
 

@@ -6,11 +6,13 @@
 
 #include "server/http.h"
 #include "server/log.h"
+#include "server/metastore/door.h"
 
 namespace dipper::server {
 namespace {
 
 constexpr std::string_view kWebDoor = "web";
+constexpr std::string_view kMetastoreDoor = "metastore";
 
 }  // namespace
 
@@ -20,6 +22,8 @@ Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate) {
   open(kWebDoor, config.web_port, Protocol::Http,
        [this](net::Peer& peer, const Origin& /*origin*/) { serve_web(peer); });
   open("postgres", config.pg_port, Protocol::Postgres, std::bind_front(&postgres::Door::serve, &postgres_));
+  open(kMetastoreDoor, config.metastore_port, config.logins.metastore_service() != nullptr ? Protocol::Sasl : Protocol::BareThrift,
+       std::bind_front(metastore::serve, std::cref(gate)));
   open("hive-http", config.http_port, Protocol::Http, std::bind_front(&hive::Door::serve_http, &hive_));
   open("hive", config.binary_port, has_sasl ? Protocol::Sasl : Protocol::BareThrift,
        std::bind_front(&hive::Door::serve_binary, &hive_));
@@ -60,10 +64,10 @@ void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool
   peer.set_deadline(is_past_limit ? std::chrono::seconds(2) : config.login_timeout);
   try {
     // PostgreSQL's clients ask for TLS in plain text.
-    if (protocol != Protocol::Postgres && origin.door != kWebDoor) {
+    if (protocol != Protocol::Postgres && origin.door != kWebDoor && origin.door != kMetastoreDoor) {
       expect_tls(peer, config.tls ? &*config.tls : nullptr);
     }
-    expect_protocol(peer, protocol);
+    expect_protocol(peer, protocol, origin.door == kMetastoreDoor ? "this is the metastore's port: check hive.metastore.sasl.enabled" : "");
     if (!is_past_limit) return;
     throw Error(ErrorCode::Busy, fmt::format("the server has its limit of {} connections", config.max_connections),
                 Hint{"try again later, or raise hive.server2.thrift.max.worker.threads"});

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "common/text.h"
+#include "net/thrift.h"
 #include "server/hive/sasl.h"
-#include "server/hive/thrift.h"
 #include "server/log.h"
 #include "server/postgres/wire.h"
 
@@ -41,7 +41,7 @@ Described described(Protocol protocol) {
 
 }  // namespace
 
-void expect_protocol(net::Peer& peer, Protocol served) {
+void expect_protocol(net::Peer& peer, Protocol served, std::string_view own_advice) {
   const Protocol spoken = protocol_of(peer);
   if (spoken == served) return;
   std::string_view advice = described(served).advice;
@@ -50,7 +50,7 @@ void expect_protocol(net::Peer& peer, Protocol served) {
   throw Error(
       ErrorCode::InvalidArgument,
       fmt::format("the client speaks {}, but this port serves {}", described(spoken).name, described(served).name),
-      Hint{std::string(advice)});
+      Hint{std::string(own_advice.empty() ? advice : own_advice)});
 }
 
 void expect_tls(net::Peer& peer, const net::TlsContext* context) {
@@ -66,7 +66,7 @@ void turn_away(net::Peer& peer, const Error& reason) {
     case Protocol::Sasl:
       return hive::refuse_login(peer, reason);
     case Protocol::BareThrift:
-      return peer.write(hive::exception_message({"OpenSession"}, hive::Fault::Protocol, text));
+      return peer.write(net::exception_message({"OpenSession"}, net::Fault::Protocol, text));
     case Protocol::Http:
       return peer.write(fmt::format(
           "HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "common/error.h"
 #include "net/peer.h"
@@ -11,7 +12,7 @@ namespace dipper::server {
 enum class Protocol : std::uint8_t { Sasl, BareThrift, Http, Postgres, Tls, Unknown };
 
 /// These wait for the first byte, and throw InvalidArgument if it is not what the port serves.
-void expect_protocol(net::Peer& peer, Protocol served);
+void expect_protocol(net::Peer& peer, Protocol served, std::string_view own_advice = {});
 /// Starts it if the context is not null.
 void expect_tls(net::Peer& peer, const net::TlsContext* context);
 

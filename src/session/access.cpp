@@ -61,13 +61,14 @@ void Access::require(Right right, const Object& object) {
 
 void Access::require_setting(std::string_view key) {
   const std::string normal = normal_key(key);
-  const bool steers_spark = is_for_spark(normal) || normal.starts_with("dipper.spark.");
-  if (const User& own = state_.workspace->user; steers_spark && !is_checked() && !own.is_admin) {
+  const bool steers_server = is_for_spark(normal) || is_for_lake(normal);
+  if (const User& own = state_.workspace->user;
+      (steers_server || normal.starts_with("dipper.spark.")) && !is_checked() && !own.is_admin) {
     throw Error(ErrorCode::Denied, fmt::format("Permission denied: only an administrator can set {}", excerpt(normal)),
                 Hint{fmt::format("set it where the server starts, or add {} to hive.users.in.admin.role", own.name)});
   }
   if (!is_checked()) return;
-  if (is_for_spark(normal) || !engine::Regex(state_.service.authority()->open_settings()).find(utf8::repair(normal))) {
+  if (steers_server || !engine::Regex(state_.service.authority()->open_settings()).find(utf8::repair(normal))) {
     require_admin("the setting " + normal);
   }
 }

@@ -108,7 +108,7 @@ void change(State& state, Table& table, const AlterTable::ChangeColumn& request)
 
 void change(State& state, Table& table, const AlterTable::SetLocation& set) {
   require_files(table, "SET LOCATION", {});
-  table.location = storage::locate(set.location);
+  table.location = state.depot.locate(set.location);
   check_folder(state, table.location);
 }
 
@@ -121,7 +121,7 @@ Table changed(State& state, const AlterTable& alter, Table table) {
 /// The partitions stay where they are, unless their files move with the table's folder.
 void relocate_partitions(State& state, const Table& before, const Table& after, bool files_move) {
   catalog::Catalog& catalog = state.catalog_of(before);
-  for (const catalog::Partition& partition : catalog.partitions(before.id, "")) {
+  for (const catalog::Partition& partition : catalog.partitions(before.id, {})) {
     std::string folder = folder_of(before, partition);
     if (files_move && storage::is_within(folder, before.location)) {
       folder = storage::child(after.location, storage::relative(folder, before.location));
@@ -132,6 +132,7 @@ void relocate_partitions(State& state, const Table& before, const Table& after, 
 }
 
 void alter_files(State& state, const AlterTable& alter, const Table& read) {
+  refuse_unmanageable(read);
   Table place{.name = read.name, .kind = Table::Kind::Files, .location = changed(state, alter, read).location};
   Transaction transaction(state);
   transaction.lock({read, place});

@@ -57,7 +57,7 @@ void run_chores(Service& service, const Settings& settings, const NoticeSink& lo
     }
     return false;
   };
-  pipes::run_schedules(service.catalog(), run, stop);
+  pipes::run_schedules(*service.shelf_for(settings).catalog, run, stop);
 }
 
 }  // namespace dipper::session

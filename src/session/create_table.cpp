@@ -2,22 +2,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/text.h"
 #include "engine/translation.h"
+#include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "metastore/definitions.h"
 #include "session/file_tables.h"
 #include "session/folders.h"
 #include "session/statements.h"
 #include "session/table_checks.h"
 #include "session/table_writer.h"
-#include "storage/path.h"
 
 namespace dipper::session {
 namespace {
 
 using catalog::Table;
 using hiveql::CreateTable;
+using metastore::kKafkaHandler;
 
 Error already_exists(const hiveql::TableName& name) {
   return {ErrorCode::AlreadyExists, fmt::format("`{}` already exists", name.name),
@@ -103,7 +106,7 @@ void create_file_table(State& state, const CreateTable& create, Table table) {
   if (table.serde.empty()) table.serde = choose_serde(create.format, has_location, create.external, state.notice);
   table.external = create.external;
   table.location = table.temporary ? state.scratch().new_table_folder() : default_folder(state, table);
-  if (has_location) table.location = storage::locate(create.location);
+  if (has_location) table.location = state.depot.locate(create.location);
   check_folder(state, table.location);
 
   Transaction transaction(state);
@@ -123,6 +126,7 @@ void create_file_table(State& state, const CreateTable& create, Table table) {
 /// LIKE copies the model's format too, unless the statement has one.
 void take_model(State& state, const CreateTable& create, Table& table) {
   Table model = state.require_readable(*create.like);
+  refuse_unreadable(model, create.like->position);
   const hiveql::FileFormat& format = create.format;
   const bool has_format = !format.stored_as.empty() || !format.serde.empty() || format.delimited;
   if (model.kind == Table::Kind::Topic && !has_format && !create.temporary) table.kind = model.kind;
@@ -133,6 +137,13 @@ void take_model(State& state, const CreateTable& create, Table& table) {
   table.serde = model.serde;
   table.serde_properties.merge(model.serde_properties);
   if (table.kind == Table::Kind::Topic) table.properties.merge(model.properties);
+}
+
+/// Hive would look for a view's other tables in its reader's database.
+std::string with_databases(State& state, std::string query) {
+  const std::set<std::size_t> offsets = engine::translate(hiveql::parse_query(query), state, state.dialect).bare_names;
+  for (const std::size_t offset : offsets | std::views::reverse) query.insert(offset, hiveql::quote_name(state.database) + ".");
+  return query;
 }
 
 }  // namespace
@@ -170,6 +181,7 @@ Result run(State& state, const hiveql::CreateView& create) {
     throw Error(ErrorCode::InvalidArgument, "a view cannot read a temporary table, because it outlives it",
                 create.view.position);
   }
+  if (state.depot.has_metastore()) view.query = with_databases(state, view.query);
   view.definer = state.access.user();
   view.checked_tables = state.access.require_sharing();
   if (!create.columns.empty() && create.columns.size() != query.columns.size()) {

@@ -24,8 +24,13 @@ std::vector<catalog::Table> all_tables(State& state, const std::string& database
 Result run(State& state, const hiveql::CreateDatabase& create) {
   state.transact([&] {
     if (!state.catalog.find_database(create.name)) {
-      state.catalog.add_database({create.name, create.comment, create.properties,
-                                  create.location.empty() ? "" : storage::locate(create.location)});
+      std::string location = create.location.empty() ? "" : state.depot.locate(create.location);
+      // A metastore fixes a database's folder now, and would take its own warehouse.
+      if (location.empty() && state.depot.has_metastore() &&
+          !state.settings.word("hive.metastore.warehouse.dir").empty()) {
+        location = database_folder(state, create.name);
+      }
+      state.catalog.add_database({create.name, create.comment, create.properties, location});
       return give_to_maker(state, catalog::database_object(create.name));
     }
     if (!create.if_not_exists) {

@@ -8,6 +8,7 @@
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "lake/partition_name.h"
+#include "metastore/definitions.h"
 #include "session/file_tables.h"
 #include "session/grants.h"
 #include "session/partition_clause.h"
@@ -20,6 +21,8 @@ namespace {
 using catalog::Table;
 using hiveql::quote_name;
 using hiveql::quote_string;
+using metastore::kKafkaHandler;
+using metastore::table_type;
 using Lines = std::vector<std::string>;
 using Detail = hiveql::DescribeTable::Detail;
 
@@ -83,11 +86,6 @@ std::string definition(const Table& table) {
   return is_view ? text + "\nAS " + table.query : text;
 }
 
-std::string table_type(const Table& table) {
-  if (table.kind == Table::Kind::View) return "VIRTUAL_VIEW";
-  return table.external || table.kind == Table::Kind::Topic ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
-}
-
 std::string details(const Table& table, const std::string& location) {
   Lines parameters;
   for (const auto& [key, value] : table.properties) parameters.push_back(key + "=" + printable_value(key, value));
@@ -146,6 +144,7 @@ class Description {
     section(table.kind == Table::Kind::View ? "View Information" : "Storage Information");
     field("Original Query", table.query);
     field("SerDe Library", table.serde);
+    field("InputFormat", table.input_format);
     field("Buckets", table.buckets);
     parameters("Storage Desc Params", table.serde_properties);
   }
@@ -171,7 +170,11 @@ void describe_rights(State& state, const Table& table, Description& description)
 }  // namespace
 
 std::vector<Field> visible_fields(State& state, const Table& table) {
-  if (table.kind == Table::Kind::View) return fields_of(table.columns);
+  if (table.kind == Table::Kind::View || !table.unreadable.empty()) {
+    std::vector<catalog::Column> all = table.columns;
+    std::ranges::copy(table.partition_keys, std::back_inserter(all));
+    return fields_of(all);
+  }
   if (table.kind == Table::Kind::Files) return state.layout(table)->all_columns();
   const auto topic = state.compile(table);
   const auto visible = std::span(topic->columns()).first(topic->declared_count() + scan::kVisibleMetadata);
@@ -197,6 +200,7 @@ Result run(State& state, const hiveql::ShowTable& show) {
   }
   Lines lines;
   if (show.part == hiveql::ShowTable::Part::Definition) {
+    refuse_unreadable(table, show.table.position);
     const std::string text = definition(table.id == 0 && table.database == Topics::kDatabase ? to_keep(table) : table);
     for (const std::string_view line : split(text, '\n')) lines.emplace_back(line);
     return document_result("createtab_stmt", lines);

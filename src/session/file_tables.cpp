@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "lake/layout.h"
+#include "metastore/definitions.h"
 #include "storage/path.h"
 
 namespace dipper::session {
@@ -11,11 +12,37 @@ namespace dipper::session {
 using catalog::Table;
 
 void require_files(const Table& table, std::string_view statement, Position position) {
-  if (table.kind == Table::Kind::Files) return;
+  if (table.kind == Table::Kind::Files) return refuse_unmanageable(table);
   throw Error(ErrorCode::Unsupported,
               fmt::format("`{}` is a {}, which takes no {}", table.name,
                           table.kind == Table::Kind::View ? "view" : "Kafka table", statement),
               position);
+}
+
+void refuse_unreadable(const Table& table, std::optional<Position> position) {
+  if (table.unreadable.empty()) return;
+  throw Error(ErrorCode::Unsupported, fmt::format("`{}` is {}, which Dipper cannot read", table.name, table.unreadable),
+              Hint{"in the engine that made it, copy it to an external table STORED AS PARQUET"}, position);
+}
+
+void refuse_unwritable(const Table& table) {
+  if (table.unwritable.empty()) return;
+  throw Error(ErrorCode::Unsupported,
+              fmt::format("`{}` is {}, which Dipper can only read", table.name, table.unwritable),
+              Hint{"the engine that made it would misread Dipper's files: write there, or to another table"});
+}
+
+void refuse_unmanageable(const Table& table) {
+  if (!metastore::has_more_than_files(table)) return;
+  throw Error(ErrorCode::Unsupported,
+              fmt::format("`{}` is {}, which Dipper cannot change", table.name, table.unreadable),
+              Hint{"do that in the engine that made it"});
+}
+
+Error in_own_format(const Table& table, const catalog::Partition& partition) {
+  return {ErrorCode::Unsupported,
+          fmt::format("the partition {} of `{}` has another format than the table", partition.name, table.name),
+          Hint{"write it again in Hive or Spark, or leave it out by comparing its keys with constants"}};
 }
 
 bool owns_files(const Table& table) {
@@ -23,8 +50,8 @@ bool owns_files(const Table& table) {
 }
 
 std::vector<catalog::Partition> partitions_of(catalog::Catalog& catalog, const Table& table,
-                                              const std::string& prefix) {
-  return table.partition_keys.empty() ? std::vector<catalog::Partition>(1) : catalog.partitions(table.id, prefix);
+                                              const catalog::PartitionFilter& filter) {
+  return table.partition_keys.empty() ? std::vector<catalog::Partition>(1) : catalog.partitions(table.id, filter);
 }
 
 std::string root_of(const Table& table) { return table.hidden ? storage::parent(table.location) : table.location; }
@@ -62,9 +89,8 @@ std::string choose_serde(const hiveql::FileFormat& format, bool has_location, bo
 
 void forget_statistics(catalog::Catalog& catalog, const Table& table) {
   std::optional<Table> stored = catalog.find_table(table.database, table.name);
-  std::size_t erased = 0;
-  for (const char* key : {"numFiles", "numRows", "totalSize"}) erased += stored ? stored->properties.erase(key) : 0;
-  if (erased > 0) catalog.put_table(*stored);
+  const auto is_statistic = [](const auto& entry) { return metastore::is_statistic(entry.first); };
+  if (stored && std::erase_if(stored->properties, is_statistic) > 0) catalog.put_table(*stored);
 }
 
 Error changed_meanwhile(const Table& table) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,12 +14,17 @@ namespace dipper::session {
 
 /// Throws Unsupported for a view or a Kafka table. `statement` names what was asked of it.
 void require_files(const catalog::Table& table, std::string_view statement, Position position);
+/// These throw Unsupported for another engine's table that Dipper cannot read, add files to, or change at all.
+void refuse_unreadable(const catalog::Table& table, std::optional<Position> position = {});
+void refuse_unwritable(const catalog::Table& table);
+void refuse_unmanageable(const catalog::Table& table);
+Error in_own_format(const catalog::Table& table, const catalog::Partition& partition);
 /// Whether dropping it or a partition removes the files.
 bool owns_files(const catalog::Table& table);
 
-/// Those whose names begin so. A table without keys has one, whose name is empty.
+/// A table without keys has one, whose name is empty.
 std::vector<catalog::Partition> partitions_of(catalog::Catalog& catalog, const catalog::Table& table,
-                                              const std::string& prefix = {});
+                                              const catalog::PartitionFilter& filter = {});
 /// The folder that its lock and its commits name, which for a hidden table is its owner's.
 std::string root_of(const catalog::Table& table);
 std::string folder_of(const catalog::Table& table, const catalog::Partition& partition);

@@ -23,11 +23,13 @@ std::string folder_name(const std::string& name) {
 
 std::string database_folder(State& state, const std::string& database) {
   const std::optional<catalog::Database> stored = state.catalog.find_database(database);
-  if (stored && !stored->location.empty()) return stored->location;
   const std::string chosen = state.settings.find("hive.metastore.warehouse.dir").value_or("");
+  // As in Hive, the default database is the warehouse, whatever a metastore has noted.
+  const bool is_default = database == catalog::kDefaultDatabase;
+  if (stored && !stored->location.empty() && (!is_default || chosen.empty())) return stored->location;
   const std::string warehouse =
-      storage::locate(chosen.empty() ? (state.service.home() / "warehouse").string() : chosen);
-  return database == catalog::kDefaultDatabase ? warehouse : child(warehouse, folder_name(database) + ".db");
+      chosen.empty() ? storage::locate_here((state.service.home() / "warehouse").string()) : state.depot.locate(chosen);
+  return is_default ? warehouse : child(warehouse, folder_name(database) + ".db");
 }
 
 std::string default_folder(State& state, const Table& table) {
@@ -36,13 +38,19 @@ std::string default_folder(State& state, const Table& table) {
 
 OtherTables::OtherTables(State& state, const std::vector<Table>& except) : home_(state.service.home()) {
   for (catalog::Catalog* catalog : state.catalogs()) {
-    for (catalog::Place& place : catalog->places()) {
+    for (const catalog::Place& place : catalog->places()) {
       const auto is_it = [&](const Table& table) {
         return table.id == place.table_id && &state.catalog_of(table) == catalog;
       };
-      if (std::ranges::none_of(except, is_it)) names_.emplace(std::move(place.location), std::move(place.table_name));
+      if (std::ranges::none_of(except, is_it)) others_.emplace(place.location, Other{catalog, place});
     }
   }
+}
+
+bool OtherTables::Other::is_still_there() const {
+  if (place.is_partition) return true;
+  const std::optional<Table> table = catalog->find_table(place.database, place.table);
+  return table && table->location == place.location;
 }
 
 void OtherTables::check_removal(const std::string& folder) const {
@@ -50,22 +58,26 @@ void OtherTables::check_removal(const std::string& folder) const {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} holds Dipper's home folder", folder),
                 Hint{"give the table a folder of its own"});
   }
-  const auto inner = names_.lower_bound(folder + "/");
-  if (inner == names_.end() || !storage::is_within(inner->first, folder)) return;
-  throw Error(ErrorCode::InvalidArgument, fmt::format("{} holds the folder of the table `{}`", folder, inner->second),
-              Hint{"give each table a folder of its own, or drop that one first"});
+  for (auto inner = others_.lower_bound(folder + "/");
+       inner != others_.end() && storage::is_within(inner->first, folder); ++inner) {
+    if (!inner->second.is_still_there()) continue;
+    throw Error(ErrorCode::InvalidArgument,
+                fmt::format("{} holds the folder of the table `{}`", folder, inner->second.name()),
+                Hint{"give each table a folder of its own, or drop that one first"});
+  }
 }
 
 void OtherTables::check_placing(const Table& table, const std::string& folder) const {
   if (table.external) return;
   check_removal(folder);
   for (std::string outer = folder; outer != "/"; outer = storage::parent(outer)) {
-    const auto other = names_.find(outer);
-    if (other == names_.end()) continue;
-    throw Error(ErrorCode::InvalidArgument,
-                fmt::format("the managed table `{}` cannot lie in {}, the folder of the table `{}`", table.name, outer,
-                            other->second),
-                Hint{"dropping it would delete that table's files: make it EXTERNAL, or give it another LOCATION"});
+    for (auto [other, end] = others_.equal_range(outer); other != end; ++other) {
+      if (!other->second.is_still_there()) continue;
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("the managed table `{}` cannot lie in {}, the folder of the table `{}`", table.name,
+                              outer, other->second.name()),
+                  Hint{"dropping it would delete that table's files: make it EXTERNAL, or give it another LOCATION"});
+    }
   }
 }
 
@@ -122,12 +134,13 @@ void remove_folders(State& state, Transaction& transaction, const Table& table, 
 }
 
 void drop_files(State& state, Transaction& transaction, const std::vector<Table>& tables) {
+  std::ranges::for_each(tables, refuse_unmanageable);
   transaction.lock(tables);
   const OtherTables others(state, tables);
   for (const Table& table : tables) {
-    if (table.kind != Table::Kind::Files) continue;
+    if (table.kind != Table::Kind::Files || table.location.empty()) continue;
     transaction.at(table.location).redefine(table.location);
-    if (!owns_files(table)) continue;
+    if (!owns_files(table) || state.keeps_files) continue;
     std::vector folders{table.location};
     for (const catalog::Partition& partition : partitions_of(state.catalog_of(table), table)) {
       if (!storage::is_within(folder_of(table, partition), table.location)) folders.push_back(partition.location);
@@ -153,9 +166,9 @@ void move_folder(State& state, Transaction& transaction, const Table& from_table
   for (const lake::File& file : listings[0].files) {
     const std::string folder = child(to, storage::relative(storage::parent(file.path), from));
     const std::string_view name = storage::base_name(file.path);
-    const std::string staged = lake::is_hidden(name) ? commit.stage_hidden(to_table.location, folder, name)
-                                                     : commit.stage(to_table.location, folder, extension_of(file.path));
-    state.lake_at(from_table.location).storage().copy(file.path, staged, /*may_share=*/true);
+    commit.take(to_table.location, folder,
+                lake::is_hidden(name) ? std::string(name) : commit.new_name(extension_of(file.path)), file.path,
+                lake::Commit::Source::Shared);
   }
   commit.vacate(from_table.location, from, listings[0]);
 }

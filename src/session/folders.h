@@ -24,9 +24,18 @@ class OtherTables {
   void check_placing(const catalog::Table& table, const std::string& folder) const;
 
  private:
+  struct Other {
+    /// Another engine may have dropped or moved a metastore's table.
+    [[nodiscard]] bool is_still_there() const;
+    [[nodiscard]] std::string name() const { return place.database + "." + place.table; }
+
+    catalog::Catalog* catalog;
+    catalog::Place place;
+  };
+
   std::string home_;
-  /// The tables' names, by their folders.
-  std::map<std::string, std::string> names_;
+  /// By their folders.
+  std::multimap<std::string, Other> others_;
 };
 
 /// Throws InvalidArgument if it is a file.

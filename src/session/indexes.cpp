@@ -66,7 +66,7 @@ void require_topic_id(State& state, const scan::Table& topic) {
 }
 
 void build(State& state, const catalog::Index& index, const hiveql::TableName& name) {
-  ByteLocks locks = state.service.lake().locks();
+  ByteLocks locks = state.depot.lake().locks();
   wait_for_lock(state, fmt::format("another build of `{}`", index.name),
                 [&] { return lake::try_lock_name(locks, index.id); });
   // The other build may have reached past this statement's snapshot.

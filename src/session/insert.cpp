@@ -80,7 +80,8 @@ std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, 
 
 /// A directory is an external table without a name, whose columns are the query's.
 Table directory_table(State& state, const Insert::Directory& directory) {
-  const std::string location = storage::locate(directory.path);
+  const std::string location =
+      directory.local ? storage::locate_here(directory.path) : state.depot.locate(directory.path);
   check_folder(state, location);
   for (const storage::Entry& entry : state.lake_at(location).storage().list(location)) {
     if (!entry.is_folder || lake::is_hidden(entry.name)) continue;

@@ -8,6 +8,7 @@
 #include "engine/partition_values.h"
 #include "engine/translation.h"
 #include "lake/discovery.h"
+#include "metastore/definitions.h"
 #include "session/file_tables.h"
 #include "session/partition_clause.h"
 #include "session/statements.h"
@@ -29,7 +30,7 @@ void judge_faults(State& state, const std::vector<std::string>& faults) {
 
 /// The folders of the partitions that are not registered, by their names.
 std::map<std::string, std::string> unregistered(State& state, const Table& table,
-                                                const std::vector<Partition>& registered) {
+                                                const std::vector<Partition>& registered, lake::Discovery found) {
   const std::vector<Field> keys = fields_of(table.partition_keys);
   std::set<std::string> known_names;
   std::set<std::string> known_folders;
@@ -37,8 +38,6 @@ std::map<std::string, std::string> unregistered(State& state, const Table& table
     known_names.insert(partition.name);
     known_folders.insert(folder_of(table, partition));
   }
-  lake::Discovery found =
-      lake::discover_partitions(state.lake_at(table.location).storage(), table.location, keys, state.cancellation);
   std::map<std::string, std::string> folders;
   for (const auto& [texts, folder] : found.partitions) {
     if (known_folders.contains(folder)) continue;
@@ -72,9 +71,9 @@ struct Totals {
   std::uint64_t rows = 0;
 
   void store(Properties& properties, bool has_rows) const {
+    std::erase_if(properties, [](const auto& entry) { return metastore::is_statistic(entry.first); });
     properties["numFiles"] = std::to_string(files);
     properties["totalSize"] = std::to_string(bytes);
-    properties.erase("numRows");
     if (has_rows) properties["numRows"] = std::to_string(rows);
   }
 };
@@ -87,10 +86,15 @@ Result run(State& state, const hiveql::CheckTable& check) {
   Transaction transaction(state);
   transaction.lock({table});
   catalog::Catalog& catalog = state.catalog_of(table);
-  std::vector<Partition> missing = catalog.partitions(table.id, "");
-  const std::map<std::string, std::string> found = unregistered(state, table, missing);
+  std::vector<Partition> missing = catalog.partitions(table.id, {});
+  storage::Storage& storage = state.lake_at(table.location).storage();
+  lake::Discovery seen =
+      lake::discover_partitions(storage, table.location, fields_of(table.partition_keys), state.cancellation);
+  std::set<std::string> listed;
+  for (const lake::Discovery::Found& each : seen.partitions) listed.insert(each.folder);
+  const std::map<std::string, std::string> found = unregistered(state, table, missing, std::move(seen));
   std::erase_if(missing, [&](const Partition& each) {
-    return state.lake_at(table.location).storage().find(folder_of(table, each)).has_value();
+    return listed.contains(folder_of(table, each)) || storage.find(folder_of(table, each));
   });
 
   const bool adds = check.repair && check.adds;

@@ -72,6 +72,7 @@ Job::~Job() = default;
 
 void Job::run() {
   work([&] {
+    state_->depot.recover_if_due();
     result_ = std::exchange(work_, nullptr)(*state_);
     result_.zone = state_->dialect.zone;
     result_.rows ? enter(Phase::Fetching) : end(std::nullopt);

@@ -17,12 +17,12 @@ namespace {
 
 /// The file, the files in the folder, or those whose names match a pattern such as `*.csv`.
 std::vector<lake::File> files_at(State& state, const std::string& path) {
-  const std::optional<storage::Entry> entry = state.service.lake().storage().find(path);
+  const std::optional<storage::Entry> entry = state.depot.storage().find(path);
   if (entry && !entry->is_folder) return {{path, entry->stamp}};
   const std::string folder = entry ? path : storage::parent(path);
   const std::string pattern(entry ? "*" : storage::base_name(path));
   std::vector<lake::File> files;
-  for (const storage::Entry& each : state.service.lake().storage().list(folder)) {
+  for (const storage::Entry& each : state.depot.storage().list(folder)) {
     if (lake::is_hidden(each.name) || fnmatch(pattern.c_str(), each.name.c_str(), 0) != 0) continue;
     if (each.is_folder) {
       throw Error(ErrorCode::InvalidArgument, fmt::format("{} holds the folder {}", folder, each.name),
@@ -58,7 +58,12 @@ Result run(State& state, const hiveql::LoadData& load) {
   const std::string partition = PartitionClause(state, table, load.partition).name();
   Transaction transaction(state);
   transaction.lock({table});
-  const std::vector<lake::File> files = files_at(state, storage::locate(load.path));
+  const std::vector<lake::File> files =
+      files_at(state, load.local ? storage::locate_here(load.path) : state.depot.locate(load.path));
+  if (table.temporary && !storage::store_of(files[0].path).empty()) {
+    throw Error(ErrorCode::Unsupported, "a temporary table can load only this machine's files",
+                Hint{"make a temporary EXTERNAL table with their folder as its LOCATION"}, load.table.position);
+  }
   check_readable(state, table, partition, files);
 
   TableWriter writer(state, transaction, table);
@@ -66,8 +71,8 @@ Result run(State& state, const hiveql::LoadData& load) {
   lake::Commit& commit = transaction.at(table.location);
   for (const lake::File& file : files) {
     state.cancellation.check();
-    const std::string staged = commit.stage(table.location, folder, extension_of(file.path));
-    state.lake_at(table.location).storage().copy(file.path, staged, /*may_share=*/false);
+    commit.take(table.location, folder, commit.new_name(extension_of(file.path)), file.path,
+                lake::Commit::Source::Kept);
     // Without LOCAL the files move, as in Hive.
     const std::string source = storage::parent(file.path);
     if (!load.local) transaction.at(source).remove(source, source, file);

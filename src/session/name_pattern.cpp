@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "common/hadoop_settings.h"
 #include "common/text.h"
-#include "security/settings.h"
 
 namespace dipper::session {
 
 bool matches(const std::string& name, std::string_view pattern) {
-  std::string glob = security::filled(lower(pattern), ".*", "*");
+  std::string glob = filled(lower(pattern), ".*", "*");
   for (std::size_t at = 0; at < glob.size(); at += glob[at] == '\\' ? 2 : 1) {
     if (glob[at] == '%' || glob[at] == '_') glob[at] = glob[at] == '%' ? '*' : '?';
   }

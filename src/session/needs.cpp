@@ -217,7 +217,7 @@ class Needs {
 }  // namespace
 
 void authorize(State& state, const hiveql::Statement& statement) {
-  // Spark's settings are closed even where no rights are checked.
+  // The settings of Spark and of the lake are closed even where no rights are checked.
   const bool gives_settings = std::holds_alternative<hiveql::Set>(statement) ||
                               std::holds_alternative<hiveql::CreatePipe>(statement) ||
                               std::holds_alternative<hiveql::AlterPipe>(statement);

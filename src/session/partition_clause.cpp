@@ -84,8 +84,13 @@ catalog::Partition PartitionClause::registered() const {
 }
 
 std::vector<catalog::Partition> PartitionClause::matching() const {
-  const std::string prefix = fixed().size() == keys_.size() ? name() : "";
-  std::vector<catalog::Partition> partitions = partitions_of(state_.catalog_of(table_), table_, prefix);
+  catalog::PartitionFilter filter{fixed().size() == keys_.size() ? name() : ""};
+  for (const auto& [key, value] : fixed()) {
+    if (auto test = engine::key_test(key, keys_[key].type, catalog::KeyTest::Operator::Equal, value)) {
+      filter.test.parts.push_back(std::move(*test));
+    }
+  }
+  std::vector<catalog::Partition> partitions = partitions_of(state_.catalog_of(table_), table_, filter);
   std::erase_if(partitions, [&](const catalog::Partition& partition) {
     const std::vector<Value> values = engine::key_values(partition.name, keys_);
     return !std::ranges::all_of(terms_,

@@ -30,15 +30,20 @@ class Editor {
         others_(state, {table}) {}
 
   void operator()(const AlterPartitions::Add& add) {
+    std::vector<std::string> names;
+    for (const auto& [spec, location] : add.partitions) names.push_back(PartitionClause(state_, table_, spec).name());
+    const std::map<std::string, Partition> stored = catalog_.find_partitions(table_.id, names);
+    auto next_name = names.begin();
     for (const auto& [spec, location] : add.partitions) {
-      const std::string name = PartitionClause(state_, table_, spec).name();
-      if (add.if_not_exists && exists(name)) continue;
-      check_free(name, spec);
+      const std::string& name = *next_name++;
+      if (stored.contains(name) || placed_.contains(name)) {
+        if (add.if_not_exists) continue;
+        throw already_there(name, spec);
+      }
       // A relative location is within the table's.
       const bool is_relative = !location.starts_with('/') && location.find(":/") == std::string::npos;
-      place(name, location.empty()
-                      ? storage::child(table_.location, name)
-                      : storage::locate(is_relative ? storage::child(table_.location, location) : location));
+      const std::string given = is_relative ? storage::uri(storage::child(table_.location, location)) : location;
+      place(name, location.empty() ? storage::child(table_.location, name) : state_.depot.locate(given));
     }
   }
 
@@ -57,7 +62,7 @@ class Editor {
         if (removed_.insert(partition.name).second) folders.push_back(folder_of(table_, partition));
       }
     }
-    if (!owns_files(table_)) return;
+    if (!owns_files(table_) || state_.keeps_files) return;
     check_unshared(folders);
     remove_folders(state_, transaction_, table_, folders, others_);
   }
@@ -65,7 +70,7 @@ class Editor {
   void operator()(const AlterPartitions::Rename& rename) {
     const Partition from = PartitionClause(state_, table_, rename.from).registered();
     const std::string name = PartitionClause(state_, table_, rename.to).name();
-    check_free(name, rename.to);
+    if (catalog_.find_partition(table_.id, name)) throw already_there(name, rename.to);
     removed_.insert(from.name);
     if (table_.external || !from.location.empty()) return place(name, folder_of(table_, from));
     check_unshared({folder_of(table_, from)});
@@ -74,7 +79,7 @@ class Editor {
   }
 
   void operator()(const AlterPartitions::SetLocation& set) {
-    place(PartitionClause(state_, table_, set.partition).registered().name, storage::locate(set.location));
+    place(PartitionClause(state_, table_, set.partition).registered().name, state_.depot.locate(set.location));
   }
 
   void record() {
@@ -84,12 +89,9 @@ class Editor {
   }
 
  private:
-  bool exists(const std::string& name) { return placed_.contains(name) || catalog_.find_partition(table_.id, name); }
-
-  void check_free(const std::string& name, const hiveql::PartitionSpec& spec) {
-    if (!exists(name)) return;
-    throw Error(ErrorCode::AlreadyExists, fmt::format("`{}` already has the partition {}", table_.name, name),
-                Hint{"drop it first, or write ADD IF NOT EXISTS"}, spec[0].position);
+  [[nodiscard]] Error already_there(const std::string& name, const hiveql::PartitionSpec& spec) const {
+    return {ErrorCode::AlreadyExists, fmt::format("`{}` already has the partition {}", table_.name, name),
+            Hint{"drop it first, or write ADD IF NOT EXISTS"}, spec[0].position};
   }
 
   void place(const std::string& name, const std::string& folder) {
@@ -102,7 +104,7 @@ class Editor {
   /// Refuses to remove a folder in which a partition that stays has its files.
   void check_unshared(const std::vector<std::string>& folders) {
     const std::set<std::string> going(folders.begin(), folders.end());
-    for (const Partition& partition : catalog_.partitions(table_.id, "")) {
+    for (const Partition& partition : catalog_.partitions(table_.id, {})) {
       if (removed_.contains(partition.name)) continue;
       for (std::string outer = folder_of(table_, partition); outer != "/"; outer = storage::parent(outer)) {
         if (!going.contains(outer)) continue;

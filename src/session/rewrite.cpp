@@ -75,6 +75,8 @@ void merge_files(State& state, const Table& table, const std::function<std::vect
 Table require_parquet(State& state, const hiveql::TableName& name, std::string_view statement) {
   Table table = state.require_table(name);
   require_files(table, statement, name.position);
+  refuse_unreadable(table, name.position);
+  refuse_unwritable(table);
   if (table.serde == lake::kParquetSerde) return table;
   throw Error(ErrorCode::Unsupported, fmt::format("`{}` is a text table, which takes no {}", table.name, statement),
               Hint{"use INSERT OVERWRITE, or copy it to a Parquet table"}, name.position);

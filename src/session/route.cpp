@@ -71,7 +71,7 @@ void set_position(State& state, Pipe& pipe, pipes::Position position) {
 }
 
 ByteLocks lock_pipe(State& state, Pipe& pipe) {
-  ByteLocks locks = state.service.lake().locks();
+  ByteLocks locks = state.depot.lake().locks();
   wait_for_lock(state, fmt::format("another run of `{}`", pipe.name),
                 [&] { return lake::try_lock_name(locks, pipe.id); });
   pipe = read_again(state, pipe);

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "catalog/home.h"
 #include "common/error.h"
 
 namespace dipper::session {
@@ -37,7 +38,9 @@ void remove_folder(const std::string& folder) {
 Scratch::Scratch(const std::filesystem::path& parent)
     : folder_(make_folder(parent, owner_)),
       catalog_(catalog::open_memory_catalog()),
-      lake_(*catalog_, storage::local_storage(/*durable=*/false), folder_ + "/locks") {
+      lake_(
+          *catalog_, [](const auto&... /*whoever*/) { return storage::local_storage(/*durable=*/false); },
+          folder_ + "/locks") {
   sweep(parent);
 }
 

@@ -32,21 +32,40 @@ std::filesystem::path make_home(const std::filesystem::path& home, const NoticeS
   }
 }
 
+Properties login_of(const Properties& server) {
+  Properties login;
+  for (const std::string part : {"principal", "keytab"}) {
+    const auto value = find_property(server, "hive.server2.authentication.kerberos." + part);
+    if (value && value != "*" && !server.contains("dipper.kerberos.keytab")) login["dipper.kerberos." + part] = *value;
+  }
+  return login;
+}
+
 }  // namespace
 
 Service::Service(const Options& options, const NoticeSink& notice)
     : home_(make_home(options.home, notice)),
       python_(options.python),
-      catalog_(catalog::open_sqlite_catalog(home_ / "catalog.db")),
-      lake_(std::make_unique<lake::Lake>(*catalog_, storage::local_storage(/*durable=*/true), home_ / "locks")),
+      own_shelf_(home_, home_),
+      own_login_(login_of(options.server_settings)),
+      acts_for_users_(boolean_property(options.server_settings, "hive.server2.enable.doAs", true)),
       database_(engine::Database::open(
           {options.threads, options.memory_bytes, home_ / fmt::format("spill-{:08x}", std::random_device()())})),
       jobs_(options.jobs) {
   if (security::Authority::is_wanted(options.server_settings)) {
     authority_ = std::make_unique<security::Authority>(options.server_settings, home_, notice);
   }
-  lake_->tidy(notice);
   Scratch::sweep(home_ / Scratch::kDefaultFolder);
+}
+
+Shelf& Service::shelf_for(const Settings& settings) {
+  if (!settings.has_metastore()) return own_shelf_;
+  const std::scoped_lock lock(mutex_);
+  if (!metastore_shelf_) {
+    storage::local_storage(/*durable=*/true)->make_folder(home_ / "metastore");
+    metastore_shelf_ = std::make_unique<Shelf>(home_, home_ / "metastore");
+  }
+  return *metastore_shelf_;
 }
 
 std::filesystem::path Service::default_home() {

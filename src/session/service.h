@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
-#include "catalog/catalog.h"
 #include "engine/database.h"
 #include "kafka/cluster.h"
-#include "lake/lake.h"
 #include "security/authority.h"
 #include "session/jobs.h"
+#include "session/settings.h"
+#include "session/shelf.h"
 #include "session/topics.h"
 #include "spark/application.h"
 
@@ -35,12 +36,16 @@ class Service {
   /// `DIPPER_HOME`, or `dipper` in the XDG data folder.
   static std::filesystem::path default_home();
 
-  /// Finishes or undoes what killed processes left. Throws Storage or InvalidArgument.
+  /// Throws Storage or InvalidArgument.
   Service(const Options& options, const NoticeSink& notice);
 
   [[nodiscard]] const std::filesystem::path& home() const { return home_; }
-  catalog::Catalog& catalog() { return *catalog_; }
-  lake::Lake& lake() { return *lake_; }
+  /// The home folder's own, or with `hive.metastore.uris` the other. Throws Storage.
+  Shelf& shelf_for(const Settings& settings);
+  /// A server's Kerberos login, as the settings that stand in for `dipper.kerberos.*`.
+  [[nodiscard]] const Properties& own_login() const { return own_login_; }
+  /// `hive.server2.enable.doAs`.
+  [[nodiscard]] bool acts_for_users() const { return acts_for_users_; }
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
   spark::Applications& applications() { return applications_; }
@@ -54,8 +59,11 @@ class Service {
   std::filesystem::path home_;
   std::filesystem::path python_;
   spark::Applications applications_;
-  std::unique_ptr<catalog::Catalog> catalog_;
-  std::unique_ptr<lake::Lake> lake_;
+  Shelf own_shelf_;
+  std::mutex mutex_;
+  std::unique_ptr<Shelf> metastore_shelf_;
+  Properties own_login_;
+  bool acts_for_users_;
   kafka::ClusterPool clusters_;
   std::unique_ptr<engine::Database> database_;
   Samples samples_;

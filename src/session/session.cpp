@@ -10,6 +10,7 @@
 #include "common/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/script.h"
+#include "session/registrar.h"
 #include "session/statements.h"
 
 namespace dipper::session {
@@ -124,6 +125,17 @@ std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Resul
     return answer(browser);
   };
   return make_job(title, work, origin_);
+}
+
+void Session::attend(std::string_view title, bool only_reads, const std::function<void(Registrar&)>& work) {
+  const auto act = [&](State& state) {
+    return until_unopposed(state, [&] {
+      Registrar registrar(state);
+      work(registrar);
+      return Result();
+    });
+  };
+  make_job(title, act, only_reads ? Job::Origin::Internal : origin_)->run();
 }
 
 Result Session::describe(Request request) {

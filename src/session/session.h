@@ -19,6 +19,7 @@
 
 namespace dipper::session {
 
+class Registrar;
 class Workspace;
 
 /// An Error with its place in a script.
@@ -75,6 +76,8 @@ class Session {
   std::shared_ptr<Job> divide(Request request, std::size_t slots);
   /// Its result is what `answer` makes of the definitions.
   std::shared_ptr<Job> browse(std::string_view title, std::function<Result(Browser&)> answer);
+  /// Runs `work` now, and again after a Conflict. Unless it only reads, it is listed as a job. Throws Error.
+  void attend(std::string_view title, bool only_reads, const std::function<void(Registrar&)>& work);
   /// The columns that a statement would give, as far as they can be known while nothing is changed. Throws Error.
   Result describe(Request request);
 

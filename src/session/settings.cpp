@@ -11,6 +11,8 @@
 #include "common/text.h"
 #include "hiveql/limits.h"
 #include "kafka/login_settings.h"
+#include "metastore/client.h"
+#include "storage/storage.h"
 
 namespace dipper::session {
 namespace {
@@ -31,6 +33,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.bad.records", "fail", "fail|null|skip"},
     {"dipper.file.bytes", "134217728"},
     {"dipper.follow", "false", kBoolean},
+    {"dipper.hdfs.ca.location"},
     {"dipper.index.verify", "true", kBoolean},
     {"dipper.kafka.indexes", "true", kBoolean},
     {"dipper.kafka.max.batch.bytes", "268435456"},
@@ -38,7 +41,10 @@ constexpr auto kKnown = std::to_array<Known>({
     {"dipper.kafka.reader", "auto", "auto|direct|librdkafka"},
     {"dipper.kafka.shortcuts", "true", kBoolean},
     {"dipper.kafka.split.offsets", "0"},
+    {"dipper.kerberos.keytab"},
+    {"dipper.kerberos.principal"},
     {"dipper.lock.timeout.ms", "600000"},
+    {"dipper.metastore.text.ranges", "true", kBoolean},
     {"dipper.pipe.bad.records.table"},
     {"dipper.pipe.per.run", "false", kBoolean},
     {"dipper.pipe.step.offsets", "2000000"},
@@ -71,6 +77,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {"hive.groupby.position.alias", "false", kBoolean},
     {"hive.local.time.zone", "LOCAL"},
     {"hive.mapred.mode", "", "strict|nonstrict|"},
+    {"hive.metastore.uris"},
     {"hive.metastore.warehouse.dir"},
     {"hive.msck.path.validation", "throw", "throw|skip|ignore"},
     {"hive.orderby.position.alias", "true", kBoolean},
@@ -175,8 +182,11 @@ class Settings::Substitution {
 bool is_for_server(std::string_view key) {
   constexpr std::array kPrefixes{"dipper.server.", "hadoop.", "hive.security.", "hive.server2.",
                                  "hive.users.",    "javax.",  "ranger."};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+  return !is_for_lake(key) &&
+         std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
 }
+
+bool is_for_lake(std::string_view key) { return storage::is_store_setting(key) || metastore::is_client_setting(key); }
 
 void check_property(std::string_view key, const std::string& value) {
   kafka::refuse_code_setting(key, value);
@@ -189,6 +199,7 @@ void check_property(std::string_view key, const std::string& value) {
                 suggest(key, keys, "SET lists them"));
   }
   if (key == "hive.local.time.zone") zone_named(trim(value));
+  if (key == "hive.metastore.uris") metastore::addresses_in(value);
   if (key == kTimeoutKey) duration_property({{std::string(key), value}}, key, {}, std::chrono::seconds(1));
   if (parse_number<std::int64_t>(known->otherwise)) {
     integer_property({{std::string(key), value}}, key, 0, 0,
@@ -259,7 +270,8 @@ Properties Settings::for_tables() const {
   std::erase_if(chosen, [](const auto& entry) {
     constexpr std::array kPrefixes{"kafka.consumer.",  "kafka.producer.", "hive.kafka.", "hive.avro.",
                                    "hive.lazysimple.", "parquet.",        "dipper.",     "connect.hive.security."};
-    return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
+    return is_for_lake(entry.first) ||
+           std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
   });
   return chosen;
 }
@@ -267,6 +279,12 @@ Properties Settings::for_tables() const {
 Properties Settings::for_spark() const {
   Properties chosen = values_;
   std::erase_if(chosen, [](const auto& entry) { return !is_for_spark(entry.first); });
+  return chosen;
+}
+
+Properties Settings::for_lake() const {
+  Properties chosen = values_;
+  std::erase_if(chosen, [](const auto& entry) { return !is_for_lake(entry.first); });
   return chosen;
 }
 

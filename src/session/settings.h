@@ -41,6 +41,9 @@ class Settings {
   /// Those that stand in for properties that a table leaves out.
   [[nodiscard]] Properties for_tables() const;
   [[nodiscard]] Properties for_spark() const;
+  /// Those of the stores and the metastore.
+  [[nodiscard]] Properties for_lake() const;
+  [[nodiscard]] bool has_metastore() const { return !word("hive.metastore.uris").empty(); }
   /// Those that give a pipe's body its meaning, so that it keeps them for every run.
   [[nodiscard]] Properties for_pipes() const;
   /// As they were before any statement changed one.
@@ -63,6 +66,8 @@ class Settings {
 std::string normal_key(std::string_view key);
 /// Whether a setting is the server's own, so that no session sees it.
 bool is_for_server(std::string_view key);
+/// Whether a setting says which metastore or store is used, or who logs in there.
+bool is_for_lake(std::string_view key);
 /// Whether a setting is given to Spark, where it can run any command.
 inline bool is_for_spark(std::string_view key) { return key.starts_with("spark."); }
 

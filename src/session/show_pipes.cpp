@@ -18,7 +18,7 @@ using catalog::Pipe;
 Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value::of_text(text); }
 
 std::string state_of(State& state, const Pipe& pipe) {
-  if (lake::is_name_locked(state.service.lake().locks(), pipe.id)) return "running";
+  if (lake::is_name_locked(state.depot.lake().locks(), pipe.id)) return "running";
   if (pipe.paused) return "paused";
   return pipe.last_error.empty() ? "idle" : "failed";
 }

@@ -123,14 +123,18 @@ Properties read_site_files(const std::optional<fs::path>& given) {
     folder = *named;
   } else if (const auto home = from_environment("HIVE_HOME")) {
     folder = fs::path(*home) / "conf";
-  } else {
-    return {};
   }
   SiteFiles files;
+  const std::optional<std::string> hadoop = from_environment("HADOOP_CONF_DIR");
+  for (const char* name : {"core-site.xml", "hdfs-site.xml"}) {
+    if (hadoop && fs::exists(fs::path(*hadoop) / name, unknown)) files.read(fs::path(*hadoop) / name);
+  }
+  if (!given && folder.empty()) return files.settings();
   for (const std::string_view name :
-       {"core-site.xml", "hive-site.xml", "hiveserver2-site.xml", "ranger-hive-security.xml"}) {
+       {"core-site.xml", "hdfs-site.xml", "hive-site.xml", "hiveserver2-site.xml", "ranger-hive-security.xml"}) {
     const bool is_asked_for = given && !is_file && name == "hive-site.xml";
-    if (is_asked_for || ((!is_file || name == "core-site.xml") && fs::exists(folder / name, unknown))) {
+    if (is_asked_for ||
+        ((!is_file || name == "core-site.xml" || name == "hdfs-site.xml") && fs::exists(folder / name, unknown))) {
       files.read(folder / name);
     }
   }

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "common/text.h"
+#include "formats/schema/location.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "kafka/login_settings.h"
@@ -25,7 +26,6 @@ State::State(std::shared_ptr<Workspace> of)
     : Preferences(of->preferences()),
       workspace(std::move(of)),
       service(workspace->service),
-      catalog(service.catalog()),
       connection(service.database().connect()),
       scratch_(workspace->scratch()) {}
 
@@ -84,8 +84,7 @@ void State::release_tables() {
   pipes_.clear();
   const auto snapshots = std::exchange(snapshots_, {});
   for (const auto& [lake, snapshot] : snapshots) snapshot->release();
-  if (snapshots.contains(&service.lake())) service.lake().tidy(notice_once());
-  if (scratch_ != nullptr && snapshots.contains(&scratch_->lake())) scratch_->lake().tidy(notice_once());
+  for (const auto& [lake, snapshot] : snapshots) lake->tidy(notice_once());
 }
 
 engine::Job State::job(engine::Translation query) {
@@ -228,6 +227,7 @@ NoticeSink State::notice_once() {
 Properties State::properties_of(const Table& table) const {
   Properties properties = table.properties;
   properties.merge(Properties(table.serde_properties));
+  std::erase_if(properties, [](const auto& entry) { return is_for_lake(entry.first); });
   kafka::fill_settings(properties, settings.for_tables());
   properties["hive.local.time.zone"] = dialect.zone.name();
   return properties;
@@ -238,11 +238,19 @@ std::string State::name_of(const Table& table) const {
 }
 
 std::shared_ptr<const scan::Table> State::compile(const Table& table) {
-  return std::make_shared<scan::Table>(scan::Definition{name_of(table), fields_of(table.columns), properties_of(table)},
-                                       notice_once(), cancellation);
+  Properties properties = properties_of(table);
+  // A schema in a store is read with the statement's login, here and on Spark's workers.
+  for (const auto& [key, value] : Properties(properties)) {
+    const std::string_view url = trim(value);
+    if (!key.ends_with(".schema.url") || url.empty() || url == "none" || formats::is_web_location(url)) continue;
+    depot.storage().carry(properties[key] = depot.locate(url), properties);
+  }
+  return std::make_shared<scan::Table>(
+      scan::Definition{name_of(table), fields_of(table.columns), std::move(properties)}, notice_once(), cancellation);
 }
 
 std::shared_ptr<const lake::Layout> State::layout(const Table& table) const {
+  refuse_unreadable(table);
   return std::make_shared<lake::Layout>(lake::Definition{
       name_of(table), fields_of(table.columns), fields_of(table.partition_keys), table.serde, properties_of(table)});
 }
@@ -251,9 +259,10 @@ std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
   std::shared_ptr<const lake::Table>& rows = file_tables_[{table.temporary, table.id, table.location}];
   if (rows) return rows;
   const std::shared_ptr<lake::Snapshot> snapshot = snapshot_at(table.location);
-  const auto partitions = [this, table, snapshot](const std::string& prefix) {
+  const auto partitions = [this, table, snapshot](const catalog::PartitionFilter& filter) {
     std::vector<lake::Partition> found;
-    for (const catalog::Partition& each : partitions_of(catalog_of(table), table, prefix)) {
+    for (const catalog::Partition& each : partitions_of(catalog_of(table), table, filter)) {
+      if (each.has_own_format) throw in_own_format(table, each);
       found.push_back({each.name, folder_of(table, each)});
     }
     if (snapshot->is_behind(table.location)) throw changed_meanwhile(table);
@@ -275,9 +284,11 @@ void State::remark_on_folders(const Table& table) {
 
 Scratch& State::scratch() {
   if (scratch_ != nullptr) return *scratch_;
-  const std::string chosen = settings.find("hive.exec.scratchdir").value_or("");
+  std::string chosen = settings.find("hive.exec.scratchdir").value_or("");
+  // A cluster's hive-site.xml names a folder in HDFS.
+  if (!chosen.empty() && !storage::store_of(depot.locate(chosen)).empty()) chosen.clear();
   scratch_ = &workspace->make_scratch(chosen.empty() ? service.home() / Scratch::kDefaultFolder
-                                                     : std::filesystem::path(storage::locate(chosen)));
+                                                     : std::filesystem::path(storage::locate_here(chosen)));
   return *scratch_;
 }
 
@@ -291,7 +302,7 @@ void State::transact(const std::function<void()>& work) {
 }
 
 lake::Lake& State::lake_at(const std::string& location) {
-  return scratch_ != nullptr && storage::is_within(location, scratch_->folder()) ? scratch_->lake() : service.lake();
+  return scratch_ != nullptr && storage::is_within(location, scratch_->folder()) ? scratch_->lake() : depot.lake();
 }
 
 std::shared_ptr<lake::Snapshot> State::snapshot_at(const std::string& location) {
@@ -311,6 +322,10 @@ engine::TableMeaning State::table(const hiveql::TableName& name, const std::stri
     const std::shared_ptr<const engine::Guard> guard = access.guard(table, topic->columns(), definer);
     return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic), guard};
   }
+  if (!table.unreadable.empty()) {
+    if (definer == nullptr) access.require(Right::See, table);
+    refuse_unreadable(table, name.position);
+  }
   if (table.kind == Table::Kind::Files && !snapshots_.contains(&lake_at(table.location))) {
     // The definition must be no older than the snapshot.
     snapshot_at(table.location);
@@ -324,7 +339,8 @@ engine::TableMeaning State::table(const hiveql::TableName& name, const std::stri
                                                      definer != nullptr ? definer->viewer : std::nullopt);
   }
   for (const catalog::Column& column : table.columns) {
-    view.columns.emplace_back(column.name, table.query_columns.at(view.columns.size()));
+    view.columns.emplace_back(column.name,
+                              table.query_columns.empty() ? "" : table.query_columns.at(view.columns.size()));
   }
   return view;
 }

@@ -16,6 +16,7 @@
 #include "engine/names.h"
 #include "hiveql/statement.h"
 #include "session/access.h"
+#include "session/depot.h"
 #include "session/result.h"
 #include "session/service.h"
 #include "session/topics.h"
@@ -78,7 +79,7 @@ class State final : public engine::Names, public Preferences {
 
   /// Made for the first temporary table.
   Scratch& scratch();
-  /// The service's catalog, then the session's if it has one.
+  /// The stored catalog, then the session's if it has one.
   std::vector<catalog::Catalog*> catalogs();
   /// Makes `work` one change to both. Only this may begin one, since it fixes the order in which they are locked.
   void transact(const std::function<void()>& work);
@@ -99,8 +100,9 @@ class State final : public engine::Names, public Preferences {
 
   std::shared_ptr<Workspace> workspace;
   Service& service;
-  catalog::Catalog& catalog;
   Cancellation cancellation;
+  Depot depot{*this};
+  catalog::Catalog& catalog = depot.catalog();
   Topics topics{*this};
   Access access{*this};
   std::unique_ptr<engine::Connection> connection;
@@ -124,6 +126,8 @@ class State final : public engine::Names, public Preferences {
   // These come with a client's request.
   bool is_read_only = false;
   bool has_untyped_strings = false;
+  /// Whether DROP leaves even the files that a table owns.
+  bool keeps_files = false;
 
  private:
   [[nodiscard]] Properties properties_of(const catalog::Table& table) const;
@@ -136,7 +140,7 @@ class State final : public engine::Names, public Preferences {
   Scratch* scratch_;
   /// Null until a query runs on Spark.
   std::shared_ptr<engine::Cluster> spark_;
-  std::map<const lake::Lake*, std::shared_ptr<lake::Snapshot>> snapshots_;
+  std::map<lake::Lake*, std::shared_ptr<lake::Snapshot>> snapshots_;
   /// By whether the table is temporary, its id and its location.
   std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> file_tables_;
   std::map<TableKey, std::shared_ptr<const engine::PipeRows>> pipes_;

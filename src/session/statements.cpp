@@ -39,29 +39,34 @@ Result refuse_source(const hiveql::RunFile& /*file*/) {
 
 }  // namespace
 
-Result run_statement(State& state, const hiveql::Statement& statement) {
+Result until_unopposed(State& state, const std::function<Result()>& work) {
   constexpr int kAttempts = 10;
-  if (state.is_read_only && stores(statement)) {
-    throw Error(ErrorCode::Denied, "the statement would write, but the client asked for a read-only transaction");
-  }
-  state.expects_rows = only_lists(statement) || is_one_of<hiveql::Query, hiveql::ApplyChanges>(statement);
-  if (needs_turn_first(statement)) state.take_turn(UINT64_MAX);
-  // One that meets a Conflict has changed nothing, and starts again from a new snapshot.
   for (int attempt = 1;; ++attempt) {
     state.begin_statement();
     try {
-      authorize(state, statement);
-      Result result = std::visit(Overloaded{[](const hiveql::RunFile& file) { return refuse_source(file); },
-                                            [&](const auto& each) { return run(state, each); }},
-                                 statement);
-      state.has_written = stores(statement);
-      return result;
+      return work();
     } catch (const Error& error) {
       if (error.code() != ErrorCode::Conflict || attempt == kAttempts) throw;
     }
     state.release_tables();
     state.forget_pins();
   }
+}
+
+Result run_statement(State& state, const hiveql::Statement& statement) {
+  if (state.is_read_only && stores(statement)) {
+    throw Error(ErrorCode::Denied, "the statement would write, but the client asked for a read-only transaction");
+  }
+  state.expects_rows = only_lists(statement) || is_one_of<hiveql::Query, hiveql::ApplyChanges>(statement);
+  if (needs_turn_first(statement)) state.take_turn(UINT64_MAX);
+  return until_unopposed(state, [&] {
+    authorize(state, statement);
+    Result result = std::visit(Overloaded{[](const hiveql::RunFile& file) { return refuse_source(file); },
+                                          [&](const auto& each) { return run(state, each); }},
+                               statement);
+    state.has_written = stores(statement);
+    return result;
+  });
 }
 
 Result describe_statement(State& state, const hiveql::Statement& statement) {

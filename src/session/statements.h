@@ -10,6 +10,8 @@ namespace dipper::session {
 // statements.cpp
 /// Any of them but SOURCE, after waiting for a turn if it needs one.
 Result run_statement(State& state, const hiveql::Statement& statement);
+/// Begins a statement for `work`. One that meets a Conflict has changed nothing, and starts again from a new snapshot.
+Result until_unopposed(State& state, const std::function<Result()>& work);
 /// The columns that it would give, or none if it cannot tell without changing something.
 Result describe_statement(State& state, const hiveql::Statement& statement);
 /// As `Session::divide` says.
@@ -135,7 +137,5 @@ std::vector<Field> visible_fields(State& state, const catalog::Table& table);
 /// Such as a TBLPROPERTIES clause, on lines of its own and without secrets. Empty if there are no properties.
 std::string property_list(std::string_view clause, const Properties& properties);
 void keep_matching(std::vector<std::string>& names, const std::optional<std::string>& pattern);
-
-inline constexpr std::string_view kKafkaHandler = "org.apache.hadoop.hive.kafka.KafkaStorageHandler";
 
 }  // namespace dipper::session

@@ -13,7 +13,7 @@ namespace {
 
 using scan::Metadata;
 
-std::string indexes_folder(State& state) { return state.service.home() / "indexes"; }
+std::string indexes_folder(State& state) { return state.depot.folder() / "indexes"; }
 
 std::size_t field_named(const std::vector<Field>& fields, const std::string& name, const std::string& owner,
                         Position position) {
@@ -118,7 +118,7 @@ std::vector<std::shared_ptr<const scan::Index>> indexes_for_queries(State& state
 }
 
 void remove_dropped_indexes(State& state) try {
-  storage::Storage& storage = state.service.lake().storage();
+  storage::Storage& storage = state.depot.storage();
   // An index is in the catalog before it has a folder, so the folders are listed first.
   const std::vector<storage::Entry> folders = storage.list(indexes_folder(state));
   const std::vector<catalog::Index> indexes = state.catalog.indexes(std::nullopt);

@@ -23,7 +23,7 @@ std::vector<catalog::Column> columns_of(State& state, const Table& table) {
 }
 
 void check_definition(State& state, Table& table) {
-  if (table.kind == Table::Kind::View) return;
+  if (table.kind == Table::Kind::View || !table.unreadable.empty()) return;
   for (const Properties* properties : {&table.properties, &table.serde_properties}) {
     for (const auto& [key, value] : *properties) check_property(key, value);
   }

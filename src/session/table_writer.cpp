@@ -13,12 +13,17 @@ TableWriter::TableWriter(State& state, Transaction& transaction, catalog::Table 
       transaction_(transaction),
       commit_(transaction.at(table.location)),
       table_(std::move(table)),
-      layout_(state.layout(table_)) {}
+      layout_(state.layout(table_)) {
+  refuse_unwritable(table_);
+}
 
 std::string TableWriter::include(const std::string& partition) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = folders_.find(partition); known != folders_.end()) return known->second;
-  const auto stored = partition.empty() ? std::nullopt : state_.catalog_of(table_).find_partition(table_.id, partition);
+  const auto stored = partition.empty() || table_.id == 0
+                          ? std::nullopt
+                          : state_.catalog_of(table_).find_partition(table_.id, partition);
+  if (stored && stored->has_own_format) throw in_own_format(table_, *stored);
   const std::string folder = folder_of(table_, stored.value_or(catalog::Partition{partition}));
   if (!stored && !partition.empty()) check_new_partition(partition, folder);
   return folders_[partition] = folder;
@@ -43,27 +48,26 @@ void TableWriter::check_new_partition(const std::string& name, const std::string
               Hint{"add this one first, with ALTER TABLE ... ADD PARTITION ... LOCATION"});
 }
 
-std::string TableWriter::stage(const std::string& partition) {
-  return commit_.stage(root_of(table_), include(partition), layout_->text ? "" : ".parquet");
-}
+std::string TableWriter::new_name() { return commit_.new_name(layout_->text ? "" : ".parquet"); }
 
 engine::FileTarget::Workshop TableWriter::open_workshop() {
   const auto adopt = [this](const std::string& partition, const std::string& path) {
-    storage::Storage& storage = state_.lake_at(table_.location).storage();
-    // A partition outside the table's folder may lie on another disk.
-    const std::string staged = stage(partition);
-    storage::is_within(staged, root_of(table_)) ? storage.move(path, staged) : storage.copy(path, staged, true);
+    commit_.take(root_of(table_), include(partition), new_name(), path, lake::Commit::Source::Spent);
   };
+  const std::size_t known = table_.id == 0 ? 0 : partitions_of(state_.catalog_of(table_), table_).size();
+  Properties stores;
+  state_.lake_at(table_.location).storage().carry(table_.location, stores);
   return {commit_.make_workshop(root_of(table_)),
-          partitions_of(state_.catalog_of(table_), table_).size() + folders_.size() +
-              state_.settings.number("hive.exec.max.dynamic.partitions"),
+          known + 1 + folders_.size() + state_.settings.number("hive.exec.max.dynamic.partitions"), std::move(stores),
           adopt};
 }
 
 std::uint64_t TableWriter::write(engine::Job rows) {
   storage::Storage& storage = state_.lake_at(table_.location).storage();
   engine::FileTarget target{*layout_, [&](const std::string& partition) { include(partition); },
-                            [&](const std::string& partition) { return storage.create(stage(partition)); }};
+                            [&](const std::string& partition) {
+                              return storage.create(commit_.stage(root_of(table_), include(partition), new_name()));
+                            }};
   if (!table_.temporary) target.open_workshop = [this] { return open_workshop(); };
   return state_.connection->write(std::move(rows), target);
 }
@@ -87,11 +91,15 @@ void TableWriter::replace_written() {
 void TableWriter::record(std::int64_t table_id) {
   catalog::Catalog& catalog = state_.catalog_of(table_);
   forget_statistics(catalog, table_);
+  if (table_.partition_keys.empty()) return;
+  std::vector<std::string> names;
+  for (const auto& [name, folder] : folders_) names.push_back(name);
+  std::map<std::string, catalog::Partition> stored = catalog.find_partitions(table_id, names);
   for (const auto& [name, folder] : folders_) {
-    if (name.empty()) continue;
-    const std::optional<catalog::Partition> stored = catalog.find_partition(table_id, name);
-    if (folder_of(table_, stored.value_or(catalog::Partition{name})) != folder) throw changed_meanwhile(table_);
-    if (!stored || !stored->statistics.empty()) catalog.put_partition(table_id, partition_at(table_, name, folder));
+    const auto [partition, is_new] = stored.try_emplace(name, name);
+    if (folder_of(table_, partition->second) != folder) throw changed_meanwhile(table_);
+    if (is_new || !partition->second.statistics.empty())
+      catalog.put_partition(table_id, partition_at(table_, name, folder));
   }
 }
 

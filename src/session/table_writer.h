@@ -38,8 +38,7 @@ class TableWriter {
 
  private:
   void check_new_partition(const std::string& name, const std::string& folder);
-  /// Where to make another of a partition's files.
-  std::string stage(const std::string& partition);
+  std::string new_name();
   engine::FileTarget::Workshop open_workshop();
 
   State& state_;

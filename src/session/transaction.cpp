@@ -32,12 +32,15 @@ void Transaction::lock(const std::vector<Table>& tables) {
   // Every writer takes its locks in one order, so none waits for another that waits for it.
   std::map<std::string, const Table*> in_order;
   for (const Table& table : tables) {
-    if (table.kind == Table::Kind::Files) in_order.emplace(root_of(table), &table);
+    if (table.kind == Table::Kind::Files && !table.location.empty()) in_order.emplace(root_of(table), &table);
   }
   for (const auto& [location, table] : in_order) {
     wait_for_lock(state_, fmt::format("another writer of `{}`", table->name),
                   [&] { return at(location).try_lock(location); });
   }
+  // The last holder of a lock may have been killed.
+  if (!in_order.empty()) state_.catalog.catch_up();
+  for (const auto& [location, table] : in_order) state_.lake_at(location).tidy(state_.notice_once());
 
   const auto essentials = [](const Table& table) {
     return std::tie(table.id, table.location, table.external, table.columns, table.serde_properties);
@@ -47,8 +50,6 @@ void Transaction::lock(const std::vector<Table>& tables) {
     const std::optional<Table> now = state_.catalog_of(table).find_table(table.database, table.name);
     if (!now || essentials(*now) != essentials(table)) throw changed_meanwhile(table);
   }
-  // The last holder of a lock may have been killed.
-  for (const auto& [location, table] : in_order) state_.lake_at(location).tidy(state_.notice_once());
 }
 
 void wait_for_lock(State& state, const std::string& holder, const std::function<bool()>& try_lock) {

@@ -133,17 +133,7 @@ class LocalStorage final : public Storage {
 
   void copy(const std::string& from, const std::string& to, bool may_share) override {
     const auto share = [&] { return linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0; };
-    if (may_share && with_folder(to, share)) return;
-    const std::unique_ptr<Reader> source = open(from);
-    if (!source) fail("read", from, ENOENT);
-    const std::unique_ptr<Writer> target = create(to);
-    std::string block;
-    for (std::uint64_t done = 0; done < source->stamp().size; done += block.size()) {
-      block.resize(std::min<std::uint64_t>(source->stamp().size - done, 1 << 20));
-      source->read(done, block);
-      target->append(block);
-    }
-    target->finish();
+    if (!may_share || !with_folder(to, share)) copy_between(*this, from, *this, to);
   }
 
   void remove(const std::string& path) override {
@@ -161,6 +151,8 @@ class LocalStorage final : public Storage {
       fail("write", folder);
     }
   }
+
+  void carry(const std::string& /*path*/, Properties& /*settings*/) override {}
 
  private:
   /// Runs a call that makes `path`. Another process may remove the empty folder above it at any moment.

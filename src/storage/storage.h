@@ -9,7 +9,10 @@
 #include <string_view>
 #include <vector>
 
-/// Every file of a table is reached through here. A path is absolute, and has no `/` at its end.
+#include "common/cancellation.h"
+#include "common/properties.h"
+
+/// Every file of a table is reached through here. A path is as `locate` spells it.
 namespace dipper::storage {
 
 /// Tells a file from a later one of the same name. A move keeps it.
@@ -36,6 +39,8 @@ class Reader {
   [[nodiscard]] virtual Stamp stamp() const = 0;
   /// Fills all of `bytes`.
   virtual void read(std::uint64_t offset, std::span<char> bytes) const = 0;
+  /// Whether each read costs a request, so that few large ones are best.
+  [[nodiscard]] virtual bool is_far() const { return false; }
 };
 
 class Writer {
@@ -47,7 +52,8 @@ class Writer {
   virtual void finish() = 0;
 };
 
-/// Calls throw Storage, with the path. Whatever makes a file also makes the folders above it. Thread-safe.
+/// Calls throw Storage, ServerUnreachable or ServerRefused, with the path. Whatever makes a file also makes the folders
+/// above it. Thread-safe.
 class Storage {
  public:
   virtual ~Storage() = default;
@@ -60,7 +66,7 @@ class Storage {
   virtual std::unique_ptr<Writer> create(const std::string& path) = 0;
 
   virtual void make_folder(const std::string& path) = 0;
-  /// Atomic.
+  /// Atomic. Only within one store, and only where `can_move` says so.
   virtual void move(const std::string& from, const std::string& to) = 0;
   /// With `may_share`, a later change to one file can show in the other.
   virtual void copy(const std::string& from, const std::string& to, bool may_share) = 0;
@@ -69,9 +75,29 @@ class Storage {
   virtual void remove_if_empty(const std::string& folder) = 0;
   /// Returns once the folder's entries would survive a power cut.
   virtual void sync(const std::string& folder) = 0;
+
+  /// Adds the settings with which another machine reaches the path, as the same user. They hold secrets.
+  virtual void carry(const std::string& path, Properties& settings) = 0;
 };
 
 /// This machine's files. Without `durable`, nothing waits for the disk.
 std::unique_ptr<Storage> local_storage(bool durable);
+
+/// Whether a setting says where stores are, or how to log in to them.
+bool is_store_setting(std::string_view key);
+// No statement can give these two settings: Dipper's own name in HDFS, and the user for whom it acts there.
+inline constexpr const char* kHdfsUser = "dipper.hdfs.user";
+inline constexpr const char* kHdfsActingFor = "dipper.hdfs.acting.for";
+
+/// Work that can be taken up again later gives up on a failing store sooner.
+enum class Patience : bool { Short, Full };
+
+/// This machine's files, S3 and HDFS. Nothing is contacted, and no setting is checked, until a path there is used.
+/// The cancellation must outlive it, and its readers and writers.
+std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& cancellation,
+                                      Patience patience = Patience::Full);
+
+/// Copies through this process.
+void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to);
 
 }  // namespace dipper::storage

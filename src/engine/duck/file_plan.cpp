@@ -12,6 +12,7 @@
 
 #include "common/utf8.h"
 #include "engine/duck/bridge.h"
+#include "engine/duck/partition_filter.h"
 #include "engine/partition_values.h"
 #include "storage/path.h"
 
@@ -52,32 +53,6 @@ Test test_of_keys(const Expression& filter, const duckdb::LogicalGet& get, const
         if (key) place = duckdb::make_uniq<duckdb::BoundReferenceExpression>(column.return_type, *key);
       });
   return only_keys ? std::move(test) : nullptr;
-}
-
-/// The value that a test says a key has. Only types whose equal values are spelled alike count.
-std::optional<Value> fixed_value(const Expression& test, std::size_t key, const Type& type) {
-  if (test.GetExpressionType() != ExpressionType::COMPARE_EQUAL) return std::nullopt;
-  const auto& sides = test.Cast<duckdb::BoundComparisonExpression>();
-  if (sides.left->GetExpressionClass() != ExpressionClass::BOUND_REF ||
-      sides.left->Cast<duckdb::BoundReferenceExpression>().index != key ||
-      sides.right->GetExpressionClass() != ExpressionClass::BOUND_CONSTANT ||
-      !(type.is_integer() || type.kind == Kind::String || type.kind == Kind::Date)) {
-    return std::nullopt;
-  }
-  duckdb::Vector constant(sides.right->Cast<duckdb::BoundConstantExpression>().value);
-  return reader_of(constant, type, 1).value(0);
-}
-
-/// How the name of every partition that passes begins.
-std::string name_prefix(const duckdb::vector<Test>& tests, const std::vector<Field>& keys) {
-  std::vector<Value> values;
-  for (std::size_t key = 0; key < keys.size() && key == values.size(); ++key) {
-    for (const Test& test : tests) {
-      const std::optional<Value> value = fixed_value(*test, key, keys[key].type);
-      if (value && key == values.size()) values.push_back(*value);
-    }
-  }
-  return partition_name(values, keys) + (values.empty() || values.size() == keys.size() ? "" : "/");
 }
 
 }  // namespace
@@ -150,7 +125,7 @@ void FilePlan::keep_passing(duckdb::ClientContext& client, const Tests& tests) {
   duckdb::vector<duckdb::LogicalType> types;
   for (const Field& key : keys) types.push_back(logical_type(key.type));
   std::vector<lake::Partition> kept;
-  for (std::span rest = partitions(name_prefix(tests, keys)); !rest.empty();) {
+  for (std::span rest = partitions(partition_filter(tests, keys)); !rest.empty();) {
     const std::span batch = rest.first(std::min(rest.size(), formats::kBatchRows));
     rest = rest.subspan(batch.size());
     duckdb::DataChunk chunk;
@@ -179,8 +154,8 @@ void FilePlan::keep_passing(duckdb::ClientContext& client, const Tests& tests) {
   partitions_ = std::move(kept);
 }
 
-const std::vector<lake::Partition>& FilePlan::partitions(const std::string& prefix) const {
-  if (!partitions_) partitions_ = guarded([&] { return table_->partitions(prefix); });
+const std::vector<lake::Partition>& FilePlan::partitions(const catalog::PartitionFilter& filter) const {
+  if (!partitions_) partitions_ = guarded([&] { return table_->partitions(filter); });
   return *partitions_;
 }
 

@@ -43,7 +43,7 @@ class FilePlan {
  private:
   using Tests = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 
-  const std::vector<lake::Partition>& partitions(const std::string& prefix = {}) const;
+  const std::vector<lake::Partition>& partitions(const catalog::PartitionFilter& filter = {}) const;
   [[nodiscard]] std::uint64_t bytes() const;
   /// The tests read the keys by their indexes.
   void keep_passing(duckdb::ClientContext& client, const Tests& tests);

@@ -34,7 +34,11 @@ class HandedFiles final : public duckdb::FileSystem {
   std::string CanonicalizePath(const std::string& path, optional_ptr<FileOpener> /*opener*/) override { return path; }
   bool FileExists(const std::string& /*path*/, optional_ptr<FileOpener> /*opener*/) override { return false; }
   bool CanSeek() override { return true; }
-  bool OnDiskFile(FileHandle& /*handle*/) override { return true; }
+  /// From other files DuckDB fetches a column's chunk at once, and not page by page.
+  bool OnDiskFile(FileHandle& handle) override {
+    const auto& reader = handle.Cast<Handle>().reader;
+    return !reader || !reader->is_far();
+  }
   duckdb::timestamp_t GetLastModifiedTime(FileHandle& /*handle*/) override { return duckdb::timestamp_t(0); }
 
   std::int64_t GetFileSize(FileHandle& handle) override {

@@ -120,6 +120,7 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
     result_.reads_temporary_table = result_.reads_temporary_table || files.temporary;
     return file_rows(files.rows);
   };
+  if (name.database.empty() && expanding_.empty()) result_.bare_names.insert(name.position.offset);
   TableMeaning meaning = names_.table(name, environment.database, definer_);
   const hiveql::TableName full{name.database.empty() ? environment.database : name.database, name.name};
   Relation whole =
@@ -161,11 +162,14 @@ Relation Translator::view(const hiveql::TableName& name, const View& view) {
     std::vector<Typed> chosen;
     for (const auto& [own, in_query] : view.columns) {
       std::size_t index = 0;
-      while (index < columns.size() && (used[index] || inner.columns[index].name != in_query)) ++index;
+      while (index < columns.size() && (used[index] || (!in_query.empty() && inner.columns[index].name != in_query))) {
+        ++index;
+      }
       if (index == columns.size()) {
-        throw Error(ErrorCode::UnknownName,
-                    fmt::format("the query of the {} no longer gives the column `{}`", what, in_query),
-                    Hint{"make it again with CREATE OR REPLACE VIEW"});
+        throw Error(
+            ErrorCode::UnknownName,
+            fmt::format("the query of the {} no longer gives the column `{}`", what, in_query.empty() ? own : in_query),
+            Hint{"make it again with CREATE OR REPLACE VIEW"});
       }
       used[index] = true;
       chosen.push_back(columns[index]);

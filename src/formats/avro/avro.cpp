@@ -59,7 +59,7 @@ std::unique_ptr<Schema> load(const SchemaOptions& options, const Cancellation& c
   if (text == "none") {
     const std::string url(trim(property("avro.schema.url")));
     if (url == "none") return nullptr;
-    text = require_location("avro.schema.url", url, cancellation);
+    text = require_location("avro.schema.url", url, options.properties, cancellation);
   }
   return parse({SchemaKind::Avro, {{.text = std::move(text)}}}, options);
 }

@@ -161,12 +161,12 @@ class ProtobufSchema final : public Schema {
 };
 
 Files load_files(const std::string& url, const SchemaOptions& options, const Cancellation& cancellation) {
-  const std::string bytes = require_location(kUrlKey, url, cancellation);
+  const std::string bytes = require_location(kUrlKey, url, options.properties, cancellation);
   if (!lower(url).ends_with(".proto")) return Files::from_descriptor_set(bytes, chosen_message(options));
   const std::string folder = url.substr(0, url.rfind('/') + 1);
   const std::string main = url.substr(folder.size());
   return {main, [&](const std::string& name) {
-            return name == main ? bytes : read_location(kUrlKey, folder + name, cancellation);
+            return name == main ? bytes : read_location(kUrlKey, folder + name, options.properties, cancellation);
           }};
 }
 

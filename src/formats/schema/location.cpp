@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-#include <fstream>
-#include <iterator>
-
 #include "common/text.h"
 #include "net/http.h"
+#include "storage/path.h"
+#include "storage/storage.h"
 
 namespace dipper::formats {
 namespace {
@@ -28,33 +26,35 @@ std::optional<std::string> read_url(std::string_view key, const std::string& url
   }
 }
 
-std::optional<std::string> read_file(const std::filesystem::path& path) {
-  std::error_code problem;
-  const std::uintmax_t size = std::filesystem::file_size(path, problem);
-  if (problem) return std::nullopt;
-  if (size > kMaxBytes) {
-    throw Error(ErrorCode::LimitExceeded,
-                fmt::format("the schema {} has more than {} bytes", path.string(), kMaxBytes));
-  }
-  std::ifstream file(path, std::ios::binary);
+std::optional<std::string> read_file(storage::Storage& storage, const std::string& path) {
+  const std::optional<storage::Entry> entry = storage.find(path);
+  const std::unique_ptr<storage::Reader> file = entry && !entry->is_folder ? storage.open(path) : nullptr;
   if (!file) return std::nullopt;
-  return std::string(std::istreambuf_iterator<char>(file), {});
+  if (file->stamp().size > kMaxBytes) {
+    throw Error(ErrorCode::LimitExceeded, fmt::format("the schema {} has more than {} bytes", path, kMaxBytes));
+  }
+  std::string bytes(file->stamp().size, '\0');
+  file->read(0, bytes);
+  return bytes;
 }
 
 }  // namespace
 
 std::optional<std::string> read_location(std::string_view key, const std::string& location,
-                                         const Cancellation& cancellation) {
-  const std::string scheme = lower(location.substr(0, location.find(":/")));
-  if (location.find(":/") == std::string::npos) return read_file(location);
-  if (scheme == "file") return read_file(location.substr(scheme.size() + 1));
-  if (scheme == "http" || scheme == "https") return read_url(key, location, cancellation);
-  throw Error(ErrorCode::Unsupported, fmt::format("{} cannot be read from {}", key, excerpt(scheme)),
-              Hint{"give a local path, or an http or https URL"});
+                                         const Properties& properties, const Cancellation& cancellation) {
+  if (is_web_location(location)) return read_url(key, location, cancellation);
+  const std::string default_store = find_property(properties, "fs.defaultFS").value_or("");
+  return read_file(*storage::open_storage(properties, cancellation), storage::locate(location, default_store));
 }
 
-std::string require_location(std::string_view key, const std::string& location, const Cancellation& cancellation) {
-  if (auto bytes = read_location(key, location, cancellation)) return std::move(*bytes);
+bool is_web_location(std::string_view location) {
+  const std::string start = lower(location.substr(0, 8));
+  return start.starts_with("http:/") || start.starts_with("https:/");
+}
+
+std::string require_location(std::string_view key, const std::string& location, const Properties& properties,
+                             const Cancellation& cancellation) {
+  if (auto bytes = read_location(key, location, properties, cancellation)) return std::move(*bytes);
   throw Error(ErrorCode::Storage, fmt::format("there is no schema to read at {}", location),
               Hint{fmt::format("check {}", key)});
 }

@@ -150,7 +150,8 @@ class Registry::Exchange {
         .headers = {"Accept: application/vnd.schemaregistry.v1+json, application/json",
                     "Content-Type: application/vnd.schemaregistry.v1+json"},
         .timeout = std::max<std::chrono::milliseconds>(registry_.timeout_ / (registry_.urls_.size() + 1), 1ms)};
-    if (body != nullptr) request.body = body->dump(-1, ' ', false, Json::error_handler_t::replace);
+    const std::string text = body != nullptr ? body->dump(-1, ' ', false, Json::error_handler_t::replace) : "";
+    if (body != nullptr) request.body = text;
     const Clock::time_point deadline = Clock::now() + registry_.timeout_;
     for (auto pause = 50ms;; pause = std::min(pause * 2, 1000ms)) {
       std::string cause;

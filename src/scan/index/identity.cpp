@@ -16,7 +16,7 @@ bool shapes_values(std::string_view key) {
   return starts_with_any({"kafka.serde.", "dipper.format", "dipper.json.", "dipper.key.", "dipper.protobuf.",
                           "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
          !starts_with_any({"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment", "ssl.",
-                           "connect.hive.security."});
+                           "connect.hive.security.", "fs.", "dfs."});
 }
 
 }  // namespace

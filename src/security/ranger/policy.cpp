@@ -8,9 +8,9 @@
 #include <map>
 
 #include "common/error.h"
+#include "common/hadoop_settings.h"
 #include "common/text.h"
 #include "formats/text/time_zone.h"
-#include "security/settings.h"
 
 namespace dipper::security::ranger {
 namespace {

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "common/duration.h"
+#include "common/hadoop_settings.h"
 #include "common/text.h"
-#include "security/settings.h"
 
 namespace dipper::security::ranger {
 namespace {

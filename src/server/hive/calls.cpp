@@ -245,11 +245,11 @@ class Call {
   Handles& handles_;
 };
 
-using Method = std::function<std::string(Call&, IncomingCall&)>;
+using Method = std::function<std::string(Call&, net::IncomingMessage&)>;
 
 template <typename Request, typename Reply>
 Method method(void (Call::*make)(const Request&, Reply&)) {
-  return [make](Call& call, IncomingCall& incoming) {
+  return [make](Call& call, net::IncomingMessage& incoming) {
     Request request;
     incoming.read_argument(&request);
     Reply reply;
@@ -260,10 +260,10 @@ Method method(void (Call::*make)(const Request&, Reply&)) {
       if constexpr (requires { reply.status; }) {
         reply.status = failure_status(error);
       } else {
-        return exception_message(incoming.head(), Fault::Protocol, full_text(error));
+        return net::exception_message(incoming.head(), net::Fault::Protocol, full_text(error));
       }
     }
-    return reply_message(incoming.head(), reply);
+    return net::reply_message(incoming.head(), reply);
   };
 }
 
@@ -301,12 +301,12 @@ const std::map<std::string_view, Method>& methods() {
 
 }  // namespace
 
-std::string answer_call(IncomingCall& call, const Caller& caller, const Gate& gate, Handles& handles) {
+std::string answer_call(net::IncomingMessage& call, const Caller& caller, const Gate& gate, Handles& handles) {
   const auto found = methods().find(call.head().method);
   if (found == methods().end()) {
     call.read_argument(nullptr);
-    return exception_message(call.head(), Fault::UnknownMethod,
-                             fmt::format("Invalid method name: {}", excerpt(call.head().method)));
+    return net::exception_message(call.head(), net::Fault::UnknownMethod,
+                                  fmt::format("Invalid method name: {}", excerpt(call.head().method)));
   }
   Call making(caller, gate, handles);
   making.method = call.head().method;

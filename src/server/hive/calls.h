@@ -2,13 +2,13 @@
 
 #include <string>
 
+#include "net/thrift.h"
 #include "server/gate.h"
 #include "server/hive/handles.h"
-#include "server/hive/thrift.h"
 
 namespace dipper::server::hive {
 
 /// Reads the rest of one of HiveServer2's calls, makes it, and returns the reply. Throws only as the call does.
-std::string answer_call(IncomingCall& call, const Caller& caller, const Gate& gate, Handles& handles);
+std::string answer_call(net::IncomingMessage& call, const Caller& caller, const Gate& gate, Handles& handles);
 
 }  // namespace dipper::server::hive

@@ -35,7 +35,9 @@ Door::Door(const Gate& gate) : gate_(gate), handles_(gate.config), cookie_key_(n
 
 void Door::serve_binary(net::Peer& peer, const Origin& origin) {
   std::optional<SaslChannel> sasl;
-  if (gate_.config.logins.kind() != Authentication::NoSasl) sasl.emplace(peer, gate_.config);
+  if (gate_.config.logins.kind() != Authentication::NoSasl) {
+sasl.emplace(peer, gate_.config.logins, gate_.config.logins.service(), gate_.config.protection);
+}
   const Caller caller{origin, sasl ? sasl->user() : "", "", ++connections_};
   const auto read = [&](std::span<char> into) { return sasl ? sasl->read_some(into) : peer.read_some(into); };
   const auto write = [&](const std::string& bytes) { sasl ? sasl->write(bytes) : peer.write(bytes); };
@@ -47,13 +49,13 @@ void Door::serve_binary(net::Peer& peer, const Origin& origin) {
   // Without SASL, a client is a stranger until its first call has come.
   for (bool is_known = sasl.has_value();; is_known = true) {
     if (is_known) peer.set_patience(gate_.config.idle_timeout);
-    CallHead head;
+    net::MessageHead head;
     try {
-      IncomingCall call(read, is_known ? kMaxMessageBytes : kMaxLoginBytes);
+      net::IncomingMessage call(read, is_known ? kMaxMessageBytes : kMaxLoginBytes);
       head = call.head();
       write(answer_call(call, caller, gate_, handles_));
     } catch (const Error& error) {
-      write(exception_message(head, Fault::Protocol, full_text(error)));
+      write(net::exception_message(head, net::Fault::Protocol, full_text(error)));
       throw;
     }
   }
@@ -97,7 +99,7 @@ HttpReply Door::answer_http(const HttpRequest& request, const Origin& origin) {
       taken += size;
       return size;
     };
-    IncomingCall call(read, kMaxMessageBytes);
+    net::IncomingMessage call(read, kMaxMessageBytes);
     reply.body = answer_call(call, caller, gate_, handles_);
     return reply;
   } catch (const Error& error) {

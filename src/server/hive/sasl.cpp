@@ -5,16 +5,15 @@
 #include "common/big_endian.h"
 #include "common/text.h"
 #include "formats/bytes.h"
+#include "net/thrift.h"
 #include "server/log.h"
 
 namespace dipper::server::hive {
 namespace {
 
-enum class Step : char { Start = 1, Ok = 2, Bad = 3, Complete = 5 };
+using Step = net::SaslStep;
 
-void send_step(net::Peer& peer, Step step, const std::string& payload) {
-  peer.write(static_cast<char>(step) + big_endian(payload.size(), 4) + payload);
-}
+void send_step(net::Peer& peer, Step step, const std::string& payload) { peer.write(net::sasl_message(step, payload)); }
 
 /// Of up to 8 bytes.
 std::size_t unsigned_number(const std::string& bytes) { return formats::signed_number('\0' + bytes); }
@@ -23,8 +22,8 @@ std::size_t unsigned_number(const std::string& bytes) { return formats::signed_n
 
 void refuse_login(net::Peer& peer, const Error& reason) { send_step(peer, Step::Bad, full_text(reason)); }
 
-SaslChannel::SaslChannel(net::Peer& peer, const Config& config) : peer_(peer) {
-  const bool is_kerberos = config.logins.kind() == security::Authentication::Kerberos;
+SaslChannel::SaslChannel(net::Peer& peer, const security::Logins& logins, const net::KerberosService* keys, Protection protection) : peer_(peer), protection_(protection) {
+  const bool is_kerberos = keys != nullptr;
   try {
     const std::string mechanism = read_step();
     if (mechanism != (is_kerberos ? "GSSAPI" : "PLAIN")) {
@@ -32,7 +31,7 @@ SaslChannel::SaslChannel(net::Peer& peer, const Config& config) : peer_(peer) {
                   Hint{is_kerberos ? "it needs Kerberos, and no delegation token; add principal= to a JDBC URL"
                                    : "it needs a user and a password; leave principal= out of a JDBC URL"});
     }
-    is_kerberos ? log_in_by_kerberos(config) : log_in_by_password(config);
+    is_kerberos ? log_in_by_kerberos(logins, *keys) : log_in_by_password(logins);
   } catch (const Error& error) {
     refuse_login(peer_, error);
     throw;
@@ -54,37 +53,36 @@ std::string SaslChannel::read_step() {
 }
 
 /// The name to act for is passed over, as in Hive.
-void SaslChannel::log_in_by_password(const Config& config) {
+void SaslChannel::log_in_by_password(const security::Logins& logins) {
   const std::string message = read_step();
   const std::vector<std::string_view> parts = split(message, '\0');
   if (parts.size() != 3) throw Error(ErrorCode::Denied, "the PLAIN login is malformed");
-  user_ = config.logins.by_password(std::string(parts[1]), std::string(parts[2]));
+  user_ = logins.by_password(std::string(parts[1]), std::string(parts[2]));
 }
 
 /// RFC 4752.
-void SaslChannel::log_in_by_kerberos(const Config& config) {
+void SaslChannel::log_in_by_kerberos(const security::Logins& logins, const net::KerberosService& keys) {
   constexpr std::size_t kMaxWrappedBytes = 0xFFFFFF;
-  net::KerberosAcceptor& acceptor = kerberos_.emplace(config.logins.service());
+  net::KerberosAcceptor& acceptor = kerberos_.emplace(keys);
   while (acceptor.principal().empty()) {
     const std::string answer = acceptor.step(read_step());
     if (answer.empty()) continue;
     send_step(peer_, Step::Ok, answer);
     if (!acceptor.principal().empty()) read_step();
   }
-  protection_ = config.protection;
   const auto layer = static_cast<char>(1 << static_cast<int>(protection_));
   const bool wraps = protection_ != Protection::None;
   send_step(peer_, Step::Ok, acceptor.wrap(layer + big_endian(wraps ? kMaxWrappedBytes : 0, 3), false));
   const std::string choice = acceptor.unwrap(read_step(), false);
   if (choice.size() < 4 || choice[0] != layer) {
-    throw Error(ErrorCode::Denied, "the client chose another protection than hive.server2.thrift.sasl.qop");
+    throw Error(ErrorCode::Denied, "the client chose another protection than the server", Hint{"see hive.server2.thrift.sasl.qop, or for the metastore hadoop.rpc.protection"});
   }
   if (wraps) {
     constexpr std::size_t kLeast = 1024;
     max_wrapped_bytes_ =
         acceptor.wrap_limit(std::max(unsigned_number(choice.substr(1, 3)), kLeast), protection_ == Protection::Privacy);
   }
-  user_ = config.logins.by_principal(acceptor.principal());
+  user_ = logins.by_principal(acceptor.principal());
 }
 
 std::size_t SaslChannel::read_some(std::span<char> into) {

@@ -16,23 +16,23 @@ namespace dipper::server::hive {
 /// as the peer does. Not thread-safe.
 class SaslChannel {
  public:
-  /// Logs the client in, or tells it why not. The peer must outlive it.
-  SaslChannel(net::Peer& peer, const Config& config);
+  /// Logs the client in, or tells it why not. Without keys it takes a password. The peer must outlive it.
+  SaslChannel(net::Peer& peer, const security::Logins& logins, const net::KerberosService* keys, Protection protection);
 
   [[nodiscard]] const std::string& user() const { return user_; }
   std::size_t read_some(std::span<char> into);
   void write(std::string_view bytes);
 
  private:
-  void log_in_by_password(const Config& config);
-  void log_in_by_kerberos(const Config& config);
+  void log_in_by_password(const security::Logins& logins);
+  void log_in_by_kerberos(const security::Logins& logins, const net::KerberosService& keys);
   std::string read_frame(std::size_t max_bytes);
   std::string read_step();
 
   net::Peer& peer_;
   std::string user_;
   std::optional<net::KerberosAcceptor> kerberos_;
-  Protection protection_ = Protection::None;
+  Protection protection_;
   std::size_t max_wrapped_bytes_ = 0;
   std::string frame_;
   std::size_t taken_ = 0;

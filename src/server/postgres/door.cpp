@@ -71,7 +71,7 @@ std::string log_in(Wire& wire, const security::Logins& logins, const std::string
   if (logins.kind() != security::Authentication::Kerberos) {
     return logins.by_password(name, challenge(wire, Password).text());
   }
-  net::KerberosAcceptor acceptor(logins.service());
+  net::KerberosAcceptor acceptor(*logins.service());
   std::string answer = acceptor.step(challenge(wire, Kerberos).rest());
   while (acceptor.principal().empty()) answer = acceptor.step(challenge(wire, KerberosAgain, answer).rest());
   if (!answer.empty()) wire.send('R', int32(KerberosAgain) + answer);

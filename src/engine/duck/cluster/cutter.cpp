@@ -86,8 +86,8 @@ std::uint64_t Cutter::write(const FileTarget& target) {
       to_driver(root_.plan, std::move(part));
       return count_of(run_plan(connection_, std::move(root_), Wrapping::into_target()));
     }
-    const auto [folder, most_partitions, adopt] = target.open_workshop();
-    const Fragment::FileOutput output{target.layout.definition, folder, most_partitions};
+    const auto [folder, most_partitions, stores, adopt] = target.open_workshop();
+    const Fragment::FileOutput output{target.layout.definition, folder, most_partitions, stores};
     const Stage stage = seal(std::move(root_.plan), std::move(part), {.output = output}, "");
     run_to_end(stage, spread_, running_.job.context->cancellation());
     std::uint64_t rows = 0;

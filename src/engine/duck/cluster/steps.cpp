@@ -158,7 +158,9 @@ Cutter::Part Cutter::cut_scan(Plan& step) {
     part.rows = static_cast<double>(files.estimate()->estimated_cardinality);
     if (files.table().is_private()) return part;
     part.scan = {files.index(), files.table().layout().definition, files.table().keeps_every_column()};
-    splits = split_files(files.files(), spread_, slots());
+    const std::vector<lake::DataFile> listed = files.files();
+    part.scan->stores = files.table().carried_settings(listed);
+    splits = split_files(listed, spread_, slots());
   }
   part.stage = {.id = spread_.ledger->new_id(), .tasks = splits.size()};
   for (const TaskSplit& split : splits) part.stage->splits.push_back(split.save());

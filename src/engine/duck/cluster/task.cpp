@@ -110,9 +110,10 @@ class DuckTask final : public Task {
     running.job.context = scans_;
     if (work.keeps_order) scans_->keep_order();
     if (work.scan) {
+      scanned_ = storage::open_storage(work.scan->stores, cancellation_);
       running.job.query.files.resize(work.scan->index);
       running.job.query.files.push_back(lake::Table::far_from_home(
-          work.scan->table, split.files, work.scan->keeps_every_column, file_counters_, notice()));
+          work.scan->table, split.files, work.scan->keeps_every_column, *scanned_, file_counters_, notice()));
     }
     for (const auto& [id, spool] : inputs_) running.exchanges[id].open = [spool] { return spool->read(); };
 
@@ -129,7 +130,7 @@ class DuckTask final : public Task {
   /// Each attempt's files have names of their own, and the driver adopts those of one.
   void write_files(const Fragment::FileOutput& output) {
     const lake::Layout layout(output.table);
-    const std::unique_ptr<storage::Storage> storage = storage::local_storage(/*durable=*/true);
+    const std::unique_ptr<storage::Storage> storage = storage::open_storage(output.stores, cancellation_);
     const std::string attempt = unique_name();
     std::set<std::string> partitions;
     const auto admit = [&](const std::string& partition) {
@@ -170,6 +171,7 @@ class DuckTask final : public Task {
   std::shared_ptr<scan::Context> scans_ =
       std::make_shared<scan::Context>(Warm::get().clusters, cancellation_, notice());
   std::shared_ptr<lake::Counters> file_counters_ = std::make_shared<lake::Counters>();
+  std::unique_ptr<storage::Storage> scanned_;
 
   std::shared_ptr<duckdb::DuckDB> instance_;
   std::unique_ptr<duckdb::Connection> connection_;

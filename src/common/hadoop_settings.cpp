@@ -1,9 +1,9 @@
-#include "security/settings.h"
+#include "common/hadoop_settings.h"
 
 #include "common/property_file.h"
 #include "common/text.h"
 
-namespace dipper::security {
+namespace dipper {
 
 std::vector<std::string> list_of(std::string_view text, char separator) {
   std::vector<std::string> parts;
@@ -29,4 +29,4 @@ std::string secret_setting(const Properties& settings, std::string_view key) {
   return resolve_references(key, find_property(settings, key).value_or(""));
 }
 
-}  // namespace dipper::security
+}  // namespace dipper

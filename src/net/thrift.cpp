@@ -1,4 +1,4 @@
-#include "server/hive/thrift.h"
+#include "net/thrift.h"
 
 #include <fmt/format.h>
 #include <thrift/TApplicationException.h>
@@ -6,9 +6,10 @@
 #include <thrift/transport/TBufferTransports.h>
 #include <thrift/transport/TVirtualTransport.h>
 
+#include "common/big_endian.h"
 #include "common/error.h"
 
-namespace dipper::server::hive {
+namespace dipper::net {
 namespace {
 
 namespace protocol = apache::thrift::protocol;
@@ -44,7 +45,7 @@ void reading_call(Step step) {
 }
 
 template <typename Body>
-std::string message(const CallHead& call, protocol::TMessageType type, Body body) {
+std::string message(const MessageHead& call, protocol::TMessageType type, Body body) {
   const auto bytes = std::make_shared<transport::TMemoryBuffer>();
   protocol::TBinaryProtocolT<transport::TMemoryBuffer> out(bytes);
   out.writeMessageBegin(call.method, type, call.sequence);
@@ -55,16 +56,20 @@ std::string message(const CallHead& call, protocol::TMessageType type, Body body
 
 }  // namespace
 
-IncomingCall::IncomingCall(ByteSource source, std::size_t max_bytes) {
-  constexpr std::int32_t kMaxItems = 10'000;
+IncomingMessage::IncomingMessage(ByteSource source, std::size_t max_bytes, std::int32_t max_items) {
   protocol_ = std::make_shared<protocol::TBinaryProtocol>(std::make_shared<Inbound>(std::move(source), max_bytes),
-                                                          static_cast<std::int32_t>(max_bytes), kMaxItems,
+                                                          static_cast<std::int32_t>(max_bytes), max_items,
                                                           /*strict_read=*/true, /*strict_write=*/true);
   protocol::TMessageType type = protocol::T_CALL;
   reading_call([&] { protocol_->readMessageBegin(head_.method, type, head_.sequence); });
+  head_.kind = static_cast<MessageKind>(type);
 }
 
-void IncomingCall::read_argument(apache::thrift::TBase* argument) {
+void IncomingMessage::read_whole(apache::thrift::TBase& fields) {
+  reading_call([&] { fields.read(protocol_.get()); });
+}
+
+void IncomingMessage::read_argument(apache::thrift::TBase* argument) {
   reading_call([&] {
     std::string name;
     protocol::TType type{};
@@ -77,7 +82,16 @@ void IncomingCall::read_argument(apache::thrift::TBase* argument) {
   });
 }
 
-std::string reply_message(const CallHead& call, const apache::thrift::TBase& result) {
+std::string whole_message(const MessageHead& head, const apache::thrift::TBase& fields) {
+  return message(head, static_cast<protocol::TMessageType>(head.kind),
+                 [&](protocol::TProtocol& out) { fields.write(&out); });
+}
+
+std::string sasl_message(SaslStep step, const std::string& payload) {
+  return static_cast<char>(step) + big_endian(payload.size(), 4) + payload;
+}
+
+std::string reply_message(const MessageHead& call, const apache::thrift::TBase& result) {
   return message(call, protocol::T_REPLY, [&](protocol::TProtocol& out) {
     out.writeFieldBegin("success", protocol::T_STRUCT, 0);
     result.write(&out);
@@ -85,11 +99,11 @@ std::string reply_message(const CallHead& call, const apache::thrift::TBase& res
   });
 }
 
-std::string exception_message(const CallHead& call, Fault fault, const std::string& text) {
+std::string exception_message(const MessageHead& call, Fault fault, const std::string& text) {
   using Exception = apache::thrift::TApplicationException;
   const Exception exception(fault == Fault::UnknownMethod ? Exception::UNKNOWN_METHOD : Exception::PROTOCOL_ERROR,
                             text);
   return message(call, protocol::T_EXCEPTION, [&](protocol::TProtocol& out) { exception.write(&out); });
 }
 
-}  // namespace dipper::server::hive
+}  // namespace dipper::net

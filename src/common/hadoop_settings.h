@@ -7,7 +7,7 @@
 #include "common/properties.h"
 
 /// Hadoop's kinds of setting.
-namespace dipper::security {
+namespace dipper {
 
 /// The parts that are not empty, without spaces around them.
 std::vector<std::string> list_of(std::string_view text, char separator = ',');
@@ -17,4 +17,4 @@ std::string text_setting(const Properties& settings, std::string_view key, std::
 /// It may refer to a file or a variable. Throws InvalidArgument or Storage.
 std::string secret_setting(const Properties& settings, std::string_view key);
 
-}  // namespace dipper::security
+}  // namespace dipper

@@ -1,0 +1,14 @@
+import java.net.InetSocketAddress;
+import org.apache.hadoop.hive.metastore.HiveMetaStore;
+import org.apache.hadoop.hive.metastore.api.ThriftHiveMetastore;
+import org.apache.thrift.server.TThreadPoolServer;
+import org.apache.thrift.transport.TServerSocket;
+
+/** Serves the metastore of Hive 2 or 3 on loopback, which their own main classes cannot. Usage: OldMetastore PORT. */
+public final class OldMetastore {
+  public static void main(String[] args) throws Exception {
+    var calls = new ThriftHiveMetastore.Processor<>(new HiveMetaStore.HMSHandler("tests"));
+    var socket = new TServerSocket(new InetSocketAddress("127.0.0.1", Integer.parseInt(args[0])));
+    new TThreadPoolServer(new TThreadPoolServer.Args(socket).processor(calls)).serve();
+  }
+}

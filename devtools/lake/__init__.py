@@ -1,0 +1,1 @@
+"""The lake's real servers, on loopback: an S3 server, HDFS and Hive's metastores."""

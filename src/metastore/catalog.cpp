@@ -1,0 +1,336 @@
+#include "metastore/catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "lake/lake.h"
+#include "metastore/courier.h"
+#include "metastore/definitions.h"
+#include "metastore/draft.h"
+#include "metastore/home_backed.h"
+#include "metastore/look_up.h"
+
+namespace dipper::metastore {
+namespace {
+
+using catalog::Errand;
+using catalog::Partition;
+using catalog::Table;
+using PartitionMap = std::map<std::string, Partition>;
+
+std::string lock_name(const Errand& errand) { return fmt::format("errand {}", errand.version); }
+std::string subject_of_database(const std::string& name) { return fmt::format("the database `{}`", name); }
+
+/// Each reading asks for the waiting errands first, and lays them over what the metastore then says. So it misses none
+/// that is delivered meanwhile.
+class RemoteCatalog final : public HomeBacked {
+ public:
+  RemoteCatalog(catalog::Home& of, std::filesystem::path lock_file, Properties settings,
+                const Cancellation& cancellation, NoticeSink notice)
+      : HomeBacked(of),
+        lock_file_(std::move(lock_file)),
+        client_(std::move(settings), cancellation),
+        notice_(std::move(notice)) {}
+
+  void transact(const std::function<void()>& work) override {
+    if (draft_) return work();
+    std::optional<Errand> errand;
+    ByteLocks locks(lock_file_);
+    const auto forget = [](std::optional<Draft>* draft) { draft->reset(); };
+    home.transact([&] {
+      const Draft& draft = draft_.emplace();
+      const std::unique_ptr<std::optional<Draft>, decltype(forget)> closing(&draft_, forget);
+      work();
+      if (draft.is_empty()) return;
+      errand = draft.errand();
+      do {
+        errand->version = home.next_version();
+      } while (!lake::try_lock_name(locks, lock_name(*errand)));
+      home.put_errand(*errand);
+    });
+    if (errand) deliver_own(std::move(*errand));
+  }
+
+  void catch_up() override {
+    stuck_.clear();
+    ByteLocks locks(lock_file_);
+    std::set<std::int64_t> taken;
+    for (const Errand& errand : home.errands()) {
+      if (lake::try_lock_name(locks, lock_name(errand))) taken.insert(errand.version);
+    }
+    // A writer may have finished between the first reading and its lock's end.
+    for (const Errand& errand : taken.empty() ? std::vector<Errand>() : home.errands()) {
+      const auto failure = taken.contains(errand.version) ? deliver(errand) : std::nullopt;
+      if (!failure) continue;
+      notice_(fmt::format("{}: {}",
+                          failure->is_revoked ? "a statement that was cut short is undone"
+                                              : "an earlier change is not in the metastore yet",
+                          failure->cause.what()));
+      if (failure->cause.code() == ErrorCode::ServerUnreachable) return;
+    }
+  }
+
+  std::vector<std::string> database_names() override {
+    const std::set<std::string> dropped = dropped_databases();
+    Names names = client_.call("get_all_databases", "the databases", {})[kResult<Names>];
+    std::erase_if(names, [&](const std::string& name) { return dropped.contains(name); });
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::optional<catalog::Database> find_database(const std::string& name) override {
+    const std::optional<Record> record = dropped_databases().contains(name) ? std::nullopt : database_record(name);
+    return record ? std::optional(database_from(*record)) : std::nullopt;
+  }
+
+  /// No file depends on these two, so they need no errand.
+  void add_database(const catalog::Database& database) override {
+    client_.call("create_database", subject_of_database(database.name),
+                 Record::with(revised(Record().set(wire::database::kOwner, client_.user()), database)));
+    // The grants on an earlier one of that name go.
+    shadows_.add_database(database.name);
+    home.remove_database(database.name);
+  }
+  void update_database(const catalog::Database& database) override {
+    client_.call("alter_database", subject_of_database(database.name),
+                 Record::with(database.name, revised(database_record(database.name).value_or(Record()), database)));
+  }
+
+  void remove_database(const std::string& name) override {
+    edit([&](Draft& draft) {
+      for (const Table& table : tables(name)) draft.drop(table);
+      draft.drop_database(name);
+    });
+  }
+
+  std::vector<Table> tables(const std::string& database) override {
+    return with_errands([&] { return tables_in(client_, database); },
+                        [&](const Table& table) { return table.database == database; });
+  }
+
+  std::optional<Table> find_table(const std::string& database, const std::string& name) override {
+    const auto fetch = [&] {
+      std::optional<Record> record = client_.find_table(database, name);
+      return record ? Records{std::move(*record)} : Records();
+    };
+    std::vector<Table> found =
+        with_errands(fetch, [&](const Table& table) { return table.database == database && table.name == name; });
+    return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
+  }
+
+  std::int64_t put_table(const Table& table) override {
+    Table stored = table;
+    edit([&](Draft& draft) {
+      if (table.id != 0) return draft.alter(seen(table.id), table);
+      stored.id = shadows_.reserve(table);
+      draft.create(remember(stored));
+    });
+    return stored.id;
+  }
+
+  void remove_table(std::int64_t id) override {
+    edit([&](Draft& draft) { draft.drop(seen(id)); });
+  }
+
+  std::vector<Partition> partitions(std::int64_t table_id, const catalog::PartitionFilter& filter) override {
+    std::vector<Partition> all;
+    for (auto& [name, partition] :
+         partitions_by(table_id, [&](const Table& table) { return partitions_passing(client_, table, filter.test); })) {
+      all.push_back(std::move(partition));
+    }
+    return all;
+  }
+
+  bool has_partitions(std::int64_t table_id) override {
+    const auto first = [&](const Table& table) {
+      return client_.call("get_partitions", subject_of(table),
+                          Record::with(table.database, table.name, std::int16_t{1}))[kResult<Records>];
+    };
+    return !partitions_by(table_id, first).empty();
+  }
+
+  PartitionMap find_partitions(std::int64_t table_id, const std::vector<std::string>& names) override {
+    PartitionMap all =
+        partitions_by(table_id, [&](const Table& table) { return client_.partitions_named(table, names); });
+    PartitionMap found;
+    for (const std::string& name : names) found.insert(all.extract(name));
+    return found;
+  }
+
+  void put_partition(std::int64_t table_id, const Partition& partition) override {
+    edit([&](Draft& draft) { draft.set_partition(seen(table_id), partition.name, partition); });
+  }
+  void remove_partition(std::int64_t table_id, const std::string& name) override {
+    edit([&](Draft& draft) { draft.set_partition(seen(table_id), name, std::nullopt); });
+  }
+
+  void put_commit(const catalog::Commit& commit) override {
+    catalog::Commit logged = commit;
+    if (draft_ && !draft_->is_empty()) {
+      logged.awaits = true;
+      draft_->add_commit(commit.id);
+    }
+    home.put_commit(logged);
+  }
+
+  void put_pipe(const catalog::Pipe& pipe) override {
+    edit([&](Draft& draft) {
+      draft.forbid_revoking();
+      shadows_.add_database(pipe.database);
+      home.put_pipe(pipe);
+    });
+  }
+
+  void add_function(const catalog::Function& function) override {
+    home.transact([&] {
+      shadows_.add_database(function.database);
+      home.add_function(function);
+    });
+  }
+
+ private:
+  void edit(const std::function<void(Draft&)>& change) {
+    transact([&] { change(draft_.value()); });
+  }
+
+  std::vector<Errand> waiting() {
+    std::vector<Errand> errands = home.errands();
+    if (draft_) errands.push_back(draft_->errand());
+    return errands;
+  }
+
+  std::set<std::string> dropped_databases() {
+    std::set<std::string> names;
+    for (const Errand& errand : waiting())
+      names.insert(errand.dropped_databases.begin(), errand.dropped_databases.end());
+    return names;
+  }
+
+  std::optional<Record> database_record(const std::string& name) {
+    const auto reply =
+        client_.call_unless(Thrown::NoSuchObject, "get_database", subject_of_database(name), Record::with(name));
+    return reply ? std::optional((*reply)[kResult<Record>]) : std::nullopt;
+  }
+
+  const Table& remember(const Table& table) {
+    const std::scoped_lock lock(mutex_);
+    seen_[table.id] = table;
+    return table;
+  }
+
+  Table seen(std::int64_t id) {
+    const std::scoped_lock lock(mutex_);
+    return seen_.at(id);
+  }
+
+  /// The wanted tables, in the order of their names.
+  std::vector<Table> with_errands(const std::function<Records()>& fetch,
+                                  const std::function<bool(const Table&)>& is_wanted) {
+    std::map<std::string, std::optional<Table>> by_name;
+    const auto gather = [&](bool may_adopt) {
+      by_name.clear();
+      for (const Errand& errand : waiting()) {
+        for (const Errand::Change& change : errand.changes) {
+          if (change.action == Errand::Change::Action::Keep) continue;
+          if (is_wanted(change.before)) by_name[change.before.name].reset();
+          if (is_wanted(change.after) && change.action != Errand::Change::Action::Drop)
+            by_name[change.after.name] = change.after;
+        }
+      }
+      Records strangers;
+      for (Record& record : fetch()) {
+        const auto [place, is_new] = by_name.try_emplace(record[wire::table::kName]);
+        if (is_new && !(place->second = shadows_.recognise(record))) strangers.push_back(std::move(record));
+      }
+      if (!may_adopt) return strangers.empty();
+      for (Table& table : shadows_.adopt(strangers)) by_name[table.name] = std::move(table);
+      return true;
+    };
+    // While the home is locked, no errand can be made or delivered.
+    if (!gather(/*may_adopt=*/false)) home.transact([&] { gather(/*may_adopt=*/true); });
+    std::vector<Table> tables;
+    for (const auto& [name, table] : by_name) {
+      if (table) tables.push_back(remember(*table));
+    }
+    return tables;
+  }
+
+  PartitionMap partitions_by(std::int64_t table_id, const std::function<Records(const Table&)>& fetch) {
+    std::vector<Errand::Change> changes;
+    for (Errand& errand : waiting()) {
+      std::erase_if(errand.changes, [&](const Errand::Change& change) { return change.before.id != table_id; });
+      std::ranges::move(errand.changes, std::back_inserter(changes));
+    }
+    const Table table = changes.empty() ? seen(table_id) : changes[0].before;
+    const bool is_there = changes.empty() || changes[0].action != Errand::Change::Action::Create;
+    PartitionMap all;
+    for (const Record& record : is_there && !table.partition_keys.empty() ? fetch(table) : Records()) {
+      Partition partition = partition_from(record, table);
+      all.emplace(partition.name, partition);
+    }
+    for (const Errand::Change& change : changes) {
+      for (const std::string& name : change.removed) all.erase(name);
+      for (const Partition& partition : change.put) all[partition.name] = partition;
+    }
+    return all;
+  }
+
+  /// A table's errands keep their order, so one that waits holds up those after it. Only a DROP goes past.
+  std::optional<Courier::Failure> deliver(const Errand& errand) {
+    std::optional<Error> obstacle;
+    for (const Errand::Change& change : errand.changes) {
+      const auto stuck = stuck_.find(change.before.id);
+      if (stuck != stuck_.end() && change.action != Errand::Change::Action::Drop) obstacle = stuck->second;
+    }
+    Courier courier(home, client_);
+    std::optional<Courier::Failure> failure = courier.deliver(errand, obstacle);
+    // A connection that fails in the middle of a change leaves the next server untried.
+    if (failure && failure->cause.code() == ErrorCode::ServerUnreachable) failure = courier.deliver(errand, obstacle);
+    for (const Errand::Change& change : errand.changes) {
+      if (failure && !failure->is_revoked) stuck_.emplace(change.before.id, failure->cause);
+    }
+    return failure;
+  }
+
+  void deliver_own(Errand errand) {
+    catch_up();
+    const std::optional<Courier::Failure> failure = deliver(errand);
+    if (!failure) return;
+    const Error& cause = failure->cause;
+    if (failure->is_revoked) throw Error(cause.code(), cause.what(), Hint{"nothing was written"});
+    errand.is_revocable = false;
+    home.put_errand(errand);
+    const std::string text =
+        fmt::format("the change is committed, but only Dipper sees all of it so far: {}", cause.what());
+    if (cause.code() != ErrorCode::ServerRefused) return notice_(text + "; each later statement tries again");
+    throw Error(cause.code(), text,
+                Hint{"do not write the rows again: once the metastore allows it, any statement finishes it"});
+  }
+
+  std::filesystem::path lock_file_;
+  Client client_;
+  Shadows shadows_{home};
+  NoticeSink notice_;
+  /// Only the statement's own thread opens a transaction, and while no query runs.
+  std::optional<Draft> draft_;
+  /// Why a table's earliest errand waits.
+  std::map<std::int64_t, Error> stuck_;
+  std::mutex mutex_;
+  /// By their ids, as they were last given.
+  std::map<std::int64_t, Table> seen_;
+};
+
+}  // namespace
+
+std::unique_ptr<catalog::Catalog> open_catalog(catalog::Home& home, std::filesystem::path lock_file,
+                                               Properties settings, const Cancellation& cancellation,
+                                               NoticeSink notice) {
+  return std::make_unique<RemoteCatalog>(home, std::move(lock_file), std::move(settings), cancellation,
+                                         std::move(notice));
+}
+
+}  // namespace dipper::metastore

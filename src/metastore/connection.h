@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/cancellation.h"
+#include "metastore/record.h"
+#include "net/sasl.h"
+#include "net/socket.h"
+
+namespace dipper::metastore {
+
+/// How long a call may wait for each next byte, and what ends that sooner.
+struct Wait {
+  std::chrono::milliseconds patience;
+  const Cancellation& cancellation;
+};
+
+/// One connection to a metastore. Calls throw ConnectionError, SecurityError or Error, after which it is of no use.
+/// Not thread-safe.
+class Connection {
+ public:
+  struct Reply {
+    Record fields;
+    /// Whether it is Thrift's own exception, and not the method's.
+    bool is_fault = false;
+  };
+
+  /// Logs in if there is an identity. `host` is that of the server's principal.
+  Connection(const net::Address& address, std::optional<net::SaslIdentity> identity, const std::string& host,
+             const Wait& wait);
+
+  Reply call(const std::string& method, const Record& arguments, const Wait& wait);
+
+ private:
+  void log_in(const Wait& wait);
+  /// At least one byte, as the socket gives them.
+  std::string receive(std::size_t most, const Wait& wait);
+  std::string receive_frame(const Wait& wait);
+  std::string receive_all(std::size_t size, const Wait& wait);
+
+  net::Socket socket_;
+  std::optional<net::SaslIdentity> identity_;
+  std::optional<net::SaslClient> sasl_;
+  std::int32_t sequence_ = 0;
+};
+
+}  // namespace dipper::metastore

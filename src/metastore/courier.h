@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "catalog/home.h"
+#include "metastore/client.h"
+#include "metastore/shadows.h"
+
+namespace dipper::metastore {
+
+/// Takes errands to the metastore. Each step can be done again, so one that was cut short is simply repeated.
+/// What it refers to must outlive it.
+class Courier {
+ public:
+  Courier(catalog::Home& home, Client& client) : home_(home), client_(client), shadows_(home) {}
+
+  struct Failure {
+    Error cause;
+    /// Whether the errand is gone, and its commits are to be undone. Otherwise it waits on.
+    bool is_revoked = false;
+  };
+
+  /// The caller must hold the errand's lock. `obstacle` stands for a refusal, which spares the attempt.
+  /// Throws only as the home's catalog does.
+  std::optional<Failure> deliver(const catalog::Errand& errand, const std::optional<Error>& obstacle);
+
+ private:
+  using Change = catalog::Errand::Change;
+
+  void carry_out(const catalog::Errand& errand);
+  /// These give the table's record as it then is.
+  Record create(const catalog::Table& table);
+  Record alter(const Change& change, Record record);
+  void send_alter(const catalog::Table& named, const Record& record);
+  void register_partitions(const Change& change, const Record& table_record);
+  /// Under its old name, or the new one if that is done. Empty if another program has dropped it.
+  std::optional<Record> find(const Change& change);
+  /// Removes the tables that it made. False if a table already lies in the folder that it was moved to.
+  bool take_back(const catalog::Errand& errand);
+  void close(const catalog::Errand& errand, bool is_done);
+
+  catalog::Home& home_;
+  Client& client_;
+  Shadows shadows_;
+};
+
+}  // namespace dipper::metastore

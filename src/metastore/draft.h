@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/home.h"
+
+namespace dipper::metastore {
+
+/// The errand that an open transaction is putting together. Each table is given as the transaction found it.
+class Draft {
+ public:
+  void create(const catalog::Table& table) { change_of(table).action = Change::Action::Create; }
+  void alter(const catalog::Table& found, const catalog::Table& after);
+  void drop(const catalog::Table& found) { change_of(found).action = Change::Action::Drop; }
+  /// Empty to remove it.
+  void set_partition(const catalog::Table& found, const std::string& name, std::optional<catalog::Partition> partition);
+  void drop_database(const std::string& name) { errand_.dropped_databases.push_back(name); }
+  void add_commit(const std::string& id) { errand_.commits.push_back(id); }
+  void forbid_revoking() { errand_.is_revocable = false; }
+
+  [[nodiscard]] bool is_empty() const { return errand_.changes.empty() && errand_.dropped_databases.empty(); }
+  [[nodiscard]] catalog::Errand errand() const;
+
+ private:
+  using Change = catalog::Errand::Change;
+
+  Change& change_of(const catalog::Table& found);
+
+  catalog::Errand errand_;
+  /// By their tables' ids and their names.
+  std::map<std::int64_t, std::map<std::string, std::optional<catalog::Partition>>> partitions_;
+};
+
+}  // namespace dipper::metastore

@@ -1,0 +1,102 @@
+#include "metastore/shadows.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "metastore/definitions.h"
+
+namespace dipper::metastore {
+namespace {
+
+Properties identity_of(const Record& record) {
+  return {{"created", std::to_string(record[wire::table::kCreated])}, {"id", std::to_string(record[wire::table::kId])}};
+}
+
+/// A metastore that is upgraded to Hive 4 begins to give ids.
+bool is_row_of(const catalog::Table& row, const Record& record) {
+  Properties identity = identity_of(record);
+  if (find_property(row.properties, "id") == "0") identity["id"] = "0";
+  return row.properties == identity;
+}
+
+/// A view that was made here lends its maker's rights, for as long as nobody else changes its query.
+catalog::Table with_row(catalog::Table table, const catalog::Table& row) {
+  table.id = row.id;
+  if (table.kind != catalog::Table::Kind::View || row.query != table.query) return table;
+  table.query_columns = row.query_columns.size() == table.columns.size() ? row.query_columns : Names();
+  table.query_database = row.query_database;
+  table.definer = row.definer;
+  table.checked_tables = row.checked_tables;
+  return table;
+}
+
+}  // namespace
+
+std::optional<catalog::Table> Shadows::recognise(const Record& record) {
+  catalog::Table table = table_from(record);
+  const std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+  if (!row || row->properties != identity_of(record) || row->location != table.location) return std::nullopt;
+  return with_row(std::move(table), *row);
+}
+
+std::vector<catalog::Table> Shadows::adopt(const Records& records) {
+  std::map<Properties, catalog::Table> by_identity;
+  for (const std::string& database : home_.database_names()) {
+    for (catalog::Table& row : home_.tables(database)) {
+      if (find_property(row.properties, "id").value_or("0") != "0") by_identity.emplace(row.properties, std::move(row));
+    }
+  }
+  std::vector<catalog::Table> tables;
+  for (const Record& record : records) {
+    catalog::Table table = table_from(record);
+    std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+    if (row && !is_row_of(*row, record)) row.reset();
+    if (const auto renamed = by_identity.find(identity_of(record)); renamed != by_identity.end()) row = renamed->second;
+    if (row) table = with_row(std::move(table), *row);
+    table.id = store(table, record);
+    tables.push_back(std::move(table));
+  }
+  return tables;
+}
+
+std::int64_t Shadows::reserve(const catalog::Table& table) { return store(table, {}); }
+
+bool Shadows::stands_for(const catalog::Table& table, const Record* record) {
+  const std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+  return row && row->id == table.id && (record == nullptr || is_row_of(*row, *record));
+}
+
+void Shadows::confirm(const catalog::Table& table, const Record& record) { store(table, record); }
+
+void Shadows::add_database(const std::string& name) {
+  if (!home_.find_database(name)) home_.add_database({name});
+}
+
+void Shadows::make_room(const catalog::Table& table) {
+  std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+  if (!row || row->id == table.id) return;
+  if (home_.masks(row->id).empty()) return home_.remove_table(row->id);
+  // Its table may only have been renamed, and must then not turn up without its masks.
+  row->name = fmt::format("{} #{}", row->name, row->id);
+  row->location.clear();
+  home_.put_table(*row);
+}
+
+std::int64_t Shadows::store(const catalog::Table& table, const Record& record) {
+  add_database(table.database);
+  make_room(table);
+  return home_.put_table({.id = table.id,
+                          .database = table.database,
+                          .name = table.name,
+                          .kind = table.kind,
+                          .properties = identity_of(record),
+                          .query = table.query,
+                          .query_database = table.query_database,
+                          .query_columns = table.query_columns,
+                          .definer = table.definer,
+                          .checked_tables = table.checked_tables,
+                          .location = table.location});
+}
+
+}  // namespace dipper::metastore

@@ -1,0 +1,146 @@
+// From definitions to a metastore's objects. reading.cpp has the way back.
+#include <algorithm>
+#include <array>
+
+#include "hiveql/parser.h"
+#include "lake/layout.h"
+#include "lake/partition_name.h"
+#include "metastore/definitions.h"
+#include "metastore/spark_schema.h"
+#include "storage/path.h"
+
+namespace dipper::metastore {
+namespace {
+
+Records records_of(const std::vector<catalog::Column>& columns) {
+  Records records;
+  for (const auto& [name, type, comment] : columns) {
+    records.push_back(Record::with(name, hiveql::parse_type(type, hiveql::FieldNames::AsWritten).name()));
+    if (!comment.empty()) records.back().set(wire::column::kComment, comment);
+  }
+  return records;
+}
+
+void apply_difference(Properties& values, const Properties& before, const Properties& after) {
+  std::erase_if(values,
+                [&](const auto& entry) { return before.contains(entry.first) && !after.contains(entry.first); });
+  for (const auto& [key, value] : after) {
+    if (find_property(before, key) != value) values[key] = value;
+  }
+}
+
+/// With those that stand for other members of the definition.
+Properties all_parameters(const catalog::Table& table) {
+  Properties parameters = table.properties;
+  if (!table.comment.empty()) parameters["comment"] = table.comment;
+  if (!table.buckets.empty()) parameters["dipper.buckets"] = table.buckets;
+  if (table.kind == catalog::Table::Kind::Topic) parameters["storage_handler"] = kKafkaHandler;
+  // A user who makes Hive 4's managed table external means its files to outlive it.
+  if (table.external && parameters.erase("TRANSLATED_TO_EXTERNAL") > 0) parameters.erase("external.table.purge");
+  if (table.external || table.kind == catalog::Table::Kind::Topic || parameters.contains("TRANSLATED_TO_EXTERNAL")) {
+    parameters["EXTERNAL"] = "TRUE";
+  }
+  return parameters;
+}
+
+/// The input format, the output format and the SerDe.
+std::array<std::string, 3> classes_of(const catalog::Table& table) {
+  const std::string hive = "org.apache.hadoop.hive.";
+  if (table.kind == catalog::Table::Kind::Topic) {
+    return {hive + "kafka.KafkaInputFormat", hive + "kafka.KafkaOutputFormat", hive + "kafka.KafkaSerDe"};
+  }
+  if (!table.input_format.empty()) return {table.input_format, table.output_format, table.serde};
+  if (table.serde == lake::kParquetSerde) {
+    return {hive + "ql.io.parquet.MapredParquetInputFormat", hive + "ql.io.parquet.MapredParquetOutputFormat",
+            table.serde};
+  }
+  return {"org.apache.hadoop.mapred.TextInputFormat", hive + "ql.io.HiveIgnoreKeyTextOutputFormat", table.serde};
+}
+
+std::string folder_uri(const catalog::Partition& partition, const catalog::Table& table) {
+  return storage::uri(partition.location.empty() ? storage::child(table.location, partition.name) : partition.location);
+}
+
+}  // namespace
+
+std::string table_type(const catalog::Table& table) {
+  if (table.kind == catalog::Table::Kind::View) return "VIRTUAL_VIEW";
+  return table.external || table.kind == catalog::Table::Kind::Topic ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
+}
+
+Record revised(Record record, const catalog::Database& database) {
+  record.set(wire::database::kName, database.name).set(wire::database::kParameters, database.properties);
+  if (!database.comment.empty()) record.set(wire::database::kComment, database.comment);
+  if (!database.location.empty()) record.set(wire::database::kLocation, storage::uri(database.location));
+  return record;
+}
+
+Record record_of(const catalog::Table& table, const std::string& owner) {
+  const auto [input, output, library] = classes_of(table);
+  Record serde;
+  if (!library.empty()) serde.set(wire::serde::kLibrary, library);
+  Record files;
+  files.set(wire::storage::kColumns, {})
+      .set(wire::storage::kInputFormat, input)
+      .set(wire::storage::kOutputFormat, output);
+  files.set(wire::storage::kBuckets, -1).set(wire::storage::kBucketColumns, {}).set(wire::storage::kSortColumns, {});
+  files.set(wire::storage::kSerde, serde).set(wire::storage::kParameters, {});
+  Record record;
+  record.set(wire::table::kOwner, owner).set(wire::table::kStorage, files);
+  record.set(wire::table::kKeys, records_of(table.partition_keys));
+  return revised(std::move(record), {.kind = catalog::Table::Kind::Files}, table);
+}
+
+Record revised(Record record, const catalog::Table& before, const catalog::Table& after) {
+  Record files = record[wire::table::kStorage];
+  Record serde = files[wire::storage::kSerde];
+  Properties parameters = record[wire::table::kParameters];
+  Properties serde_parameters = serde[wire::serde::kParameters];
+  apply_difference(parameters, all_parameters(before), all_parameters(after));
+  apply_difference(serde_parameters, before.serde_properties, after.serde_properties);
+  parameters.erase("transient_lastDdlTime");  // The metastore then notes the time of this change.
+
+  if (after.columns != before.columns) {
+    // Spark's stand-in for columns that Hive cannot hold stays.
+    const Records listed = files[wire::storage::kColumns];
+    const bool stands_in = listed.size() == 1 && listed[0][wire::column::kName] == "col" &&
+                           std::ranges::count(before.columns, "col", &catalog::Column::name) == 0;
+    if (!stands_in) files.set(wire::storage::kColumns, records_of(after.columns));
+    std::vector<catalog::Column> all = after.columns;
+    std::ranges::copy(after.partition_keys, std::back_inserter(all));
+    if (after.unreadable.empty()) update_spark_columns(parameters, all);
+  }
+  if (after.location != before.location) {
+    files.set(wire::storage::kLocation, storage::uri(after.location));
+    if (parameters.contains("spark.sql.sources.provider")) serde_parameters["path"] = storage::uri(after.location);
+  }
+  if (after.query != before.query) {
+    record.set(wire::table::kOriginalQuery, after.query).set(wire::table::kExpandedQuery, after.query);
+  }
+  std::string type = parameters.contains("EXTERNAL") ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
+  if (after.kind == catalog::Table::Kind::View) type = "VIRTUAL_VIEW";
+  files.set(wire::storage::kSerde, serde.set(wire::serde::kParameters, serde_parameters));
+  record.set(wire::table::kName, after.name).set(wire::table::kDatabase, after.database).set(wire::table::kType, type);
+  return record.set(wire::table::kStorage, files).set(wire::table::kParameters, parameters);
+}
+
+Record record_of(const catalog::Partition& partition, const catalog::Table& table, const Record& table_record) {
+  Record record = Record::with(lake::partition_values(partition.name), table.database, table.name);
+  record.set(wire::partition::kStorage, table_record[wire::table::kStorage].set(wire::storage::kLocation, ""));
+  return revised(std::move(record), partition, table);
+}
+
+Record revised(Record record, const catalog::Partition& partition, const catalog::Table& table) {
+  Properties parameters = record[wire::partition::kParameters];
+  std::erase_if(parameters,
+                [](const auto& entry) { return is_statistic(entry.first) || entry.first == "transient_lastDdlTime"; });
+  parameters.merge(Properties(partition.statistics));
+  Record files = record[wire::partition::kStorage];
+  // A store has several spellings, and the one that is there stays.
+  if (files[wire::storage::kLocation].empty() || partition_from(record, table).location != partition.location) {
+    files.set(wire::storage::kLocation, folder_uri(partition, table));
+  }
+  return record.set(wire::partition::kStorage, files).set(wire::partition::kParameters, parameters);
+}
+
+}  // namespace dipper::metastore

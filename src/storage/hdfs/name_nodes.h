@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/properties.h"
+
+namespace dipper::storage::hdfs {
+
+/// Where WebHDFS is served for a store such as `hdfs://lake`: a URL without a path for each name node.
+/// Throws InvalidArgument.
+std::vector<std::string> name_nodes(const std::string& root, const Properties& settings);
+
+}  // namespace dipper::storage::hdfs

@@ -1,0 +1,150 @@
+#include "storage/s3/objects.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "common/text.h"
+#include "storage/path.h"
+
+namespace dipper::storage::s3 {
+namespace {
+
+std::string header(const net::HttpReply& reply, std::string_view name) {
+  return find_property(reply.headers, name).value_or("");
+}
+
+class ObjectReader final : public FarReader {
+ public:
+  ObjectReader(std::shared_ptr<Client> client, const std::string& path, std::uint64_t size, net::HttpReply end)
+      : FarReader(path, stamp_in(end, size), end.body), client_(std::move(client)), tag_(header(end, "etag")) {}
+
+ protected:
+  [[nodiscard]] std::string fetch(const Purpose& purpose, std::uint64_t offset, std::size_t size) const override {
+    net::HttpReply reply =
+        client_->send(purpose, {.key = client_->key_of(purpose.path),
+                                .headers = {fmt::format("Range: bytes={}-{}", offset, offset + size - 1)},
+                                .expected = {404, 416}});
+    if (reply.status / 100 != 2 || header(reply, "etag") != tag_) throw changed_meanwhile(purpose);
+    return std::move(reply.body);
+  }
+
+ private:
+  std::shared_ptr<Client> client_;
+  std::string tag_;
+};
+
+class ObjectWriter final : public Writer {
+ public:
+  ObjectWriter(std::shared_ptr<Client> client, std::string path)
+      : client_(std::move(client)), path_(std::move(path)), key_(client_->key_of(path_)) {}
+
+  void append(std::string_view bytes) override {
+    const std::size_t part_bytes = client_->config().part_bytes;
+    size_ += bytes.size();
+    // Some servers demand parts of one size.
+    while (waiting_.size() + bytes.size() > part_bytes) {
+      const std::size_t room = part_bytes - waiting_.size();
+      waiting_ += bytes.substr(0, room);
+      bytes.remove_prefix(room);
+      send_part();
+    }
+    waiting_ += bytes;
+  }
+
+  void finish() override {
+    if (upload_.empty()) {
+      client_->send(purpose_,
+                    {.method = "PUT", .key = key_, .headers = client_->config().encryption_headers, .body = waiting_});
+      return;
+    }
+    send_part();
+    std::ostringstream parts;
+    parts_.save(parts, "", pugi::format_raw);
+    const net::HttpReply reply = client_->send(
+        purpose_,
+        {.method = "POST", .key = key_, .query = {{"uploadId", upload_}}, .body = parts.view(), .expected = {404}});
+    // An attempt whose answer was lost may have finished the upload, or begun another.
+    if (reply.status == 404 &&
+        header(client_->send(purpose_, {.method = "HEAD", .key = key_}), "content-length") != std::to_string(size_)) {
+      throw purpose_.failure(ErrorCode::Storage, "another program ended its upload");
+    }
+    abort_uploads(*client_, path_);
+  }
+
+ private:
+  void send_part() {
+    if (upload_.empty()) {
+      client_->ask(purpose_, {"POST", key_, {{"uploads", ""}}, client_->config().encryption_headers, ""},
+                   "InitiateMultipartUploadResult",
+                   [&](pugi::xml_node begun) { upload_ = begun.child_value("UploadId"); });
+      parts_.append_child("CompleteMultipartUpload");
+    }
+    const std::string number = std::to_string(++count_);
+    const net::HttpReply reply = client_->send(
+        purpose_,
+        {.method = "PUT", .key = key_, .query = {{"partNumber", number}, {"uploadId", upload_}}, .body = waiting_});
+    pugi::xml_node part = parts_.first_child().append_child("Part");
+    part.append_child("PartNumber").text().set(number);
+    part.append_child("ETag").text().set(header(reply, "etag"));
+    waiting_.clear();
+  }
+
+  std::shared_ptr<Client> client_;
+  std::string path_;
+  std::string key_;
+  Purpose purpose_{"write", path_};
+  std::string waiting_;
+  std::uint64_t size_ = 0;
+  std::string upload_;
+  int count_ = 0;
+  pugi::xml_document parts_;
+};
+
+}  // namespace
+
+Stamp stamp_in(const net::HttpReply& reply, std::uint64_t size) {
+  return {size, net::parse_http_date(header(reply, "last-modified")) * 1'000'000'000};
+}
+
+std::unique_ptr<Reader> open_object(std::shared_ptr<Client> client, const std::string& path) {
+  // One request gives its size, its time and its end. An empty object has no end to give.
+  Request request{.key = client->key_of(path),
+                  .headers = {fmt::format("Range: bytes=-{}", FarReader::kEndBytes)},
+                  .expected = {404, 416}};
+  net::HttpReply reply = client->send({"read", path}, request);
+  if (reply.status == 416) reply = client->send({"read", path}, {.key = request.key, .expected = {404}});
+  if (reply.status == 404) return nullptr;
+  const std::string range = header(reply, "content-range");
+  const std::uint64_t size = parse_number<std::uint64_t>(base_name(range)).value_or(reply.body.size());
+  return std::make_unique<ObjectReader>(std::move(client), path, size, std::move(reply));
+}
+
+std::unique_ptr<Writer> create_object(std::shared_ptr<Client> client, std::string path) {
+  return std::make_unique<ObjectWriter>(std::move(client), std::move(path));
+}
+
+void abort_uploads(Client& client, const std::string& path) {
+  const Purpose purpose{"clear away the uploads to", path};
+  const std::string key = client.key_of(path);
+  // Keys that may not list uploads leave them to the bucket's own rules.
+  Request request{.query = {{"prefix", key}, {"uploads", ""}}, .expected = {403, 501}};
+  for (bool has_more = true; std::exchange(has_more, false);) {
+    client.ask(purpose, request, "ListMultipartUploadsResult", [&](pugi::xml_node page) {
+      for (const pugi::xml_node upload : page.children("Upload")) {
+        if (!is_within(upload.child_value("Key"), key)) continue;
+        client.send(purpose, {.method = "DELETE",
+                              .key = upload.child_value("Key"),
+                              .query = {{"uploadId", upload.child_value("UploadId")}},
+                              .expected = {403, 404}});
+      }
+      const Properties before = request.query;
+      request.query["key-marker"] = page.child_value("NextKeyMarker");
+      request.query["upload-id-marker"] = page.child_value("NextUploadIdMarker");
+      has_more = page.child("IsTruncated").text().as_bool() && request.query != before;
+    });
+  }
+}
+
+}  // namespace dipper::storage::s3

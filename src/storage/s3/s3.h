@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "storage/far.h"
+
+namespace dipper::storage {
+
+/// Throws InvalidArgument for the settings.
+std::shared_ptr<Storage> s3_bucket(const Reach& reach);
+
+}  // namespace dipper::storage

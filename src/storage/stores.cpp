@@ -1,0 +1,86 @@
+// Hands each path to its store.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "common/utf8.h"
+#include "storage/hdfs/hdfs.h"
+#include "storage/path.h"
+#include "storage/s3/s3.h"
+#include "storage/storage.h"
+
+namespace dipper::storage {
+namespace {
+
+class Stores final : public Storage {
+ public:
+  Stores(Properties settings, const Cancellation& cancellation, Patience patience)
+      : settings_(std::move(settings)), cancellation_(cancellation), patience_(patience) {}
+
+  std::vector<Entry> list(const std::string& folder) override { return at(folder).list(folder); }
+  std::optional<Entry> find(const std::string& path) override { return at(path).find(path); }
+  std::unique_ptr<Reader> open(const std::string& path) override { return at(path).open(path); }
+  std::unique_ptr<Writer> create(const std::string& path) override { return at(path).create(path); }
+  void make_folder(const std::string& path) override { at(path).make_folder(path); }
+  void move(const std::string& from, const std::string& to) override { at(from).move(from, to); }
+  void remove(const std::string& path) override { at(path).remove(path); }
+  void remove_if_empty(const std::string& folder) override { at(folder).remove_if_empty(folder); }
+  void sync(const std::string& folder) override { at(folder).sync(folder); }
+  void carry(const std::string& path, Properties& settings) override { at(path).carry(path, settings); }
+
+  void copy(const std::string& from, const std::string& to, bool may_share) override {
+    store_of(from) == store_of(to) ? at(from).copy(from, to, may_share) : copy_between(*this, from, *this, to);
+  }
+
+ private:
+  Storage& at(const std::string& path) {
+    if (path.starts_with('/')) return *local_;
+    const std::string root(store_of(path));
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<Storage>& store = far_[root];
+    if (store) return *store;
+    const Reach reach{root, settings_, cancellation_, patience_};
+    if (root.starts_with("s3a://")) return *(store = s3_bucket(reach));
+    if (root.starts_with("hdfs://") || root.starts_with("webhdfs://") || root.starts_with("swebhdfs://")) {
+      return *(store = hdfs_cluster(reach));
+    }
+    throw unknown_store(path);
+  }
+
+  Properties settings_;
+  const Cancellation& cancellation_;
+  Patience patience_;
+  std::unique_ptr<Storage> local_ = local_storage(/*durable=*/true);
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Storage>> far_;
+};
+
+}  // namespace
+
+bool is_store_setting(std::string_view key) {
+  constexpr std::array kPrefixes{"fs.", "dfs.", "dipper.hdfs.", "dipper.kerberos.", "hadoop.security.authentication"};
+  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+}
+
+std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& cancellation, Patience patience) {
+  return std::make_unique<Stores>(std::move(settings), cancellation, patience);
+}
+
+void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to) {
+  const std::unique_ptr<Reader> reader = source.open(from);
+  if (!reader)
+    throw Error(ErrorCode::Storage, fmt::format("cannot read {}: there is no such file", utf8::repair(from)));
+  const std::unique_ptr<Writer> writer = target.create(to);
+  std::string block;
+  for (std::uint64_t done = 0; done < reader->stamp().size; done += block.size()) {
+    block.resize(std::min<std::uint64_t>(reader->stamp().size - done, reader->is_far() ? 8 << 20 : 1 << 20));
+    reader->read(done, block);
+    writer->append(block);
+  }
+  writer->finish();
+}
+
+}  // namespace dipper::storage
