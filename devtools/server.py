@@ -20,12 +20,12 @@ def fetch_page(url: str) -> str:
 
 
 class Server:
-    """All its doors are open but the metastore's, for which it only has a port. Leaving it checks that SIGTERM ends it cleanly."""
+    """All its doors are open, except the metastore's. Leaving it checks that SIGTERM ends it cleanly."""
 
     def __init__(
         self, command: Sequence[str | Path], settings: Mapping[str, object] | None = None, **environment: str
     ) -> None:
-        self.port, self.http_port, self.pg_port, self.web_port, self.metastore_port = free_ports(5)
+        self.port, self.http_port, self.pg_port, self.web_port = free_ports(4)
         doors = {"hive.server2.transport.mode": "all", "hive.server2.thrift.http.port": self.http_port}
         self.command = [*command, "serve", f"--port={self.port}", f"--pg-port={self.pg_port}"]
         self.command.append(f"--web-port={self.web_port}")

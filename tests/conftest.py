@@ -4,7 +4,10 @@ import pytest
 
 from devtools.broker import Kafka
 from devtools.build import DIPPER
+from devtools.lake.hdfs import Hdfs
+from devtools.lake.s3 import S3
 from devtools.registry import Registry
+from devtools.secured.kdc import Kdc
 from devtools.spark import Standalone
 from tests.harness import Dipper, producer, send
 from tests.serving import TABLES, serve
@@ -89,3 +92,29 @@ def table(kafka, dipper, new_topic):
         return topic
 
     return declare
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3(tmp_path_factory.mktemp("s3")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def hdfs(tmp_path_factory):
+    with Hdfs(tmp_path_factory.mktemp("hdfs")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def lake_kdc(tmp_path_factory):
+    """Its folder has `dipper.keytab`."""
+    with Kdc(tmp_path_factory.mktemp("kdc")) as running:
+        running.add("dipper", "of Dipper's")
+        yield running
+
+
+@pytest.fixture(scope="session")
+def secured_hdfs(tmp_path_factory, lake_kdc):
+    with Hdfs(tmp_path_factory.mktemp("hdfs"), lake_kdc) as running:
+        yield running

@@ -1,5 +1,6 @@
 """Runs the program as a user would, and reads and writes topics with a plain client."""
 
+import copy
 import csv
 import io
 import json
@@ -35,16 +36,32 @@ class Answer:
 
 
 class Dipper:
-    def __init__(self, program, home):
+    def __init__(self, program, home, settings=None, environment=None):
         self.program = program
         self.home = home
+        self.settings = settings or {}
+        self.environment = environment or {}
+        self.flags = []
+
+    def given(self, settings=None, **environment):
+        """The same home, with more settings and variables for each run."""
+        other = copy.copy(self)
+        other.settings, other.environment = self.settings | (settings or {}), self.environment | environment
+        return other
+
+    def elsewhere(self):
+        """With another home, so it knows only what a metastore says."""
+        other = self.given()
+        other.home = self.home.with_name("another home")
+        return other
 
     def command(self, *arguments):
-        return [self.program, "--home", self.home, *arguments]
+        settings = [f"--hiveconf={key}={value}" for key, value in self.settings.items()]
+        return [self.program, "--home", self.home, *settings, *self.flags, *arguments]
 
     def call(self, *arguments, stdin=b"", **environment):
         """Runs the program, and returns the finished process with its output as text."""
-        variables = {**os.environ, "TZ": "UTC", **environment}
+        variables = {**os.environ, "TZ": "UTC", **self.environment, **environment}
         done = subprocess.run(self.command(*arguments), input=stdin, capture_output=True, env=variables, timeout=300)
         done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode()
         return done
@@ -59,7 +76,11 @@ class Dipper:
 
     def start(self, *arguments):
         return subprocess.Popen(
-            self.command("--showHeader=false", *arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            self.command("--showHeader=false", *arguments),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | self.environment,
         )
 
     def answers(self, script, *arguments):

@@ -8,28 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from devtools.broker import wait_until
+from tests.crashes import CHANGES, OLD, TABLES, Paused, new_state
 from tests.harness import files_in, numbers
 from tests.peers import read_folder, write_parquet
-
-TABLES = """CREATE TABLE t (n INT) PARTITIONED BY (k INT); CREATE TABLE u (n INT);
-            INSERT INTO t VALUES (1, 1), (2, 2); INSERT INTO u VALUES (1)"""
-OLD = {"t": [(1, 1), (2, 2)], "u": [(1,)]}
-CHANGES = {
-    "insert": ("INSERT INTO t VALUES (3, 2), (4, 3)", {"t": [(1, 1), (2, 2), (3, 2), (4, 3)]}),
-    "overwrite": ("INSERT OVERWRITE TABLE t VALUES (3, 2), (4, 3)", {"t": [(1, 1), (3, 2), (4, 3)]}),
-    "merge": (
-        """MERGE INTO t USING (VALUES (1), (2), (3)) s (n) ON t.n = s.n WHEN MATCHED AND k = 1 THEN DELETE
-           WHEN MATCHED THEN UPDATE SET n = 20 WHEN NOT MATCHED THEN INSERT VALUES (n, n)""",
-        {"t": [(3, 3), (20, 2)]},
-    ),
-    "multi-insert": (
-        "FROM t INSERT INTO t SELECT n, 3 INSERT OVERWRITE TABLE u SELECT sum(n)",
-        {"t": [(1, 1), (1, 3), (2, 2), (2, 3)], "u": [(3,)]},
-    ),
-    "create": ("CREATE TABLE v AS SELECT n FROM t", {"v": [(1,), (2,)]}),
-    "rename": ("ALTER TABLE u RENAME TO v", {"u": None, "v": [(1,)]}),
-    "drop": ("DROP TABLE t", {"t": None}),
-}
 
 
 def state_of(dipper):
@@ -49,10 +30,6 @@ def state_of(dipper):
     if state == OLD:
         assert sorted(path.name for path in (warehouse / "t").iterdir()) == ["k=1", "k=2"]
     return state
-
-
-def new_state(change):
-    return {name: rows for name, rows in (OLD | CHANGES[change][1]).items() if rows is not None}
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -102,19 +79,6 @@ def test_files_and_folders_reach_the_disk_in_order(dipper):
     steps = [kind for line in trace for (call, end), kind in kinds.items() if call in line and line.endswith(end)]
     order = " ".join(kind for kind, _ in itertools.groupby(steps))
     assert "file log publish folder log retire folder log" in order
-
-
-class Paused:
-    """A query that has begun, and waits for its output to be read."""
-
-    def __init__(self, dipper, query):
-        self.process = dipper.start("--threads=1", "-e", query)
-        self.first = self.process.stdout.readline()
-
-    def rest(self):
-        lines = [self.first, *self.process.stdout]
-        assert self.process.communicate()[1] == ""
-        return lines
 
 
 @pytest.mark.parametrize(

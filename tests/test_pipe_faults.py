@@ -2,58 +2,19 @@
 
 import itertools
 import json
-import random
 import signal
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from devtools.broker import Kafka, wait_until
+from tests.crashes import INTO_FILES, Writer, check_pipe_rows, kill_runs
 from tests.harness import consume, producer, send
 from tests.peers import read_folder
 
 TOTALS = "SELECT count(*), count(DISTINCT n), coalesce(sum(n), 0) FROM pipe_rows('p')"
-INTO_FILES = """CREATE TABLE lake (n INT) PARTITIONED BY (k INT);
-                CREATE PIPE p PROPERTIES ('dipper.pipe.step.offsets'='{}') AS INSERT INTO lake SELECT n, n % 2 FROM t"""
 INTO_TOPIC = "CREATE PIPE p PROPERTIES ('dipper.pipe.step.offsets'='{}') AS INSERT INTO copy (n) SELECT n FROM t"
-
-
-class Writer(threading.Thread):
-    """Sends the numbers from 0 to three partitions in turn, until the `with` block ends."""
-
-    def __init__(self, kafka, topic):
-        super().__init__()
-        self.client, self.topic = producer(kafka, enable_idempotence=True), topic
-        self.acknowledged = 0
-        self.stopping = threading.Event()
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.stopping.set()
-        self.join()
-
-    def run(self):
-        while not self.stopping.wait(0.02):
-            for n in range(self.acknowledged, self.acknowledged + 30):
-                self.client.produce(self.topic, json.dumps({"n": n}), partition=n % 3)
-            assert self.client.flush(120) == 0
-            self.acknowledged += 30
-
-
-def check_pipe_rows(dipper, writer):
-    """Each partition's numbers must be all of its first ones, with at least those that were acknowledged before."""
-    least = writer.acknowledged // 3
-    query = "SELECT count(*), count(DISTINCT n), max(n DIV 3) + 1 FROM pipe_rows('p') GROUP BY n % 3"
-    rows = dipper.rows(query)
-    assert len(rows) == 3
-    for count, distinct, span in rows:
-        assert count == distinct == span
-        assert int(count) >= least
 
 
 @pytest.fixture(scope="module")
@@ -76,23 +37,7 @@ def copied(request, dipper, kafka, other_kafka, new_topic, table):
 
 def test_killed_runs_leave_each_record_once(dipper, kafka, copied, request):
     source, read_target = copied
-    chance = random.Random(7)
-    kills, wanted = 0, 200 if request.config.getoption("long") else 12
-    with Writer(kafka, source) as writer:
-        wait_until(lambda: writer.acknowledged > 1000, "there was a backlog")
-        while kills < wanted or (kills < 3 * wanted and not read_target()):
-            with dipper.start("-e", "RUN PIPE p;" * 100) as process:
-                time.sleep(chance.uniform(0.05, 0.9 if kills < wanted else 3))
-                process.kill()
-                assert process.wait() in (0, -signal.SIGKILL), process.stderr.read()
-                kills += process.returncode != 0
-            check_pipe_rows(dipper, writer)
-            if kills % 4 == 0:
-                so_far = read_target()
-                assert len(set(so_far)) == len(so_far)
-    assert read_target(), "no run got as far as a commit"
-    dipper.answers("RUN PIPE p")
-    assert sorted(read_target()) == list(range(writer.acknowledged))
+    kill_runs(dipper, kafka, source, read_target, 200 if request.config.getoption("long") else 12)
 
 
 def test_runs_at_once_take_turns_and_pipe_rows_stays_exact(dipper, kafka, copied):

@@ -56,7 +56,7 @@ class Daemon:
                 stderr=log,
             )
         try:
-            wait_until(self._has_started, f"{type(self).__name__} had started", 300)
+            wait_until(lambda: self.is_running() and self.is_ready(), f"{type(self).__name__} had started", 300)
         except BaseException:
             self.__exit__()
             raise
@@ -69,7 +69,8 @@ class Daemon:
     def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")
 
-    def _has_started(self) -> bool:
+    def is_running(self) -> bool:
+        """Raises if it is not."""
         if self.process.poll() is not None:
             raise RuntimeError(f"{type(self).__name__} stopped:\n{self.log()[-3000:]}")
-        return self.is_ready()
+        return True

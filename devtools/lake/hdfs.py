@@ -39,6 +39,8 @@ class Hdfs(Daemon):
             "hadoop.proxyuser.dipper.users": "*",
             "hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
             "dfs.namenode.fs-limits.min-block-size": 0,
+            "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
+            "dfs.client.block.write.locateFollowingBlock.retries": 12,
             "dfs.blocksize": 4 << 20,
         }
         options = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
@@ -51,21 +53,24 @@ class Hdfs(Daemon):
         return [*JAVA, *options, "-cp", path, HERE / "Cluster.java", *map(str, self.ports)]
 
     def is_ready(self) -> bool:
-        return "The active node is" in self.log()
+        return "Done." in self.log()
 
-    def activate(self, node: int) -> None:
-        before = self.log().count("The active node is")
+    def order(self, *words: str | Path | int) -> None:
+        """Cluster.java takes `activate NODE`, `upload HERE THERE`, `download THERE HERE` and `reserve THERE USER`."""
+        before = self.log().count("Done.")
         assert self.process.stdin
-        self.process.stdin.write(b"%d\n" % node)
+        self.process.stdin.write("\t".join(map(str, words)).encode() + b"\n")
         self.process.stdin.flush()
-        wait_until(lambda: self.log().count("The active node is") > before, "the name nodes had changed places")
+        wait_until(lambda: self.is_running() and self.log().count("Done.") > before, f"HDFS had obeyed {words}")
 
     def _tls_settings(self) -> dict[str, str]:
         make_stores(self.folder, "of-stores", "of-keys")
-        store = {"location": self.folder / "broker.p12", "type": "pkcs12", "password": "of-stores"}
-        write_site(self.folder / "ssl-server.xml", {f"ssl.server.keystore.{key}": value for key, value in store.items()})
+        store = {"location": self.folder / "node.p12", "type": "pkcs12", "password": "of-stores"}
+        write_site(
+            self.folder / "ssl-server.xml", {f"ssl.server.keystore.{key}": value for key, value in store.items()}
+        )
         addresses = {key: value for key, value in self.settings.items() if "https-address" in key}
-        return {"dfs.http.policy": "HTTP_AND_HTTPS", "dfs.datanode.hostname": "localhost", **addresses}
+        return {"dfs.http.policy": "HTTP_AND_HTTPS", "dfs.datanode.https.address": "127.0.0.1:0", **addresses}
 
     @staticmethod
     def _kerberos_settings(kdc: Kdc) -> dict[str, object]:

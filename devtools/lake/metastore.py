@@ -35,6 +35,8 @@ class Metastore(Daemon):
             "hive.metastore.warehouse.dir": f"file:{self.warehouse}",
             "metastore.thrift.bind.host": "127.0.0.1",
         }
+        if self.version == 2:
+            settings["datanucleus.connectionPoolingType"] = "HikariCP"
         if self.version == 3:
             settings["metastore.expression.proxy"] = "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy"
             settings["metastore.task.threads.always"] = "org.apache.hadoop.hive.metastore.events.EventCleanerTask"
@@ -52,7 +54,11 @@ class Metastore(Daemon):
             path = jars("hive", ROOT / "devtools/hive/pom.xml")
             main = ["org.apache.hadoop.hive.metastore.HiveMetaStore", "-p"]
         else:
-            path = jars("metastore3", HERE / "metastore3.pom.xml") if self.version == 3 else python_peers() / "pyspark/jars"
+            path = (
+                jars("metastore3", HERE / "metastore3.pom.xml")
+                if self.version == 3
+                else python_peers() / "pyspark/jars"
+            )
             main = [str(HERE / "OldMetastore.java")]
         return [*JAVA, *options, "-cp", f".:{path}/*", *main, str(self.port)]
 

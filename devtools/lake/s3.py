@@ -38,7 +38,7 @@ class S3(Daemon):
         flags = ["-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false"]
         flags += ["-s3", "-s3.config=identities.json", "-s3.domainName=localhost", "-s3.port.iceberg=0"]
         flags += ["-master.volumeSizeLimitMB=1024", "-volume.max=100", "-volume.minFreeSpace=100MiB"]
-        flags += ["-master.electionTimeout=1s", "-master.heartbeatInterval=100ms"]
+        flags.append("-master.peers=none")
         for (name, port), calls in zip(self.ports.items(), free_ports(4), strict=True):
             flags += [f"-{name}.port={port}", f"-{name}.port.grpc={calls}"]
         return [environment("seaweedfs", HERE / "environment.yml") / "bin/weed", "server", *flags]

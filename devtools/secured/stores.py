@@ -5,7 +5,10 @@ from pathlib import Path
 
 
 def make_stores(folder: Path, password: str, key_password: str) -> None:
-    """`ca` signs `broker` for localhost alone, `directory` for 127.0.0.1, and `alice`. `stranger` signs itself."""
+    """`ca` signs `broker` for localhost, `directory` for 127.0.0.1, `node` for both, and `alice`.
+
+    `stranger` signs itself.
+    """
 
     def run(command: str) -> None:
         subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
@@ -20,6 +23,7 @@ def make_stores(folder: Path, password: str, key_password: str) -> None:
     certify("stranger")
     certify("broker", f"{signed} -addext subjectAltName=DNS:localhost")
     certify("directory", f"{signed} -addext subjectAltName=IP:127.0.0.1")
+    certify("node", f"{signed} -addext subjectAltName=DNS:localhost,IP:127.0.0.1")
     certify("alice", signed)
     run(f"openssl pkcs8 -topk8 -in alice.key -out alice-encrypted.key -passout pass:{key_password}")
     run(f"openssl pkcs12 -export -legacy -in alice.pem -inkey alice.key -out alice-rc2.p12 {protected}")

@@ -95,7 +95,8 @@ CLI::App* add_serve_command(CLI::App& app, Options& options) {
   add("--port", "dipper.server.port", "PORT", "For HiveServer2's protocol (default: 10000)");
   add("--web-port", "hive.server2.webui.port", "PORT", "For /healthz and /metrics (default: 10002)");
   add("--pg-port", "dipper.server.pg.port", "PORT", "For PostgreSQL's protocol (default: closed)");
-  add("--metastore-port", "dipper.server.metastore.port", "PORT", "For Spark, as a Hive metastore; 9083 is usual (default: closed)");
+  add("--metastore-port", "dipper.server.metastore.port", "PORT",
+      "For Spark, as a Hive metastore; 9083 is usual (default: closed)");
   serve->footer("0 closes any port. The options of dipper --help apply too.");
   return serve->fallthrough()->callback([&] { options.task = Options::Task::Serve; });
 }

@@ -125,7 +125,6 @@ HttpReply send(const HttpRequest& request, const Cancellation& cancellation) {
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, reason.data());
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, &sink);
-  curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, request.is_bulk ? 1L : 0L);
   if (request.body) {
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given above.

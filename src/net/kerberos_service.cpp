@@ -50,7 +50,8 @@ void check_gss(OM_uint32 major, OM_uint32 minor) {
 
 }  // namespace
 
-KerberosService::KerberosService(const Properties& settings, const std::string& prefix, const NoticeSink& notice, const std::string& keytab_name) {
+KerberosService::KerberosService(const Properties& settings, const std::string& prefix, const NoticeSink& notice,
+                                 const std::string& keytab_name) {
   const std::string principal = with_this_host(find_property(settings, prefix + "principal").value_or(""));
   const std::string keytab = find_property(settings, prefix + keytab_name).value_or("");
   if (principal.empty() || keytab.empty()) {

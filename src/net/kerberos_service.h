@@ -15,8 +15,10 @@ namespace dipper::net {
 /// The keys with which a server accepts tickets for its principal. Thread-safe.
 class KerberosService {
  public:
-  /// Takes `<prefix>principal`, which may be `*` for any in the keytab, and `<prefix><keytab_name>`. Throws InvalidArgument.
-  KerberosService(const Properties& settings, const std::string& prefix, const NoticeSink& notice, const std::string& keytab_name = "keytab");
+  /// Takes `<prefix>principal`, which may be `*` for any in the keytab, and `<prefix><keytab_name>`. Throws
+  /// InvalidArgument.
+  KerberosService(const Properties& settings, const std::string& prefix, const NoticeSink& notice,
+                  const std::string& keytab_name = "keytab");
 
  private:
   friend class KerberosAcceptor;

@@ -33,10 +33,11 @@ Logins::Logins(const Properties& settings, const NoticeSink& notice)
   if (kind_ == Authentication::File) passwords_ = password_file(settings, notice);
   if (integer_property(settings, "dipper.server.metastore.port", 0, 0, UINT16_MAX) != 0 &&
       boolean_property(settings, "hive.metastore.sasl.enabled", false)) {
-    metastore_service_ = std::make_unique<net::KerberosService>(settings, "hive.metastore.kerberos.", notice, "keytab.file");
+    metastore_service_ =
+        std::make_unique<net::KerberosService>(settings, "hive.metastore.kerberos.", notice, "keytab.file");
   }
   if (metastore_service_ || kind_ == Authentication::Kerberos) {
-  rules_ = std::make_unique<NameRules>(settings, net::default_realm());
+    rules_ = std::make_unique<NameRules>(settings, net::default_realm());
   }
   if (kind_ != Authentication::Kerberos) return;
   service_ = std::make_unique<net::KerberosService>(settings, "hive.server2.authentication.kerberos.", notice);

@@ -31,7 +31,7 @@ Properties with_known_keys(const Properties& settings) {
                                        "dipper.server.max.queued",
                                        "dipper.server.max.running",
                                        "dipper.server.metastore.port",
-"dipper.server.password.file",
+                                       "dipper.server.password.file",
                                        "dipper.server.pg.port",
                                        "dipper.server.port",
                                        "dipper.server.ranger.ca.location",
@@ -83,12 +83,14 @@ std::string address_of(const Properties& settings, const security::Logins& login
 
 /// A metastore's client that does not log in can claim any name.
 void check_open_metastore(const Properties& settings, const std::string& address) {
-  const Hint hint{"set hive.metastore.sasl.enabled, hive.metastore.kerberos.principal and hive.metastore.kerberos.keytab.file"};
+  const Hint hint{
+      "set hive.metastore.sasl.enabled, hive.metastore.kerberos.principal and hive.metastore.kerberos.keytab.file"};
   if (security::Authority::is_wanted(settings)) {
     throw Error(ErrorCode::InvalidArgument, "rights are checked, so the metastore's port needs Kerberos", hint);
   }
   if (net::is_loopback(address) || boolean_property(settings, "dipper.server.allow.unauthenticated", false)) return;
-  throw Error(ErrorCode::InvalidArgument, fmt::format("anyone who can reach {} could drop any table through the metastore's port", address),
+  throw Error(ErrorCode::InvalidArgument,
+              fmt::format("anyone who can reach {} could drop any table through the metastore's port", address),
               Hint{hint.text + "; or dipper.server.allow.unauthenticated to true"});
 }
 
@@ -96,7 +98,8 @@ void check_open_metastore(const Properties& settings, const std::string& address
 Protection rpc_protection(const Properties& settings) {
   const std::string key = "hadoop.rpc.protection";
   const std::string all = text_setting(settings, key, "authentication");
-  return static_cast<Protection>(choice_property({{key, all.substr(0, all.find(','))}}, key, {"authentication", "integrity", "privacy"}));
+  return static_cast<Protection>(
+      choice_property({{key, all.substr(0, all.find(','))}}, key, {"authentication", "integrity", "privacy"}));
 }
 
 session::Jobs::Options job_options(const Properties& settings) {

@@ -22,7 +22,8 @@ Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate) {
   open(kWebDoor, config.web_port, Protocol::Http,
        [this](net::Peer& peer, const Origin& /*origin*/) { serve_web(peer); });
   open("postgres", config.pg_port, Protocol::Postgres, std::bind_front(&postgres::Door::serve, &postgres_));
-  open(kMetastoreDoor, config.metastore_port, config.logins.metastore_service() != nullptr ? Protocol::Sasl : Protocol::BareThrift,
+  open(kMetastoreDoor, config.metastore_port,
+       config.logins.metastore_service() != nullptr ? Protocol::Sasl : Protocol::BareThrift,
        std::bind_front(metastore::serve, std::cref(gate)));
   open("hive-http", config.http_port, Protocol::Http, std::bind_front(&hive::Door::serve_http, &hive_));
   open("hive", config.binary_port, has_sasl ? Protocol::Sasl : Protocol::BareThrift,
@@ -67,7 +68,9 @@ void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool
     if (protocol != Protocol::Postgres && origin.door != kWebDoor && origin.door != kMetastoreDoor) {
       expect_tls(peer, config.tls ? &*config.tls : nullptr);
     }
-    expect_protocol(peer, protocol, origin.door == kMetastoreDoor ? "this is the metastore's port: check hive.metastore.sasl.enabled" : "");
+    expect_protocol(
+        peer, protocol,
+        origin.door == kMetastoreDoor ? "this is the metastore's port: check hive.metastore.sasl.enabled" : "");
     if (!is_past_limit) return;
     throw Error(ErrorCode::Busy, fmt::format("the server has its limit of {} connections", config.max_connections),
                 Hint{"try again later, or raise hive.server2.thrift.max.worker.threads"});

@@ -1,8 +1,10 @@
-// Preloaded into the program under test, to number the calls that change files and to make one of them go wrong.
+// Preloaded into the program under test, to number the calls that change files, here or elsewhere, and
+// to make one of them go wrong.
 //
 // FAULT_STEP is the number of that call, from 1. FAULT is what happens there: `kill` ends the process before the call,
 // and `full` has the disk full from then on. With FAULT=trace, each call prints a line on standard error instead.
 #include <dlfcn.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace {
 
@@ -29,6 +32,16 @@ std::string path_of(int descriptor) {
 bool is_file(int descriptor) {
   struct stat status{};
   return descriptor > STDERR_FILENO && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/// The start of a request that changes a store or a metastore, or else empty.
+std::string change_in(std::string_view bytes) {
+  const bool is_thrift = bytes.starts_with("\x80\x01") && bytes.size() > 12;
+  if (is_thrift) bytes = bytes.substr(8, bytes[7]);
+  for (const std::string_view start : {"PUT ", "POST ", "DELETE ", "add_", "alter_", "create_", "drop_"}) {
+    if (bytes.starts_with(start)) return std::string(bytes.substr(0, bytes.find('\r')));
+  }
+  return "";
 }
 
 std::atomic<int> steps = 0;
@@ -71,6 +84,11 @@ int linkat(int from_folder, const char* from, int to_folder, const char* to, int
 
 ssize_t write(int file, const void* bytes, size_t size) {
   return step<ssize_t>("write", Needs::Space, is_file(file) ? path_of(file) : "", file, bytes, size);
+}
+
+ssize_t send(int socket, const void* bytes, size_t size, int flags) {
+  return step<ssize_t>("send", Needs::Nothing, change_in({static_cast<const char*>(bytes), size}), socket, bytes, size,
+                       flags);
 }
 
 // SQLite's. A kill between two of these is its own concern, so only a full disk counts them.

@@ -36,8 +36,8 @@ Door::Door(const Gate& gate) : gate_(gate), handles_(gate.config), cookie_key_(n
 void Door::serve_binary(net::Peer& peer, const Origin& origin) {
   std::optional<SaslChannel> sasl;
   if (gate_.config.logins.kind() != Authentication::NoSasl) {
-sasl.emplace(peer, gate_.config.logins, gate_.config.logins.service(), gate_.config.protection);
-}
+    sasl.emplace(peer, gate_.config.logins, gate_.config.logins.service(), gate_.config.protection);
+  }
   const Caller caller{origin, sasl ? sasl->user() : "", "", ++connections_};
   const auto read = [&](std::span<char> into) { return sasl ? sasl->read_some(into) : peer.read_some(into); };
   const auto write = [&](const std::string& bytes) { sasl ? sasl->write(bytes) : peer.write(bytes); };

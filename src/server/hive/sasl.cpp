@@ -22,7 +22,9 @@ std::size_t unsigned_number(const std::string& bytes) { return formats::signed_n
 
 void refuse_login(net::Peer& peer, const Error& reason) { send_step(peer, Step::Bad, full_text(reason)); }
 
-SaslChannel::SaslChannel(net::Peer& peer, const security::Logins& logins, const net::KerberosService* keys, Protection protection) : peer_(peer), protection_(protection) {
+SaslChannel::SaslChannel(net::Peer& peer, const security::Logins& logins, const net::KerberosService* keys,
+                         Protection protection)
+    : peer_(peer), protection_(protection) {
   const bool is_kerberos = keys != nullptr;
   try {
     const std::string mechanism = read_step();
@@ -75,7 +77,8 @@ void SaslChannel::log_in_by_kerberos(const security::Logins& logins, const net::
   send_step(peer_, Step::Ok, acceptor.wrap(layer + big_endian(wraps ? kMaxWrappedBytes : 0, 3), false));
   const std::string choice = acceptor.unwrap(read_step(), false);
   if (choice.size() < 4 || choice[0] != layer) {
-    throw Error(ErrorCode::Denied, "the client chose another protection than the server", Hint{"see hive.server2.thrift.sasl.qop, or for the metastore hadoop.rpc.protection"});
+    throw Error(ErrorCode::Denied, "the client chose another protection than the server",
+                Hint{"see hive.server2.thrift.sasl.qop, or for the metastore hadoop.rpc.protection"});
   }
   if (wraps) {
     constexpr std::size_t kLeast = 1024;

@@ -21,6 +21,7 @@ struct Request {
   std::string operation;
   /// Within the cluster, so it begins with `/`.
   std::string path;
+  /// Its keys must be in lower case, or the name node decodes all values twice.
   Properties query;
   std::optional<std::string_view> body;
   /// Whether the caller deals with any refusal. It always does with a file that is missing, which is status 404.

@@ -110,7 +110,7 @@ class Cluster final : public Storage {
         has_more = page.at("remainingEntries") != 0;
       });
       if (has_more &&
-          (entries.empty() || std::exchange(request.query["startAfter"], entries.back().name) == entries.back().name)) {
+          (entries.empty() || std::exchange(request.query["startafter"], entries.back().name) == entries.back().name)) {
         throw purpose.failure(ErrorCode::ServerRefused, "the server cuts the listing short, and offers no next page");
       }
     }

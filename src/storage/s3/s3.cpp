@@ -139,6 +139,11 @@ class Bucket final : public Storage {
         }
       });
     }
+    // A URL cannot name such a key: it would lead to another object.
+    std::erase_if(entries, [](const Entry& entry) {
+      return std::ranges::any_of(split(entry.name, '/'),
+                                 [](std::string_view part) { return part == "." || part == ".."; });
+    });
     return entries;
   }
 
