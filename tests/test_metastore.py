@@ -108,7 +108,7 @@ def test_sparks_tables_are_read_appended_to_altered_and_read_back(
             f"""USE {client.database}; CREATE TABLE sales (N INT, k STRING, h INT) USING parquet PARTITIONED BY (k, h);
                 INSERT INTO sales VALUES (1, 'a b', 7), (2, 'c', 12);
                 CREATE TABLE odd USING parquet LOCATION '{tmp_path}/odd' AS SELECT named_struct('a:b', 5) s, TIMESTAMP_NTZ '2031-04-09 07:00:00' t;
-                CREATE TABLE lines (n INT) USING csv; CREATE VIEW doubled (twice) AS SELECT n * 2 FROM sales;
+                CREATE TABLE lines (n INT) USING csv; CREATE VIEW doubled (twice) AS SELECT n * 2 m FROM sales;
                 CREATE TABLE buckets USING parquet CLUSTERED BY (n) INTO 2 BUCKETS AS SELECT 1 n"""
         )
         assert client.rows(BY_PARTITION) == as_text(BEFORE)
@@ -191,22 +191,18 @@ def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metasto
     hive(
         f"""USE {client.database}; CREATE EXTERNAL TABLE o (n INT) STORED AS ORC; CREATE EXTERNAL TABLE a (n INT) STORED AS AVRO;
             CREATE EXTERNAL TABLE mixed (n INT) PARTITIONED BY (k INT); ALTER TABLE mixed ADD PARTITION (k = 1);
-            ALTER TABLE mixed SET FILEFORMAT PARQUET; ALTER TABLE mixed ADD PARTITION (k = 2)"""
+            ALTER TABLE mixed SET FILEFORMAT PARQUET; ALTER TABLE mixed ADD PARTITION (k = 2);
+            CREATE TABLE acid (n INT) STORED AS PARQUET; CREATE TABLE ice (n INT)"""
     )
+    # Hive's own transactions need tables that this metastore's database lacks.
     with thrift_client(metastores(4).port) as thrift:
-        files = objects.StorageDescriptor(
-            [objects.FieldSchema("n", "int")],
-            inputFormat="org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
-            outputFormat="org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
-            serdeInfo=objects.SerDeInfo(serializationLib="org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"),
-        )
-        for name, parameters in {
-            "acid": {"transactional": "true", "transactional_properties": "insert_only"},
-            "ice": {"table_type": "ICEBERG"},
-        }.items():
-            thrift.create_table(
-                objects.Table(name, client.database, sd=files, parameters=parameters, tableType="MANAGED_TABLE")
+        files = objects.StorageDescriptor([objects.FieldSchema("n", "int")], serdeInfo=objects.SerDeInfo())
+        insert_only = {"transactional": "true", "transactional_properties": "insert_only"}
+        for name, parameters in {"acid": insert_only, "ice": {"table_type": "ICEBERG"}}.items():
+            table = objects.Table(
+                name, client.database, sd=files, partitionKeys=[], tableType="MANAGED_TABLE", parameters=parameters
             )
+            thrift.alter_table(client.database, name, table)
     assert client.rows("SHOW TABLES") == [["a"], ["acid"], ["ice"], ["mixed"], ["o"]]
     for name, kind in {
         "o": "an ORC table",
@@ -263,7 +259,7 @@ def test_filters_run_on_the_server_and_long_lists_come_in_batches(dipper, metast
     )
     client.answers(f"CREATE TABLE t (n INT) PARTITIONED BY (k STRING, h INT, day DATE); INSERT INTO t VALUES {rows}")
     cases = {
-        "k = 'k1' AND h = 9": lambda k, h, day: (k, h) == ("k1", 9),
+        "k = 'k1' AND 9L = h": lambda k, h, day: (k, h) == ("k1", 9),
         "k IN ('k0', 'é')": lambda k, h, day: k in ("k0", "é"),
         "k > 'k3' OR h BETWEEN -2 AND 1": lambda k, h, day: k > "k3" or -2 <= h <= 1,
         "h < 0": lambda k, h, day: h is not None and h < 0,
@@ -282,18 +278,18 @@ def test_filters_run_on_the_server_and_long_lists_come_in_batches(dipper, metast
         calls[condition] = [call for call in proxy.calls if "partition" in call]
     assert calls["k IN ('k0', 'é')"] == ["get_partitions_by_filter"]
     assert calls["h > -9"][-2:] == ["get_partitions_by_names"] * 2
-    assert len(calls["k = 'k1' AND h = 9"]) <= 3
+    assert calls["k = 'k1' AND 9L = h"][0] == calls["h < 0"][0] == "get_partitions_by_filter"
 
 
 def test_next_uri_is_tried_and_failures_are_named(client, dipper, metastores, tmp_path):
     client.answers("CREATE TABLE t AS SELECT 1 n")
     dead = f"thrift://localhost:{free_ports(1)[0]}"
     calls = itertools.count()
-    with ThriftProxy(metastores(4).port, lambda _: next(calls) < 3) as dying:
+    with ThriftProxy(metastores(4).port, lambda _: next(calls) < 2) as dying:
         uris = f" {dead} ,\n {dying.uri.upper()}/, localhost:{metastores(4).port},"
         write_site(tmp_path / "conf/hive-site.xml", {"hive.metastore.uris": uris})
         assert dipper.value(f"SELECT n FROM {client.database}.t", "--config", tmp_path / "conf") == "1"
-    assert len(dying.calls) > 3
+    assert len(dying.calls) > 2
     assert (
         dipper.value(
             f"SET hive.metastore.uris={client.settings['hive.metastore.uris']}; SELECT n FROM {client.database}.t"
@@ -316,7 +312,7 @@ def test_next_uri_is_tried_and_failures_are_named(client, dipper, metastores, tm
 def test_refused_change_leaves_the_files_as_they_were(client):
     client.answers("CREATE TABLE t PARTITIONED BY (k) AS SELECT 1 n, 'x' k")
     files = files_in(client.folder)
-    for statement in "ALTER TABLE t RENAME TO `no good`", "CREATE TABLE `no good` AS SELECT 1 n":
+    for statement in "ALTER TABLE t RENAME TO `né`", "CREATE TABLE `né` AS SELECT 1 n":
         assert re.search("the metastore at localhost:.* refuses .*\n.*nothing was written", client.error(statement))
         assert (client.rows("SHOW TABLES"), files_in(client.folder)) == ([["t"]], files)
     assert client.value("DROP TABLE t; SHOW DATABASES LIKE 'default'") == "default"

@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import cluster, pipes, policies, search, server, tables, topics
+from devtools.bench import cluster, lake, pipes, policies, search, server, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -18,6 +18,8 @@ PARTS = {
     "copy": topics.copy,
     "parquet": tables.parquet,
     "partitions": tables.partitions,
+    "stores": lake.stores,
+    "metastore": lake.metastore,
     "pipe": pipes.pipe,
     "dimension": pipes.dimension,
     "follow": pipes.follow,

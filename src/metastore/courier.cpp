@@ -37,7 +37,8 @@ std::optional<Courier::Failure> Courier::deliver(const catalog::Errand& errand, 
   home_.transact([&] {
     try {
       try {
-        if (obstacle) throw Refusal(Thrown::Other, obstacle->what());
+        if (obstacle && obstacle->code() == ErrorCode::ServerRefused) throw Refusal(Thrown::Other, obstacle->what());
+        if (obstacle) throw Error(*obstacle);
         carry_out(errand);
       } catch (const Refusal& refusal) {
         failure = {refusal, errand.is_revocable && take_back(errand)};

@@ -21,7 +21,7 @@ class Courier {
     bool is_revoked = false;
   };
 
-  /// The caller must hold the errand's lock. `obstacle` stands for a refusal, which spares the attempt.
+  /// The caller must hold the errand's lock. `obstacle` is an earlier errand's failure, which this one shares.
   /// Throws only as the home's catalog does.
   std::optional<Failure> deliver(const catalog::Errand& errand, const std::optional<Error>& obstacle);
 

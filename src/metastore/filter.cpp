@@ -65,7 +65,9 @@ class FilterParser {
   }
 
   KeyTest term(int depth) {
-    if (accept("(")) {
+    // Before IN, a key may stand in brackets of its own.
+    const bool has_bracket = accept("(");
+    if (has_bracket && !trim(rest_).starts_with(')')) {
       KeyTest inner = joined(Operator::Or, depth + 1);
       expect(")");
       return inner;
@@ -76,22 +78,29 @@ class FilterParser {
       return compare(key(), mirrored, value);
     }
     const std::size_t index = key();
+    if (has_bracket) expect(")");
+    if (accept("not")) return among(index, /*is_negated=*/true);
+    if (equals_ignoring_case(token_, "in") || equals_ignoring_case(token_, "between")) return among(index, false);
+    const Operator op = comparison(/*is_mirrored=*/false);
+    return compare(index, op, literal());
+  }
+
+  /// BETWEEN or IN.
+  KeyTest among(std::size_t index, bool is_negated) {
+    using enum Operator;
     if (accept("between")) {
-      const KeyTest least = compare(index, Operator::GreaterOrEqual, literal());
+      const KeyTest least = compare(index, is_negated ? Less : GreaterOrEqual, literal());
       expect("and");
-      return {Operator::And, {least, compare(index, Operator::LessOrEqual, literal())}};
+      return {is_negated ? Or : And, {least, compare(index, is_negated ? Greater : LessOrEqual, literal())}};
     }
-    if (!accept("in")) {
-      const Operator op = comparison(/*is_mirrored=*/false);
-      return compare(index, op, literal());
-    }
-    KeyTest any{Operator::Or};
+    KeyTest list{is_negated ? And : Or};
+    expect("in");
     expect("(");
     do {
-      any.parts.push_back(compare(index, Operator::Equal, literal()));
+      list.parts.push_back(compare(index, is_negated ? NotEqual : Equal, literal()));
     } while (accept(","));
     expect(")");
-    return any;
+    return list;
   }
 
   std::size_t key() {

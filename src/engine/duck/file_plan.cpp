@@ -125,7 +125,7 @@ void FilePlan::keep_passing(duckdb::ClientContext& client, const Tests& tests) {
   duckdb::vector<duckdb::LogicalType> types;
   for (const Field& key : keys) types.push_back(logical_type(key.type));
   std::vector<lake::Partition> kept;
-  for (std::span rest = partitions(partition_filter(tests, keys)); !rest.empty();) {
+  for (std::span rest = partitions(partition_filter(client, tests, keys)); !rest.empty();) {
     const std::span batch = rest.first(std::min(rest.size(), formats::kBatchRows));
     rest = rest.subspan(batch.size());
     duckdb::DataChunk chunk;

@@ -1,5 +1,6 @@
 #include "engine/duck/partition_filter.h"
 
+#include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/planner/expression/list.hpp>
 
 #include <algorithm>
@@ -28,14 +29,24 @@ struct KeyTestMaker {
         {COMPARE_LESSTHANOREQUALTO, LessOrEqual},
         {COMPARE_GREATERTHAN, Greater},
         {COMPARE_GREATERTHANOREQUALTO, GreaterOrEqual}};
-    if (key.GetExpressionClass() != Class::BOUND_REF || bound.GetExpressionClass() != Class::BOUND_CONSTANT ||
-        !kOperators.contains(type) || key.return_type != bound.return_type) {
+    if (key.GetExpressionClass() == Class::BOUND_CAST) {
+      const Expression& inner = *key.Cast<duckdb::BoundCastExpression>().child;
+      const bool widens = inner.return_type.IsIntegral() && key.return_type.IsIntegral() &&
+                          duckdb::GetTypeIdSize(inner.return_type.InternalType()) <
+                              duckdb::GetTypeIdSize(key.return_type.InternalType());
+      if (widens) return comparison(inner, type, bound);
+    }
+    duckdb::Value value;
+    // The first push-down comes before constants are folded.
+    if (key.GetExpressionClass() != Class::BOUND_REF || !kOperators.contains(type) || !bound.IsFoldable() ||
+        !duckdb::ExpressionExecutor::TryEvaluateScalar(client, bound, value) ||
+        !value.DefaultTryCastAs(key.return_type)) {
       return {};
     }
     const std::size_t index = key.Cast<duckdb::BoundReferenceExpression>().index;
-    duckdb::Vector constant(bound.Cast<duckdb::BoundConstantExpression>().value);
-    const Value value = reader_of(constant, keys[index].type, 1).value(0);
-    return key_test(index, keys[index].type, kOperators.at(type), value).value_or(KeyTest());
+    duckdb::Vector constant(value);
+    const Type& own = keys[index].type;
+    return key_test(index, own, kOperators.at(type), reader_of(constant, own, 1).value(0)).value_or(KeyTest());
   }
 
   [[nodiscard]] KeyTest of(const Expression& test) const {
@@ -43,7 +54,8 @@ struct KeyTestMaker {
     KeyTest whole{type == CONJUNCTION_OR || type == COMPARE_IN ? Or : And};
     if (test.GetExpressionClass() == Class::BOUND_COMPARISON) {
       const auto& sides = test.Cast<duckdb::BoundComparisonExpression>();
-      return comparison(*sides.left, type, *sides.right);
+      return sides.left->IsFoldable() ? comparison(*sides.right, duckdb::FlipComparisonExpression(type), *sides.left)
+                                      : comparison(*sides.left, type, *sides.right);
     }
     if (test.GetExpressionClass() == Class::BOUND_CONJUNCTION) {
       for (const auto& part : test.Cast<duckdb::BoundConjunctionExpression>().children)
@@ -61,16 +73,18 @@ struct KeyTestMaker {
     return whole;
   }
 
+  duckdb::ClientContext& client;
   const std::vector<Field>& keys;
 };
 
 }  // namespace
 
-catalog::PartitionFilter partition_filter(const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& tests,
+catalog::PartitionFilter partition_filter(duckdb::ClientContext& client,
+                                          const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& tests,
                                           const std::vector<Field>& keys) {
   catalog::PartitionFilter filter;
   std::vector<KeyTest>& parts = filter.test.parts;
-  for (const auto& test : tests) parts.push_back(KeyTestMaker{keys}.of(*test));
+  for (const auto& test : tests) parts.push_back(KeyTestMaker{client, keys}.of(*test));
   std::vector<std::string> values;
   while (values.size() < keys.size()) {
     const auto fixed = std::ranges::find_if(
