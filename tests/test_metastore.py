@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import re
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,9 +14,9 @@ from devtools.lake.metastore import Metastore
 from devtools.lake.proxy import ThriftProxy
 from tests.crashes import CHANGES, INTO_FILES, kill_at_each_step, kill_runs
 from tests.guarding import CHECKED, denial, sessions
-from tests.harness import Dipper, files_in, producer, send
+from tests.harness import CASES, Dipper, files_in, producer, send
 from tests.metastores import hive_on, objects, spark_on, thrift_client
-from tests.peers import read_folder
+from tests.peers import read_folder, write_parquet
 from tests.serving import serve
 from tests.stores import S3Place
 
@@ -374,6 +375,16 @@ def test_reader_sees_new_partitions_with_their_commit(client):
     assert client.value("SELECT count(*) FROM t") == "57"
 
 
+def test_errand_of_format_5_is_delivered(dipper, metastores, tmp_path):
+    (dipper.home / "metastore").mkdir(mode=0o700, parents=True)
+    with contextlib.closing(sqlite3.connect(dipper.home / "metastore/catalog.db")) as catalog:
+        catalog.executescript((CASES / "catalog-5.sql").read_text().replace("/LAKE", str(tmp_path)))
+    write_parquet(tmp_path / "waiting/k=a/000000_0", {"n": [7]})
+    client = dipper.given(metastores(4).settings)
+    client.answers("SELECT 1")
+    assert client.elsewhere().rows("SELECT * FROM waiting") == [["7", "a"]]
+
+
 def test_warehouse_setting_applies(dipper, metastores, tmp_path):
     client = InDatabase(dipper.given({"hive.metastore.warehouse.dir": tmp_path}), metastores(4))
     client.answers("CREATE TABLE t AS SELECT 1 n; CREATE TABLE default.placed AS SELECT 2 n")
@@ -392,6 +403,33 @@ def test_masks_and_grants_follow_a_table_and_not_its_name(client, hive):
         # Hive's owner of the view has no rights here, so it has none to lend.
         boss(f"GRANT SELECT ON TABLE {name}.v TO USER ann")
         assert "may not share it" in denial(ann, f"SELECT * FROM {name}.v")
+
+
+def test_masks_follow_a_rename_without_hive_4s_ids(dipper, metastores):
+    client = InDatabase(dipper, metastores(3))
+    client.answers("CREATE EXTERNAL TABLE t AS SELECT 'secret' s; ALTER TABLE t ALTER COLUMN s SET MASK 'masked'")
+    client.elsewhere().answers("ALTER TABLE t RENAME TO u")
+    assert "Mask of s" in text(client.rows("DESCRIBE FORMATTED u"))
+
+
+def test_drop_forgets_the_index_of_a_table_that_is_gone(client, kafka, new_topic):
+    client.answers(f"{kafka.table('t', 'n INT', new_topic([{'n': 1}]))}; CREATE INDEX i ON TABLE t (n)")
+    client.elsewhere().answers("DROP TABLE t")
+    assert files_in(client.home / "metastore/indexes")
+    client.answers("DROP TABLE IF EXISTS t")
+    assert not files_in(client.home / "metastore/indexes")
+
+
+def test_hives_table_on_hdfs(client, hive, hdfs):
+    use, location = f"USE {client.database};", f"hdfs://localhost:{hdfs.ports[0]}/{client.database} é"
+    hive(
+        f"""{use} CREATE EXTERNAL TABLE t (n INT) PARTITIONED BY (k STRING) STORED AS PARQUET LOCATION '{location}';
+            INSERT INTO t VALUES (1, 'a b')"""
+    )
+    client = client.given({"dfs.namenode.http-address": f"localhost:{hdfs.web_ports[0]}"})
+    client.answers("ALTER TABLE t ADD COLUMNS (m INT); INSERT INTO t VALUES (2, 2, 'a b'), (3, 3, 'c+%')")
+    expected = [["1", "NULL", "a b"], ["2", "2", "a b"], ["3", "3", "c+%"]]
+    assert hive(f"{use} SELECT * FROM t ORDER BY n") == client.rows("SELECT * FROM t ORDER BY n") == expected
 
 
 def test_table_in_s3_is_registered_with_its_partitions(dipper, s3):

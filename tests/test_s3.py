@@ -72,6 +72,7 @@ def test_every_spelling_is_one_place(place):
         ({"fs.s3a.auth.profile.name": "none"}, "SELECT * FROM u", "no AWS profile"),
         ({"fs.s3a.encryption.algorithm": "SSE-C"}, "SELECT * FROM u", "not supported"),
         ({}, "CREATE EXTERNAL TABLE v (n INT) LOCATION 's3://absent/v'", "s3a://absent/v.*NoSuchBucket"),
+        ({}, "CREATE PIPE p PROPERTIES ('fs.s3a.access.key'='a') AS INSERT INTO u SELECT 1, 1", "a pipe's property"),
         ({}, "CREATE EXTERNAL TABLE v (n INT) LOCATION 's3:///v'", "names no bucket"),
         ({}, "CREATE EXTERNAL TABLE v (n INT) LOCATION 'gs://lake/v'", 'cannot reach the store "gs://"'),
     ],
@@ -80,6 +81,7 @@ def test_refusal_is_named_and_not_retried(place, settings, statement, said):
     with HttpProxy() as proxy:
         assert re.search(said, place.dipper.given(settings, **proxy.environment).error(statement))
     assert len(proxy.requests) < 12
+    assert place.dipper.given(settings).call("-e", "SELECT 1").stderr == ""
     assert place.dipper.rows("SELECT * FROM u ORDER BY n") == [["1", "1"], ["2", "2"]]
 
 

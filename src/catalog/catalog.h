@@ -139,6 +139,8 @@ class Catalog {
   virtual std::int64_t put_table(const Table& table) = 0;
   /// Also removes its partitions, indexes, grants and masks.
   virtual void remove_table(std::int64_t id) = 0;
+  /// Removes those from a table that another engine has dropped.
+  virtual void forget_table(const std::string& /*database*/, const std::string& /*name*/) {}
 
   // These take the id of a table that this object has given or stored.
   /// In the order of their names.

@@ -29,7 +29,7 @@ struct Errand {
   std::vector<std::string> dropped_databases;
   /// The ids of the log's entries that await it.
   std::vector<std::string> commits;
-  /// Whether a refusal undoes those. It cannot once a pipe has moved on, or the statement has succeeded.
+  /// Whether a refusal undoes those. It cannot once a pipe has moved on, or a statement has seen it wait.
   bool is_revocable = true;
 };
 

@@ -43,8 +43,9 @@ Discovery discover_partitions(storage::Storage& storage, const std::string& loca
       cancellation.check();
       listings[index] = storage.list(level[index].folder);
     });
-    for (std::size_t index = 0; index < level.size(); ++index)
+    for (std::size_t index = 0; index < level.size(); ++index) {
       look_into(level[index], listings[index], key.name, result);
+    }
   }
   return result;
 }

@@ -90,7 +90,14 @@ std::vector<Listing> Snapshot::list(std::span<const std::string> folders, Reach 
   // The first log has the earlier commits that were settled during the walk. The lease keeps the later ones.
   Corrections corrections(first_log_.version);
   for (const catalog::Commit& commit : first_log_.commits) corrections.learn(commit);
-  for (const catalog::Commit& commit : lake_.log().commit_log().commits) corrections.learn(commit);
+  for (const catalog::Commit& commit : lake_.log().commit_log().commits) {
+    const auto first = std::ranges::find(first_log_.commits, commit.id, &catalog::Commit::id);
+    if (first != first_log_.commits.end() && first->state == State::Committed && commit.state != State::Committed) {
+      throw Error(ErrorCode::Conflict, "the metastore refused a write that this statement had already seen",
+                  Hint{"run the statement again"});
+    }
+    corrections.learn(commit);
+  }
   for (std::size_t index = 0; index < folders.size(); ++index) {
     corrections.apply(folders[index], reach, listings[index].files);
   }

@@ -52,7 +52,7 @@ class RemoteCatalog final : public HomeBacked {
       } while (!lake::try_lock_name(locks, lock_name(*errand)));
       home.put_errand(*errand);
     });
-    if (errand) deliver_own(std::move(*errand));
+    if (errand) deliver_own(*errand);
   }
 
   void catch_up() override {
@@ -136,6 +136,13 @@ class RemoteCatalog final : public HomeBacked {
     edit([&](Draft& draft) { draft.drop(seen(id)); });
   }
 
+  void forget_table(const std::string& database, const std::string& name) override {
+    home.transact([&] {
+      const std::optional<Table> row = home.find_table(database, name);
+      if (row && home.errands().empty() && !client_.find_table(database, name)) home.remove_table(row->id);
+    });
+  }
+
   std::vector<Partition> partitions(std::int64_t table_id, const catalog::PartitionFilter& filter) override {
     std::vector<Partition> all;
     for (auto& [name, partition] :
@@ -205,8 +212,9 @@ class RemoteCatalog final : public HomeBacked {
 
   std::set<std::string> dropped_databases() {
     std::set<std::string> names;
-    for (const Errand& errand : waiting())
+    for (const Errand& errand : waiting()) {
       names.insert(errand.dropped_databases.begin(), errand.dropped_databases.end());
+    }
     return names;
   }
 
@@ -216,10 +224,9 @@ class RemoteCatalog final : public HomeBacked {
     return reply ? std::optional((*reply)[kResult<Record>]) : std::nullopt;
   }
 
-  const Table& remember(const Table& table) {
+  Table remember(const Table& table) {
     const std::scoped_lock lock(mutex_);
-    seen_[table.id] = table;
-    return table;
+    return seen_[table.id] = table;
   }
 
   Table seen(std::int64_t id) {
@@ -237,17 +244,19 @@ class RemoteCatalog final : public HomeBacked {
         for (const Errand::Change& change : errand.changes) {
           if (change.action == Errand::Change::Action::Keep) continue;
           if (is_wanted(change.before)) by_name[change.before.name].reset();
-          if (is_wanted(change.after) && change.action != Errand::Change::Action::Drop)
+          if (is_wanted(change.after) && change.action != Errand::Change::Action::Drop) {
             by_name[change.after.name] = change.after;
+          }
         }
       }
       Records strangers;
       for (Record& record : fetch()) {
         const auto [place, is_new] = by_name.try_emplace(record[wire::table::kName]);
-        if (is_new && !(place->second = shadows_.recognise(record))) strangers.push_back(std::move(record));
+        if (is_new) place->second = shadows_.recognise(record);
+        if (is_new && !place->second) strangers.push_back(std::move(record));
       }
       if (!may_adopt) return strangers.empty();
-      for (Table& table : shadows_.adopt(strangers)) by_name[table.name] = std::move(table);
+      for (Table& table : shadows_.adopt(strangers, client_)) by_name[table.name] = std::move(table);
       return true;
     };
     // While the home is locked, no errand can be made or delivered.
@@ -280,7 +289,7 @@ class RemoteCatalog final : public HomeBacked {
   }
 
   /// A table's errands keep their order, so one that waits holds up those after it. Only a DROP goes past.
-  std::optional<Courier::Failure> deliver(const Errand& errand) {
+  std::optional<Courier::Failure> deliver(Errand errand) {
     std::optional<Error> obstacle;
     for (const Errand::Change& change : errand.changes) {
       const auto stuck = stuck_.find(change.before.id);
@@ -290,20 +299,19 @@ class RemoteCatalog final : public HomeBacked {
     std::optional<Courier::Failure> failure = courier.deliver(errand, obstacle);
     // A connection that fails in the middle of a change leaves the next server untried.
     if (failure && failure->cause.code() == ErrorCode::ServerUnreachable) failure = courier.deliver(errand, obstacle);
-    for (const Errand::Change& change : errand.changes) {
-      if (failure && !failure->is_revoked) stuck_.emplace(change.before.id, failure->cause);
-    }
+    if (!failure || failure->is_revoked) return failure;
+    for (const Errand::Change& change : errand.changes) stuck_.emplace(change.before.id, failure->cause);
+    // Later statements will build on it.
+    if (std::exchange(errand.is_revocable, false)) home.put_errand(errand);
     return failure;
   }
 
-  void deliver_own(Errand errand) {
+  void deliver_own(const Errand& errand) {
     catch_up();
     const std::optional<Courier::Failure> failure = deliver(errand);
     if (!failure) return;
     const Error& cause = failure->cause;
     if (failure->is_revoked) throw Error(cause.code(), cause.what(), Hint{"nothing was written"});
-    errand.is_revocable = false;
-    home.put_errand(errand);
     const std::string text =
         fmt::format("the change is committed, but only Dipper sees all of it so far: {}", cause.what());
     if (cause.code() != ErrorCode::ServerRefused) return notice_(text + "; each later statement tries again");

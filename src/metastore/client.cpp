@@ -182,7 +182,8 @@ Record Client::call(const std::string& method, const std::string& subject, const
     if (std::exchange(connection, nullptr) && !method.starts_with("get_")) break;
     if (was_idle) continue;
     server = (server + 1) % servers.size();
-    const bool ends_round = ++attempt % servers.size() == 0 && attempt < attempts;
+    ++attempt;
+    const bool ends_round = attempt % servers.size() == 0 && attempt < attempts;
     for (auto left = ends_round ? pause : 0ms; left > 0ms; left -= 50ms) {
       cancellation_.check();
       std::this_thread::sleep_for(std::min<std::chrono::milliseconds>(left, 50ms));

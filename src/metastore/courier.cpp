@@ -13,7 +13,10 @@ namespace {
 using Action = catalog::Errand::Change::Action;
 
 /// Otherwise the metastore lists the table's folder, which it may not even reach.
-Record without_statistics() { return Record::with(Properties{{"DO_NOT_UPDATE_STATS", "true"}}); }
+Record without_statistics(Properties more = {}) {
+  more["DO_NOT_UPDATE_STATS"] = "true";
+  return Record::with(more);
+}
 
 bool is_renamed(const catalog::Errand::Change& change) {
   return change.after.database != change.before.database || change.after.name != change.before.name;
@@ -58,12 +61,13 @@ void Courier::carry_out(const catalog::Errand& errand) {
     if (!shadows_.stands_for(change.before) && !shadows_.stands_for(table)) continue;
     std::optional<Record> record = change.action == Action::Create ? create(table) : find(change);
     if (change.action == Action::Drop) {
-      if (record)
+      if (record) {
         client_.call_unless(Thrown::NoSuchObject, "drop_table", subject_of(table),
                             Record::with(table.database, table.name, false));
+      }
       home_.remove_table(table.id);
     } else if (record) {
-      register_partitions(change, change.action == Action::Alter ? alter(change, std::move(*record)) : *record);
+      register_partitions(change, change.action == Action::Alter ? alter(change, *record) : *record);
     } else if (errand.is_revocable) {
       throw Refusal(Thrown::NoSuchObject,
                     fmt::format("another program dropped {} during the statement", subject_of(table)));
@@ -99,9 +103,10 @@ Record Courier::create(const catalog::Table& table) {
   return *record;
 }
 
-void Courier::send_alter(const catalog::Table& named, const Record& record) {
-  client_.call("alter_table_with_environment_context", subject_of(named),
-               Record::with(named.database, named.name, record, without_statistics()));
+void Courier::send_alter(const catalog::Table& named, const Record& record, bool cascades) {
+  client_.call(
+      "alter_table_with_environment_context", subject_of(named),
+      Record::with(named.database, named.name, record, without_statistics({{"CASCADE", cascades ? "true" : "false"}})));
 }
 
 Record Courier::alter(const Change& change, Record record) {
@@ -118,14 +123,15 @@ Record Courier::alter(const Change& change, Record record) {
       try {
         send_alter(before, record.set(wire::table::kName, after.name).set(wire::table::kDatabase, after.database));
       } catch (const Refusal&) {
-        send_alter(before, revised(original, plain, before));
+        send_alter(before, original);
         throw;
       }
     }
     before = std::move(plain);
   }
   const catalog::Table named = table_from(record);
-  send_alter(named, record = revised(record, before, after));
+  // Hive reads a partition by its own list of columns, and would not see a new one in the files that Dipper adds.
+  send_alter(named, record = revised(record, before, after), /*cascades=*/after.columns != before.columns);
   shadows_.confirm(after, record);
   return record;
 }
@@ -137,8 +143,9 @@ void Courier::register_partitions(const Change& change, const Record& table_reco
     Names names;
     for (const catalog::Partition& partition : batch) names.push_back(partition.name);
     std::map<std::string, Record> known;
-    for (Record& record : client_.partitions_named(table, names))
+    for (Record& record : client_.partitions_named(table, names)) {
       known.emplace(partition_from(record, table).name, std::move(record));
+    }
     Records added;
     Records altered;
     for (const catalog::Partition& partition : batch) {

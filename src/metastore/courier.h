@@ -32,7 +32,7 @@ class Courier {
   /// These give the table's record as it then is.
   Record create(const catalog::Table& table);
   Record alter(const Change& change, Record record);
-  void send_alter(const catalog::Table& named, const Record& record);
+  void send_alter(const catalog::Table& named, const Record& record, bool cascades = false);
   void register_partitions(const Change& change, const Record& table_record);
   /// Under its old name, or the new one if that is done. Empty if another program has dropped it.
   std::optional<Record> find(const Change& change);

@@ -106,8 +106,9 @@ void read_files(const Record& record, Table& table) {
   }
   if (says(parameters, "transactional")) foreign = "a transactional table";
   if (record[wire::table::kType] == "MATERIALIZED_VIEW") foreign = "a materialized view";
-  if (const auto handler = find_property(parameters, "storage_handler"))
+  if (const auto handler = find_property(parameters, "storage_handler")) {
     foreign = "a table of the handler " + excerpt(*handler);
+  }
   if (const auto type = find_property(parameters, "table_type")) foreign = "a table of the type " + excerpt(*type);
   if (!foreign.empty()) table.unreadable = foreign;
   if (!table.unreadable.empty()) {
@@ -178,8 +179,9 @@ Table table_from(const Record& record) {
        {"EXTERNAL", "bucketing_version", "last_modified_by", "last_modified_time", "transient_lastDdlTime"}) {
     table.properties.erase(key);
   }
-  if (find_property(table.serde_properties, "serialization.format") == "1")
+  if (find_property(table.serde_properties, "serialization.format") == "1") {
     table.serde_properties.erase("serialization.format");
+  }
 
   if (record[wire::table::kType] == "VIRTUAL_VIEW") {
     read_view(record, table);

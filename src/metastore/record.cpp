@@ -31,7 +31,7 @@ Record Record::of(std::int16_t value) {
   return record;
 }
 
-Record Record::of(bool value) {
+Record Record::of_flag(bool value) {
   Record record = of(std::int64_t{value ? 1 : 0});
   record.type_ = T_BOOL;
   return record;

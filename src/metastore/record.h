@@ -2,6 +2,7 @@
 
 #include <thrift/TBase.h>
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -49,11 +50,12 @@ class Record final : public apache::thrift::TBase {
   bool operator==(const Record& other) const;
 
  private:
-  static Record of(bool value);
+  /// No pointer passes for one.
+  static Record of(std::same_as<bool> auto value) { return of_flag(value); }
+  static Record of_flag(bool value);
   static Record of(std::int16_t value);
   static Record of(std::int32_t value);
   static Record of(std::int64_t value);
-  static Record of(const char* value) = delete;
   static Record of(const std::string& value);
   static Record of(const Properties& values);
   static Record of(const Record& value) { return value; }

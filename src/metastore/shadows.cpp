@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "metastore/definitions.h"
 
 namespace dipper::metastore {
@@ -36,23 +34,37 @@ catalog::Table with_row(catalog::Table table, const catalog::Table& row) {
 std::optional<catalog::Table> Shadows::recognise(const Record& record) {
   catalog::Table table = table_from(record);
   const std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
-  if (!row || row->properties != identity_of(record) || row->location != table.location) return std::nullopt;
+  if (!row || row->properties != identity_of(record) || row->location != table.location ||
+      row->columns != table.columns) {
+    return std::nullopt;
+  }
   return with_row(std::move(table), *row);
 }
 
-std::vector<catalog::Table> Shadows::adopt(const Records& records) {
-  std::map<Properties, catalog::Table> by_identity;
-  for (const std::string& database : home_.database_names()) {
-    for (catalog::Table& row : home_.tables(database)) {
-      if (find_property(row.properties, "id").value_or("0") != "0") by_identity.emplace(row.properties, std::move(row));
-    }
+std::optional<catalog::Table> Shadows::former_row(const Record& record,
+                                                  const std::multimap<Properties, catalog::Table>& rows,
+                                                  Client& client) {
+  for (auto [next, end] = rows.equal_range(identity_of(record)); next != end; ++next) {
+    const catalog::Table& row = next->second;
+    if (record[wire::table::kId] != 0) return row;
+    // Without ids it can only be guessed, which is worth the risk where a table would otherwise lose its masks.
+    if (home_.masks(row.id).empty() || row.columns != table_from(record).columns) continue;
+    const std::optional<Record> holder = client.find_table(row.database, row.name);
+    if (!holder || !is_row_of(row, *holder)) return row;
+  }
+  return std::nullopt;
+}
+
+std::vector<catalog::Table> Shadows::adopt(const Records& records, Client& client) {
+  std::multimap<Properties, catalog::Table> rows;
+  for (const std::string& database : records.empty() ? Names() : home_.database_names()) {
+    for (const catalog::Table& row : home_.tables(database)) rows.emplace(row.properties, row);
   }
   std::vector<catalog::Table> tables;
   for (const Record& record : records) {
     catalog::Table table = table_from(record);
     std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
-    if (row && !is_row_of(*row, record)) row.reset();
-    if (const auto renamed = by_identity.find(identity_of(record)); renamed != by_identity.end()) row = renamed->second;
+    if (!row || !is_row_of(*row, record)) row = former_row(record, rows, client);
     if (row) table = with_row(std::move(table), *row);
     table.id = store(table, record);
     tables.push_back(std::move(table));
@@ -90,6 +102,7 @@ std::int64_t Shadows::store(const catalog::Table& table, const Record& record) {
                           .database = table.database,
                           .name = table.name,
                           .kind = table.kind,
+                          .columns = table.columns,
                           .properties = identity_of(record),
                           .query = table.query,
                           .query_database = table.query_database,

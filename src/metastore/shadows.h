@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "catalog/home.h"
-#include "metastore/wire.h"
+#include "metastore/client.h"
 
 namespace dipper::metastore {
 
@@ -20,7 +21,7 @@ class Shadows {
   /// The table's definition with its id, if its row is up to date.
   std::optional<catalog::Table> recognise(const Record& record);
   /// The same for each, with rows made, renamed or brought up to date.
-  std::vector<catalog::Table> adopt(const Records& records);
+  std::vector<catalog::Table> adopt(const Records& records, Client& client);
 
   /// For a table that the metastore does not have yet. Returns its id.
   std::int64_t reserve(const catalog::Table& table);
@@ -32,6 +33,9 @@ class Shadows {
   void add_database(const std::string& name);
 
  private:
+  /// The row that it had under an earlier name, among rows by their identities.
+  std::optional<catalog::Table> former_row(const Record& record, const std::multimap<Properties, catalog::Table>& rows,
+                                           Client& client);
   /// Frees a name that another table has taken.
   void make_room(const catalog::Table& table);
   std::int64_t store(const catalog::Table& table, const Record& record);

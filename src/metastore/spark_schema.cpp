@@ -69,8 +69,9 @@ std::string hive_type(const Json& type) {
 Json spark_field(const std::string& name, const Type& type);
 
 Json spark_type(const Type& type) {
-  if (type.kind == Kind::Array)
+  if (type.kind == Kind::Array) {
     return {{"type", "array"}, {"elementType", spark_type(type.element())}, {"containsNull", true}};
+  }
   if (type.kind == Kind::Map) {
     return {{"type", "map"},
             {"keyType", spark_type(type.key())},
@@ -89,8 +90,9 @@ Json spark_type(const Type& type) {
 
 Json spark_field(const std::string& name, const Type& type) {
   Json field{{"name", name}, {"type", spark_type(type)}, {"nullable", true}, {"metadata", Json::object()}};
-  if (type.kind == Kind::Char || type.kind == Kind::Varchar)
+  if (type.kind == Kind::Char || type.kind == Kind::Varchar) {
     field["metadata"]["__CHAR_VARCHAR_TYPE_STRING"] = type.name();
+  }
   return field;
 }
 

@@ -102,8 +102,9 @@ std::string SaslClient::wrap(std::string_view bytes) {
   if (exchange_->number(SASL_SSF) == 0) return big_endian(bytes.size(), 4).append(bytes);
   std::string frames;
   const std::size_t most = exchange_->number(SASL_MAXOUTBUF);
-  for (std::size_t at = 0; at < bytes.size(); at += most)
+  for (std::size_t at = 0; at < bytes.size(); at += most) {
     frames += exchange_->code(sasl_encode, bytes.substr(at, most));
+  }
   return frames;
 }
 

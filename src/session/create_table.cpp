@@ -142,8 +142,9 @@ void take_model(State& state, const CreateTable& create, Table& table) {
 /// Hive would look for a view's other tables in its reader's database.
 std::string with_databases(State& state, std::string query) {
   const std::set<std::size_t> offsets = engine::translate(hiveql::parse_query(query), state, state.dialect).bare_names;
-  for (const std::size_t offset : offsets | std::views::reverse)
+  for (const std::size_t offset : offsets | std::views::reverse) {
     query.insert(offset, hiveql::quote_name(state.database) + ".");
+  }
   return query;
 }
 

@@ -18,6 +18,10 @@ Result run(State& state, const hiveql::DropTable& drop) {
   const std::optional<Table> table = state.find_table(drop.table);
   if (!table) {
     if (!drop.if_exists) state.notice(fmt::format("there is no `{}` to drop", drop.table.name));
+    if (state.depot.has_metastore() && state.access.is_admin()) {
+      state.catalog.forget_table(state.key_of(drop.table).first, drop.table.name);
+      remove_dropped_indexes(state);
+    }
     return {};
   }
   if (const bool is_view = table->kind == Table::Kind::View; is_view != drop.view) {

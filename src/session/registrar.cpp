@@ -106,8 +106,9 @@ void Registrar::drop_database(const std::string& name, bool cascade, Files files
 std::vector<Table> Registrar::table_names(const std::string& database, const std::string& pattern) {
   std::vector<Table> listed;
   for (const Table& table : state_.tables_in(database)) {
-    if (matches(table.name, pattern))
+    if (matches(table.name, pattern)) {
       listed.push_back({.name = table.name, .kind = table.kind, .external = table.external});
+    }
   }
   return listed;
 }

@@ -81,7 +81,14 @@ ByteLocks lock_pipe(State& state, Pipe& pipe) {
 PipeScope::PipeScope(State& state, const Pipe& pipe, Rights rights)
     : state_(state), settings_(state.settings), database_(pipe.body_database), rights_(rights) {
   for (const Properties* properties : {&pipe.settings, &pipe.properties}) {
-    for (const auto& [key, value] : *properties) settings_.set(key, value);
+    for (const auto& [key, value] : *properties) {
+      // Recovery needs those too, and knows no pipe.
+      if (is_for_lake(key)) {
+        throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be a pipe's property", excerpt(key)),
+                    Hint{"give it to the process that runs the pipe"});
+      }
+      settings_.set(key, value);
+    }
   }
   dialect_ = settings_.dialect();
   dialect_.user = pipe.owner.empty() ? state.dialect.user : pipe.owner;

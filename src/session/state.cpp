@@ -243,7 +243,8 @@ std::shared_ptr<const scan::Table> State::compile(const Table& table) {
   for (const auto& [key, value] : Properties(properties)) {
     const std::string_view url = trim(value);
     if (!key.ends_with(".schema.url") || url.empty() || url == "none" || formats::is_web_location(url)) continue;
-    depot.storage().carry(properties[key] = depot.locate(url), properties);
+    const std::string path = depot.locate(url);
+    if (!storage::store_of(path).empty()) depot.storage().carry(properties[key] = path, properties);
   }
   return std::make_shared<scan::Table>(
       scan::Definition{name_of(table), fields_of(table.columns), std::move(properties)}, notice_once(), cancellation);

@@ -98,8 +98,9 @@ void TableWriter::record(std::int64_t table_id) {
   for (const auto& [name, folder] : folders_) {
     const auto [partition, is_new] = stored.try_emplace(name, name);
     if (folder_of(table_, partition->second) != folder) throw changed_meanwhile(table_);
-    if (is_new || !partition->second.statistics.empty())
+    if (is_new || !partition->second.statistics.empty()) {
       catalog.put_partition(table_id, partition_at(table_, name, folder));
+    }
   }
 }
 

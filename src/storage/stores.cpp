@@ -71,8 +71,9 @@ std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& c
 
 void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to) {
   const std::unique_ptr<Reader> reader = source.open(from);
-  if (!reader)
+  if (!reader) {
     throw Error(ErrorCode::Storage, fmt::format("cannot read {}: there is no such file", utf8::repair(from)));
+  }
   const std::unique_ptr<Writer> writer = target.create(to);
   std::string block;
   for (std::uint64_t done = 0; done < reader->stamp().size; done += block.size()) {

@@ -70,8 +70,9 @@ TEST(MetastoreFilter, NeverLosesAPartition) {
         std::span rest = choices;
         const KeyTest test = test_from(rest, 0);
         const std::vector values{value_for(0, k), value_for(1, h), value_for(2, day)};
-        if (test.passes(values))
+        if (test.passes(values)) {
           RC_ASSERT(parse_filter(print_filter(test, filter_keys(), ranges), filter_keys()).passes(values));
+        }
       });
 }
 

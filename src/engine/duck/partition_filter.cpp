@@ -58,8 +58,9 @@ struct KeyTestMaker {
                                       : comparison(*sides.left, type, *sides.right);
     }
     if (test.GetExpressionClass() == Class::BOUND_CONJUNCTION) {
-      for (const auto& part : test.Cast<duckdb::BoundConjunctionExpression>().children)
+      for (const auto& part : test.Cast<duckdb::BoundConjunctionExpression>().children) {
         whole.parts.push_back(of(*part));
+      }
     } else if (test.GetExpressionClass() == Class::BOUND_BETWEEN) {
       const auto& range = test.Cast<duckdb::BoundBetweenExpression>();
       whole.parts = {comparison(*range.input, range.LowerComparisonType(), *range.lower),

@@ -56,8 +56,9 @@ Records served(const Table& table, const std::vector<Partition>& partitions) {
 
 Records tables_named(const Call& call) {
   Records records;
-  for (const Table& table : call.registrar.tables(call.database(), call.arguments[at<Names>(2)]))
+  for (const Table& table : call.registrar.tables(call.database(), call.arguments[at<Names>(2)])) {
     records.push_back(served(table));
+  }
   return records;
 }
 

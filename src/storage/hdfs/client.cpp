@@ -151,8 +151,9 @@ net::HttpReply Client::exchange(const Purpose& purpose, const Request& request, 
       complaint.find("impersonate") != std::string::npos) {
     hint = "allow Dipper's user in the cluster's hadoop.proxyuser.*, or set hive.server2.enable.doAs to false";
   }
-  if (reply.status == 401)
+  if (reply.status == 401) {
     hint = "set hadoop.security.authentication to kerberos; run kinit, or set dipper.kerberos.keytab";
+  }
   throw purpose.failure(ErrorCode::ServerRefused, cause, hint);
 }
 

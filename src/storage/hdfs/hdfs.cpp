@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/descriptor.h"
+#include "common/environment.h"
 #include "storage/hdfs/client.h"
 #include "storage/path.h"
 
@@ -21,6 +21,11 @@ Entry entry_of(const nlohmann::json& status) {
           .is_folder = status.at("type") == "DIRECTORY",
           .stamp = {status.at("length"),
                     static_cast<std::int64_t>(status.at("modificationTime").get<std::uint64_t>() * 1'000'000)}};
+}
+
+std::string temporary_folder() {
+  const std::string named = environment_variable("TMPDIR");
+  return named.empty() ? "/tmp" : named;
 }
 
 class FileReader final : public FarReader {
@@ -54,8 +59,7 @@ class FileWriter final : public Writer {
   FileWriter(std::shared_ptr<Client> client, std::string path)
       : client_(std::move(client)),
         path_(std::move(path)),
-        spool_(
-            ::open(std::filesystem::temp_directory_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
+        spool_(::open(temporary_folder().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
     if (!spool_) fail();
   }
 
@@ -76,8 +80,9 @@ class FileWriter final : public Writer {
     const Purpose purpose{"write", path_};
     const Request request{
         "PUT", "CREATE", client_->inner(path_), {{"overwrite", "true"}}, std::string_view(bytes.get(), size_)};
-    if (client_->send(purpose, request).status != 201)
+    if (client_->send(purpose, request).status != 201) {
       throw purpose.failure(ErrorCode::Storage, "its folder was removed");
+    }
   }
 
  private:
@@ -104,8 +109,9 @@ class Cluster final : public Storage {
       client_->ask(purpose, request, [&](const nlohmann::json& answer) {
         const nlohmann::json& page = answer.at("DirectoryListing");
         for (const nlohmann::json& status : page.at("partialListing").at("FileStatuses").at("FileStatus")) {
-          if (entries.emplace_back(entry_of(status)).name.empty())
+          if (entries.emplace_back(entry_of(status)).name.empty()) {
             throw purpose.failure(ErrorCode::Storage, "it is a file");
+          }
         }
         has_more = page.at("remainingEntries") != 0;
       });

@@ -159,8 +159,9 @@ Keys Config::keys(const Cancellation& cancellation) const {
 
 std::string Config::url(const std::string& in_region) const {
   std::string url = endpoint;
-  if (url.empty())
+  if (url.empty()) {
     url = fmt::format("https://s3.{}.amazonaws.com{}", in_region, in_region.starts_with("cn-") ? ".cn" : "");
+  }
   return is_path_style ? url + "/" + bucket : url.insert(url.find("://") + 3, bucket + ".");
 }
 

@@ -17,7 +17,7 @@ std::string header(const net::HttpReply& reply, std::string_view name) {
 
 class ObjectReader final : public FarReader {
  public:
-  ObjectReader(std::shared_ptr<Client> client, const std::string& path, std::uint64_t size, net::HttpReply end)
+  ObjectReader(std::shared_ptr<Client> client, const std::string& path, std::uint64_t size, const net::HttpReply& end)
       : FarReader(path, stamp_in(end, size), end.body), client_(std::move(client)), tag_(header(end, "etag")) {}
 
  protected:
@@ -118,7 +118,7 @@ std::unique_ptr<Reader> open_object(std::shared_ptr<Client> client, const std::s
   if (reply.status == 404) return nullptr;
   const std::string range = header(reply, "content-range");
   const std::uint64_t size = parse_number<std::uint64_t>(base_name(range)).value_or(reply.body.size());
-  return std::make_unique<ObjectReader>(std::move(client), path, size, std::move(reply));
+  return std::make_unique<ObjectReader>(std::move(client), path, size, reply);
 }
 
 std::unique_ptr<Writer> create_object(std::shared_ptr<Client> client, std::string path) {

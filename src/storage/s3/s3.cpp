@@ -77,14 +77,14 @@ class Bucket final : public Storage {
     const std::vector<Entry> all = below(purpose, "");
     in_parallel(all.size(), lanes_to(path),
                 [&](std::size_t at) { remove_key(purpose, prefix_of(path) + all[at].name); });
-    remove_if_empty(path);
+    if (!all.empty()) remove_if_empty(path);
   }
 
   void remove_if_empty(const std::string& folder) override {
     const Purpose purpose{"remove", folder};
     const auto is_mark = [](const Entry& entry) { return entry.name.empty(); };
     if (!client_->key_of(folder).empty() && std::ranges::all_of(below(purpose, "/", 2), is_mark)) {
-      remove_key(purpose, prefix_of(folder));
+      client_->send(purpose, {.method = "DELETE", .key = prefix_of(folder), .expected = {403, 404, 409}});
     }
   }
 

@@ -1,0 +1,31 @@
+-- What a home folder keeps about a metastore, as format 5 stores it, with an errand that waits. /LAKE stands for a folder.
+-- Every later release must open it, so never change this file.
+BEGIN TRANSACTION;
+CREATE TABLE commits (id TEXT PRIMARY KEY, definition TEXT NOT NULL);
+INSERT INTO "commits" VALUES('0663c95254244251534fb0','{"awaits":true,"changes":[{"added":["k=a/part-0663c95254244251534fb0-00000.parquet"],"has_workshop":false,"made":["","k=a"],"redefines":true,"removed":[],"root":"/LAKE/waiting","vacated":[]}],"id":"0663c95254244251534fb0","retired":true,"state":"committed","until":0,"user":"","version":1}');
+CREATE TABLE databases (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+INSERT INTO "databases" VALUES('default','{"name":"default"}');
+CREATE TABLE errands (version INTEGER PRIMARY KEY, definition TEXT NOT NULL);
+INSERT INTO "errands" VALUES(2,'{"changes":[{"action":"create","after":{"buckets":"","checked_tables":[],"columns":[{"comment":"","name":"n","type":"int"}],"comment":"","database":"default","definer":"","external":true,"id":1,"input_format":"","kind":"files","location":"/LAKE/waiting","name":"waiting","output_format":"","partition_keys":[{"comment":"","name":"k","type":"string"}],"properties":{},"query":"","query_columns":[],"query_database":"","serde":"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe","serde_properties":{},"unreadable":"","unwritable":""},"before":{"buckets":"","checked_tables":[],"columns":[{"comment":"","name":"n","type":"int"}],"comment":"","database":"default","definer":"","external":true,"id":1,"input_format":"","kind":"files","location":"/LAKE/waiting","name":"waiting","output_format":"","partition_keys":[{"comment":"","name":"k","type":"string"}],"properties":{},"query":"","query_columns":[],"query_database":"","serde":"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe","serde_properties":{},"unreadable":"","unwritable":""},"put":[{"location":"","name":"k=a","statistics":{}}],"removed":[]}],"commits":["0663c95254244251534fb0"],"dropped_databases":[],"is_revocable":false,"version":2}');
+CREATE TABLE functions (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (database, name));
+CREATE TABLE grants (object TEXT NOT NULL, principal TEXT NOT NULL, privilege TEXT NOT NULL, column_name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (object, principal, privilege, column_name)) WITHOUT ROWID;
+CREATE TABLE indexes (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (table_id, name));
+CREATE TABLE log_version(version);
+INSERT INTO "log_version" VALUES(2);
+CREATE TABLE masks (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, column_name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (table_id, column_name));
+CREATE TABLE partitions (table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, name TEXT NOT NULL, location TEXT NOT NULL, statistics TEXT NOT NULL, PRIMARY KEY (table_id, name)) WITHOUT ROWID;
+CREATE TABLE pipes (database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (database, name));
+CREATE TABLE roles (name TEXT PRIMARY KEY);
+INSERT INTO "roles" VALUES('admin');
+INSERT INTO "roles" VALUES('public');
+CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL REFERENCES databases ON DELETE CASCADE, name TEXT NOT NULL, definition TEXT NOT NULL, UNIQUE (database, name));
+INSERT INTO "tables" VALUES(1,'default','waiting','{"buckets":"","checked_tables":[],"columns":[{"comment":"","name":"n","type":"int"}],"comment":"","database":"default","definer":"","external":false,"id":0,"input_format":"","kind":"files","location":"/LAKE/waiting","name":"waiting","output_format":"","partition_keys":[],"properties":{"created":"0","id":"0"},"query":"","query_columns":[],"query_database":"","serde":"","serde_properties":{},"unreadable":"","unwritable":""}');
+CREATE INDEX placed_partitions ON partitions (table_id, location) WHERE location != '';
+CREATE INDEX grants_by_principal ON grants (principal, object);
+CREATE TRIGGER table_gone AFTER DELETE ON tables BEGIN DELETE FROM grants WHERE object = 'table ' || old.id; END;
+CREATE TRIGGER database_gone AFTER DELETE ON databases BEGIN DELETE FROM grants WHERE object = 'database ' || old.name; END;
+CREATE TRIGGER role_gone AFTER DELETE ON roles BEGIN DELETE FROM grants WHERE object = 'role ' || old.name OR principal = 'ROLE ' || old.name; END;
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('tables',1);
+COMMIT;
+PRAGMA user_version = 5;
