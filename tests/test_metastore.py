@@ -197,9 +197,10 @@ def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metasto
     )
     # Hive's own transactions need tables that this metastore's database lacks.
     with thrift_client(metastores(4).port) as thrift:
-        files = objects.StorageDescriptor([objects.FieldSchema("n", "int")], serdeInfo=objects.SerDeInfo())
         insert_only = {"transactional": "true", "transactional_properties": "insert_only"}
         for name, parameters in {"acid": insert_only, "ice": {"table_type": "ICEBERG"}}.items():
+            columns, folder = [objects.FieldSchema("n", "int")], f"file:{client.folder}/{name}"
+            files = objects.StorageDescriptor(columns, folder, serdeInfo=objects.SerDeInfo())
             table = objects.Table(
                 name, client.database, sd=files, partitionKeys=[], tableType="MANAGED_TABLE", parameters=parameters
             )
@@ -318,6 +319,22 @@ def test_refused_change_leaves_the_files_as_they_were(client):
         assert (client.rows("SHOW TABLES"), files_in(client.folder)) == ([["t"]], files)
     assert client.value("DROP TABLE t; SHOW DATABASES LIKE 'default'") == "default"
     assert not files_in(client.folder)
+
+
+def test_properties_cannot_turn_a_table_into_another(client, tmp_path):
+    client.answers(
+        "CREATE TABLE t (n INT) STORED AS ORC TBLPROPERTIES ('transactional'='true'); INSERT INTO t VALUES (1)"
+    )
+    for statement in [
+        f"ALTER TABLE t SET TBLPROPERTIES ('storage_handler'='{HANDLER}')",
+        f"CREATE TABLE u (n INT) TBLPROPERTIES ('storage_handler'='{HANDLER}')",
+        f"""ALTER TABLE t SET TBLPROPERTIES ('spark.sql.sources.provider'='parquet');
+            ALTER TABLE t SET SERDEPROPERTIES ('path'='{tmp_path}')""",
+    ]:
+        assert "another kind of table, or one in another folder" in client.error(statement)
+    client.answers(f"CREATE TABLE v AS SELECT 2 n; ALTER TABLE v SET SERDEPROPERTIES ('path'='{tmp_path}')")
+    assert "another folder" in client.error("ALTER TABLE v SET TBLPROPERTIES ('spark.sql.sources.provider'='parquet')")
+    assert client.rows("SELECT * FROM t, v") == [["1", "2"]]
 
 
 def test_partitions_wait_for_a_metastore_that_went_away(client, metastores):

@@ -35,12 +35,15 @@ def test_each_source_of_keys_and_of_the_endpoint(place, dipper, s3, tmp_path):
         f"\ufeff[default]\r\naws_access_key_id=other\r\n\r\n[ lake ]\r\n# a note\r\nAWS_ACCESS_KEY_ID = {ACCESS_KEY}\r\n"
         f"aws_secret_access_key = {SECRET_KEY} \r\n".encode()
     )
-    (tmp_path / "config").write_text(f"[profile lake]\nregion = eu-west-1\nendpoint_url = {endpoint}/\n")
+    (tmp_path / "config").write_text(
+        f"[profile lake]\nregion = eu-west-1\nendpoint_url = {endpoint}/\n[profile role]\nrole_arn = a\n"
+    )
     keys = {"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY}
     files = {"AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "keys"), "AWS_CONFIG_FILE": str(tmp_path / "config")}
     for settings, variables in [
         ({}, keys | {"AWS_ENDPOINT_URL": endpoint}),
         ({}, files | {"AWS_PROFILE": "lake"}),
+        (s3.settings, files | {"AWS_PROFILE": "role"}),
         (s3.settings | {"fs.s3a.secret.key": f"${{file:{tmp_path}/secret}}"}, {"AWS_ACCESS_KEY_ID": "other"}),
         (s3.settings | {"fs.s3a.access.key": "other", "fs.s3a.bucket.lake.access.key": ACCESS_KEY}, {}),
         ({"fs.s3a.endpoint": f"localhost:{s3.port}", "fs.s3a.connection.ssl.enabled": "FALSE"}, keys),

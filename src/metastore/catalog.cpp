@@ -25,6 +25,21 @@ using PartitionMap = std::map<std::string, Partition>;
 std::string lock_name(const Errand& errand) { return fmt::format("errand {}", errand.version); }
 std::string subject_of_database(const std::string& name) { return fmt::format("the database `{}`", name); }
 
+/// Some properties would turn a table into another one, which its user may have no right to define.
+void check_comes_back(const Table& before, const Table& after) {
+  const Table read = table_from(revised(record_of(before, ""), before, after));
+  if (read.kind == after.kind && read.location == after.location &&
+      read.unreadable.empty() == after.unreadable.empty()) {
+    return;
+  }
+  throw Error(
+      ErrorCode::InvalidArgument,
+      fmt::format(
+          "with those properties the metastore would take `{}` for another kind of table, or one in another folder",
+          after.name),
+      Hint{"leave out storage_handler, table_type, path and spark.sql.sources.*"});
+}
+
 /// Each reading asks for the waiting errands first, and lays them over what the metastore then says. So it misses none
 /// that is delivered meanwhile.
 class RemoteCatalog final : public HomeBacked {
@@ -125,6 +140,7 @@ class RemoteCatalog final : public HomeBacked {
   std::int64_t put_table(const Table& table) override {
     Table stored = table;
     edit([&](Draft& draft) {
+      check_comes_back(table.id != 0 ? seen(table.id) : table, table);
       if (table.id != 0) return draft.alter(seen(table.id), table);
       stored.id = shadows_.reserve(table);
       draft.create(remember(stored));
@@ -274,12 +290,19 @@ class RemoteCatalog final : public HomeBacked {
       std::erase_if(errand.changes, [&](const Errand::Change& change) { return change.before.id != table_id; });
       std::ranges::move(errand.changes, std::back_inserter(changes));
     }
-    const Table table = changes.empty() ? seen(table_id) : changes[0].before;
-    const bool is_there = changes.empty() || changes[0].action != Errand::Change::Action::Create;
+    const auto first =
+        std::ranges::find_if(changes, [](const auto& each) { return each.action != Errand::Change::Action::Keep; });
+    const Table table = first == changes.end() ? seen(table_id) : first->before;
+    const bool is_there = first == changes.end() || first->action != Errand::Change::Action::Create;
     PartitionMap all;
-    for (const Record& record : is_there && !table.partition_keys.empty() ? fetch(table) : Records()) {
-      Partition partition = partition_from(record, table);
-      all.emplace(partition.name, partition);
+    try {
+      for (const Record& record : is_there && !table.partition_keys.empty() ? fetch(table) : Records()) {
+        Partition partition = partition_from(record, table);
+        all.emplace(partition.name, partition);
+      }
+    } catch (const Refusal& refusal) {
+      if (refusal.thrown() != Thrown::NoSuchObject) throw;
+      throw Error(ErrorCode::Conflict, refusal.what(), Hint{"it was dropped or renamed during the statement"});
     }
     for (const Errand::Change& change : changes) {
       for (const std::string& name : change.removed) all.erase(name);
@@ -289,12 +312,23 @@ class RemoteCatalog final : public HomeBacked {
   }
 
   /// A table's errands keep their order, so one that waits holds up those after it. Only a DROP goes past.
-  std::optional<Courier::Failure> deliver(Errand errand) {
-    std::optional<Error> obstacle;
-    for (const Errand::Change& change : errand.changes) {
-      const auto stuck = stuck_.find(change.before.id);
-      if (stuck != stuck_.end() && change.action != Errand::Change::Action::Drop) obstacle = stuck->second;
+  std::optional<Error> obstacle_to(const Errand& errand) {
+    std::set<std::int64_t> held_up;
+    for (const Errand& earlier : home.errands()) {
+      if (earlier.version >= errand.version) break;
+      for (const Errand::Change& change : earlier.changes) held_up.insert(change.before.id);
     }
+    for (const Errand::Change& change : errand.changes) {
+      if (!held_up.contains(change.before.id) || change.action == Errand::Change::Action::Drop) continue;
+      if (const auto stuck = stuck_.find(change.before.id); stuck != stuck_.end()) return stuck->second;
+      return Error(ErrorCode::Busy,
+                   fmt::format("an earlier change to {} is still on its way", subject_of(change.before)));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Courier::Failure> deliver(Errand errand) {
+    const std::optional<Error> obstacle = obstacle_to(errand);
     Courier courier(home, client_);
     std::optional<Courier::Failure> failure = courier.deliver(errand, obstacle);
     // A connection that fails in the middle of a change leaves the next server untried.

@@ -75,7 +75,7 @@ void Courier::carry_out(const catalog::Errand& errand) {
   }
   for (const std::string& name : errand.dropped_databases) {
     client_.call_unless(Thrown::NoSuchObject, "drop_database", fmt::format("the database `{}`", name),
-                        Record::with(name, /*delete data*/ false, /*cascade*/ false));
+                        Record::with(name, /*delete data*/ false, /*cascade*/ !errand.changes.empty()));
     home_.remove_database(name);
   }
 }

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/hadoop_settings.h"
+#include "common/text.h"
 #include "hiveql/parser.h"
 #include "lake/layout.h"
 #include "lake/partition_name.h"
@@ -32,6 +34,10 @@ void apply_difference(Properties& values, const Properties& before, const Proper
 /// With those that stand for other members of the definition.
 Properties all_parameters(const catalog::Table& table) {
   Properties parameters = table.properties;
+  // Dipper takes Hive's DDL with these, but its files are not those of a transactional table.
+  if (table.unreadable.empty()) {
+    std::erase_if(parameters, [](const auto& entry) { return entry.first.starts_with("transactional"); });
+  }
   if (!table.comment.empty()) parameters["comment"] = table.comment;
   if (!table.buckets.empty()) parameters["dipper.buckets"] = table.buckets;
   if (table.kind == catalog::Table::Kind::Topic) parameters["storage_handler"] = kKafkaHandler;
@@ -116,8 +122,10 @@ Record revised(Record record, const catalog::Table& before, const catalog::Table
   }
   if (after.query != before.query) {
     record.set(wire::table::kOriginalQuery, after.query).set(wire::table::kExpandedQuery, after.query);
+    // Any other home folder takes the owner for the one whose rights the view lends.
+    if (!after.definer.empty()) record.set(wire::table::kOwner, after.definer);
   }
-  std::string type = parameters.contains("EXTERNAL") ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
+  std::string type = upper(text_setting(parameters, "EXTERNAL")) == "TRUE" ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
   if (after.kind == catalog::Table::Kind::View) type = "VIRTUAL_VIEW";
   files.set(wire::storage::kSerde, serde.set(wire::serde::kParameters, serde_parameters));
   record.set(wire::table::kName, after.name).set(wire::table::kDatabase, after.database).set(wire::table::kType, type);

@@ -123,13 +123,14 @@ Config::Config(const Properties& given, std::string name) : bucket(std::move(nam
 void Config::choose_keys(const Properties& profile) {
   const std::string providers = text_setting(settings, kProviderKey);
   const auto names = [&](std::string_view part) { return providers.find(part) != std::string::npos; };
-  if (names("AssumedRole") || profile.contains("role_arn")) {
+  const auto variable = [](const char* name) { return std::string(trim(environment_variable(name))); };
+  const auto setting = [&](const char* key) { return std::string(trim(secret_setting(settings, key))); };
+  const bool needs_profile = setting("fs.s3a.access.key").empty() && variable("AWS_ACCESS_KEY_ID").empty();
+  if (names("AssumedRole") || (needs_profile && profile.contains("role_arn"))) {
     throw Error(ErrorCode::Unsupported, "Dipper cannot assume an AWS role",
                 Hint{"give the role's temporary keys, as aws configure export-credentials --format env prints them"});
   }
   if (names("Anonymous") && list_of(providers).size() == 1) return;
-  const auto variable = [](const char* name) { return std::string(trim(environment_variable(name))); };
-  const auto setting = [&](const char* key) { return std::string(trim(secret_setting(settings, key))); };
   for (const Keys& keys :
        {Keys{setting("fs.s3a.access.key"), setting("fs.s3a.secret.key"), setting("fs.s3a.session.token"),
              "fs.s3a.access.key and fs.s3a.secret.key"},
