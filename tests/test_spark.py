@@ -464,7 +464,7 @@ def test_a_worker_of_another_version_is_refused(shop, spark, tmp_path):
     subprocess.run(["cp", "-rs", RUNTIME, other], check=True)
     library = next(other.rglob("libdipper.so"))
     for file, content in [
-        (library, library.read_bytes().replace(b"task format 1", b"task format 0")),
+        (library, library.read_bytes().replace(b"task format 2", b"task format 0")),
         (other / "bin/python3", (RUNTIME / "bin/python3").read_bytes()),
     ]:
         mode = file.stat().st_mode
@@ -473,7 +473,7 @@ def test_a_worker_of_another_version_is_refused(shop, spark, tmp_path):
         file.chmod(mode)
     script = f"{ON_SPARK} SET spark.pyspark.python={other}/bin/python3; SELECT max(id) FROM orders"
     done = shop.call("-e", script, **spark.environment)
-    assert re.search("the driver is Dipper .* format 1 .*, but a worker is Dipper .* format 0", done.stderr), (
+    assert re.search("the driver is Dipper .* format 2 .*, but a worker is Dipper .* format 0", done.stderr), (
         done.stderr
     )
     shutil.rmtree(other)

@@ -166,7 +166,9 @@ def test_spark_workers_read_and_write_with_the_drivers_logins(dipper, s3, secure
         "AWS_ACCESS_KEY_ID": s3.settings["fs.s3a.access.key"],
         "AWS_SECRET_ACCESS_KEY": s3.settings["fs.s3a.secret.key"],
     }
-    both = cluster.dipper.given({"fs.s3a.endpoint": s3.settings["fs.s3a.endpoint"]}, **bucket.dipper.environment | keys)
+    both = cluster.dipper.given(
+        {"fs.s3a.endpoint": s3.settings["fs.s3a.endpoint"]}, **bucket.dipper.environment | keys | spark.environment
+    )
     both.answers(f"CREATE TABLE a PARTITIONED BY (k) AS SELECT n, n % 3 k FROM {numbers(3000)}")
     settings = "".join(f"SET {key}={value};" for key, value in spark.settings.items())
     answer = both.answer(

@@ -67,7 +67,7 @@ def test_show_create_table_makes_the_same_table(dipper, tmp_path, definition):
         ("CREATE EXTERNAL TABLE x (a INT) STORED AS ORC", "cannot read or write ORC"),
         ("CREATE TABLE x (a INT) STORED AS AVRO", 'the format "avro" is not supported'),
         ("CREATE TABLE x (a INT) ROW FORMAT SERDE 'com.example.Serde'", "is not supported for files"),
-        ("CREATE TABLE x (a INT) LOCATION 's3a://bucket/x'", "is not on this machine"),
+        ("CREATE TABLE x (a INT) LOCATION 'gs://bucket/x'", "cannot reach the store"),
         ("CREATE TABLE x (a INT) LOCATION 'file://host/x'", "is not on this machine"),
         ("CREATE TABLE x (a INT) LOCATION '{home}/catalog.db'", "is a file, not a folder"),
         ("CREATE TABLE x (a INT) LOCATION '{home}'", "holds Dipper's home folder"),
