@@ -35,6 +35,7 @@ def spark_session(folder, more=None):
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -Dsun.jnu.encoding=UTF-8 -Duser.timezone=UTC",
         "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
+        "spark.sql.catalogImplementation": "in-memory",  # The process's JVM remembers its first session's settings.
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.local.dir": str(folder),
