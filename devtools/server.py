@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import tempfile
 import urllib.request
@@ -11,12 +10,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from devtools.broker import free_ports, wait_until
+from devtools.broker import free_ports, is_listening, wait_until
 
 
 def fetch_page(url: str) -> str:
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as reply:
         return str(reply.read().decode())
+
+
+def as_flags(settings: Mapping[str, object]) -> list[str]:
+    return [f"--hiveconf={key}={value}" for key, value in settings.items()]
 
 
 class Server:
@@ -64,5 +67,4 @@ class Server:
     def _is_ready(self) -> bool:
         if self.process.poll() is not None:
             raise RuntimeError(f"the server did not start: {self.log()}")
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)

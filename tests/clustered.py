@@ -66,10 +66,6 @@ def stock(dipper, kafka, topic):
     return orders
 
 
-def as_flags(settings):
-    return [f"--hiveconf={key}={value}" for key, value in settings.items()]
-
-
 def is_alive(process):
     try:
         return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

@@ -14,6 +14,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, To
 from confluent_kafka.admin import NewPartitions
 
 from devtools.broker import wait_until
+from devtools.server import as_flags
 from devtools.toolchain import kafka_jars
 
 CASES = Path(__file__).parent / "cases"
@@ -56,8 +57,7 @@ class Dipper:
         return other
 
     def command(self, *arguments):
-        settings = [f"--hiveconf={key}={value}" for key, value in self.settings.items()]
-        return [self.program, "--home", self.home, *settings, *self.flags, *arguments]
+        return [self.program, "--home", self.home, *as_flags(self.settings), *self.flags, *arguments]
 
     def call(self, *arguments, stdin=b"", **environment):
         """Runs the program, and returns the finished process with its output as text."""

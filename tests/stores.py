@@ -16,6 +16,18 @@ NO_AWS |= {"AWS_SHARED_CREDENTIALS_FILE": os.devnull, "AWS_CONFIG_FILE": os.devn
 NUMBERS = itertools.count()
 
 
+def losing_first_answers():
+    """For a proxy. Each request is carried out, but the first answer from each URL is lost."""
+    seen = set()
+
+    def answer(request):
+        reply, is_first = request.send(), request.url not in seen
+        seen.add(request.url)
+        return None if is_first else reply
+
+    return answer
+
+
 class Place:
     """A new folder with an awkward name. `dipper` has it as its warehouse."""
 

@@ -10,7 +10,7 @@ from devtools.lake.proxy import HttpProxy, Reply
 from tests.guarding import denial, sessions
 from tests.harness import Dipper
 from tests.serving import serve
-from tests.stores import HdfsPlace
+from tests.stores import HdfsPlace, losing_first_answers
 
 HASTY = {"dfs.http.client.failover.sleep.base.millis": 1}
 TABLE = "CREATE TABLE u (n INT) PARTITIONED BY (k INT); INSERT INTO u VALUES (1, 1), (2, 2)"
@@ -65,14 +65,7 @@ def test_standby_and_dead_name_nodes_are_passed_over(place, hdfs):
 
 
 def test_lost_answers_are_asked_for_again(place):
-    seen = set()
-
-    def answer(request):
-        reply, is_first = request.send(), request.url not in seen
-        seen.add(request.url)
-        return None if is_first else reply
-
-    with HttpProxy(answer) as proxy:
+    with HttpProxy(losing_first_answers()) as proxy:
         place.dipper.given(HASTY, **proxy.environment).answers("UPDATE u SET n = n + 10")
     assert place.rows("u") == [(11, 1), (12, 2)]
 

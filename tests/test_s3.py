@@ -13,7 +13,7 @@ from tests.crashes import INTO_FILES, Writer, check_pipe_rows
 from tests.guarding import denial, sessions
 from tests.harness import files_in, numbers
 from tests.serving import serve
-from tests.stores import NO_AWS, S3Place
+from tests.stores import NO_AWS, S3Place, losing_first_answers
 
 HASTY = {"fs.s3a.retry.interval": "1ms"}
 SLOW_DOWN = Reply(503, b"<Error><Code>SlowDown</Code><Message>Please reduce your request rate.</Message></Error>")
@@ -174,14 +174,7 @@ def test_pipe_through_a_failing_proxy_leaves_each_record_once(place, kafka, new_
 
 
 def test_upload_in_parts_survives_lost_answers_and_leaves_no_parts(place):
-    seen = set()
-
-    def answer(request):
-        reply, is_first = request.send(), request.url not in seen
-        seen.add(request.url)
-        return None if is_first else reply
-
-    with HttpProxy(answer) as proxy:
+    with HttpProxy(losing_first_answers()) as proxy:
         place.dipper.given(HASTY, **proxy.environment).answers(LARGE)
     assert any("partNumber=3" in each for each in proxy.requests)
     assert len(place.rows("large")) == 400_000

@@ -17,8 +17,9 @@ import pytest
 
 from devtools.broker import free_ports, wait_until
 from devtools.packages import RUNTIME
+from devtools.server import as_flags
 from devtools.spark import descendants
-from tests.clustered import ORDERS, QUERIES, SMALL_TASKS, as_flags, is_alive, spark_events, stock
+from tests.clustered import ORDERS, QUERIES, SMALL_TASKS, is_alive, spark_events, stock
 from tests.guarding import CHECKED, PLANTED, denial, sessions
 from tests.harness import Dipper, consume, files_in, numbers
 from tests.peers import read_folder

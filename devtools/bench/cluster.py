@@ -16,6 +16,7 @@ from devtools.bench.peers import spark_connector
 from devtools.bench.spark_query import read_fields
 from devtools.bench.workload import AGGREGATE, THREADS, Bench
 from devtools.build import DIPPER, wheel
+from devtools.server import as_flags
 from devtools.spark import Standalone, descendants
 from devtools.toolchain import python_peers
 
@@ -52,7 +53,7 @@ def warm_spark(bench: Bench, spark: Standalone) -> Iterator[Ask]:
 def warm_dipper(bench: Bench, settings: dict[str, str], *flags: str) -> Iterator[tuple[Ask, int]]:
     """Gives the process's id too."""
     command = [str(DIPPER), "--home", str(bench.home), "--threads", str(THREADS), "--showHeader=false", *flags]
-    command += [f"--hiveconf={key}={value}" for key, value in settings.items()]
+    command += as_flags(settings)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
         def ask(query: str) -> list[str]:

@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections import Counter
-from collections.abc import Mapping
 
 from devtools.bench.timing import compare, measure
 from devtools.bench.workload import AGGREGATE, NAMES, Bench
@@ -11,10 +10,7 @@ from devtools.lake.hdfs import Hdfs
 from devtools.lake.metastore import Metastore
 from devtools.lake.proxy import HttpProxy, ThriftProxy
 from devtools.lake.s3 import S3
-
-
-def _flags(settings: Mapping[str, str]) -> list[str]:
-    return [f"--hiveconf={key}={value}" for key, value in settings.items()]
+from devtools.server import as_flags
 
 
 def _through(proxy: HttpProxy, bench: Bench, statement: str, flags: list[str]) -> None:
@@ -24,7 +20,7 @@ def _through(proxy: HttpProxy, bench: Bench, statement: str, flags: list[str]) -
 def stores(bench: Bench) -> None:
     measure(bench.dipper(f"CREATE TABLE edits_here AS SELECT {NAMES} FROM {bench.events}"))
     with S3(bench.folder / "s3") as s3, Hdfs(bench.folder / "hdfs") as hdfs:
-        flags = _flags(s3.settings | hdfs.settings)
+        flags = as_flags({**s3.settings, **hdfs.settings})
         tables = {"here": "edits_here", "S3": "edits_s3", "HDFS": "edits_hdfs"}
         for name, root in ("S3", s3.root), ("HDFS", hdfs.root):
             table = tables[name]
@@ -58,13 +54,13 @@ def metastore(bench: Bench) -> None:
                 script.write_text(f"""CREATE EXTERNAL TABLE r{count} (n INT) PARTITIONED BY (k INT) STORED AS PARQUET
                                       LOCATION '{location}'; ALTER TABLE r{count} ADD {partitions};
                                       INSERT INTO r{count} VALUES (1, 77)""")
-                measure(bench.dipper(f"SOURCE {script}", *_flags(settings)))
+                measure(bench.dipper(f"SOURCE {script}", *as_flags(settings)))
             query = f"SELECT n FROM r{count} WHERE k = 77"
             with ThriftProxy(hive.port) as calls, HttpProxy() as requests:
                 measure(bench.dipper(query, f"--hiveconf=hive.metastore.uris={calls.uri}"))
-                _through(requests, bench, query, _flags(s3.settings))
+                _through(requests, bench, query, as_flags(s3.settings))
             print(f"\nOne partition of {count:,}")
             print(f"  Hive's metastore: {dict(Counter(calls.calls))}, {calls.bytes_answered:,} bytes")
             print(f"  S3: {len(requests.requests)} requests", flush=True)
-            queries[f"of {count:,}"] = bench.dipper(query, *_flags(hive.settings))
+            queries[f"of {count:,}"] = bench.dipper(query, *as_flags(hive.settings))
         compare("A query for one partition, through Hive's metastore", queries, 3 * bench.rounds)

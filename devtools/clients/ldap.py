@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
 from typing import Self
 
-from devtools.broker import free_ports, wait_until
+from devtools.broker import free_ports, is_listening, wait_until
 from devtools.cache import cached
 
 BASE = "dc=example,dc=com"
@@ -78,5 +77,4 @@ class Ldap:
         self._process.wait()
 
     def _is_ready(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.tls_port)) == 0
+        return is_listening(self.tls_port)

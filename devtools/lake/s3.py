@@ -5,9 +5,9 @@ import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtools.broker import free_ports
+from devtools.broker import free_ports, is_listening
 from devtools.conda import environment
-from devtools.lake.daemon import HERE, Daemon, is_listening
+from devtools.lake.daemon import HERE, Daemon
 
 BUCKET = "lake"
 ACCESS_KEY = "writer"

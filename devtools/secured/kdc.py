@@ -1,12 +1,11 @@
 """A real MIT Kerberos KDC on loopback."""
 
 import os
-import socket
 import subprocess
 from pathlib import Path
 from typing import Self
 
-from devtools.broker import free_ports, wait_until
+from devtools.broker import free_ports, is_listening, wait_until
 
 REALM = "EXAMPLE.COM"
 
@@ -80,5 +79,4 @@ class Kdc:
         return {**os.environ, "KRB5_CONFIG": str(self.configuration), "KRB5_KDC_PROFILE": str(self.configuration)}
 
     def _is_ready(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)

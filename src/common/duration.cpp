@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -34,6 +35,14 @@ std::chrono::milliseconds duration_property(const Properties& properties, std::s
   }
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} is not a valid value for {}", excerpt(*value), key),
               Hint{"write a whole number and a unit: ms, s, m, h or d"});
+}
+
+void wait_out(std::chrono::milliseconds time, const Cancellation& cancellation) {
+  constexpr std::chrono::milliseconds kStep(50);
+  for (; time.count() > 0; time -= kStep) {
+    std::this_thread::sleep_for(std::min(time, kStep));
+    cancellation.check();
+  }
 }
 
 }  // namespace dipper

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <string_view>
 
+#include "common/cancellation.h"
 #include "common/properties.h"
 
 namespace dipper {
@@ -11,5 +12,8 @@ namespace dipper {
 /// zero is zero. Throws InvalidArgument.
 std::chrono::milliseconds duration_property(const Properties& properties, std::string_view key,
                                             std::chrono::milliseconds otherwise, std::chrono::milliseconds unit);
+
+/// Sleeps that long. Throws Cancelled.
+void wait_out(std::chrono::milliseconds time, const Cancellation& cancellation);
 
 }  // namespace dipper

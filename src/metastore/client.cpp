@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include "common/duration.h"
 #include "common/hadoop_settings.h"
@@ -168,10 +167,10 @@ Record Client::call(const std::string& method, const std::string& subject, const
     const bool was_idle = connection != nullptr;
     try {
       if (!was_idle) connection = connect(servers[server]);
-      const Connection::Reply reply = connection->call(method, arguments, wait);
+      Connection::Reply reply = connection->call(method, arguments, wait);
       pool.keep(server, std::move(connection));
       check_reply(reply, method, fmt::format("{} refuses {} for {}", name, method, subject));
-      return reply.fields;
+      return std::move(reply.fields);
     } catch (const net::SecurityError& failure) {
       throw Error(ErrorCode::ServerRefused, fmt::format("cannot log in to {}: {}", name, failure.what()),
                   Hint{fmt::format("check {} and {}", kSaslKey, kPrincipalKey)});
@@ -183,11 +182,7 @@ Record Client::call(const std::string& method, const std::string& subject, const
     if (was_idle) continue;
     server = (server + 1) % servers.size();
     ++attempt;
-    const bool ends_round = attempt % servers.size() == 0 && attempt < attempts;
-    for (auto left = ends_round ? pause : 0ms; left > 0ms; left -= 50ms) {
-      cancellation_.check();
-      std::this_thread::sleep_for(std::min<std::chrono::milliseconds>(left, 50ms));
-    }
+    if (attempt % servers.size() == 0 && attempt < attempts) wait_out(pause, cancellation_);
   }
   std::vector<std::string> causes;
   for (const auto& [name, cause] : failures) causes.push_back(fmt::format("{} cannot be reached: {}", name, cause));
@@ -220,9 +215,8 @@ std::optional<Record> Client::find_table(const std::string& database, const std:
 
 Records Client::partitions_named(const catalog::Table& table, const Names& names) {
   Records all;
-  for (std::span rest = names; !rest.empty(); rest = rest.subspan(std::min(rest.size(), kBatch))) {
-    const std::span batch = rest.first(std::min(rest.size(), kBatch));
-    const Record arguments = Record::with(table.database, table.name, Names(batch.begin(), batch.end()));
+  for (const Names& batch : batches_of(names)) {
+    const Record arguments = Record::with(table.database, table.name, batch);
     std::ranges::move(call("get_partitions_by_names", subject_of(table), arguments)[kResult<Records>],
                       std::back_inserter(all));
   }

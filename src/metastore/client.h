@@ -19,6 +19,13 @@ class Connection;
 /// So many objects travel in one call.
 inline constexpr std::size_t kBatch = 300;
 
+template <typename Item>
+std::vector<std::vector<Item>> batches_of(const std::vector<Item>& items) {
+  std::vector<std::vector<Item>> batches((items.size() + kBatch - 1) / kBatch);
+  for (std::size_t index = 0; index < items.size(); ++index) batches[index / kBatch].push_back(items[index]);
+  return batches;
+}
+
 bool is_client_setting(std::string_view key);
 /// Reads `hive.metastore.uris`. Throws InvalidArgument.
 std::vector<net::Address> addresses_in(std::string_view uris);

@@ -138,8 +138,7 @@ Record Courier::alter(const Change& change, Record record) {
 
 void Courier::register_partitions(const Change& change, const Record& table_record) {
   const catalog::Table& table = change.after;
-  for (std::span rest = change.put; !rest.empty(); rest = rest.subspan(std::min(rest.size(), kBatch))) {
-    const std::span batch = rest.first(std::min(rest.size(), kBatch));
+  for (const std::vector<catalog::Partition>& batch : batches_of(change.put)) {
     Names names;
     for (const catalog::Partition& partition : batch) names.push_back(partition.name);
     std::map<std::string, Record> known;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "catalog/catalog.h"
 #include "metastore/wire.h"
@@ -16,6 +17,7 @@ bool is_statistic(std::string_view key);
 /// Whether dropping it takes more than removing its definition and its folders.
 bool has_more_than_files(const catalog::Table& table);
 
+std::vector<catalog::Column> columns_and_keys(const catalog::Table& table);
 /// Such as `EXTERNAL_TABLE`.
 std::string table_type(const catalog::Table& table);
 

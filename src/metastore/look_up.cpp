@@ -13,9 +13,8 @@ Records tables_in(Client& client, const std::string& database) {
   const std::string subject = fmt::format("the tables of `{}`", database);
   const Names names = client.call("get_all_tables", subject, Record::with(database))[kResult<Names>];
   Records all;
-  for (std::span rest = names; !rest.empty(); rest = rest.subspan(std::min(rest.size(), kBatch))) {
-    const std::span batch = rest.first(std::min(rest.size(), kBatch));
-    const Record request = Record::with(database, Names(batch.begin(), batch.end()), Client::capabilities());
+  for (const Names& batch : batches_of(names)) {
+    const Record request = Record::with(database, batch, Client::capabilities());
     const Record reply = client.call("get_table_objects_by_name_req", subject, Record::with(request));
     std::ranges::move(reply[kResult<Record>][at<Records>(1)], std::back_inserter(all));
   }

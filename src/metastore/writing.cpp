@@ -69,6 +69,12 @@ std::string folder_uri(const catalog::Partition& partition, const catalog::Table
 
 }  // namespace
 
+std::vector<catalog::Column> columns_and_keys(const catalog::Table& table) {
+  std::vector<catalog::Column> all = table.columns;
+  std::ranges::copy(table.partition_keys, std::back_inserter(all));
+  return all;
+}
+
 std::string table_type(const catalog::Table& table) {
   if (table.kind == catalog::Table::Kind::View) return "VIRTUAL_VIEW";
   return table.external || table.kind == catalog::Table::Kind::Topic ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
@@ -112,9 +118,7 @@ Record revised(Record record, const catalog::Table& before, const catalog::Table
     const bool stands_in = listed.size() == 1 && listed[0][wire::column::kName] == "col" &&
                            std::ranges::count(before.columns, "col", &catalog::Column::name) == 0;
     if (!stands_in) files.set(wire::storage::kColumns, records_of(after.columns));
-    std::vector<catalog::Column> all = after.columns;
-    std::ranges::copy(after.partition_keys, std::back_inserter(all));
-    if (after.unreadable.empty()) update_spark_columns(parameters, all);
+    if (after.unreadable.empty()) update_spark_columns(parameters, columns_and_keys(after));
   }
   if (after.location != before.location) {
     files.set(wire::storage::kLocation, storage::uri(after.location));

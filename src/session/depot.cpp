@@ -49,13 +49,10 @@ std::string Depot::locate(std::string_view text) const {
   return storage::locate(text, state_.settings.find("fs.defaultFS").value_or(""));
 }
 
-void Depot::recover() {
+void Depot::recover_if_due() {
+  if (shelf_.is_recovered.test_and_set() && (!has_metastore() || shelf_.catalog->errands().empty())) return;
   catalog().catch_up();
   lake().tidy(state_.notice_once());
-}
-
-void Depot::recover_if_due() {
-  if (!shelf_.is_recovered.test_and_set() || (has_metastore() && !shelf_.catalog->errands().empty())) recover();
 }
 
 }  // namespace dipper::session

@@ -30,9 +30,8 @@ class Depot {
   /// As `storage::locate`, with `fs.defaultFS`.
   [[nodiscard]] std::string locate(std::string_view text) const;
 
-  /// Gives the metastore what it still lacks, and settles the commits whose writers are gone. Failures give notices.
-  void recover();
-  /// Does that if this process has not, or if the metastore lacks something.
+  /// Gives the metastore what it still lacks, and settles the commits whose writers are gone. It does so at a
+  /// process's first statement, and whenever the metastore lacks something. Failures give notices.
   void recover_if_due();
 
  private:

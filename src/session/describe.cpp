@@ -28,8 +28,7 @@ using Detail = hiveql::DescribeTable::Detail;
 
 /// The columns that `*` gives, with their types as DESCRIBE spells them.
 std::vector<catalog::Column> visible_columns(State& state, const Table& table) {
-  std::vector<catalog::Column> declared = table.columns;
-  std::ranges::copy(table.partition_keys, std::back_inserter(declared));
+  const std::vector<catalog::Column> declared = metastore::columns_and_keys(table);
   std::vector<catalog::Column> columns;
   std::vector<Field> fields = visible_fields(state, table);
   state.access.keep_readable(table, fields);
@@ -171,9 +170,7 @@ void describe_rights(State& state, const Table& table, Description& description)
 
 std::vector<Field> visible_fields(State& state, const Table& table) {
   if (table.kind == Table::Kind::View || !table.unreadable.empty()) {
-    std::vector<catalog::Column> all = table.columns;
-    std::ranges::copy(table.partition_keys, std::back_inserter(all));
-    return fields_of(all);
+    return fields_of(metastore::columns_and_keys(table));
   }
   if (table.kind == Table::Kind::Files) return state.layout(table)->all_columns();
   const auto topic = state.compile(table);

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <random>
-#include <thread>
 
+#include "common/duration.h"
 #include "common/utf8.h"
 
 namespace dipper::storage {
-
-using namespace std::chrono_literals;
 
 Error Purpose::failure(ErrorCode code, std::string_view cause, std::string hint) const {
   return {code, utf8::repair(fmt::format("cannot {} {}: {}", verb, path, cause)), Hint{std::move(hint)}};
@@ -32,11 +30,7 @@ net::HttpReply Retries::run(const Purpose& purpose, const std::function<net::Htt
       if (retries == most_) throw purpose.failure(ErrorCode::ServerUnreachable, failure.what(), hint_);
     }
     // Clients that were throttled together must not come back together.
-    const auto end = std::chrono::steady_clock::now() + (pause * (50 + (std::random_device()() % 50)) / 100);
-    for (auto now = std::chrono::steady_clock::now(); now < end; now = std::chrono::steady_clock::now()) {
-      cancellation_.check();
-      std::this_thread::sleep_until(std::min(end, now + 50ms));
-    }
+    wait_out(pause * (50 + (std::random_device()() % 50)) / 100, cancellation_);
     pause = std::min<std::chrono::milliseconds>(pause * 2, first_pause_ * 32);
   }
 }

@@ -43,8 +43,7 @@ std::optional<std::string> read_file(storage::Storage& storage, const std::strin
 std::optional<std::string> read_location(std::string_view key, const std::string& location,
                                          const Properties& properties, const Cancellation& cancellation) {
   if (is_web_location(location)) return read_url(key, location, cancellation);
-  const std::string default_store = find_property(properties, "fs.defaultFS").value_or("");
-  return read_file(*storage::open_storage(properties, cancellation), storage::locate(location, default_store));
+  return read_file(*storage::open_storage(properties, cancellation), storage::locate(location));
 }
 
 bool is_web_location(std::string_view location) {

@@ -7,8 +7,8 @@
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 
+#include "common/duration.h"
 #include "common/property_file.h"
 #include "common/text.h"
 #include "common/utf8.h"
@@ -170,7 +170,7 @@ class Registry::Exchange {
                     fmt::format("cannot reach the schema registry at {}: {}", join(registry_.urls_, ","), cause),
                     Hint{"check dipper.schema.registry.url, or raise dipper.schema.registry.timeout.ms"});
       }
-      for (auto waited = 0ms; waited < pause; waited += 50ms, cancellation_.check()) std::this_thread::sleep_for(50ms);
+      wait_out(pause, cancellation_);
     }
   }
 
