@@ -149,6 +149,7 @@ class Kafka:
             "transaction.state.log.min.isr": 1,
             "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
+            "log.retention.ms": -1,  # Made-up records can be stamped long ago.
             **self.settings,
         }
         Path(self._config(node)).write_text("".join(f"{key}={value}\n" for key, value in settings.items()))

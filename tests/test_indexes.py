@@ -25,14 +25,14 @@ def fill(kafka, topic, numbers):
 
 @pytest.fixture(scope="module")
 def events(kafka):
-    kafka.create_topic("indexed", config={"retention.ms": "-1"})
+    kafka.create_topic("indexed")
     fill(kafka, "indexed", range(COUNT))
     return "indexed"
 
 
 @pytest.fixture
 def own_topic(kafka, table, new_topic):
-    topic = table(COLUMNS, new_topic(config={"retention.ms": "-1"}))
+    topic = table(COLUMNS, new_topic())
     fill(kafka, topic, range(5000))
     return topic
 

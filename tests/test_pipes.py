@@ -107,7 +107,7 @@ def test_pipe_keeps_its_time_zone_and_database(dipper, table):
     ],
 )
 def test_start_and_move(dipper, kafka, new_topic, table, place, first):
-    topic = table("n INT", new_topic(config={"retention.ms": "-1"}))
+    topic = table("n INT", new_topic())
     client = producer(kafka)
     for n in range(10):
         send(client, topic, [{"n": n}], timestamp=1000 + n)

@@ -14,7 +14,7 @@ from devtools.broker import wait_until
 from tests.harness import consume, producer, send
 
 P, O, T = "`__partition`", "`__offset`", "`__timestamp`"  # noqa: E741
-FOREVER = {"retention.ms": "-1", "message.timestamp.after.max.ms": str(2**63 - 1)}
+ANY_TIME = {"message.timestamp.after.max.ms": str(2**63 - 1)}
 BROKER_TIME = {"message.timestamp.type": "LogAppendTime"}
 SIGNS = {
     "=": operator.eq,
@@ -97,7 +97,7 @@ def fill_randomly(kafka, topic, chance):
 def test_random_predicates(kafka, dipper, new_topic, table, rounds, log):
     chance = random.Random(log)
     config = {"broker time": BROKER_TIME, "small segments": {"segment.ms": "5"}}.get(log, {})
-    topic = new_topic(partitions=4, config=FOREVER | config)
+    topic = new_topic(partitions=4, config=ANY_TIME | config)
     fill_randomly(kafka, topic, chance)
     if log in ("deleted head", "small segments"):
         for done in kafka.admin.delete_records([TopicPartition(topic, each, 13 + each) for each in range(3)]).values():
@@ -121,7 +121,7 @@ def test_random_predicates(kafka, dipper, new_topic, table, rounds, log):
 @pytest.fixture(scope="module")
 def ordered(kafka):
     """Two partitions, each with offsets 0 to 999 at the times 5000 to 5999."""
-    kafka.create_topic("ordered", 2, FOREVER)
+    kafka.create_topic("ordered", 2, ANY_TIME)
     client = producer(kafka)
     for n in range(2000):
         client.produce("ordered", f'{{"n":{n}}}', partition=n % 2, timestamp=5000 + n // 2)
@@ -198,7 +198,7 @@ def test_upper_time_bound_narrows_when_the_broker_stamps_records(kafka, dipper, 
 
 
 def test_upper_time_bound_is_sound_after_a_change_to_broker_time(kafka, dipper, new_topic, table):
-    topic = table("n INT", new_topic(config=FOREVER))
+    topic = table("n INT", new_topic(config=ANY_TIME))
     for timestamp in 9000, 1000:
         send(producer(kafka), topic, [{"n": timestamp}], timestamp=timestamp)
     entry = ConfigEntry("message.timestamp.type", "LogAppendTime", incremental_operation=AlterConfigOpType.SET)

@@ -24,7 +24,6 @@ WAYS = [
     "SET dipper.kafka.shortcuts=false; SET dipper.kafka.split.offsets=1500",
     "SET dipper.plan.copy=true; SET dipper.bad.records=skip",
 ]
-FOREVER = {"retention.ms": "-1"}
 WORDS = ["a/b", "café", "日本語", "😀!", 'say "hi"', "back\\slash", "tab\there", "line\nnext", "50%_off", "{k: [1, 2]}"]
 
 
@@ -185,7 +184,7 @@ def agree(dipper, rounds):
 
 
 def test_indexed_head_with_a_growing_tail_and_a_deleted_start(kafka, dipper, table, new_topic, agree):
-    topic = Topic(kafka, table(COLUMNS, new_topic(partitions=2, config=FOREVER)), seed=1)
+    topic = Topic(kafka, table(COLUMNS, new_topic(partitions=2)), seed=1)
     topic.write(20_000)
     dipper.answers(INDEXES)
     assert agree(topic, 80) < 0.75
@@ -198,7 +197,7 @@ def test_indexed_head_with_a_growing_tail_and_a_deleted_start(kafka, dipper, tab
 
 
 def test_topic_recreated_under_the_same_name(kafka, dipper, table, new_topic, agree):
-    topic = Topic(kafka, table(COLUMNS, new_topic(config=FOREVER)), seed=2)
+    topic = Topic(kafka, table(COLUMNS, new_topic()), seed=2)
     topic.write(5_000, partitions=1)
     dipper.answers(INDEXES)
     recreate(kafka, topic.name)
@@ -218,7 +217,7 @@ def test_compaction_after_indexing(kafka, dipper, table, new_topic, agree):
 
 
 def test_transactions_that_were_open_during_the_build(kafka, dipper, table, new_topic, agree):
-    topic = Topic(kafka, table(COLUMNS, new_topic(partitions=2, config=FOREVER)), seed=4)
+    topic = Topic(kafka, table(COLUMNS, new_topic(partitions=2)), seed=4)
     topic.write(4_500)
     writers = [producer(kafka, transactional_id=f"{topic.name}-{index}") for index in range(2)]
     for writer in writers:

@@ -108,7 +108,7 @@ def test_count_decompresses_nothing(kafka, dipper, table, new_topic):
 @pytest.fixture
 def readings(kafka, table, new_topic):
     """Partition p holds 3,000 + 1,000 p records, whose `n` is their offset."""
-    topic = table("n INT, meter STRING", new_topic(partitions=3, config={"retention.ms": "-1"}))
+    topic = table("n INT, meter STRING", new_topic(partitions=3))
     client = producer(kafka, batch_num_messages=100)
     for partition in range(3):
         for n in range(3000 + 1000 * partition):
