@@ -5,7 +5,7 @@ import tempfile
 import urllib.request
 from typing import Self
 
-from devtools.broker import free_ports, wait_until
+from devtools.loopback import free_ports, wait_until
 from devtools.toolchain import registry_jar
 
 

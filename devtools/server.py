@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from devtools.broker import free_ports, is_listening, wait_until
+from devtools.loopback import free_ports, is_listening, wait_until
 
 
 def fetch_page(url: str) -> str:

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Self
 
-from devtools.broker import free_ports, wait_until
+from devtools.loopback import free_ports, wait_until
 from devtools.server import fetch_page
 from devtools.toolchain import python_peers
 

@@ -10,6 +10,7 @@ from devtools.build import build
 from devtools.cache import ROOT
 
 UNIT = "unit"
+MOST_WORKERS = 4  # Each starts servers of its own.
 
 
 def parts() -> list[str]:
@@ -32,9 +33,12 @@ def _run_units(program: Path, long: bool) -> None:
 def run(names: list[str], preset: str | None, long: bool) -> None:
     """Unless a preset is given, the unit tests run under AddressSanitizer and UBSan, and the rest on a release."""
     os.environ["TSAN_OPTIONS"] = f'halt_on_error=1 suppressions="{ROOT / "tests" / "tsan.supp"}"'
+    os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"  # The library of faults is loaded before the sanitizer's.
     if UNIT in names:
         _run_units(build(preset or "asan", "unit_tests") / "unit_tests", long)
     if files := [f"tests/test_{name}.py" for name in names if name != UNIT]:
         programs = build()  # Spark's workers and the Python package always run the release.
         options = [f"--dipper={(build(preset) if preset else programs) / 'dipper'}", *(["--long"] if long else [])]
+        if len(files) > 1:
+            options += [f"--numprocesses={min(os.process_cpu_count() or 1, MOST_WORKERS)}", "--dist=loadfile"]
         subprocess.run([sys.executable, "-m", "pytest", *options, *files], cwd=ROOT, check=True)

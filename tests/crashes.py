@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import producer
 
 TABLES = """CREATE TABLE t (n INT) PARTITIONED BY (k INT); CREATE TABLE u (n INT);

@@ -13,7 +13,7 @@ from pathlib import Path
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from devtools.server import as_flags
 from devtools.toolchain import kafka_jars
 

@@ -12,8 +12,8 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
-from devtools.broker import wait_until
 from devtools.cache import ROOT
+from devtools.loopback import wait_until
 
 RECIPES = dict(re.findall(r"```properties\n# (.*?)\n(.*?)```", (ROOT / "docs/logins.md").read_text(), re.DOTALL))
 

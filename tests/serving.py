@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
 
-from devtools.broker import wait_until
 from devtools.clients import jdbc_command, postgres_tools, python_drivers
+from devtools.loopback import wait_until
 from devtools.server import Server
 from tests.harness import numbers
 

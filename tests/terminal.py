@@ -11,7 +11,7 @@ import termios
 
 import pyte
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 
 
 class Terminal:

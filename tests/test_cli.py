@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from devtools.broker import wait_until
 from devtools.cache import ROOT
+from devtools.loopback import wait_until
 from tests.proxy import FETCH, Proxy
 
 SAMPLE = """SELECT 1 AS n, 'a,"b"' AS s, array(1.5D) AS a UNION ALL SELECT 20, '日本', NULL ORDER BY n"""

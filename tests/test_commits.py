@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.crashes import CHANGES, OLD, TABLES, Paused, new_state
 from tests.harness import files_in, numbers
 from tests.peers import read_folder, write_parquet

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from devtools.broker import HANDLER, free_ports
+from devtools.broker import HANDLER
+from devtools.loopback import free_ports
 from tests.harness import CASES, files_in, producer, send
 from tests.peers import write_parquet
 

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.guarding import CHECKED, FAILURES, PLANTED, audit_records, denial, sessions
 from tests.harness import CASES, consume, producer, send
 from tests.serving import ask, postgres, pyhive, serve

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from devtools.broker import free_ports
 from devtools.lake.daemon import write_site
 from devtools.lake.proxy import HttpProxy, Reply
+from devtools.loopback import free_ports
 from tests.guarding import denial, sessions
 from tests.harness import Dipper
 from tests.serving import serve

@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import CASES, delete_head, files_in, producer, recreate, send
 
 COUNT, BLOCK = 20_000, 2048

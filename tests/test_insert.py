@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from devtools.broker import free_ports, wait_until
+from devtools.loopback import free_ports, wait_until
 from tests.harness import consume, java_tool, producer, send
 from tests.proxy import PRODUCE, Proxy
 from tests.schemas import from_avro, logical, record

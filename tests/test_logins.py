@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from confluent_kafka.admin import ResourcePatternType, ResourceType
 
-from devtools.broker import free_ports, wait_until
+from devtools.loopback import free_ports, wait_until
 from devtools.secured.cluster import KEY_PASSWORD, MARKER, PASSWORD, STORE_PASSWORD, secured_kafka
 from devtools.server import fetch_page
 from devtools.spark import descendants

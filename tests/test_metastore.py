@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from devtools.broker import HANDLER, free_ports
+from devtools.broker import HANDLER
 from devtools.lake.daemon import write_site
 from devtools.lake.metastore import Metastore
 from devtools.lake.proxy import ThriftProxy
+from devtools.loopback import free_ports
 from tests.crashes import CHANGES, INTO_FILES, kill_at_each_step, kill_runs
 from tests.guarding import CHECKED, denial, sessions
 from tests.harness import CASES, Dipper, files_in, producer, send

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from devtools.broker import free_ports
+from devtools.loopback import free_ports
 from devtools.secured.kdc import REALM
 from tests.guarding import CHECKED, PLANTED, audit_records, sessions
 from tests.harness import Dipper, files_in

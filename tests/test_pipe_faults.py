@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from devtools.broker import Kafka, wait_until
+from devtools.broker import Kafka
+from devtools.loopback import wait_until
 from tests.crashes import INTO_FILES, Writer, check_pipe_rows, kill_runs
 from tests.harness import consume, producer, send
 from tests.peers import read_folder

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from devtools.broker import wait_until
 from devtools.cache import ROOT
+from devtools.loopback import wait_until
 from tests.harness import add_partitions, consume, delete_head, files_in, producer, recreate, send
 from tests.peers import read_folder
 

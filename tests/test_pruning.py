@@ -10,7 +10,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import consume, producer, send
 
 P, O, T = "`__partition`", "`__offset`", "`__timestamp`"  # noqa: E741

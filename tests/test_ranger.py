@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.guarding import CHECKED, PLANTED, audit_records, denial, sessions
 from tests.ranger import HERE, RandomPolicies, allow, engine_jars, item, mask, policy, row_filter
 from tests.serving import serve

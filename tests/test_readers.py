@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from devtools.broker import Kafka, wait_until
+from devtools.broker import Kafka
+from devtools.loopback import wait_until
 from tests.harness import add_partitions, consume, delete_head, java_tool, producer, send
 from tests.proxy import API_VERSIONS, FETCH, LIST_OFFSETS, Proxy
 

@@ -12,7 +12,7 @@ import threading
 import pytest
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 
-from devtools.broker import free_ports, wait_until
+from devtools.loopback import free_ports, wait_until
 from tests.schemas import frame, record
 
 KEY = "dipper.schema.registry."

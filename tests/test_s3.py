@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from devtools.broker import free_ports, wait_until
 from devtools.lake.proxy import HttpProxy, Reply
 from devtools.lake.s3 import ACCESS_KEY, SECRET_KEY
+from devtools.loopback import free_ports, wait_until
 from tests.crashes import INTO_FILES, Writer, check_pipe_rows
 from tests.guarding import denial, sessions
 from tests.harness import files_in, numbers

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import add_partitions, consume, delete_head, producer, recreate, send
 
 COLUMNS = """id STRING, path STRING, n INT, big BIGINT, price DECIMAL(9,2), wide DECIMAL(30,1), ratio DOUBLE, small FLOAT,

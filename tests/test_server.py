@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import add_partitions, delete_head, numbers, producer, recreate, send
 from tests.proxy import API_VERSIONS, Proxy
 from tests.serving import ENDLESS, NUMBERS, ask, await_jobs, postgres, pyhive, serve

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import consume, numbers, producer, send
 from tests.proxy import FETCH, Proxy
 

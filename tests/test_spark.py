@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from devtools.broker import free_ports, wait_until
+from devtools.loopback import free_ports, wait_until
 from devtools.packages import RUNTIME
 from devtools.server import as_flags
 from devtools.spark import descendants

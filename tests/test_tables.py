@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 from tests.harness import files_in, numbers
 from tests.peers import pq, read_folder, write_parquet
 

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import Self
 
-from devtools.broker import free_ports, is_listening, wait_until
 from devtools.cache import cached
+from devtools.loopback import free_ports, is_listening, wait_until
 
 BASE = "dc=example,dc=com"
 PACKAGES = ("slapd", "libldap-2.*", "libltdl7", "libwrap0", "libargon2-1")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 from xml.sax.saxutils import escape
 
-from devtools.broker import wait_until
+from devtools.loopback import wait_until
 
 HERE = Path(__file__).parent
 OPENED = ("lang", "lang.reflect", "io", "net", "nio", "util", "util.concurrent", "util.concurrent.atomic", "util.regex")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtools.broker import free_ports, wait_until
 from devtools.lake.daemon import HERE, JAVA, Daemon, write_site
+from devtools.loopback import free_ports, wait_until
 from devtools.secured.kdc import REALM, Kdc
 from devtools.secured.stores import make_stores
 from devtools.toolchain import jars

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtools.broker import free_ports, is_listening
 from devtools.cache import ROOT
 from devtools.lake.daemon import HERE, JAVA, Daemon, write_site
+from devtools.loopback import free_ports, is_listening
 from devtools.secured.kdc import REALM, Kdc
 from devtools.toolchain import jars, python_peers
 

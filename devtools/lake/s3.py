@@ -5,9 +5,9 @@ import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtools.broker import free_ports, is_listening
 from devtools.conda import environment
 from devtools.lake.daemon import HERE, Daemon
+from devtools.loopback import free_ports, is_listening
 
 BUCKET = "lake"
 ACCESS_KEY = "writer"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from confluent_kafka.admin._scram import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from devtools.broker import Kafka, free_ports
+from devtools.broker import Kafka
+from devtools.loopback import free_ports
 from devtools.secured.kdc import REALM, Kdc
 from devtools.secured.stores import make_stores
 from devtools.secured.tokens import AUDIENCE, TokenServer

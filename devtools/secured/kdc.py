@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import Self
 
-from devtools.broker import free_ports, is_listening, wait_until
+from devtools.loopback import free_ports, is_listening, wait_until
 
 REALM = "EXAMPLE.COM"
 
