@@ -46,6 +46,7 @@ dipper_folder(capi USES session)
 dipper_folder(cli USES session LIBRARIES CLI11::CLI11 PkgConfig::libedit)
 dipper_folder(server USES session)
 dipper_thrift(server src/server/hive/wire.thrift)
+dipper_embed(src/server/web/assets.cpp ${PROJECT_SOURCE_DIR}/build/console)
 if(DIPPER_SANITIZERS)
   # Thrift's headers keep a type's byte in an enum before they check it.
   foreach(target net metastore server wire)

@@ -46,3 +46,10 @@ function(dipper_thrift folder idl)
   target_link_libraries(dipper_${name} PUBLIC PkgConfig::thrift)
   target_link_libraries(dipper_${folder} PRIVATE dipper_${name})
 endfunction()
+
+# Has a source hold the console's files, which ./dev has built into that folder.
+function(dipper_embed source folder)
+  file(GLOB files ${folder}/*)
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON OBJECT_DEPENDS "${files}"
+                                                   COMPILE_DEFINITIONS DIPPER_CONSOLE="${folder}")
+endfunction()

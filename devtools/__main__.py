@@ -15,20 +15,31 @@ def main() -> None:
     task = tasks.add_parser("demo", help="start Kafka and run queries on it")
     task.set_defaults(run=lambda _: demo.run())
 
+    task = tasks.add_parser("console", aliases=["kafka"], help="serve the demo's data and the console until Ctrl-C")
+    task.add_argument("--port", type=int, default=9092, help="the broker's")
+    task.add_argument("--web-port", type=int, default=10002)
+    task.add_argument("--picture", action="store_true", help="only take the manual's picture of it")
+    task.set_defaults(run=lambda given: demo.play(given.port, given.web_port, given.picture))
+
     task = tasks.add_parser("test", help="run the tests, or some parts of them")
     task.add_argument("names", nargs="*", choices=test.parts(), metavar="NAME", help=", ".join(test.parts()))
     task.add_argument("--preset", choices=build.PRESETS, help="run every part on this build")
     task.add_argument("--long", action="store_true", help="run many more rounds of the random tests")
-    task.set_defaults(run=lambda given: test.run(given.names or test.parts(), given.preset, given.long))
+    task.add_argument("--screenshots", metavar="DIR", help="save pictures of the console's pages there")
+    task.add_argument("--record-home", action="store_true", help="add this version's home to the cases")
+    task.set_defaults(run=test.run)
 
     task = tasks.add_parser("build", help="build build/bin/dipper")
     task.add_argument("preset", nargs="?", default="release", choices=build.PRESETS)
     task.set_defaults(run=lambda given: build.build(given.preset))
 
-    task = tasks.add_parser("wheel", help="build the Python package into build/dist")
+    task = tasks.add_parser("package", help="build the archive, the conda package and the wheel into build/dist")
+    task.set_defaults(run=lambda _: build.package())
+
+    task = tasks.add_parser("wheel", help="build only the wheel")
     task.set_defaults(run=lambda _: build.wheel())
 
-    task = tasks.add_parser("lint", help="run clang-format, ruff, mypy and clang-tidy")
+    task = tasks.add_parser("lint", help="run clang-format, ruff, mypy, Biome, tsc and clang-tidy")
     task.add_argument("parts", nargs="*", choices=lint.PARTS)
     task.add_argument("--fix", action="store_true", help="reformat the files")
     task.set_defaults(run=lambda given: lint.run(given.parts or list(lint.PARTS), given.fix))
@@ -43,10 +54,6 @@ def main() -> None:
     task.set_defaults(
         run=lambda given: bench.run(given.parts or list(bench.PARTS), given.records, given.rounds, given.peers)
     )
-
-    task = tasks.add_parser("kafka", help="run a local broker with sample data until Ctrl-C")
-    task.add_argument("--port", type=int, default=9092)
-    task.set_defaults(run=lambda given: demo.play(given.port))
 
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that brokers are stopped too.

@@ -33,6 +33,8 @@ class Kafka:
         # Broker 0's further listeners, each with its protocol and its port on localhost.
         self.listeners: dict[str, tuple[str, int]] = {}
         self.java_options: list[str] = []
+        # What `keep_data` left, to begin with.
+        self.earlier_data: Path | None = None
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
@@ -72,6 +74,12 @@ class Kafka:
         process = self._processes.pop(node)
         process.kill()
         process.wait()
+
+    def keep_data(self, folder: Path) -> None:
+        """Stops a lone broker cleanly, and copies its topics."""
+        self._processes[0].terminate()
+        self._processes.pop(0).wait()
+        shutil.copytree(self._folder / "0", folder)
 
     def create_topic(
         self, name: str, partitions: int = 1, config: Mapping[str, str] | None = None, replicas: list[int] | None = None
@@ -131,6 +139,9 @@ class Kafka:
             **self.settings,
         }
         Path(self._config(node)).write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        if self.earlier_data:
+            shutil.copytree(self.earlier_data, self._folder / str(node))
+            return
         command = self._java("kafka.tools.StorageTool", "format", "-t", cluster_id, "-c", self._config(node))
         subprocess.run(command, check=True, capture_output=True)
 

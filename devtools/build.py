@@ -5,8 +5,11 @@ import platform
 import subprocess
 from pathlib import Path
 
+from devtools import console
 from devtools.cache import ROOT
-from devtools.packages import build_runtime, build_wheel
+from devtools.release.archive import build_archives
+from devtools.release.runtime import build_runtime
+from devtools.release.wheel import build_wheel
 from devtools.toolchain import duckdb_headers
 
 PRESETS = ("release", "asan", "tsan")
@@ -17,6 +20,7 @@ def configure(preset: str = "release") -> Path:
     """Returns the preset's build folder."""
     os.environ["DIPPER_TARGET"] = f"{platform.machine()}-conda-linux-gnu"
     os.environ["DIPPER_DUCKDB_HEADERS"] = str(duckdb_headers())
+    console.build()
     subprocess.run(["cmake", "--preset", preset], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
     return ROOT / "build" if preset == "release" else ROOT / "build" / preset
 
@@ -36,3 +40,8 @@ def build(preset: str = "release", *targets: str) -> Path:
 def wheel() -> Path:
     build("release", "dipper", "libdipper")
     return build_wheel()
+
+
+def package() -> None:
+    for made in wheel(), *build_archives():
+        print(f"{made.stat().st_size / 1e6:4.0f} MB  {made.relative_to(ROOT)}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 import sys
@@ -30,15 +31,15 @@ def _micromamba() -> str:
     return shutil.which("micromamba") or str(cached("micromamba", "", _install_micromamba) / "prefix/bin/micromamba")
 
 
+def create(prefix: Path, *what: str | Path) -> None:
+    packages = Path(os.environ["DIPPER_CACHE"], "mamba")
+    options = ["--yes", "--quiet", "--root-prefix", str(packages), "--prefix", str(prefix)]
+    subprocess.run([_micromamba(), "create", *options, *what], check=True, stdout=sys.stderr)
+
+
 def environment(name: str, specification: Path) -> Path:
     """Returns the prefix of the environment that the file describes."""
-
-    def create(prefix: Path) -> None:
-        packages = prefix.parent / "mamba"
-        options = ["--yes", "--quiet", "--root-prefix", str(packages), "--prefix", str(prefix)]
-        subprocess.run([_micromamba(), "create", *options, "--file", specification], check=True, stdout=sys.stderr)
-
-    return cached(name, specification.read_text(), create)
+    return cached(name, specification.read_text(), lambda prefix: create(prefix, "--file", specification))
 
 
 if __name__ == "__main__":

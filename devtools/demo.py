@@ -1,20 +1,19 @@
 """Starts a broker with made-up data, and runs queries on it or leaves it to play with."""
 
 import json
-import random
-import signal
+import re
 import subprocess
+import sys
 import tempfile
 import time
 
-from confluent_kafka import Producer
-
 from devtools.broker import Kafka
+from devtools.browser import chromium
 from devtools.build import DIPPER, build
-
-ORDERS = 200_000
-SHOPS = {"osl": "Oslo", "lyo": "Lyon", "krk": "Kraków", "opo": "Porto"}
-PRICES = {"tea": 3.5, "jam": 4.25, "oil": 11.99, "rye": 2.8, "figs": 6.4}
+from devtools.cache import ROOT
+from devtools.loopback import is_listening
+from devtools.sample import Orders
+from devtools.server import Server
 
 QUERIES = {
     "Find one record": "SELECT order_id, product, qty, `__partition`, `__offset`\nFROM orders WHERE order_id = 123456",
@@ -32,35 +31,10 @@ QUERIES = {
     ),
 }
 
-
-def load(kafka: Kafka) -> list[str]:
-    """Fills the topics with a day of orders, and returns the statements that declare their tables."""
-    kafka.create_topic("orders", 4)
-    kafka.create_topic("shops")
-    producer = Producer(
-        {"bootstrap.servers": kafka.servers, "compression.type": "lz4", "queue.buffering.max.messages": ORDERS * 2}
-    )
-    for shop, city in SHOPS.items():
-        producer.produce("shops", json.dumps({"id": shop, "city": city}))
-    chance = random.Random(1)
-    now = time.time()
-    for number in range(ORDERS):
-        product, price = chance.choice(list(PRICES.items()))
-        order = {
-            "order_id": number,
-            "shop": chance.choice(list(SHOPS)),
-            "product": product,
-            "qty": chance.randint(1, 9),
-            "price": price,
-        }
-        producer.produce(
-            "orders", json.dumps(order), str(number), timestamp=int((now - 86400 * (1 - number / ORDERS)) * 1000)
-        )
-    producer.flush()
-    return [
-        kafka.table("orders", "order_id BIGINT, shop STRING, product STRING, qty INT, price DECIMAL(8,2)"),
-        kafka.table("shops", "id STRING, city STRING"),
-    ]
+UPKEEP = """
+CREATE INDEX by_id ON TABLE orders (order_id) EVERY 1 MINUTES;
+CREATE TABLE sales (order_id BIGINT, product STRING, revenue DECIMAL(12,2)) PARTITIONED BY (shop STRING);
+CREATE PIPE archiving EVERY 1 MINUTES AS INSERT INTO sales SELECT order_id, product, qty * price, shop FROM orders"""
 
 
 def show(home: str, sql: str) -> None:
@@ -72,24 +46,43 @@ def show(home: str, sql: str) -> None:
 
 
 def run() -> None:
-    build()
+    build("release", "dipper", "libdipper")
     print("Starting Kafka and loading a day of made-up orders.\n", flush=True)
     with Kafka() as kafka, tempfile.TemporaryDirectory() as home:
-        for statement in load(kafka):
+        for statement in Orders(kafka).load():
             show(home, statement)
         for title, query in QUERIES.items():
             print(f"\n-- {title}")
             show(home, query)
-    print("\nTo try your own queries on this data, run ./dev kafka.")
+    print("\nTo open the console on this data, run ./dev console, and go to http://localhost:10002")
 
 
-def play(port: int) -> None:
-    build()
+def take_picture(url: str) -> None:
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 860}, timezone_id="UTC")
+        page.goto(f"{url}/#/table?in=default&name=orders&view=search")
+        page.get_by_label("Text", exact=True).fill("refund")
+        page.get_by_role("combobox", name="In", exact=True).select_option("note")
+        page.get_by_role("button", name="Search").click()
+        page.get_by_role("button", name="Columns of orders").first.click()
+        page.get_by_text(re.compile(r"^\d,\d+ records")).wait_for()
+        page.get_by_role("gridcell", name="came late").first.wait_for()
+        page.screenshot(path=ROOT / "docs/console.png")
+
+
+def play(port: int, web_port: int, only_picture: bool) -> None:
+    for flag, wanted in ("--port", port), ("--web-port", web_port):
+        if is_listening(wanted):
+            sys.exit(f"dev: the port {wanted} is taken; give another with {flag}")
+    build("release", "dipper", "libdipper")
     with Kafka(port=port) as kafka, tempfile.TemporaryDirectory() as home:
-        subprocess.run([DIPPER, "--home", home, "-e", ";".join(load(kafka))], check=True)
-        print(f"Kafka is listening on {kafka.servers}, with the tables orders and shops. In another terminal:\n")
-        print(
-            f"  {DIPPER} --home {home} -e 'SELECT * FROM orders LIMIT 5'\n\nCtrl-C stops it and deletes the data.",
-            flush=True,
-        )
-        signal.pause()
+        orders = Orders(kafka)
+        subprocess.run([DIPPER, "--home", home, "-e", ";".join([*orders.load(), UPKEEP])], check=True)
+        with Server([DIPPER, "--home", home, "-b", kafka.servers], web_port=web_port):
+            if only_picture:
+                return take_picture(f"http://localhost:{web_port}")
+            print(f"\nThe console is at http://localhost:{web_port}, and new orders keep coming. For a shell:\n")
+            print(f"  {DIPPER} -b localhost:{port} --home {home}\n\nCtrl-C stops it and deletes the data.", flush=True)
+            while True:
+                orders.send(time.time())
+                time.sleep(0.4)

@@ -6,11 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from devtools import console
 from devtools.build import configure
 from devtools.cache import ROOT
 from devtools.conda import environment
 
-PARTS = ("format", "python", "tidy")
+PARTS = ("format", "python", "console", "tidy")
 
 
 def sources(*patterns: str) -> list[str]:
@@ -33,6 +34,9 @@ def run(parts: list[str], fix: bool) -> None:
         tool("ruff", "format", *([] if fix else ["--check"]))
         tool("ruff", "check", *(["--fix"] if fix else []))
         tool("mypy", "--python-executable", sys.executable)
+    if "console" in parts:
+        print("lint: biome and tsc", flush=True)
+        console.lint(fix)
     if "tidy" in parts:
         folder = configure("unity")
         compiler = json.loads((folder / "compile_commands.json").read_text())[0]["command"].split()[0]

@@ -26,15 +26,20 @@ class Server:
     """All its doors are open, except the metastore's. Leaving it checks that SIGTERM ends it cleanly."""
 
     def __init__(
-        self, command: Sequence[str | Path], settings: Mapping[str, object] | None = None, **environment: str
+        self,
+        command: Sequence[str | Path],
+        settings: Mapping[str, object] | None = None,
+        environment: Mapping[str, str] | None = None,
+        web_port: int | None = None,
     ) -> None:
         self.port, self.http_port, self.pg_port, self.web_port = free_ports(4)
+        self.web_port = web_port or self.web_port
         doors = {"hive.server2.transport.mode": "all", "hive.server2.thrift.http.port": self.http_port}
         self.command = [*command, "serve", f"--port={self.port}", f"--pg-port={self.pg_port}"]
         self.command.append(f"--web-port={self.web_port}")
         for key, value in {**doors, **(settings or {})}.items():
             self.command += ["--hiveconf", f"{key}={value}"]
-        self._environment = {**os.environ, "TZ": "UTC", **environment}
+        self._environment = {**os.environ, "TZ": "UTC", **(environment or {})}
 
     def __enter__(self) -> Self:
         self._log = tempfile.NamedTemporaryFile(suffix=".log")

@@ -1,5 +1,6 @@
 """Builds and runs the tests."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -30,15 +31,19 @@ def _run_units(program: Path, long: bool) -> None:
         list(pool.map(run_shard, range(shards)))
 
 
-def run(names: list[str], preset: str | None, long: bool) -> None:
+def run(given: argparse.Namespace) -> None:
     """Unless a preset is given, the unit tests run under AddressSanitizer and UBSan, and the rest on a release."""
+    names, preset = given.names or parts(), given.preset
     os.environ["TSAN_OPTIONS"] = f'halt_on_error=1 suppressions="{ROOT / "tests" / "tsan.supp"}"'
     os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"  # The library of faults is loaded before the sanitizer's.
     if UNIT in names:
-        _run_units(build(preset or "asan", "unit_tests") / "unit_tests", long)
+        _run_units(build(preset or "asan", "unit_tests") / "unit_tests", given.long)
     if files := [f"tests/test_{name}.py" for name in names if name != UNIT]:
         programs = build()  # Spark's workers and the Python package always run the release.
-        options = [f"--dipper={(build(preset) if preset else programs) / 'dipper'}", *(["--long"] if long else [])]
+        options = [f"--dipper={(build(preset) if preset else programs) / 'dipper'}"]
+        options += ["--long"] * given.long + ["--record-home"] * given.record_home
+        if given.screenshots:
+            options.append(f"--screenshots={Path(given.screenshots).resolve()}")
         if len(files) > 1:
             options += [f"--numprocesses={min(os.process_cpu_count() or 1, MOST_WORKERS)}", "--dist=loadfile"]
         subprocess.run([sys.executable, "-m", "pytest", *options, *files], cwd=ROOT, check=True)

@@ -1,6 +1,7 @@
 """What the build and the tests need beyond the conda environment."""
 
 import hashlib
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -22,23 +23,51 @@ PEERS = ("pyspark==4.3.0", "pyarrow==25.*")
 REGISTRY = "io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all"
 
 
-def duckdb_headers() -> Path:
-    """DuckDB's headers, which its conda package lacks, taken from its source distribution."""
+def duckdb_source() -> Path:
+    """The archive of DuckDB's source distribution."""
+    name = f"duckdb-{DUCKDB_VERSION}.tar.gz"
 
     def fetch(folder: Path) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            download = ["download", "--quiet", "--no-deps", "--no-binary", "duckdb", "--dest", scratch]
-            subprocess.run([sys.executable, "-m", "pip", *download, f"duckdb=={DUCKDB_VERSION}"], check=True)
-            archive = Path(scratch, f"duckdb-{DUCKDB_VERSION}.tar.gz")
-            if hashlib.sha256(archive.read_bytes()).hexdigest() != DUCKDB_SHA256:
-                sys.exit(f"dev: {archive.name} does not have the expected checksum")
-            with tarfile.open(archive) as tar:
-                for source, target in DUCKDB_HEADERS.items():
-                    prefix = f"duckdb-{DUCKDB_VERSION}/external/duckdb/{source}/"
-                    headers = [m.replace(name=m.name.removeprefix(prefix)) for m in tar if m.name.startswith(prefix)]
-                    tar.extractall(folder / target, headers, filter="data")
+        download = ["download", "--quiet", "--no-deps", "--no-binary", "duckdb", "--dest", str(folder)]
+        subprocess.run([sys.executable, "-m", "pip", *download, f"duckdb=={DUCKDB_VERSION}"], check=True)
+        if hashlib.sha256((folder / name).read_bytes()).hexdigest() != DUCKDB_SHA256:
+            sys.exit(f"dev: {name} does not have the expected checksum")
 
-    return cached("duckdb-headers", f"{DUCKDB_SHA256} {DUCKDB_HEADERS}", fetch)
+    return cached("duckdb-source", DUCKDB_SHA256, fetch) / name
+
+
+def duckdb_headers() -> Path:
+    """DuckDB's headers, which its conda package lacks."""
+
+    def unpack(folder: Path) -> None:
+        with tarfile.open(duckdb_source()) as tar:
+            for source, target in DUCKDB_HEADERS.items():
+                prefix = f"duckdb-{DUCKDB_VERSION}/external/duckdb/{source}/"
+                headers = [m.replace(name=m.name.removeprefix(prefix)) for m in tar if m.name.startswith(prefix)]
+                tar.extractall(folder / target, headers, filter="data")
+
+    return cached("duckdb-headers", f"{DUCKDB_SHA256} {DUCKDB_HEADERS}", unpack)
+
+
+def debian_package(name: str) -> Path:
+    """The root of a copy of one of Debian's packages, for a program that conda-forge lacks. It needs no rights."""
+
+    def fetch(folder: Path) -> None:
+        if not shutil.which("apt-get"):
+            sys.exit(f"dev: this needs {name}; install your system's package of it")
+        for partial in "lists/partial", "archives/partial":
+            (folder / partial).mkdir(parents=True)
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder / 'lists'}", f"-oDir::Cache={folder}"]
+        apt += ["-oDebug::NoLocking=true"]
+        subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
+        download = ["install", "--download-only", "--reinstall", "--no-install-recommends", name]
+        subprocess.run([*apt, *download], check=True, stdout=sys.stderr)
+        for package in folder.glob("archives/*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
+        for spent in "lists", "archives":
+            shutil.rmtree(folder / spent)
+
+    return cached(name, "with the libraries that this system lacks", fetch)
 
 
 def python_packages(name: str, *packages: str) -> Path:

@@ -15,6 +15,8 @@ from tests.serving import TABLES, serve
 
 def pytest_addoption(parser):
     parser.addoption("--dipper", default=str(DIPPER), help="the program to test")
+    parser.addoption("--screenshots", help="a folder for pictures of the console's pages")
+    parser.addoption("--record-home", action="store_true", help="add this version's home to the cases")
     parser.addoption("--long", action="store_true", help="run many more rounds of the random tests")
 
 
@@ -52,8 +54,8 @@ def kafka():
 
 
 @pytest.fixture(scope="session")
-def registry():
-    with Registry() as server:
+def registry(tmp_path_factory):
+    with Registry(tmp_path_factory.mktemp("registry")) as server:
         yield server
 
 

@@ -124,7 +124,9 @@ def numbers(count, alias="numbers"):
 
 def producer(kafka, **settings):
     named = {key.replace("_", "."): value for key, value in settings.items()}
-    return Producer({"bootstrap.servers": kafka.servers, "queue.buffering.max.messages": 1_000_000, **named})
+    # A new topic's leader can refuse the first batch, which would then follow the second.
+    usual = {"max.in.flight": 1, "queue.buffering.max.messages": 1_000_000}
+    return Producer({"bootstrap.servers": kafka.servers, **usual, **named})
 
 
 def send(client, topic, values, **options):

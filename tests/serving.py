@@ -62,7 +62,7 @@ CREATE TABLE numbers AS SELECT n FROM {numbers(NUMBERS)};
 
 
 def serve(dipper, settings=None, *flags, **environment):
-    return Server(dipper.command(*flags), settings, **dipper.environment | environment)
+    return Server(dipper.command(*flags), settings, dipper.environment | environment)
 
 
 def hive_url(server, options="", database="default", host="localhost"):

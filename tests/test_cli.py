@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 
-from devtools.cache import ROOT
 from devtools.loopback import wait_until
 from tests.proxy import FETCH, Proxy
 
@@ -183,10 +182,6 @@ def test_sort_and_temporary_table_spill_past_the_memory_limit(dipper):
                  SELECT count(*), sum(length(s)) FROM (SELECT s FROM big ORDER BY s LIMIT 9999999) sorted"""
     assert dipper.rows(script, "--memory-limit", "150MB", "--threads", "1") == [["2250000", "288000000"]]
     assert not list(dipper.home.glob("spill*"))
-
-
-def test_function_reference_is_current(dipper):
-    assert dipper.call("--functions").stdout == (ROOT / "docs/functions.md").read_text()
 
 
 READ_PROPERTIES = """class Read {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from devtools.lake.daemon import write_site
+from devtools.daemon import write_site
 from devtools.lake.proxy import HttpProxy, Reply
 from devtools.loopback import free_ports
 from tests.guarding import denial, sessions

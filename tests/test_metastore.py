@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from devtools.broker import HANDLER
-from devtools.lake.daemon import write_site
+from devtools.daemon import write_site
 from devtools.lake.metastore import Metastore
 from devtools.lake.proxy import ThriftProxy
 from devtools.loopback import free_ports

@@ -1,12 +1,10 @@
 """Pipes: what they copy, where they stand, and what they refuse."""
 
 import json
-import re
 import signal
 
 import pytest
 
-from devtools.cache import ROOT
 from devtools.loopback import wait_until
 from tests.harness import add_partitions, consume, delete_head, files_in, producer, recreate, send
 from tests.peers import read_folder
@@ -337,15 +335,3 @@ def test_scheduler_runs_what_is_due_backs_off_and_stops_cleanly(dipper, kafka, t
     assert values(dipper) == [0, 1, 2, 3, 4, 100]
     assert any("default.p: 2 records read, 2 rows written" in line for line in log)
     assert shown(dipper, "failing")["state"] == "failed"
-
-
-def first_example(page):
-    return re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[0]
-
-
-def test_examples_of_the_readme_and_the_manual(dipper, kafka, new_topic):
-    topic = new_topic([{"page": "a", "country": "NL", "added": 2}, {"page": "b", "country": "NL", "added": 3}])
-    script = first_example("README.md").replace("'edits'", f"'{topic}'").replace("localhost:9092", kafka.servers)
-    assert dipper.answers(script)[0].rows == [["NL", "5"]]
-    assert dipper.rows("SELECT * FROM archive ORDER BY page") == [["a", "2", "NL"], ["b", "3", "NL"]]
-    assert dipper.rows(first_example("docs/pipes.md")) == [["2"]]

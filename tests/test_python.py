@@ -21,7 +21,7 @@ import pytest
 from devtools.build import wheel
 from devtools.cache import ROOT
 from tests.clustered import ORDERS, stock
-from tests.harness import Dipper, numbers, producer, send
+from tests.harness import Dipper, numbers
 from tests.peers import pa, spark_session
 from tests.serving import ENDLESS, EVERY_TYPE, NUMBERS, STORED, TEXT, UNSTORED
 
@@ -59,10 +59,10 @@ def run_script(environment, script, folder, **options):
     return subprocess.Popen(command, cwd=folder, env=clean, stdout=subprocess.PIPE, text=True, **options)
 
 
-def test_the_readmes_query_gives_a_frame_with_only_the_wheels_libraries(environment, kafka, tmp_path):
-    kafka.create_topic("edits")
-    send(producer(kafka), "edits", [{"country": "NO", "added": 3}, {"country": "NO", "added": 4}])
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+def test_the_manuals_query_gives_a_frame_with_only_the_wheels_libraries(environment, kafka, new_topic, tmp_path):
+    topic = new_topic([{"country": "NO", "added": 3}, {"country": "NO", "added": 4}])
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    example = example.replace("edits", topic)
     script = f"""import pandas, pyarrow\n{example.replace("localhost:9092", kafka.servers)}
 print(frame.to_json(orient="values")); print(open("/proc/self/maps").read())"""
     with run_script(environment, script, tmp_path) as process:

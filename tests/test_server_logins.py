@@ -395,3 +395,25 @@ def test_unsafe_settings_stop_the_start(by_file, by_ldap, kdc, kerberos, stocked
         ({**tls, "hive.server2.keystore.password": "wrong"}, "hive.server2.keystore.password"),
     ]:
         assert cause in refusal_at_start(stocked, settings)
+
+
+def curl(server, *options, scheme="http", path="/api/v1/query"):
+    url = f"{scheme}://localhost:{server.web_port}{path}"
+    return subprocess.run(["curl", "-sS", *options, url], capture_output=True, text=True).stdout
+
+
+def test_the_web_port_has_the_same_tls_and_directory(by_ldap, tls, stores, stocked):
+    asking = ["--cacert", stores / "ca.pem", "-d", "SELECT current_user() AS u"]
+    with serve(stocked, by_ldap | tls) as server:
+        assert '{"u":"ann"}' in curl(server, *asking, "-u", "ann:ann-marker", scheme="https")
+        assert "password is wrong" in curl(server, *asking, "-u", "ann:other", scheme="https")
+        assert "need TLS" in curl(server, *asking, "-u", "ann:ann-marker")
+        assert curl(server, path="/healthz") == "ok\n"
+
+
+def test_the_web_port_takes_a_ticket(kerberos, kdc, stocked):
+    asking = ["--negotiate", "-u", ":", "-d", "SELECT current_user() AS u"]
+    with serve(stocked, kerberos) as server:
+        assert "no Negotiate credentials" in curl(server, *asking)
+        subprocess.run(["kinit", "-kt", keytab(kdc, "ann"), "ann"], check=True)
+        assert '{"u":"ann"}' in curl(server, *asking)

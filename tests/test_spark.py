@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from devtools.loopback import free_ports, wait_until
-from devtools.packages import RUNTIME
+from devtools.release.runtime import RUNTIME
 from devtools.server import as_flags
 from devtools.spark import descendants
 from tests.clustered import ORDERS, QUERIES, SMALL_TASKS, is_alive, spark_events, stock

@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import cluster, lake, pipes, policies, search, server, tables, topics
+from devtools.bench import cluster, lake, pipes, policies, release, search, server, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -26,6 +26,8 @@ PARTS = {
     "server": server.server,
     "crowd": server.crowd,
     "policies": policies.policies,
+    "release": release.release,
+    "console": release.console,
     # These come last, since this process grows in them, and a program's peak counts from that of its parent.
     "cluster": cluster.cluster,
     "shuffles": cluster.shuffles,

@@ -1,6 +1,7 @@
 """The commands that run other programs, each with as many threads as Dipper gets."""
 
 import os
+import platform
 import shlex
 import shutil
 import sys
@@ -10,14 +11,16 @@ from devtools.bench.timing import Command
 from devtools.bench.workload import AGGREGATE, THREADS, Bench
 from devtools.conda import environment
 from devtools.spark import spark_home
-from devtools.toolchain import jars
+from devtools.toolchain import debian_package, jars
 
 HERE = Path(__file__).parent
 
 
-def require_kcat() -> None:
-    if not shutil.which("kcat"):
-        raise SystemExit("dev: this part compares with kcat: install it, or name the other parts")
+def kcat() -> str:
+    """The start of a shell's command."""
+    root = Path("/") if shutil.which("kcat") else debian_package("kcat")
+    libraries = root / f"usr/lib/{platform.machine()}-linux-gnu"
+    return shutil.which("kcat") or shlex.join(["env", f"LD_LIBRARY_PATH={libraries}", str(root / "usr/bin/kcat")])
 
 
 def duckdb(sql: str) -> Command:
@@ -50,15 +53,14 @@ def spark_submit(bench: Bench, script: str, *arguments: str | Path) -> Command:
 
 def aggregates(bench: Bench) -> dict[str, Command]:
     """Each gives the rows of AGGREGATE, and decodes only its two fields."""
-    require_kcat()
     query = AGGREGATE.format("events")
     tuning = "-X fetch.wait.max.ms=5 -X queued.min.messages=1000000"
-    kcat = f"kcat -b {bench.kafka.servers} -C -t {bench.events} -e -q {tuning}"
+    consumer = f"{kcat()} -b {bench.kafka.servers} -C -t {bench.events} -e -q {tuning}"
     lines = "read_json('/dev/stdin', format = 'newline_delimited', columns = {country: 'VARCHAR', added: 'INT'})"
     flink = ["java", "-Xmx4g", "-XX:+UseParallelGC", f"-Djava.io.tmpdir={bench.folder}"]
     flink += ["-cp", f"{jars('flink', HERE / 'flink/pom.xml')}/*", str(HERE / "flink/Aggregate.java")]
     return {
         "Spark SQL 4.3.0": spark_submit(bench, "spark_query.py", query),
         "Flink SQL 2.2.0": [*flink, bench.kafka.servers, bench.events, query, str(THREADS)],
-        "kcat | duckdb": ["sh", "-c", f"{kcat} | {shlex.join(map(str, duckdb(AGGREGATE.format(lines))))}"],
+        "kcat | duckdb": ["sh", "-c", f"{consumer} | {shlex.join(map(str, duckdb(AGGREGATE.format(lines))))}"],
     }

@@ -1,6 +1,6 @@
 """Scans against the best hand-written librdkafka consumer, and copies against kcat."""
 
-from devtools.bench.peers import require_kcat
+from devtools.bench.peers import kcat
 from devtools.bench.timing import Command, compare, measure, report
 from devtools.bench.workload import AGGREGATE, COLUMNS, NAMES, PARTITIONS, Bench
 from devtools.build import DIPPER
@@ -59,7 +59,7 @@ def secured(bench: Bench) -> None:
 
 def formats(bench: Bench) -> None:
     commands = {"json": bench.dipper(AGGREGATE.format(bench.events))}
-    with Registry() as registry:
+    with Registry(bench.folder / "registry") as registry:
         for name in "avro", "protobuf":
             framing = {"dipper.format": name, "dipper.schema.registry.url": registry.url}
             bench.declare(name, properties={**framing, "kafka.producer.batch.size": "131072"})
@@ -69,10 +69,9 @@ def formats(bench: Bench) -> None:
 
 
 def copy(bench: Bench) -> None:
-    require_kcat()
     servers = f"-b {bench.kafka.servers}"
     commands: dict[str, Command] = {
-        "kcat": ["sh", "-c", f"kcat {servers} -C -t {bench.events} -e -q | kcat {servers} -P -t copy0 -z lz4"],
+        "kcat": ["sh", "-c", f"{kcat()} {servers} -C -t {bench.events} -e -q | {kcat()} {servers} -P -t copy0 -z lz4"],
         "dipper, bytes": bench.dipper(
             copying("`__key`, `__partition`, `__timestamp`, `__headers`, `__value`", "copy1")
         ),

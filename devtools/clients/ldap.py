@@ -1,17 +1,14 @@
 """A real OpenLDAP server on loopback."""
 
 import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import Self
 
-from devtools.cache import cached
 from devtools.loopback import free_ports, is_listening, wait_until
+from devtools.toolchain import debian_package
 
 BASE = "dc=example,dc=com"
-PACKAGES = ("slapd", "libldap-2.*", "libltdl7", "libwrap0", "libargon2-1")
 
 CONFIGURATION = """\
 include {schemas}/core.schema
@@ -31,21 +28,7 @@ access to * by users read by anonymous auth
 
 def _installation() -> Path:
     """The root of the system's slapd, or of a copy of Debian's. conda-forge builds only OpenLDAP's clients."""
-
-    def fetch(folder: Path) -> None:
-        (folder / "lists/partial").mkdir(parents=True)
-        apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder / 'lists'}", f"-oDir::Cache={folder}"]
-        subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
-        subprocess.run([*apt, "download", *PACKAGES], cwd=folder, check=True, stdout=sys.stderr)
-        for package in folder.glob("*.deb"):
-            subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
-        shutil.rmtree(folder / "lists")
-
-    if Path("/usr/sbin/slapd").exists():
-        return Path("/")
-    if not shutil.which("apt-get"):
-        sys.exit("dev: the LDAP tests need slapd; install your system's OpenLDAP server")
-    return cached("slapd", str(PACKAGES), fetch)
+    return Path("/") if Path("/usr/sbin/slapd").exists() else debian_package("slapd")
 
 
 class Ldap:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from devtools.lake.daemon import HERE, JAVA, Daemon, write_site
+from devtools.daemon import JAVA, Daemon, write_site
+from devtools.lake import HERE
 from devtools.loopback import free_ports, wait_until
 from devtools.secured.kdc import REALM, Kdc
 from devtools.secured.stores import make_stores

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devtools.cache import ROOT
-from devtools.lake.daemon import HERE, JAVA, Daemon, write_site
+from devtools.daemon import JAVA, Daemon, write_site
+from devtools.lake import HERE
 from devtools.loopback import free_ports, is_listening
 from devtools.secured.kdc import REALM, Kdc
 from devtools.toolchain import jars, python_peers

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devtools.conda import environment
-from devtools.lake.daemon import HERE, Daemon
+from devtools.daemon import Daemon
+from devtools.lake import HERE
 from devtools.loopback import free_ports, is_listening
 
 BUCKET = "lake"

@@ -1,9 +1,6 @@
 #include "capi/boundary.h"
 
-#include <dlfcn.h>
-
 #include "common/utf8.h"
-#include "net/bundle.h"
 #include "session/service.h"
 
 namespace dipper::capi {
@@ -38,12 +35,7 @@ dipper_fault fault_of(ErrorCode code) {
   }
 }
 
-[[gnu::constructor]] void prepare_process() {
-  session::use_large_stacks();
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&prepare_process), &library);
-  net::use_bundle(std::filesystem::path(library.dli_fname).parent_path());
-}
+[[gnu::constructor]] void prepare_process() { session::prepare_process(); }
 
 }  // namespace
 

@@ -16,15 +16,18 @@ Sqlite::Sqlite(std::filesystem::path file) : file_(std::move(file)) {
   connection_.reset(connection);
   check(status);
   check(sqlite3_busy_timeout(connection, kLockWaitMs));
+  run("PRAGMA foreign_keys = ON");
+  run("PRAGMA synchronous = FULL");
+}
+
+void Sqlite::use_write_ahead_log() {
   // SQLite does not wait by itself when two processes switch a new file to WAL at once.
   for (int waited = 0; waited < kLockWaitMs; waited += sqlite3_sleep(5)) {
-    const int switched = sqlite3_exec(connection, "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+    const int switched = sqlite3_exec(connection_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
     if (switched == SQLITE_BUSY) continue;
     check(switched);
     break;
   }
-  run("PRAGMA foreign_keys = ON");
-  run("PRAGMA synchronous = FULL");
 }
 
 std::vector<Sqlite::Row> Sqlite::run(std::string_view sql, std::initializer_list<std::string_view> values) {

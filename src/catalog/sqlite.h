@@ -20,6 +20,9 @@ class Sqlite {
 
   explicit Sqlite(std::filesystem::path file);
 
+  /// Lets several processes share the file. This can be the first write to it.
+  void use_write_ahead_log();
+
   /// Runs one statement with a value for each `?`.
   std::vector<Row> run(std::string_view sql, std::initializer_list<std::string_view> values = {});
   [[nodiscard]] bool in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }

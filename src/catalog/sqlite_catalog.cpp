@@ -95,6 +95,7 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
 template <typename Definition, typename Edit>
 void edit_paths(Definition& definition, Edit edit) {
   if constexpr (requires { definition.location; }) edit(definition.location);
+  if constexpr (requires { definition.library; }) edit(definition.library);
   if constexpr (std::is_same_v<Definition, Commit>) {
     for (Change& change : definition.changes) edit(change.root);
   }
@@ -104,11 +105,9 @@ class SqliteCatalog final : public Home {
  public:
   /// Paths below `home` are stored relative to it, so that the folder can be moved or copied.
   SqliteCatalog(const std::filesystem::path& file, std::string home) : sqlite_(file), home_(std::move(home)) {
-    if (format_version() < kFormatVersion) transact([this] { upgrade(); });
-    if (const int version = format_version(); version > kFormatVersion) {
-      sqlite_.fail(fmt::format("its format is version {}, and this Dipper reads up to {}", version, kFormatVersion),
-                   "upgrade Dipper");
-    }
+    const int found = readable_version();
+    sqlite_.use_write_ahead_log();
+    if (found < kFormatVersion) transact([this] { upgrade(); });
   }
 
   void transact(const std::function<void()>& work) override {
@@ -372,11 +371,18 @@ class SqliteCatalog final : public Home {
     return definitions.empty() ? std::nullopt : std::optional(std::move(definitions[0]));
   }
 
-  int format_version() { return std::stoi(run("PRAGMA user_version")[0][0]); }
+  int readable_version() {
+    const int version = std::stoi(run("PRAGMA user_version")[0][0]);
+    if (version > kFormatVersion) {
+      sqlite_.fail(fmt::format("its format is version {}, and this Dipper reads up to {}", version, kFormatVersion),
+                   "upgrade Dipper");
+    }
+    return version;
+  }
 
   void upgrade() {
-    const int found = format_version();
-    if (found >= kFormatVersion) return;  // Another process came first.
+    const int found = readable_version();
+    if (found == kFormatVersion) return;  // Another process came first.
     for (const auto& [since, statement] : kSchema) {
       if (since > found) run(statement);
     }

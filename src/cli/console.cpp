@@ -6,11 +6,10 @@
 
 #include <algorithm>
 
-#include "cli/layouts.h"
 #include "cli/progress.h"
+#include "cli/table_printer.h"
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
-#include "formats/text/printing.h"
 
 namespace dipper::cli {
 namespace {
@@ -29,20 +28,26 @@ std::string pointed_line(const session::ScriptError::Place& place) {
                      display_width(before));
 }
 
-/// Members of a JSON object, each with its comma. There are none unless the statement ran on Spark.
-std::string task_members(const engine::TaskProgress& tasks) {
-  std::string workers;
-  for (const auto& [name, done] : tasks.workers) {
-    formats::print_json_string(workers += workers.empty() ? "" : ",", name);
-    workers += fmt::format(R"(:{{"tasks":{},"scans":{},"shuffles":{}}})", done.all, done.scans, done.shuffles);
+std::unique_ptr<formats::RowPrinter> make_printer(const session::Result& result, const OutputOptions& options) {
+  using Form = formats::Delimited::Form;
+  switch (options.layout) {
+    case Layout::Table:
+    case Layout::Vertical:
+      return make_table_printer(result, options);
+    case Layout::Json:
+      return formats::make_json_printer(result.printed(), formats::JsonRows::Array);
+    case Layout::JsonLines:
+      return formats::make_json_printer(result.printed(), formats::JsonRows::Lines);
+    default:
+      return formats::make_delimited_printer(result.printed(), {options.layout == Layout::Csv ? Form::Csv : Form::Tsv,
+                                                                options.header, options.null_as_empty});
   }
-  return tasks.planned == 0 ? "" : fmt::format(R"("tasks":{},"workers":{{{}}},)", tasks.done, workers);
 }
 
 }  // namespace
 
 std::uint64_t Console::write(session::Result& result) {
-  const std::unique_ptr<RowPrinter> printer = make_printer(result, options_);
+  const std::unique_ptr<formats::RowPrinter> printer = make_printer(result, options_);
   is_following_ = result.is_live;
   const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> until_end(&is_following_,
                                                                                    [](auto* flag) { *flag = false; });
@@ -60,20 +65,7 @@ std::uint64_t Console::write(session::Result& result) {
 }
 
 void Console::finish(const session::Result& result, const session::Stats& stats) {
-  if (options_.stats) {
-    std::string columns;
-    for (const Field& column : result.columns) {
-      formats::print_json_string(columns += columns.empty() ? R"({"name":)" : R"(,{"name":)", column.name);
-      formats::print_json_string(columns += R"(,"type":)", column.type.name());
-      columns += '}';
-    }
-    write_error(fmt::format(
-        R"({{"rows":{},"records_read":{},"bytes_fetched":{},"splits":{},"reader":{},"bad_records":{},"files_read":{},"elapsed_ms":{:.1f},{}"columns":[{}]}})"
-        "\n",
-        stats.rows, stats.records_read, stats.bytes_fetched, stats.splits,
-        stats.reader.empty() ? "null" : '"' + stats.reader + '"', stats.bad_records, stats.files_read, stats.elapsed_ms,
-        task_members(stats.tasks), columns));
-  }
+  if (options_.stats) write_error(session::stats_as_json(result, stats) + "\n");
   write_error(options_.timing ? styled(STDERR_FILENO, Style::Faint, timing_line(result, stats)) + "\n" : "");
 }
 

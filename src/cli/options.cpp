@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <map>
 
+#include "cli/reference.h"
 #include "cli/terminal.h"
 #include "common/property_file.h"
 #include "common/text.h"
 #include "kafka/login_settings.h"
-#include "session/session.h"
+#include "session/settings.h"
 #include "session/starting_settings.h"
 
 namespace dipper::cli {
@@ -31,7 +31,7 @@ constexpr const char* kExamples = R"help(Examples:
       WHERE `__timestamp` > 1000 * (unix_timestamp() - 3600) GROUP BY page'
   Run a script into a file:
     dipper -f report.sql --hivevar day=2024-03-09 --outputformat csv > report.csv
-  Serve beeline, JDBC and psql:
+  Serve beeline, JDBC, psql, and the console at http://localhost:10002:
     dipper serve -b broker:9092 --pg-port 5433
 
 Rows go to standard output, and all else to standard error.
@@ -71,12 +71,13 @@ void add_cluster_options(CLI::App& app, Options& options) {
 }
 
 void add_output_options(CLI::App& app, OutputOptions& output) {
-  const std::map<std::string, Layout> layouts(kLayouts.begin(), kLayouts.end());
+  std::vector<std::string> names;
+  for (const auto& [name, layout] : kLayouts) names.emplace_back(name);
   output.layout = isatty(STDOUT_FILENO) != 0 ? Layout::Table : Layout::Tsv;
   app.add_option_function<std::string>(
-         "--outputformat", [&output, layouts](const std::string& name) { output.layout = layouts.at(name); },
-         "table (on a terminal), tsv (elsewhere), vertical, csv, json or jsonl")
-      ->transform(CLI::IsMember(layouts, CLI::ignore_case).description(""))
+         "--outputformat", [&output](const std::string& name) { output.layout = layout_named(name); },
+         "How rows are printed (default: table on a terminal, else tsv)")
+      ->transform(CLI::IsMember(names, CLI::ignore_case))
       ->type_name("FORMAT");
   app.add_option("--showHeader", output.header, "Print the columns' names (default: true)")
       ->expected(0, 1)
@@ -86,14 +87,16 @@ void add_output_options(CLI::App& app, OutputOptions& output) {
 }
 
 CLI::App* add_serve_command(CLI::App& app, Options& options) {
-  CLI::App* serve = app.add_subcommand("serve", "Serve Hive's and PostgreSQL's clients, until SIGTERM or Ctrl-C");
+  CLI::App* serve =
+      app.add_subcommand("serve", "Serve the console, and Hive's and PostgreSQL's clients, until SIGTERM or Ctrl-C");
   const auto add = [&](const char* flag, const char* setting, const char* type, const char* help) {
     const auto set = [&options, setting](const std::string& value) { options.settings.emplace_back(setting, value); };
     serve->add_option_function<std::string>(flag, set, help)->type_name(type);
   };
   add("--bind", "hive.server2.thrift.bind.host", "ADDRESS", "Listen on this address (default: 127.0.0.1)");
   add("--port", "dipper.server.port", "PORT", "For HiveServer2's protocol (default: 10000)");
-  add("--web-port", "hive.server2.webui.port", "PORT", "For /healthz and /metrics (default: 10002)");
+  add("--web-port", "hive.server2.webui.port", "PORT",
+      "For the console, its API, /healthz and /metrics (default: 10002)");
   add("--pg-port", "dipper.server.pg.port", "PORT", "For PostgreSQL's protocol (default: closed)");
   add("--metastore-port", "dipper.server.metastore.port", "PORT",
       "For Spark, as a Hive metastore; 9083 is usual (default: closed)");
@@ -181,9 +184,13 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       ->excludes(file)
       ->callback([&] { options.task = Options::Task::Pipes; });
   add_serve_command(app, options)->excludes(statements)->excludes(file);
-  app.add_flag_callback(
-      "--functions", [] { throw CLI::CallForVersion(std::string(trim_end(session::function_reference())), 0); },
-      "Print the reference of the built-in functions and exit");
+  const auto print = [&](const std::string& name) {
+    throw CLI::CallForVersion(std::string(trim_end(reference(name, app))), 0);
+  };
+  app.add_option_function<std::string>("--reference", print, "Print a page of the manual, or a shell's completions")
+      ->type_name("NAME")
+      ->check(CLI::IsMember(std::vector<std::string>(kReferences.begin(), kReferences.end())));
+  app.add_flag_callback("--functions", [&] { print("functions"); })->group("");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -126,7 +126,7 @@ int run(int argc, const char* const* argv, RunServer serve) {
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   std::ios::sync_with_stdio(false);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  session::use_large_stacks();
+  session::prepare_process();
   const Task task = std::get<Options>(parsed).task;
   if (task == Task::Serve) return run_server(std::get<Options>(parsed), serve);
 

@@ -1,4 +1,6 @@
 // The layouts for people to read.
+#include "cli/table_printer.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "cli/layouts.h"
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
 #include "formats/text/printing.h"
@@ -17,7 +18,7 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-class TablePrinter final : public RowPrinter {
+class TablePrinter final : public formats::RowPrinter {
  public:
   TablePrinter(const session::Result& result, const OutputOptions& options)
       : result_(result),
@@ -140,7 +141,7 @@ class TablePrinter final : public RowPrinter {
 
 }  // namespace
 
-std::unique_ptr<RowPrinter> make_table_printer(const session::Result& result, const OutputOptions& options) {
+std::unique_ptr<formats::RowPrinter> make_table_printer(const session::Result& result, const OutputOptions& options) {
   return std::make_unique<TablePrinter>(result, options);
 }
 

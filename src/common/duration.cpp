@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 
 #include "common/error.h"
@@ -43,6 +45,12 @@ void wait_out(std::chrono::milliseconds time, const Cancellation& cancellation) 
     std::this_thread::sleep_for(std::min(time, kStep));
     cancellation.check();
   }
+}
+
+bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
 }
 
 }  // namespace dipper

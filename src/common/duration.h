@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <stop_token>
 #include <string_view>
 
 #include "common/cancellation.h"
@@ -15,5 +16,8 @@ std::chrono::milliseconds duration_property(const Properties& properties, std::s
 
 /// Sleeps that long. Throws Cancelled.
 void wait_out(std::chrono::milliseconds time, const Cancellation& cancellation);
+
+/// False if it was stopped.
+bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop);
 
 }  // namespace dipper

@@ -56,6 +56,8 @@ struct FileTarget {
   };
   /// Null if they cannot.
   std::function<Workshop()> open_workshop;
+  /// Whether a layout without keys gets a file even if there are no rows.
+  bool needs_file = false;
 };
 
 /// Why `Connection::divide` refuses a query.

@@ -1,23 +1,34 @@
 #include "hiveql/script.h"
 
 #include <algorithm>
+#include <tuple>
 
+#include "common/text.h"
+#include "common/utf8.h"
 #include "hiveql/lexer.h"
 #include "hiveql/limits.h"
 
 namespace dipper::hiveql {
 
+std::pair<std::size_t, std::size_t> ScriptStatement::place_of(Position position) const {
+  const std::string_view before = trim_end(text).substr(0, position.offset);
+  const std::size_t line_start = before.rfind('\n') + 1;
+  return {line + std::ranges::count(before, '\n'),
+          (line_start > 0 ? 1 : column) + utf8::length(before.substr(line_start))};
+}
+
 std::optional<ScriptStatement> ScriptReader::next() {
   for (bool more = true; more;) {
-    ScriptStatement statement{.line = line_};
+    ScriptStatement statement{.line = line_, .column = column_};
     more = take_statement(statement.text);
     const std::size_t start = skip_blanks(statement.text, 0);
     if (start == statement.text.size()) continue;
     // Leading blank lines and comments go, but the first line keeps its indentation.
     const std::size_t line_start = statement.text.rfind('\n', start) + 1;
     const bool only_indented = statement.text.find_first_not_of(" \t", line_start) == start;
-    statement.line += std::ranges::count(std::string_view(statement.text).substr(0, start), '\n');
-    statement.text.erase(0, only_indented && line_start > 0 ? line_start : start);
+    const std::size_t kept = only_indented && line_start > 0 ? line_start : start;
+    std::tie(statement.line, statement.column) = statement.place_of({kept});
+    statement.text.erase(0, kept);
     return statement;
   }
   return std::nullopt;
@@ -31,6 +42,7 @@ bool ScriptReader::take(std::string& text) {
     c = '\n';
   }
   if (c == '\n') ++line_;
+  if ((c & 0xC0) != 0x80) column_ = c == '\n' ? 1 : column_ + 1;
   if (text.size() > kMaxStatementBytes) throw statement_too_long();
   text += static_cast<char>(c);
   if (text == "\xFF\xFE" || text == "\xFE\xFF") {

@@ -4,7 +4,9 @@
 #include <istream>
 #include <optional>
 #include <string>
+#include <utility>
 
+#include "common/error.h"
 #include "hiveql/reading.h"
 
 namespace dipper::hiveql {
@@ -12,8 +14,12 @@ namespace dipper::hiveql {
 /// One statement's text, without its `;` and under Hive's quoting with LF for every line end.
 struct ScriptStatement {
   std::string text;
-  /// The line of the script, from 1, on which the text begins.
+  /// Where in the script the text begins, both from 1. The column counts characters.
   std::size_t line = 1;
+  std::size_t column = 1;
+
+  /// The same for a position in the text. One at the very end lies after the last word, not on an empty line.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> place_of(Position position) const;
 };
 
 /// Cuts a script at each `;` outside strings, names and comments. It reads no further than the statement that it
@@ -39,6 +45,7 @@ class ScriptReader {
   std::streambuf& input_;
   Quoting quoting_;
   std::size_t line_ = 1;
+  std::size_t column_ = 1;
   /// Whether the last string of the standard kind had escapes.
   bool had_escapes_ = false;
 };

@@ -13,7 +13,7 @@ constexpr const char* kOpenSettings =
     R"(hivevar:.*|[^.]*|(mapred|mapreduce|tez)\..*|hive\.(auto|cbo|cli|compute|convert|explain|fetch|groupby|limit|map|)"
     R"(mapjoin|merge|optimize|orderby|query|resultset|server2|stats|strict|tez|vectorized)\..*|hive\.exec\.(compress|drop|)"
     R"(dynamic|max|parallel|reducers).*|hive\.(default\.nulls\.last|execution\.engine|local\.time\.zone|mapred\.mode|)"
-    R"(support\.quoted\.identifiers|variable\.substitute)|dipper\.(follow|lock\..*|pipe\..*|snapshot\..*)|)"
+    R"(support\.quoted\.identifiers|variable\.substitute)|dipper\.(follow.*|lock\..*|pipe\..*|snapshot\..*)|)"
     R"(dipper\.kafka\.(indexes|prune|shortcuts|split\.offsets))";
 
 std::string open_settings_of(const Properties& settings) {

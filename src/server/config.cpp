@@ -1,9 +1,11 @@
 #include "server/config.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <thread>
 
 #include "common/duration.h"
@@ -19,30 +21,25 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Properties with_known_keys(const Properties& settings) {
-  const std::vector<std::string> known{"dipper.server.allow.unauthenticated",
-                                       "dipper.server.audit.file.bytes",
-                                       "dipper.server.audit.kept.bytes",
-                                       "dipper.server.audit.topic",
-                                       "dipper.server.database",
-                                       "dipper.server.jobs.listed.time",
-                                       "dipper.server.ldap.ca.location",
-                                       "dipper.server.ldap.starttls",
-                                       "dipper.server.max.queued",
-                                       "dipper.server.max.running",
-                                       "dipper.server.metastore.port",
-                                       "dipper.server.password.file",
-                                       "dipper.server.pg.port",
-                                       "dipper.server.port",
-                                       "dipper.server.ranger.ca.location",
-                                       "dipper.server.ranger.policy.file",
-                                       "dipper.server.ranger.roles.file",
-                                       "dipper.server.short.query.rows"};
-  for (const auto& [key, value] : settings) {
-    if (!key.starts_with("dipper.server.") || std::ranges::count(known, key) > 0) continue;
-    throw Error(ErrorCode::UnknownName, fmt::format("there is no setting {}", excerpt(key)), suggest(key, known));
+// These read a setting whose default has been filled in.
+std::size_t count_in(const Properties& settings, std::string_view key, std::int64_t least) {
+  return static_cast<std::size_t>(integer_property(settings, key, least, least, INT64_MAX));
+}
+
+std::chrono::milliseconds time_in(const Properties& settings, std::string_view key, std::chrono::milliseconds unit) {
+  return duration_property(settings, key, {}, unit);
+}
+
+std::set<std::string> own_names_of(const Properties& settings) {
+  std::array<char, HOST_NAME_MAX + 1> machine{};
+  gethostname(machine.data(), HOST_NAME_MAX);
+  std::set<std::string> names{"localhost", lower(machine.data())};
+  for (const char* key : {"hive.server2.thrift.bind.host", "dipper.server.web.hosts"}) {
+    for (const std::string& name : list_of(text_setting(settings, key))) {
+      names.insert(lower(net::Address::parse(name, 0).value_or(net::Address{name}).host));
+    }
   }
-  return settings;
+  return names;
 }
 
 std::optional<net::TlsContext> tls_of(const Properties& settings) {
@@ -103,49 +100,50 @@ Protection rpc_protection(const Properties& settings) {
 }
 
 session::Jobs::Options job_options(const Properties& settings) {
-  const auto number = [&](const char* key, std::int64_t otherwise, std::int64_t least) {
-    return static_cast<std::size_t>(integer_property(settings, key, otherwise, least, INT64_MAX));
-  };
-  return {.running = number("dipper.server.max.running", std::max(4U, std::thread::hardware_concurrency()), 1),
-          .queued = number("dipper.server.max.queued", 100, 0),
-          .short_rows = number("dipper.server.short.query.rows", 100'000, 0),
-          .idle = duration_property(settings, "hive.server2.idle.operation.timeout", 15min, 1ms),
-          .listed = duration_property(settings, "dipper.server.jobs.listed.time", 1h, 1s)};
+  const std::int64_t cores = std::thread::hardware_concurrency();
+  return {.running = static_cast<std::size_t>(
+              integer_property(settings, "dipper.server.max.running", std::max<std::int64_t>(4, cores), 1)),
+          .queued = count_in(settings, "dipper.server.max.queued", 0),
+          .short_rows = count_in(settings, "dipper.server.short.query.rows", 0),
+          .idle = time_in(settings, "hive.server2.idle.operation.timeout", 1ms),
+          .listed = time_in(settings, "dipper.server.jobs.listed.time", 1s)};
 }
 
 }  // namespace
 
 Config::Config(const Properties& settings, const NoticeSink& notice)
-    : session_settings(with_known_keys(settings), session::Settings::Secrets::Withheld),
-      database(text_setting(settings, "dipper.server.database", "default")),
+    : session_settings(settings, session::Settings::Secrets::Withheld),
+      database(text_setting(settings, "dipper.server.database")),
       logins(settings, notice),
       protection(static_cast<Protection>(
           choice_property(settings, "hive.server2.thrift.sasl.qop", {"auth", "auth-int", "auth-conf"}))),
       tls(tls_of(settings)),
       address(address_of(settings, logins)),
-      http_path(trim(text_setting(settings, "hive.server2.thrift.http.path", "cliservice"), "/*")),
-      max_connections(integer_property(settings, "hive.server2.thrift.max.worker.threads", 500, 1)),
-      default_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.default.fetch.size", 1000, 1)),
-      max_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.max.fetch.size", 10'000, 1)),
-      login_timeout(duration_property(settings, "hive.server2.thrift.login.timeout", 20s, 1s)),
-      idle_timeout(duration_property(settings, "hive.server2.idle.session.timeout", 4h, 1ms)),
-      drain_timeout(duration_property(settings, "hive.server2.graceful.stop.timeout", 60s, 1s)),
+      own_names(own_names_of(settings)),
+      http_path(trim(text_setting(settings, "hive.server2.thrift.http.path"), "/*")),
+      max_connections(integer_property(settings, "hive.server2.thrift.max.worker.threads", 1, 1)),
+      default_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.default.fetch.size", 1, 1)),
+      max_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.max.fetch.size", 1, 1)),
+      login_timeout(time_in(settings, "hive.server2.thrift.login.timeout", 1s)),
+      idle_timeout(time_in(settings, "hive.server2.idle.session.timeout", 1ms)),
+      drain_timeout(time_in(settings, "hive.server2.graceful.stop.timeout", 1s)),
+      lag_interval(time_in(settings, "dipper.server.web.lag.interval", 1s)),
       jobs(job_options(settings)) {
   for (std::string& name : list_of(text_setting(settings, "hive.users.in.admin.role"))) {
     admins.insert(std::move(name));
   }
 
-  const auto port = [&](const char* key, std::uint16_t otherwise) {
+  const auto port = [&](const char* key, std::uint16_t otherwise = 0) {
     return static_cast<std::uint16_t>(integer_property(settings, key, otherwise, 0, UINT16_MAX));
   };
   enum Mode : std::uint8_t { Binary, Http, All };
   const std::size_t mode = choice_property(settings, "hive.server2.transport.mode", {"binary", "http", "all"});
-  if (mode != Http) binary_port = port("dipper.server.port", port("hive.server2.thrift.port", 10000));
-  if (mode != Binary) http_port = port("hive.server2.thrift.http.port", 10001);
+  if (mode != Http) binary_port = port("dipper.server.port", port("hive.server2.thrift.port"));
+  if (mode != Binary) http_port = port("hive.server2.thrift.http.port");
   if (mode == Http) http_port = port("dipper.server.port", http_port);
-  pg_port = port("dipper.server.pg.port", 0);
-  web_port = port("hive.server2.webui.port", 10002);
-  metastore_port = port("dipper.server.metastore.port", 0);
+  pg_port = port("dipper.server.pg.port");
+  web_port = port("hive.server2.webui.port");
+  metastore_port = port("dipper.server.metastore.port");
   if (logins.metastore_service() != nullptr) {
     metastore_protection = rpc_protection(settings);
   } else if (metastore_port != 0) {
@@ -153,13 +151,22 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
   }
 
   const bool is_kerberos = logins.kind() == security::Authentication::Kerberos;
-  if (is_kerberos && protection != Protection::None && !tls && (pg_port != 0 || http_port != 0)) {
+  if (needs_tls_beyond_binary() && (pg_port != 0 || http_port != 0)) {
     throw Error(ErrorCode::InvalidArgument, "hive.server2.thrift.sasl.qop protects only the binary transport",
                 Hint{"set hive.server2.use.SSL to protect HTTP and the PostgreSQL port too"});
   }
   if (!logins.is_open() && !is_kerberos && !tls && !net::is_loopback(address)) {
     notice("passwords will cross the network unprotected; set hive.server2.use.SSL");
   }
+}
+
+bool Config::needs_tls_beyond_binary() const {
+  return logins.kind() == security::Authentication::Kerberos && protection != Protection::None && !tls;
+}
+
+Error too_many(std::string_view things, const Config& config) {
+  return {ErrorCode::Busy, fmt::format("the server has its limit of {} {}", config.max_connections, things),
+          Hint{"try again later, or raise hive.server2.thrift.max.worker.threads"}};
 }
 
 }  // namespace dipper::server

@@ -24,8 +24,11 @@ enum class Protection : std::uint8_t { None, Integrity, Privacy };
 
 /// The server's settings, checked.
 struct Config {
-  /// Throws InvalidArgument, UnknownName or Storage.
+  /// For what `session::server_settings` gives. Throws InvalidArgument, UnknownName or Storage.
   Config(const Properties& settings, const NoticeSink& notice);
+
+  /// Whether Kerberos protects Hive's binary transport, and nothing protects the other doors.
+  [[nodiscard]] bool needs_tls_beyond_binary() const;
 
   /// What each session starts with.
   session::Settings session_settings;
@@ -38,6 +41,8 @@ struct Config {
 
   /// Numeric.
   std::string address;
+  /// By which a browser may reach the web port, in lower case.
+  std::set<std::string> own_names;
   // 0 is a closed door.
   std::uint16_t binary_port = 0;
   std::uint16_t http_port = 0;
@@ -54,7 +59,11 @@ struct Config {
   std::chrono::milliseconds login_timeout;
   std::chrono::milliseconds idle_timeout;
   std::chrono::milliseconds drain_timeout;
+  std::chrono::milliseconds lag_interval;
   session::Jobs::Options jobs;
 };
+
+/// Why a door takes no more connections, or no more sessions.
+Error too_many(std::string_view things, const Config& config);
 
 }  // namespace dipper::server

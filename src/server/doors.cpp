@@ -1,10 +1,7 @@
 #include "server/doors.h"
 
-#include <fmt/format.h>
-
 #include <ranges>
 
-#include "server/http.h"
 #include "server/log.h"
 #include "server/metastore/door.h"
 
@@ -16,11 +13,10 @@ constexpr std::string_view kMetastoreDoor = "metastore";
 
 }  // namespace
 
-Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate) {
+Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate), web_(gate) {
   const Config& config = gate.config;
   const bool has_sasl = config.logins.kind() != security::Authentication::NoSasl;
-  open(kWebDoor, config.web_port, Protocol::Http,
-       [this](net::Peer& peer, const Origin& /*origin*/) { serve_web(peer); });
+  open(kWebDoor, config.web_port, Protocol::Http, std::bind_front(&web::Door::serve, &web_));
   open("postgres", config.pg_port, Protocol::Postgres, std::bind_front(&postgres::Door::serve, &postgres_));
   open(kMetastoreDoor, config.metastore_port,
        config.logins.metastore_service() != nullptr ? Protocol::Sasl : Protocol::BareThrift,
@@ -30,8 +26,13 @@ Doors::Doors(const Gate& gate) : gate_(gate), hive_(gate), postgres_(gate) {
        std::bind_front(&hive::Door::serve_binary, &hive_));
 }
 
+void Doors::patrol() {
+  hive_.patrol();
+  web_.patrol();
+}
+
 void Doors::begin_draining() {
-  is_draining_ = true;
+  web_.begin_draining();
   for (net::Listener& listener : listeners_ | std::views::drop(gate_.config.web_port != 0 ? 1 : 0)) {
     listener.close_port();
   }
@@ -64,33 +65,19 @@ void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool
   const Config& config = gate_.config;
   peer.set_deadline(is_past_limit ? std::chrono::seconds(2) : config.login_timeout);
   try {
-    // PostgreSQL's clients ask for TLS in plain text.
-    if (protocol != Protocol::Postgres && origin.door != kWebDoor && origin.door != kMetastoreDoor) {
-      expect_tls(peer, config.tls ? &*config.tls : nullptr);
-    }
+    // PostgreSQL's clients ask for TLS in plain text, and monitors may do without it.
+    const bool stays_plain = protocol == Protocol::Postgres || origin.door == kMetastoreDoor ||
+                             (origin.door == kWebDoor && protocol_of(peer) != Protocol::Tls);
+    if (!stays_plain) expect_tls(peer, config.tls ? &*config.tls : nullptr);
     expect_protocol(
         peer, protocol,
         origin.door == kMetastoreDoor ? "this is the metastore's port: check hive.metastore.sasl.enabled" : "");
-    if (!is_past_limit) return;
-    throw Error(ErrorCode::Busy, fmt::format("the server has its limit of {} connections", config.max_connections),
-                Hint{"try again later, or raise hive.server2.thrift.max.worker.threads"});
+    if (is_past_limit) throw too_many("connections", config);
   } catch (const Error& error) {
     gate_.note_refusal(origin, error);
     turn_away(peer, error);
     throw net::PeerClosed();
   }
-}
-
-void Doors::serve_web(net::Peer& peer) const {
-  serve_http(peer, {gate_.config.login_timeout, gate_.config.login_timeout},
-             [this](const HttpRequest& request) -> HttpReply {
-               if (request.method != "GET" && request.method != "HEAD") return {405, "only GET is served here\n"};
-               if (request.path == "/healthz") {
-                 return is_draining_ ? HttpReply{503, "draining\n"} : HttpReply{200, "ok\n"};
-               }
-               if (request.path != "/metrics") return {404, "this port serves /healthz and /metrics\n"};
-               return {200, gate_.metrics.page(gate_.service.jobs()), "text/plain; version=0.0.4; charset=utf-8"};
-             });
 }
 
 }  // namespace dipper::server

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <list>
 #include <string_view>
@@ -10,6 +9,7 @@
 #include "server/greeting.h"
 #include "server/hive/door.h"
 #include "server/postgres/door.h"
+#include "server/web/door.h"
 
 namespace dipper::server {
 
@@ -20,7 +20,7 @@ class Doors {
   explicit Doors(const Gate& gate);
 
   /// Frees what idle clients hold. Call it several times a second.
-  void patrol() { hive_.patrol(); }
+  void patrol();
   /// Closes all ports but the web's, which reports it. Connections stay.
   void begin_draining();
 
@@ -28,12 +28,11 @@ class Doors {
   void open(std::string_view name, std::uint16_t port, Protocol protocol,
             std::function<void(net::Peer&, const Origin&)> serve);
   void greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool is_past_limit) const;
-  void serve_web(net::Peer& peer) const;
 
   const Gate& gate_;
   hive::Door hive_;
   postgres::Door postgres_;
-  std::atomic<bool> is_draining_ = false;
+  web::Door web_;
   /// The web's is first, if it is open.
   std::list<net::Listener> listeners_;
 };

@@ -13,15 +13,6 @@
 namespace dipper::server {
 namespace {
 
-Protocol protocol_of(net::Peer& peer) {
-  const char first = peer.peek();
-  if (first == 0x01) return Protocol::Sasl;
-  if (first == '\x80') return Protocol::BareThrift;
-  if (first == 0x16) return Protocol::Tls;
-  if (first == 0x00) return Protocol::Postgres;
-  return is_letter(first) ? Protocol::Http : Protocol::Unknown;
-}
-
 struct Described {
   std::string_view name;
   std::string_view advice;
@@ -40,6 +31,15 @@ Described described(Protocol protocol) {
 }
 
 }  // namespace
+
+Protocol protocol_of(net::Peer& peer) {
+  const char first = peer.peek();
+  if (first == 0x01) return Protocol::Sasl;
+  if (first == '\x80') return Protocol::BareThrift;
+  if (first == 0x16) return Protocol::Tls;
+  if (first == 0x00) return Protocol::Postgres;
+  return is_letter(first) ? Protocol::Http : Protocol::Unknown;
+}
 
 void expect_protocol(net::Peer& peer, Protocol served, std::string_view own_advice) {
   const Protocol spoken = protocol_of(peer);

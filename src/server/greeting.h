@@ -11,6 +11,9 @@ namespace dipper::server {
 
 enum class Protocol : std::uint8_t { Sasl, BareThrift, Http, Postgres, Tls, Unknown };
 
+/// By the client's next byte, which stays unread.
+Protocol protocol_of(net::Peer& peer);
+
 /// These wait for the first byte, and throw InvalidArgument if it is not what the port serves.
 void expect_protocol(net::Peer& peer, Protocol served, std::string_view own_advice = {});
 /// Starts it if the context is not null.

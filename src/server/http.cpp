@@ -54,6 +54,7 @@ class Exchanges final : httplib::Server {
   Exchanges(net::Peer& peer, const HttpTimes& times, const std::function<HttpReply(const HttpRequest&)>& answer)
       : peer_(peer), stream_(peer), times_(times), answer_(answer) {
     set_keep_alive_timeout(std::chrono::ceil<std::chrono::seconds>(times.idle).count());
+    svr_sock_ = peer.descriptor();  // Without one, the library takes the server to be stopping, and cuts streams off.
     set_keep_alive_max_count(INT32_MAX);
     set_payload_max_length(kMaxMessageBytes);
     set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
@@ -71,18 +72,23 @@ class Exchanges final : httplib::Server {
 
   void run() {
     for (bool is_closed = false; !is_closed && was_accepted_;) {
-      peer_.peek();
+      await_request();
       peer_.set_deadline(times_.head);
       stream_.allow(kMaxLoginBytes);
       was_accepted_ = false;
       process_request(stream_, peer_.address(), 0, "", 0, false, is_closed, nullptr);
-      if (was_accepted_) peer_.set_patience(times_.idle);
       stream_.flush();
       if (failure_) std::rethrow_exception(failure_);
+      peer_.set_patience(times_.idle);
     }
   }
 
  private:
+  /// A browser keeps connections that it may never use again, which is no fault.
+  void await_request() try { peer_.peek(); } catch (const net::ConnectionError&) {
+    throw net::PeerClosed();
+  }
+
   std::string read_body(const httplib::ContentReader& reader) {
     peer_.set_patience(times_.head);
     stream_.allow(2 * kMaxMessageBytes);
@@ -95,13 +101,37 @@ class Exchanges final : httplib::Server {
   void respond(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* body) {
     HttpRequest given{request.method, request.path, {request.params.begin(), request.params.end()}};
     for (const auto& [name, value] : request.headers) given.headers.emplace(lower(name), value);
-    given.read_body = [&] { return body != nullptr && !request.is_multipart_form_data() ? read_body(*body) : ""; };
+    bool is_body_left = request.get_header_value_u64("Content-Length") > 0 || request.has_header("Transfer-Encoding");
+    given.read_body = [&]() -> std::string {
+      if (body == nullptr || request.is_multipart_form_data()) return "";
+      is_body_left = false;
+      return read_body(*body);
+    };
     HttpReply reply = answer_(given);
-    was_accepted_ = reply.status < httplib::BadRequest_400;
+    // A body that nobody read must not be taken for the next request.
+    was_accepted_ = reply.status < httplib::BadRequest_400 && !is_body_left;
+    if (was_accepted_ || reply.stream) peer_.set_patience(times_.reader);
     response.status = reply.status;
     for (const auto& [name, value] : reply.headers) response.set_header(name, value);
     response.set_header("X-Content-Type-Options", "nosniff");
-    response.set_content(std::move(reply.body), reply.type);
+    if (!reply.stream) return response.set_content(std::move(reply.body), reply.type);
+    const std::string type = reply.type;
+    response.set_chunked_content_provider(type, [this, reply = std::move(reply)](std::size_t, httplib::DataSink& sink) {
+      const HttpWrite write = [&](std::string_view bytes) { send_chunks(sink, bytes); };
+      write(reply.body);
+      stream_.flush();
+      reply.stream(write);
+      sink.done();
+      return true;
+    });
+  }
+
+  void send_chunks(httplib::DataSink& sink, std::string_view bytes) {
+    constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
+    for (std::size_t at = 0; at < bytes.size(); at += kChunkBytes) {
+      sink.write(&bytes[at], std::min(kChunkBytes, bytes.size() - at));
+      stream_.flush();
+    }
   }
 
   net::Peer& peer_;

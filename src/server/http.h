@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "common/properties.h"
 #include "net/peer.h"
@@ -17,19 +18,29 @@ struct HttpRequest {
   Properties headers;
   /// So that a stranger's is never read. Throws LimitExceeded.
   std::function<std::string()> read_body;
+
+  /// Empty if there is none.
+  [[nodiscard]] std::string header(std::string_view name) const { return find_property(headers, name).value_or(""); }
+  [[nodiscard]] bool only_reads() const { return method == "GET" || method == "HEAD"; }
 };
+
+/// Sends bytes at once. Throws as the peer does.
+using HttpWrite = std::function<void(std::string_view)>;
 
 struct HttpReply {
   int status = 200;
   std::string body;
   std::string type = "text/plain; charset=utf-8";
   Properties headers;
+  /// Writes what follows the body. If it throws, the client can tell that the reply is not whole.
+  std::function<void(const HttpWrite&)> stream;
 };
 
 struct HttpTimes {
-  /// For a request's head, and between requests.
+  /// For a request's head, between requests, and for a client to take more of a reply.
   std::chrono::milliseconds head;
   std::chrono::milliseconds idle;
+  std::chrono::milliseconds reader = idle;
 };
 
 /// Answers requests until the client leaves or a reply has an error's status. Throws as the peer and `answer` do.

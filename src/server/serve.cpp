@@ -81,10 +81,11 @@ void keep_schedules(const std::stop_token& stop, session::Service& service, cons
 
 }  // namespace
 
-void serve(session::Service::Options options, const Properties& settings) {
+void serve(session::Service::Options options, const Properties& given) {
   const StopSignals signals;
   allow_all_descriptors();
   keep_freed_memory();
+  const Properties settings = session::server_settings(given);
   const Config config(settings, log_notice);
   Metrics metrics;
   options.jobs = config.jobs;

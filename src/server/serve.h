@@ -7,6 +7,6 @@ namespace dipper::server {
 
 /// Serves until SIGTERM or SIGINT, and then lets the statements under way finish. Call it before any thread starts.
 /// Throws Error if it cannot start.
-void serve(session::Service::Options options, const Properties& settings);
+void serve(session::Service::Options options, const Properties& given);
 
 }  // namespace dipper::server

@@ -5,6 +5,8 @@
 
 #include "common/cancellation.h"
 #include "common/type.h"
+#include "kafka/record.h"
+#include "session/result.h"
 #include "session/user.h"
 
 namespace dipper::session {
@@ -23,11 +25,23 @@ class Browser {
     std::string comment;
     /// A view's.
     std::string query;
+    bool is_topic = false;
   };
   struct Column {
     std::string name;
     Type type;
     std::string comment;
+  };
+
+  struct Details {
+    Table table;
+    std::vector<Column> columns;
+    /// Whether the user may not see all of it. The members below are then empty.
+    bool is_restricted = false;
+    std::string topic;
+    std::vector<kafka::Split> logs;
+    /// The names of the partitions of files.
+    std::vector<std::string> partitions;
   };
 
   /// A listing of more topics leaves out their columns, since each costs a sample.
@@ -44,6 +58,15 @@ class Browser {
   /// Those that `*` gives. A table that cannot be read now gets a notice and has none, so that it hides no other.
   std::vector<Column> columns(const Table& table);
   std::vector<std::string> functions();
+  /// It needs what DESCRIBE does. Offsets that cannot be had now get a notice.
+  Details details(const std::string& database, const std::string& name);
+
+  // The rows of the SHOW statements, for every database. They must be read before the browser ends.
+  Result topics();
+  Result pipes();
+  Result indexes();
+  Result jobs();
+  Result job_log(const std::string& id);
 
  private:
   State& state_;

@@ -98,9 +98,11 @@ class Completer {
   void offer_columns(std::string_view table_word) {
     const auto [database, name] = State::split_name(unquoted(table_word), "");
     const catalog::Table table = state_.require_readable({database, name});
+    if (!state_.access.allows(Right::See, table)) return;
     std::vector<Field> columns = fields_of(table.columns);
     std::ranges::move(fields_of(table.partition_keys), std::back_inserter(columns));
     if (table.kind == catalog::Table::Kind::Topic) columns = state_.compile(table)->columns();
+    state_.access.keep_readable(table, columns);
     if (table.properties.contains("dipper.kafka.short.names")) {
       columns.insert(columns.end(), {{"partition"}, {"offset"}, {"msg"}});
     }

@@ -7,12 +7,12 @@
 #include "common/text.h"
 #include "lake/partition_name.h"
 #include "metastore/definitions.h"
-#include "session/file_tables.h"
-#include "session/folders.h"
 #include "session/name_pattern.h"
-#include "session/partition_clause.h"
-#include "session/statements.h"
-#include "session/table_checks.h"
+#include "session/statements/statements.h"
+#include "session/tables/file_tables.h"
+#include "session/tables/folders.h"
+#include "session/tables/partition_clause.h"
+#include "session/tables/table_checks.h"
 #include "storage/path.h"
 
 namespace dipper::session {

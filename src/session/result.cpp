@@ -1,7 +1,10 @@
 #include "session/result.h"
 
+#include <fmt/format.h>
+
 #include "common/utf8.h"
 #include "formats/batch.h"
+#include "formats/text/printing.h"
 
 namespace dipper::session {
 namespace {
@@ -27,6 +30,16 @@ class ValueRows final : public engine::RowStream {
   std::vector<std::vector<Value>> rows_;
   std::size_t next_ = 0;
 };
+
+/// Members of a JSON object, each with its comma. There are none unless the statement ran on Spark.
+std::string task_members(const engine::TaskProgress& tasks) {
+  std::string workers;
+  for (const auto& [name, done] : tasks.workers) {
+    formats::print_json_string(workers += workers.empty() ? "" : ",", name);
+    workers += fmt::format(R"(:{{"tasks":{},"scans":{},"shuffles":{}}})", done.all, done.scans, done.shuffles);
+  }
+  return tasks.planned == 0 ? "" : fmt::format(R"("tasks":{},"workers":{{{}}},)", tasks.done, workers);
+}
 
 }  // namespace
 
@@ -63,6 +76,24 @@ Result document_result(const std::string& name, const std::vector<std::string>& 
   Result result = line_result(name, lines);
   result.is_document = true;
   return result;
+}
+
+std::string columns_as_json(const Result& result) {
+  std::string columns;
+  for (const Field& column : result.columns) {
+    formats::print_json_string(columns += columns.empty() ? R"({"name":)" : R"(,{"name":)", column.name);
+    formats::print_json_string(columns += R"(,"type":)", column.type.name());
+    columns += '}';
+  }
+  return "[" + columns + "]";
+}
+
+std::string stats_as_json(const Result& result, const Stats& stats) {
+  return fmt::format(R"({{"rows":{},"records_read":{},"bytes_fetched":{},"splits":{},"reader":{},"bad_records":{},)"
+                     R"("files_read":{},"elapsed_ms":{:.1f},{}"columns":{}}})",
+                     stats.rows, stats.records_read, stats.bytes_fetched, stats.splits,
+                     stats.reader.empty() ? "null" : '"' + stats.reader + '"', stats.bad_records, stats.files_read,
+                     stats.elapsed_ms, task_members(stats.tasks), columns_as_json(result));
 }
 
 }  // namespace dipper::session

@@ -9,6 +9,7 @@
 #include "common/type.h"
 #include "engine/database.h"
 #include "engine/task_ledger.h"
+#include "formats/text/row_printer.h"
 #include "formats/text/time_zone.h"
 
 namespace dipper::session {
@@ -25,6 +26,8 @@ struct Result {
   bool is_live = false;
   /// Whether its one column holds the lines of a text that a person may want to copy.
   bool is_document = false;
+
+  [[nodiscard]] formats::Printed printed() const { return {columns, headings, zone}; }
 };
 
 Result values_result(const std::vector<Field>& columns, std::vector<std::vector<Value>> rows);
@@ -59,5 +62,10 @@ struct Stats {
   std::string reader;
   double elapsed_ms = 0;
 };
+
+/// An array of objects, each with a `name` and a `type`.
+std::string columns_as_json(const Result& result);
+/// An object on one line, with the columns.
+std::string stats_as_json(const Result& result, const Stats& stats);
 
 }  // namespace dipper::session

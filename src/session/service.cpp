@@ -7,6 +7,7 @@
 
 #include "common/environment.h"
 #include "common/error.h"
+#include "net/bundle.h"
 #include "session/scratch.h"
 
 namespace dipper::session {
@@ -76,10 +77,12 @@ std::filesystem::path Service::default_home() {
 
 std::filesystem::path Service::python() const {
   if (!python_.empty()) return python_;
+  if (std::string named = environment_variable("DIPPER_PYTHON"); !named.empty()) return named;
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/dipper/worker/bin/python3";
 }
 
-void use_large_stacks() {
+void prepare_process() {
+  net::use_bundle();
   constexpr std::size_t kStackBytes = std::size_t{256} << 20;  // Only the pages that are used take memory.
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

@@ -29,7 +29,7 @@ class Service {
     Jobs::Options jobs;
     /// A server's, which may ask for rights to be checked.
     Properties server_settings;
-    /// Runs Spark's driver. Empty for the one that lies beside the program.
+    /// Runs Spark's driver. Empty for `DIPPER_PYTHON`, or else the one that lies beside the program.
     std::filesystem::path python;
   };
 
@@ -71,8 +71,8 @@ class Service {
   Jobs jobs_;
 };
 
-/// Gives every thread that starts later a stack for the deepest query within the limits. Call it first, and run
-/// sessions on such a thread.
-void use_large_stacks();
+/// Finds what is bundled, and gives every thread that starts later a stack for the deepest query within the limits.
+/// Call it first, and run sessions on such a thread.
+void prepare_process();
 
 }  // namespace dipper::session

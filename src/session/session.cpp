@@ -11,7 +11,7 @@
 #include "hiveql/parser.h"
 #include "hiveql/script.h"
 #include "session/registrar.h"
-#include "session/statements.h"
+#include "session/statements/statements.h"
 
 namespace dipper::session {
 namespace {
@@ -79,12 +79,14 @@ void Session::add_function(const std::string& name, const engine::HostFunction& 
   add_host_function(*workspace_, name, function);
 }
 
+const User& Session::user() const { return workspace_->user; }
+
 std::string Session::database() const { return workspace_->preferences().database; }
 
 Settings Session::settings() const { return workspace_->preferences().settings; }
 
 std::shared_ptr<Job> Session::make_job(std::string_view statement, Job::Work work, Job::Origin origin,
-                                       const Properties& settings) {
+                                       const Properties& settings, NoticeSink notice) {
   constexpr std::size_t kMaxJobs = 100;
   auto state = std::make_unique<State>(workspace_);
   for (const auto& [key, value] : settings) {
@@ -98,23 +100,33 @@ std::shared_ptr<Job> Session::make_job(std::string_view statement, Job::Work wor
                 Hint{"close the results that you no longer read"});
   }
   if (is_cancelled_) state->cancellation.request();
-  auto job = std::make_shared<Job>(std::move(state), statement, std::move(work), origin, notice_);
+  auto job =
+      std::make_shared<Job>(std::move(state), statement, std::move(work), origin, notice ? std::move(notice) : notice_);
   workspace_->service.jobs().add(job);
   return jobs_.emplace_back(std::move(job));
 }
 
-std::shared_ptr<Job> Session::prepare(Request request) {
+std::shared_ptr<Job> Session::make_job(Request request, Act act, Job::Origin origin) {
   const std::string text = request.text;
   const Properties settings = std::move(request.settings);
-  return make_job(text, on_parsed(std::move(request), run_statement), origin_, settings);
+  NoticeSink notice = std::move(request.notice);
+  return make_job(text, on_parsed(std::move(request), std::move(act)), origin, settings, std::move(notice));
 }
 
+std::shared_ptr<Job> Session::prepare(Request request) { return make_job(std::move(request), run_statement, origin_); }
+
 std::shared_ptr<Job> Session::divide(Request request, std::size_t slots) {
-  const std::string text = request.text;
   const auto act = [slots](State& state, const hiveql::Statement& query) {
     return divide_statement(state, query, slots);
   };
-  return make_job(text, on_parsed(std::move(request), act), origin_);
+  return make_job(std::move(request), act, origin_);
+}
+
+std::shared_ptr<Job> Session::write_parquet(Request request, Spool& file) {
+  const auto act = [&file](State& state, const hiveql::Statement& query) {
+    return session::write_parquet(state, query, file);
+  };
+  return make_job(std::move(request), act, origin_);
 }
 
 std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Result(Browser&)> answer) {
@@ -125,6 +137,16 @@ std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Resul
     return answer(browser);
   };
   return make_job(title, work, origin_);
+}
+
+void Session::look(std::string_view title, const std::function<void(Browser&)>& work, NoticeSink notice) {
+  const auto act = [&](State& state) {
+    state.begin_statement();
+    Browser browser(state);
+    work(browser);
+    return Result();
+  };
+  make_job(title, act, Job::Origin::Internal, {}, std::move(notice))->run();
 }
 
 void Session::attend(std::string_view title, bool only_reads, const std::function<void(Registrar&)>& work) {

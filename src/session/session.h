@@ -11,7 +11,9 @@
 
 #include "common/error.h"
 #include "common/properties.h"
+#include "common/spool.h"
 #include "hiveql/reading.h"
+#include "hiveql/statement.h"
 #include "session/browser.h"
 #include "session/job.h"
 #include "session/service.h"
@@ -50,6 +52,8 @@ struct Request {
   /// Settings for this statement alone.
   Properties settings;
   bool is_read_only = false;
+  /// Takes its notices in the place of the session's sink, until the job ends.
+  NoticeSink notice;
 };
 
 /// One user's connection: settings, a current database and temporary objects. It is the only way to run a statement.
@@ -66,6 +70,7 @@ class Session {
   void use(const std::string& database);
   /// Replaces any temporary function of that name. Throws AlreadyExists.
   void add_function(const std::string& name, const engine::HostFunction& function);
+  [[nodiscard]] const User& user() const;
   [[nodiscard]] std::string database() const;
   [[nodiscard]] Settings settings() const;
 
@@ -74,8 +79,12 @@ class Session {
   /// For a query that another engine will run, so many tasks at a time. Its result is the bytes that `engine::Task`
   /// takes, each row with its kind: `fragment`, `batch` or `split`.
   std::shared_ptr<Job> divide(Request request, std::size_t slots);
+  /// For a query whose rows are wanted as one Parquet file, which must outlive the job's run.
+  std::shared_ptr<Job> write_parquet(Request request, Spool& file);
   /// Its result is what `answer` makes of the definitions.
   std::shared_ptr<Job> browse(std::string_view title, std::function<Result(Browser&)> answer);
+  /// Runs `work` now, and is not listed as a job, so a page may ask again and again. Throws Error.
+  void look(std::string_view title, const std::function<void(Browser&)>& work, NoticeSink notice = {});
   /// Runs `work` now, and again after a Conflict. Unless it only reads, it is listed as a job. Throws Error.
   void attend(std::string_view title, bool only_reads, const std::function<void(Registrar&)>& work);
   /// The columns that a statement would give, as far as they can be known while nothing is changed. Throws Error.
@@ -99,7 +108,9 @@ class Session {
 
  private:
   std::shared_ptr<Job> make_job(std::string_view statement, Job::Work work, Job::Origin origin,
-                                const Properties& settings = {});
+                                const Properties& settings = {}, NoticeSink notice = {});
+  using Act = std::function<Result(State&, const hiveql::Statement&)>;
+  std::shared_ptr<Job> make_job(Request request, Act act, Job::Origin origin);
   void run_file(const std::string& path, Output& output);
 
   std::shared_ptr<Workspace> workspace_;
@@ -114,8 +125,5 @@ class Session {
 
 /// Opens a script. Throws Storage.
 std::unique_ptr<std::istream> open_script(const std::string& path);
-
-/// The reference page of the built-in functions, in Markdown.
-std::string function_reference();
 
 }  // namespace dipper::session

@@ -11,7 +11,9 @@
 
 namespace dipper::session {
 
-/// One connection's settings and variables. A key that begins `hivevar:` is a variable.
+inline constexpr std::string_view kVariablePrefix = "hivevar:";
+
+/// One connection's settings and variables. A key with that prefix is a variable.
 class Settings {
  public:
   /// A server's secrets are not its users', so `${key}` must not give them.
@@ -43,6 +45,7 @@ class Settings {
   [[nodiscard]] Properties for_spark() const;
   /// Those of the stores and the metastore.
   [[nodiscard]] Properties for_lake() const;
+  [[nodiscard]] bool uses_spark() const { return word("hive.execution.engine") == "spark"; }
   [[nodiscard]] bool has_metastore() const { return !word("hive.metastore.uris").empty(); }
   /// Those that give a pipe's body its meaning, so that it keeps them for every run.
   [[nodiscard]] Properties for_pipes() const;
@@ -70,6 +73,9 @@ bool is_for_server(std::string_view key);
 bool is_for_lake(std::string_view key);
 /// Whether a setting is given to Spark, where it can run any command.
 inline bool is_for_spark(std::string_view key) { return key.starts_with("spark."); }
+
+/// Adds the defaults of the server's own. Throws UnknownName for a `dipper.server.*` key that does not exist.
+Properties server_settings(const Properties& given);
 
 /// Throws UnknownName for a `dipper.*` key that does not exist, and InvalidArgument for a value that a known key cannot
 /// take.

@@ -1,7 +1,7 @@
 #include "session/spread.h"
 
 #include "engine/translation.h"
-#include "session/statements.h"
+#include "session/statements/statements.h"
 #include "spark/cluster.h"
 
 namespace dipper::session {

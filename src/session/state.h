@@ -15,10 +15,11 @@
 #include "engine/database.h"
 #include "engine/names.h"
 #include "hiveql/statement.h"
-#include "session/access.h"
 #include "session/depot.h"
 #include "session/result.h"
+#include "session/rights/access.h"
 #include "session/service.h"
+#include "session/tables/columns.h"
 #include "session/topics.h"
 #include "session/workspace.h"
 
@@ -45,9 +46,12 @@ class State final : public engine::Names, public Preferences {
   /// is read.
   [[nodiscard]] Progress progress();
   [[nodiscard]] Stats stats();
+  /// Gives each notice only once in the session.
+  NoticeSink notice_once();
   /// Runs a query with a small result.
   [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Job query) const;
 
+  // names.cpp
   /// Throws UnknownName.
   void require_database(const std::string& name);
   [[nodiscard]] TableKey key_of(const hiveql::TableName& name) const;
@@ -67,11 +71,18 @@ class State final : public engine::Names, public Preferences {
   std::vector<std::string> database_names();
   std::vector<catalog::Table> tables_in(const std::string& name);
   std::vector<std::string> table_names(const std::string& in_database);
-  /// Gives each notice only once in the session.
-  NoticeSink notice_once();
+  /// Splits `database.name`. A name alone is in `otherwise`.
+  static TableKey split_name(const std::string& name, const std::string& otherwise);
+  std::optional<catalog::Function> find_function(const std::string& name, const std::string& in_database);
+  engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database,
+                             engine::Definer* definer) override;
+  std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& in_database) override;
+  std::optional<engine::UserFunction> function(const std::string& name, const std::string& in_database) override;
+  std::vector<std::string> function_names() override;
+
+  // tables/opening.cpp
   /// Checks a Kafka table's definition.
   std::shared_ptr<const scan::Table> compile(const catalog::Table& table);
-
   /// Checks the definition of a table of files.
   [[nodiscard]] std::shared_ptr<const lake::Layout> layout(const catalog::Table& table) const;
   /// A table of files in the statement's snapshot. A statement that replaces files must lock the table first.
@@ -87,16 +98,6 @@ class State final : public engine::Names, public Preferences {
   lake::Lake& lake_at(const std::string& location);
   /// Taken at the statement's first call for that lake.
   std::shared_ptr<lake::Snapshot> snapshot_at(const std::string& location);
-
-  /// Splits `database.name`. A name alone is in `otherwise`.
-  static TableKey split_name(const std::string& name, const std::string& otherwise);
-  std::optional<catalog::Function> find_function(const std::string& name, const std::string& in_database);
-
-  engine::TableMeaning table(const hiveql::TableName& name, const std::string& in_database,
-                             engine::Definer* definer) override;
-  std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& in_database) override;
-  std::optional<engine::UserFunction> function(const std::string& name, const std::string& in_database) override;
-  std::vector<std::string> function_names() override;
 
   std::shared_ptr<Workspace> workspace;
   Service& service;
@@ -147,11 +148,5 @@ class State final : public engine::Names, public Preferences {
   /// Whether each is temporary, and its id. Both are 0 for a name that had no table.
   std::map<TableKey, std::pair<bool, std::int64_t>> pins_;
 };
-
-std::vector<Field> fields_of(const std::vector<catalog::Column>& columns);
-/// Throws AlreadyExists if two have one name.
-std::vector<catalog::Column> stored_columns(const std::vector<hiveql::ColumnDefinition>& columns);
-std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<catalog::Column>& columns);
-std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<Field>& fields, Position position);
 
 }  // namespace dipper::session

@@ -62,11 +62,7 @@ class LocalWriter final : public Writer {
       : path_(std::move(path)), file_(std::move(file)), durable_(durable) {}
 
   void append(std::string_view bytes) override {
-    while (!bytes.empty()) {
-      const ssize_t count = write(file_.get(), bytes.data(), bytes.size());
-      if (count < 0) fail("write", path_);
-      bytes.remove_prefix(count);
-    }
+    if (!file_.write_all(bytes)) fail("write", path_);
   }
 
   void finish() override {

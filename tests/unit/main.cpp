@@ -6,6 +6,6 @@
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  dipper::session::use_large_stacks();
+  dipper::session::prepare_process();
   return std::async(std::launch::async, [] { return RUN_ALL_TESTS(); }).get();
 }

@@ -146,7 +146,7 @@ class DoorTest : public testing::Test {
   NoticeSink ignore_ = [](const std::string& /*text*/) {};
   session::Service service_{{.home = home_, .threads = 1}, ignore_};
   Metrics metrics_;
-  Config config_{{}, ignore_};
+  Config config_{session::server_settings({}), ignore_};
   Gate gate_{config_, service_, metrics_};
 };
 

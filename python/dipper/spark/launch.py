@@ -9,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tarfile
 import tempfile
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -149,14 +150,16 @@ class Launch:
         os.environ["PYSPARK_PYTHON"] = self.settings.get("spark.pyspark.python", sys.executable)
         if "spark.pyspark.python" in self.settings or self.master.startswith("local"):
             return {}
-        archive = Path(sys.prefix).with_suffix(".tar.gz")
-        if archive.name == "worker.tar.gz" and archive.exists():
+        if Path(sys.prefix).match("lib/dipper/worker"):
             os.environ["PYSPARK_PYTHON"] = f"./{UNPACKED}/bin/python3"
-            added = {}
+            parts, added = list(Path(sys.prefix).iterdir()), {}
         else:
             # An installed package has no Python of its own, so the workers need one at this one's path.
-            packages = Path(dipper.__file__).parent.parent
-            archive = Path(shutil.make_archive(f"{self.folder.name}/{UNPACKED}", "tar", packages, "dipper"))
-            added = {"spark.executorEnv.PYTHONPATH": UNPACKED}
+            parts, added = [Path(dipper.__file__).parent], {"spark.executorEnv.PYTHONPATH": UNPACKED}
+        # Spark keeps files' modes only in a gzipped archive, and compressing would take longer than sending.
+        archive = Path(self.folder.name, f"{UNPACKED}.tar.gz")
+        with tarfile.open(archive, "w:gz", compresslevel=0) as tar:
+            for part in parts:
+                tar.add(part, part.name)
         archives = filter(None, [self.settings.get("spark.archives"), f"{archive.as_uri()}#{UNPACKED}"])
         return added | {"spark.archives": ",".join(archives)}

@@ -63,6 +63,7 @@ class Router {
   }
 
   void finish() {
+    if (slots_.empty()) PartitionWriter(encoding_, "").finish();
     for (std::unique_ptr<PartitionWriter>& writer : writers_) {
       if (writer) std::exchange(writer, nullptr)->finish();
     }

@@ -131,7 +131,17 @@ void PartitionWriter::add(duckdb::DataChunk& rows) {
 
 void PartitionWriter::finish() {
   if (group_) write_group(std::unique_lock(gathering_));
+  if (!file_ && encoding_.target.needs_file) begin_file();
   if (file_) std::exchange(file_, nullptr)->finish();
+}
+
+void PartitionWriter::begin_file() {
+  std::unique_ptr<storage::Writer> bytes = encoding_.target.create(partition_);
+  if (encoding_.target.layout.text) {
+    file_ = std::make_unique<TextFile>(encoding_, std::move(bytes));
+  } else {
+    file_ = std::make_unique<ParquetFile>(encoding_, std::move(bytes));
+  }
 }
 
 void PartitionWriter::write_group(std::unique_lock<std::mutex> gathering) {
@@ -140,10 +150,7 @@ void PartitionWriter::write_group(std::unique_lock<std::mutex> gathering) {
     const std::unique_lock alone(writing_);
     std::exchange(file_, nullptr)->finish();
   }
-  if (!file_ && encoding_.target.layout.text) {
-    file_ = std::make_unique<TextFile>(encoding_, encoding_.target.create(partition_));
-  }
-  if (!file_) file_ = std::make_unique<ParquetFile>(encoding_, encoding_.target.create(partition_));
+  if (!file_) begin_file();
   const std::shared_lock shared(writing_);
   File& file = *file_;
   gathering.unlock();

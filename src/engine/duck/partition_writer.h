@@ -46,6 +46,7 @@ class PartitionWriter {
   void finish();
 
  private:
+  void begin_file();
   void write_group(std::unique_lock<std::mutex> gathering);
 
   const Encoding& encoding_;

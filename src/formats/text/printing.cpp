@@ -1,6 +1,7 @@
 #include "formats/text/printing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,10 +16,19 @@
 namespace dipper::formats {
 namespace {
 
+/// Bytes that are not plain text are spelt in hexadecimal.
+std::string readable_bytes(std::string_view bytes) {
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && !is_space(c); };
+  if (std::ranges::none_of(bytes, is_control) && utf8::repair(bytes) == bytes) return std::string(bytes);
+  return fmt::format("0x{:02x}", fmt::join(std::span(unsigned_data(bytes), bytes.size()), ""));
+}
+
 /// Prints nested values. Hive's own form differs from JSON only in its keys, tags, BINARY, NaN and infinities.
 class NestedPrinter {
  public:
-  NestedPrinter(std::string& out, const TimeZone& zone, bool strict) : out_(out), zone_(zone), strict_(strict) {}
+  enum class Form : std::uint8_t { Hive, Json, Readable };
+
+  NestedPrinter(std::string& out, const TimeZone& zone, Form form) : out_(out), zone_(zone), form_(form) {}
 
   void print(const ColumnReader& column, std::size_t row) {
     if (column.is_null(row)) {
@@ -39,14 +49,16 @@ class NestedPrinter {
   }
 
  private:
+  [[nodiscard]] bool is_json() const { return form_ != Form::Hive; }
+
   void scalar(const ColumnReader& column, std::size_t row) {
     const Type& type = column.type();
     if (type.kind == Kind::Decimal) {
       out_ += column.decimal(row).trimmed().to_string();
-    } else if (type.kind == Kind::Binary && strict_) {
-      print_json_string(out_, encode_base64(column.text(row)));
+    } else if (type.kind == Kind::Binary && is_json()) {
+      print_json_string(out_, (form_ == Form::Json ? encode_base64 : readable_bytes)(column.text(row)));
     } else if (type.is_text() || type.is_time() || type.is_interval() ||
-               (strict_ && type.is_floating() && !std::isfinite(column.real(row)))) {
+               (is_json() && type.is_floating() && !std::isfinite(column.real(row)))) {
       quoted(column, row);
     } else {
       print_value(out_, column, row, zone_);
@@ -61,7 +73,7 @@ class NestedPrinter {
   }
 
   void entry(const ColumnReader& key, const ColumnReader& value, std::size_t row) {
-    strict_ ? quoted(key, row) : print(key, row);
+    is_json() ? quoted(key, row) : print(key, row);
     out_ += ':';
     print(value, row);
   }
@@ -85,7 +97,7 @@ class NestedPrinter {
 
   std::string& out_;
   const TimeZone& zone_;
-  bool strict_;
+  Form form_;
 };
 
 }  // namespace
@@ -101,14 +113,24 @@ void print_value(std::string& out, const ColumnReader& column, std::size_t row, 
     const fmt::format_int digits(column.integer(row));
     out.append(digits.data(), digits.size());
   } else if (type.is_nested()) {
-    NestedPrinter(out, zone, false).print(column, row);
+    NestedPrinter(out, zone, NestedPrinter::Form::Hive).print(column, row);
   } else {
     out += scalar_text(column.value(row), type, zone);
   }
 }
 
 void print_json(std::string& out, const ColumnReader& column, std::size_t row, const TimeZone& zone) {
-  NestedPrinter(out, zone, true).print(column, row);
+  NestedPrinter(out, zone, NestedPrinter::Form::Json).print(column, row);
+}
+
+void print_readable(std::string& out, const ColumnReader& column, std::size_t row, const TimeZone& zone) {
+  if (column.type().is_nested() && !column.is_null(row)) {
+    NestedPrinter(out, zone, NestedPrinter::Form::Readable).print(column, row);
+  } else if (column.type().kind == Kind::Binary && !column.is_null(row)) {
+    out += readable_bytes(column.text(row));
+  } else {
+    print_value(out, column, row, zone);
+  }
 }
 
 void print_json_string(std::string& out, std::string_view text) {

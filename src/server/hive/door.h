@@ -2,13 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "net/peer.h"
 #include "server/gate.h"
 #include "server/hive/handles.h"
-#include "server/http.h"
+#include "server/http_login.h"
 
 namespace dipper::server::hive {
 
@@ -27,12 +26,10 @@ class Door {
   HttpReply answer_http(const HttpRequest& request, const Origin& origin);
   /// Adds the headers that the reply owes the login. Throws Denied.
   std::string log_in(const HttpRequest& request, Properties& reply_headers) const;
-  [[nodiscard]] std::string cookie_for(const std::string& user, std::int64_t expiry) const;
-  [[nodiscard]] std::optional<std::string> user_in_cookie(const HttpRequest& request) const;
 
   const Gate& gate_;
   Handles handles_;
-  std::string cookie_key_;
+  HttpLogin login_;
   std::atomic<std::uint64_t> connections_ = 0;
 };
 

@@ -54,10 +54,7 @@ Ticket Ticket::random() {
 
 void Handles::add(const std::shared_ptr<Client>& client) {
   const std::scoped_lock lock(mutex_);
-  if (clients_.size() >= config_.max_connections) {
-    throw Error(ErrorCode::Busy, fmt::format("the server has its limit of {} sessions", config_.max_connections),
-                Hint{"try again later, or raise hive.server2.thrift.max.worker.threads"});
-  }
+  if (clients_.size() >= config_.max_connections) throw too_many("sessions", config_);
   clients_.emplace(client->ticket.id, client);
 }
 

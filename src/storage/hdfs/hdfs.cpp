@@ -1,15 +1,11 @@
 // HDFS's folders and files, through WebHDFS.
 #include "storage/hdfs/hdfs.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
-#include "common/descriptor.h"
-#include "common/environment.h"
+#include "common/spool.h"
 #include "storage/hdfs/client.h"
 #include "storage/path.h"
 
@@ -21,11 +17,6 @@ Entry entry_of(const nlohmann::json& status) {
           .is_folder = status.at("type") == "DIRECTORY",
           .stamp = {status.at("length"),
                     static_cast<std::int64_t>(status.at("modificationTime").get<std::uint64_t>() * 1'000'000)}};
-}
-
-std::string temporary_folder() {
-  const std::string named = environment_variable("TMPDIR");
-  return named.empty() ? "/tmp" : named;
 }
 
 class FileReader final : public FarReader {
@@ -56,45 +47,24 @@ class FileReader final : public FarReader {
 /// An append cannot safely be sent again, so the bytes wait in a nameless file here, and go in one request.
 class FileWriter final : public Writer {
  public:
-  FileWriter(std::shared_ptr<Client> client, std::string path)
-      : client_(std::move(client)),
-        path_(std::move(path)),
-        spool_(::open(temporary_folder().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
-    if (!spool_) fail();
-  }
+  FileWriter(std::shared_ptr<Client> client, std::string path) : client_(std::move(client)), path_(std::move(path)) {}
 
-  void append(std::string_view bytes) override {
-    while (!bytes.empty()) {
-      const ssize_t count = write(spool_.get(), bytes.data(), bytes.size());
-      if (count < 0) fail();
-      bytes.remove_prefix(count);
-      size_ += count;
-    }
-  }
+  void append(std::string_view bytes) override { spool_.append(bytes); }
 
   void finish() override {
-    void* const start = mmap(nullptr, size_ + 1, PROT_READ, MAP_SHARED, spool_.get(), 0);
-    if (start == MAP_FAILED) fail();
-    const auto unmap = [this](char* bytes) { munmap(bytes, size_ + 1); };
-    const std::unique_ptr<char, decltype(unmap)> bytes(static_cast<char*>(start), unmap);
-    const Purpose purpose{"write", path_};
-    const Request request{
-        "PUT", "CREATE", client_->inner(path_), {{"overwrite", "true"}}, std::string_view(bytes.get(), size_)};
-    if (client_->send(purpose, request).status != 201) {
-      throw purpose.failure(ErrorCode::Storage, "its folder was removed");
-    }
+    spool_.read([&](std::string_view bytes) {
+      const Purpose purpose{"write", path_};
+      const Request request{"PUT", "CREATE", client_->inner(path_), {{"overwrite", "true"}}, bytes};
+      if (client_->send(purpose, request).status != 201) {
+        throw purpose.failure(ErrorCode::Storage, "its folder was removed");
+      }
+    });
   }
 
  private:
-  [[noreturn]] void fail() const {
-    throw Purpose{"keep the bytes for", path_}.failure(ErrorCode::Storage, std::generic_category().message(errno),
-                                                       "free some space in the folder that TMPDIR names");
-  }
-
   std::shared_ptr<Client> client_;
   std::string path_;
-  Descriptor spool_;
-  std::size_t size_ = 0;
+  Spool spool_;
 };
 
 class Cluster final : public Storage {

@@ -1,0 +1,1 @@
+"""What users install: the archive, the conda package and the wheel."""

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <tuple>
+
+#include "server/gate.h"
+
+namespace dipper::server::web {
+
+/// The sessions that clients have named, so that settings and temporary tables outlast a request. A name is its user's
+/// own. The gate must outlive it. Thread-safe.
+class Sessions {
+ public:
+  explicit Sessions(const Gate& gate) : gate_(gate) {}
+
+  /// Opens one at a name's first use, and for each request without a name. Throws Busy, or as the gate does.
+  std::shared_ptr<session::Session> find(const Origin& origin, const std::string& user, const std::string& target,
+                                         const std::string& name);
+  /// Each lasts until its last request ends.
+  void close(const std::string& user, const std::string& name);
+  /// Closes those that have been idle for too long.
+  void patrol();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Kept {
+    std::shared_ptr<session::Session> session;
+    Clock::time_point used;
+  };
+  /// By the user, the name, the user acted for, and the client's address, which rights and the audit trail go by.
+  using Key = std::tuple<std::string, std::string, std::string, std::string>;
+  using All = std::map<Key, Kept>;
+
+  /// The caller holds the lock, and ends what is returned without it.
+  All::node_type make_room(const std::string& user);
+  void close_if(const std::function<bool(const Key&, Kept&)>& is_chosen);
+
+  const Gate& gate_;
+  std::mutex mutex_;
+  All sessions_;
+};
+
+}  // namespace dipper::server::web

@@ -1,0 +1,154 @@
+// Decisions about a statement's objects, and their record. guards.cpp has those about what a query reads.
+#include "session/rights/access.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+#include "common/utf8.h"
+#include "engine/functions/regex.h"
+#include "hiveql/parser.h"
+#include "session/state.h"
+
+namespace dipper::session {
+
+using security::AuditEntry;
+using security::Object;
+
+Access::Access(State& state) : state_(state) { act_for(std::nullopt); }
+
+void Access::act_for(const std::optional<std::string>& owner) {
+  const User& own = state_.workspace->user;
+  user_ = state_.service.authority() != nullptr ? owner.value_or(own.owns_home ? "" : own.name) : "";
+  role_ = owner ? "" : state_.role;
+}
+
+/// A statement that follows a topic never ends, so it must not keep its roles for ever.
+Access::Judge Access::judge_of(const std::string& user, const std::string& role) {
+  const auto now = std::chrono::steady_clock::now();
+  const auto seat = seats_.find({user, role});
+  if (seat != seats_.end() && now - seat->second.since < std::chrono::seconds(1)) return seat->second.judge;
+  const auto fresh = std::make_shared<security::Judge>(state_.service.authority()->judge(state_.catalog, user, role));
+  return (seats_[{user, role}] = {fresh, now}).judge;
+}
+
+Object Access::object_of(const catalog::Table& table) {
+  return {table.database, table.name, table.id, table.id == 0 && table.database == Topics::kDatabase};
+}
+
+bool Access::allows(Right right, const Object& object) {
+  return !is_checked() || judge()->decide(right, object).is_allowed;
+}
+
+void Access::require_admin(std::string_view action) {
+  if (!is_checked()) return;
+  const bool is_allowed = is_admin();
+  const bool can_become = !is_allowed && judge()->is_in("admin");
+  note({std::string(action),
+        "@server",
+        "ADMIN",
+        "serviceadmin",
+        {.is_allowed = is_allowed, .reason = can_become ? "run SET ROLE admin first" : ""}});
+}
+
+void Access::require(Right right, const Object& object) {
+  if (!is_checked()) return;
+  const security::RightNames& names = security::names_of(right);
+  note({object.path(), object.name.empty() ? "@database" : "@table", std::string(names.shown),
+        std::string(names.ranger), judge()->decide(right, object)});
+}
+
+void Access::require_setting(std::string_view key) {
+  const std::string normal = normal_key(key);
+  const bool steers_server = is_for_spark(normal) || is_for_lake(normal);
+  if (const User& own = state_.workspace->user;
+      (steers_server || normal.starts_with("dipper.spark.")) && !is_checked() && !own.is_admin) {
+    throw Error(ErrorCode::Denied, fmt::format("Permission denied: only an administrator can set {}", excerpt(normal)),
+                Hint{fmt::format("set it where the server starts, or add {} to hive.users.in.admin.role", own.name)});
+  }
+  if (!is_checked()) return;
+  if (steers_server || !engine::Regex(state_.service.authority()->open_settings()).find(utf8::repair(normal))) {
+    require_admin("the setting " + normal);
+  }
+}
+
+void Access::note_change(std::string_view change, const std::string& resource) {
+  if (is_checked()) note({resource, "@grant", std::string(change), lower(change), {true}});
+}
+
+void Access::deny(std::string_view right, const std::string& resource, std::string hint) {
+  note({resource, "@table", std::string(right), "", {.reason = std::move(hint)}});
+  throw Error(ErrorCode::Internal, "a denial was passed over");
+}
+
+void Access::note(AuditEntry entry) {
+  if (!entry.decision.is_allowed) {
+    unwritten_.clear();
+    write(user_, {&entry, 1});
+    const std::string resource =
+        entry.columns.empty() ? entry.resource : entry.resource + "/" + join(entry.columns, ",");
+    throw Error(
+        ErrorCode::Denied,
+        fmt::format("Permission denied: user [{}] does not have [{}] privilege on [{}]", user_, entry.access, resource),
+        Hint{entry.decision.reason});
+  }
+  const std::string key = fmt::format("{} {} {} {}", user_, entry.access, entry.resource, join(entry.columns, ","));
+  if (!entry.decision.is_audited || !noted_.insert(key).second) return;
+  std::vector<AuditEntry>& entries = unwritten_[user_];
+  const auto same = std::ranges::find_if(entries, [&](const AuditEntry& each) {
+    return each.resource == entry.resource && each.access == entry.access &&
+           each.decision.policy == entry.decision.policy;
+  });
+  if (same == entries.end()) return entries.push_back(std::move(entry));
+  std::ranges::move(entry.columns, std::back_inserter(same->columns));
+}
+
+void Access::write(const std::string& user, std::span<const AuditEntry> entries) {
+  if (!is_recorded_) return;
+  const User& own = state_.workspace->user;
+  state_.service.authority()->audit().write(
+      {user, own.real_name, own.address, own.door, own.session, state_.job_id, state_.statement}, entries);
+}
+
+void Access::record() {
+  for (const auto& [user, entries] : std::exchange(unwritten_, {})) write(user, entries);
+}
+
+void Access::begin_reading() {
+  record();
+  has_begun_reading_ = true;
+}
+
+Error Access::concealed(const Error& error) const {
+  using enum ErrorCode;
+  const auto is_among = [&](std::initializer_list<ErrorCode> codes) {
+    return std::ranges::count(codes, error.code()) > 0;
+  };
+  if (restrictions_ == 0 || is_among({Cancelled, TimedOut, Busy, Denied, BrokerUnreachable, Conflict}) ||
+      (!has_begun_reading_ && !is_among({BadRecord, CorruptReply, OffsetsDeleted}))) {
+    return error;
+  }
+  std::string_view cause = "failed on a value, or could not read a table";
+  if (error.code() == BadRecord) cause = "met a bad record";
+  if (error.code() == Overflow) cause = "made a number overflow";
+  if (error.code() == LimitExceeded) cause = "went past a limit of memory or size";
+  return {error.code(),
+          fmt::format("the statement {}; the details are withheld, since you may not see all that it reads", cause),
+          Hint{"the server's log has them, under the job " + state_.job_id}};
+}
+
+catalog::Table audit_table(State& state) {
+  const auto columns = std::get<hiveql::CreateTable>(
+      hiveql::parse_statement(fmt::format("CREATE TABLE audit ({})", security::Audit::kColumns)));
+  return catalog::Table{.database = std::string(kAuditDatabase),
+                        .name = std::string(kAuditTable),
+                        .kind = catalog::Table::Kind::Files,
+                        .columns = stored_columns(columns.columns),
+                        .properties = {{"dipper.bad.records", "skip"}},
+                        .location = security::Audit::close_file(state.service.home()),
+                        .serde = std::string(lake::kJsonSerde),
+                        .external = true};
+}
+
+}  // namespace dipper::session

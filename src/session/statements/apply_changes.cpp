@@ -1,0 +1,226 @@
+#include "session/statements/apply_changes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+#include "formats/text/printing.h"
+#include "session/statements/rewrite.h"
+#include "session/statements/statements.h"
+#include "session/tables/file_tables.h"
+#include "session/tables/folders.h"
+#include "session/tables/table_checks.h"
+#include "storage/path.h"
+
+namespace dipper::session {
+namespace {
+
+using catalog::Table;
+namespace dimension = engine::dimension;
+
+/// The number in the folder's name is its format.
+Table hidden_table(Table table, const std::vector<Field>& columns = {}) {
+  table.hidden = true;
+  table.external = false;
+  table.location = storage::child(table.location, "_events-1");
+  table.columns = stored_columns(definitions_of(columns, {}));
+  table.partition_keys.clear();
+  table.properties["parquet.column.index.access"] = "false";
+  return table;
+}
+
+/// What must stay the same for a table's rows and hidden events to keep their meaning.
+std::string signature_of(const hiveql::ApplyChanges& apply, int type) {
+  const auto sorted = [](std::vector<std::string> names) {
+    std::ranges::sort(names);
+    return join(names, ", ");
+  };
+  return fmt::format("type {}; keys {}{}{}", type, sorted(apply.keys),
+                     apply.sequence.empty() ? "" : "; sequence " + apply.sequence,
+                     type < 2 || apply.tracked.empty() ? "" : "; tracks " + sorted(apply.tracked));
+}
+
+}  // namespace
+
+ChangeCounts& ChangeCounts::operator+=(const ChangeCounts& more) {
+  return *this = {inserted + more.inserted, updated + more.updated, deleted + more.deleted, unchanged + more.unchanged};
+}
+
+Result ChangeCounts::result() const {
+  return values_result(
+      {{"inserted", Kind::BigInt}, {"updated", Kind::BigInt}, {"deleted", Kind::BigInt}, {"unchanged", Kind::BigInt}},
+      {{Value::of_integer(inserted), Value::of_integer(updated), Value::of_integer(deleted),
+        Value::of_integer(unchanged)}});
+}
+
+ChangeApplier::ChangeApplier(State& state, Transaction& transaction, const hiveql::ApplyChanges& apply,
+                             engine::Names& names, std::vector<Table> others_to_lock)
+    : state_(state), transaction_(transaction), apply_(apply) {
+  targets_.push_back(find_target(apply.table, apply.type == 4 ? 1 : apply.type));
+  if (apply.type == 4) {
+    targets_.push_back(find_target({apply.table.database, apply.table.name + "_history", apply.table.position}, 2));
+  }
+  for (const Target& target : targets_) others_to_lock.push_back(target.table);
+  transaction.lock(others_to_lock);
+
+  std::vector<Field> source = engine::translate_events(apply, {}, names, state.dialect).columns;
+  source.pop_back();
+  std::set<std::string> needed;
+  if (!apply.sequence.empty()) needed.insert(apply.sequence);
+  for (Target& target : targets_) {
+    try {
+      prepare(target, source);
+    } catch (const Error& error) {
+      throw Error(error.code(), fmt::format("cannot apply changes to `{}`: {}", target.table.name, error.what()),
+                  Hint{error.hint()}, apply.table.position);
+    }
+    for (const std::size_t column : target.roles.value().given) needed.insert(target.roles->columns[column].name);
+  }
+  events_ = engine::translate_events(apply, {needed.begin(), needed.end()}, names, state.dialect);
+  // This checks that each column can take its values.
+  for (const Target& target : targets_) steps_for(target);
+}
+
+ChangeApplier::Target ChangeApplier::find_target(const hiveql::TableName& name, int type) {
+  if (state_.find_table(name)) return {type, require_parquet(state_, name, "APPLY CHANGES")};
+  Table table = named(state_, name);
+  table.kind = Table::Kind::Files;
+  table.serde = lake::kParquetSerde;
+  table.temporary = !targets_.empty() && targets_[0].table.temporary;
+  table.location = table.temporary ? state_.scratch().new_table_folder() : default_folder(state_, table);
+  return {type, table};
+}
+
+void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
+  Table& table = target.table;
+  const std::vector<Field> kept = dimension::kept_columns(apply_, source);
+  const std::optional<Table> stored = state_.catalog_of(table).find_table(table.database, table.name);
+  if (table.id == 0) {
+    if (stored) throw changed_meanwhile(table);
+    table.columns = stored_columns(definitions_of(dimension::new_columns(apply_, target.type, source), {}));
+    check_definition(state_, table);
+    claim_folder(state_, transaction_, table, /*must_be_vacant=*/true);
+    if (!is_vacant(state_, table.location, hidden_table(table).location)) {
+      throw Error(ErrorCode::AlreadyExists,
+                  fmt::format("{} holds the events of an earlier table", hidden_table(table).location),
+                  Hint{"remove it"});
+    }
+  }
+  const std::string signature = signature_of(apply_, target.type);
+  if (const auto before = stored ? find_property(stored->properties, kScdProperty) : std::nullopt;
+      before && before != signature) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("it was filled as ({}), not as ({})", *before, signature),
+                Hint{"apply them to a new table, or TRUNCATE this one first"});
+  }
+  target.roles.emplace(apply_, target.type, source, state_.layout(table)->all_columns());
+  for (const Field& column : kept) {
+    if (column.name == apply_.sequence || std::ranges::count(target.roles->columns, column.name, &Field::name) > 0) {
+      continue;
+    }
+    state_.notice_once()(
+        fmt::format("`{}` has no column `{}`, so that is not kept; COLUMNS * EXCEPT says so", table.name, column.name));
+  }
+}
+
+dimension::Steps ChangeApplier::steps_for(const Target& target) {
+  const dimension::Roles& roles = target.roles.value();
+  return {apply_,
+          roles,
+          events_.columns,
+          state_.rows_of(target.table),
+          state_.rows_of(hidden_table(target.table, roles.hidden_columns())),
+          state_.dialect};
+}
+
+ChangeCounts ChangeApplier::apply() {
+  const bool is_empty = state_.connection->hold(dimension::kSource, state_.job(events_)) == 0;
+  if (is_empty && !apply_.snapshot) return {};
+  if (is_empty && !state_.settings.is_on("dipper.snapshot.allow.empty")) {
+    throw Error(ErrorCode::InvalidArgument,
+                fmt::format("the snapshot is empty, so it would delete every key of `{}`", apply_.table.name),
+                Hint{"if that is meant, SET dipper.snapshot.allow.empty=true"});
+  }
+  if (is_empty && !apply_.sequence.empty()) {
+    throw Error(ErrorCode::InvalidArgument, "an empty snapshot has no sequence at which to delete the keys",
+                Hint{"apply them as events, with APPLY AS DELETE WHEN true"});
+  }
+  // For type 4 the history comes last, and its counts take in late events too.
+  ChangeCounts counts;
+  for (const Target& target : targets_) counts = apply_to(target);
+  return counts;
+}
+
+ChangeCounts ChangeApplier::apply_to(const Target& target) {
+  const dimension::Steps steps = steps_for(target);
+  refuse_any(steps.find_null(), "an event has a NULL key or sequence",
+             "leave such rows out, with WHERE in a query after FROM");
+  state_.connection->hold(dimension::kOldRows, state_.job(steps.old_rows()));
+  state_.connection->hold(dimension::kOldEvents, state_.job(steps.old_events()));
+  state_.connection->hold(dimension::kJudged, state_.job(steps.judged()));
+  if (apply_.sequence.empty()) {
+    refuse_any(steps.find_clash(), "two different rows have one key", "say which is the later, with SEQUENCE BY");
+  } else {
+    refuse_any(steps.find_clash(), "two different rows have one key and sequence",
+               "SEQUENCE BY a column that tells them apart");
+  }
+
+  write(target.table, dimension::kRowChanges, steps.row_changes());
+  // Without a sequence no event can be late, so none need be remembered.
+  if (!apply_.sequence.empty()) {
+    write(hidden_table(target.table, target.roles.value().hidden_columns()), dimension::kEventChanges,
+          steps.event_changes());
+  }
+  const std::vector<Value> counts = state_.values_of(state_.job(steps.counts())).at(0);
+  if (counts[4].integer() > 0) {
+    state_.notice(fmt::format(
+        "{} of the keys that the snapshot lacks stay in `{}`, because they are no older than its highest sequence",
+        counts[4].integer(), target.table.name));
+  }
+  return {counts[0].integer(), counts[1].integer(), counts[2].integer(), counts[3].integer()};
+}
+
+void ChangeApplier::refuse_any(engine::Translation query, std::string_view problem, std::string hint) {
+  std::vector<std::string> shown = apply_.keys;
+  if (!apply_.sequence.empty()) shown.push_back(apply_.sequence);
+  const std::unique_ptr<engine::RowStream> stream = state_.connection->run(state_.job(std::move(query)));
+  const std::optional<formats::RowsView> found = stream->next();
+  if (!found) return;
+  for (std::size_t index = 0; index < shown.size(); ++index) {
+    const formats::ColumnReader& column = found->columns[index];
+    std::string text;
+    formats::print_value(text, column, 0, state_.dialect.zone);
+    shown[index] += " = " + (column.is_null(0) || column.type().is_numeric() ? text : excerpt(text));
+  }
+  throw Error(ErrorCode::InvalidArgument, fmt::format("{}: {}", problem, join(shown, ", ")), Hint{std::move(hint)});
+}
+
+void ChangeApplier::write(const Table& table, dimension::Held id, engine::Translation changes) {
+  if (state_.connection->hold(id, state_.job(std::move(changes))) == 0) return;
+  write_changes(state_, writers_.emplace_back(state_, transaction_, table), id, summarise_changes(state_, id));
+}
+
+void ChangeApplier::record() {
+  for (const Target& target : targets_) {
+    Table table =
+        target.table.id == 0 ? target.table : state_.require_table({target.table.database, target.table.name});
+    const std::string signature = signature_of(apply_, target.type);
+    if (std::exchange(table.properties[kScdProperty], signature) == signature) continue;
+    table.id == 0 ? store_new(state_, table) : store(state_, table);
+  }
+  for (TableWriter& writer : writers_) writer.record(writer.table().id);
+}
+
+void remove_events(State& state, Transaction& transaction, const Table& table) {
+  empty_folders(state, transaction, table, {hidden_table(table).location});
+}
+
+Result run(State& state, const hiveql::ApplyChanges& apply) {
+  Transaction transaction(state);
+  ChangeApplier applier(state, transaction, apply, state);
+  const ChangeCounts counts = applier.apply();
+  transaction.commit([&] { applier.record(); });
+  return counts.result();
+}
+
+}  // namespace dipper::session

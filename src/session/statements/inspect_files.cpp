@@ -1,0 +1,168 @@
+// The statements that compare a table's folders with the catalog: MSCK and ANALYZE TABLE.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+#include "common/utf8.h"
+#include "engine/partition_values.h"
+#include "engine/translation.h"
+#include "lake/discovery.h"
+#include "metastore/definitions.h"
+#include "session/statements/statements.h"
+#include "session/tables/file_tables.h"
+#include "session/tables/partition_clause.h"
+#include "session/tables/transaction.h"
+
+namespace dipper::session {
+namespace {
+
+using catalog::Partition;
+using catalog::Table;
+
+void judge_faults(State& state, const std::vector<std::string>& faults) {
+  const std::string validation = state.settings.word("hive.msck.path.validation");
+  if (faults.empty() || validation == "ignore") return;
+  const std::string first = faults[0] + (faults.size() > 1 ? fmt::format(" (and {} more)", faults.size() - 1) : "");
+  if (validation == "skip") return state.notice("skipped: " + first);
+  throw Error(ErrorCode::InvalidArgument, first, Hint{"move it away, or SET hive.msck.path.validation=skip"});
+}
+
+/// The folders of the partitions that are not registered, by their names.
+std::map<std::string, std::string> unregistered(State& state, const Table& table,
+                                                const std::vector<Partition>& registered, lake::Discovery found) {
+  const std::vector<Field> keys = fields_of(table.partition_keys);
+  std::set<std::string> known_names;
+  std::set<std::string> known_folders;
+  for (const Partition& partition : registered) {
+    known_names.insert(partition.name);
+    known_folders.insert(folder_of(table, partition));
+  }
+  std::map<std::string, std::string> folders;
+  for (const auto& [texts, folder] : found.partitions) {
+    if (known_folders.contains(folder)) continue;
+    std::vector<Value> values;
+    while (values.size() < keys.size()) {
+      std::optional<Value> value = engine::parse_key(texts[values.size()], keys[values.size()].type);
+      if (!value) break;
+      values.push_back(std::move(*value));
+    }
+    if (values.size() < keys.size()) {
+      const Field& key = keys[values.size()];
+      found.faults.push_back(
+          fmt::format("{} has no {} for the key `{}`", utf8::repair(folder), key.type.name(), key.name));
+      continue;
+    }
+    const std::string name = engine::partition_name(values, keys);
+    if (known_names.contains(name)) continue;
+    if (const auto [other, is_new] = folders.emplace(name, folder); !is_new) {
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("both {} and {} are the partition {}", other->second, folder, name),
+                  Hint{"move the files of one into the other"});
+    }
+  }
+  judge_faults(state, found.faults);
+  return folders;
+}
+
+struct Totals {
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 0;
+
+  void store(Properties& properties, bool has_rows) const {
+    std::erase_if(properties, [](const auto& entry) { return metastore::is_statistic(entry.first); });
+    properties["numFiles"] = std::to_string(files);
+    properties["totalSize"] = std::to_string(bytes);
+    if (has_rows) properties["numRows"] = std::to_string(rows);
+  }
+};
+
+}  // namespace
+
+Result run(State& state, const hiveql::CheckTable& check) {
+  const Table table = state.require_table(check.table);
+  require_files(table, "MSCK", check.table.position);
+  Transaction transaction(state);
+  transaction.lock({table});
+  catalog::Catalog& catalog = state.catalog_of(table);
+  std::vector<Partition> missing = catalog.partitions(table.id, {});
+  storage::Storage& storage = state.lake_at(table.location).storage();
+  lake::Discovery seen =
+      lake::discover_partitions(storage, table.location, fields_of(table.partition_keys), state.cancellation);
+  std::set<std::string> listed;
+  for (const lake::Discovery::Found& each : seen.partitions) listed.insert(each.folder);
+  const std::map<std::string, std::string> found = unregistered(state, table, missing, std::move(seen));
+  std::erase_if(missing, [&](const Partition& each) {
+    return listed.contains(folder_of(table, each)) || storage.find(folder_of(table, each));
+  });
+
+  const bool adds = check.repair && check.adds;
+  const bool drops = check.repair && check.drops;
+  std::string not_registered = "Partitions not in metastore:";
+  std::string without_folder = "Partitions missing from filesystem:";
+  std::vector<std::string> lines;
+  for (const auto& [name, folder] : found) {
+    not_registered += fmt::format("\t{}:{}", table.name, name);
+    if (adds) lines.push_back(fmt::format("Repair: Added partition to metastore {}:{}", table.name, name));
+  }
+  for (const Partition& partition : missing) {
+    without_folder += fmt::format("\t{}:{}", table.name, partition.name);
+    if (drops) {
+      lines.push_back(fmt::format("Repair: Dropped partition from metastore {}:{}", table.name, partition.name));
+    }
+  }
+  if (!lines.empty()) {
+    transaction.at(table.location).redefine(table.location);
+    transaction.commit([&] {
+      for (const auto& [name, folder] : found) {
+        if (adds) catalog.put_partition(table.id, partition_at(table, name, folder));
+      }
+      for (const Partition& partition : missing) {
+        if (drops) catalog.remove_partition(table.id, partition.name);
+      }
+      forget_statistics(catalog, table);
+    });
+  }
+  if (!missing.empty()) lines.insert(lines.begin(), without_folder);
+  if (!found.empty()) lines.insert(lines.begin(), not_registered);
+  return lines.empty() ? Result() : line_result("result", lines);
+}
+
+Result run(State& state, const hiveql::AnalyzeTable& analyze) {
+  const Table table = state.require_table(analyze.table);
+  require_files(table, "ANALYZE TABLE", analyze.table.position);
+  Transaction transaction(state);
+  transaction.lock({table});
+  const PartitionClause clause(state, table, analyze.partition);
+  std::vector<Partition> partitions = clause.matching();
+  std::vector<lake::Partition> folders;
+  for (const Partition& partition : partitions) folders.push_back({partition.name, folder_of(table, partition)});
+  const std::vector<lake::DataFile> files = state.rows_of(table)->files(folders);
+
+  std::map<std::int64_t, std::int64_t> rows;
+  if (analyze.counts_rows) {
+    const auto counted =
+        state.values_of(state.job(engine::count_rows(state.rows_of(table)->only(files, /*keeps_every_column=*/false))));
+    for (const std::vector<Value>& file : counted) rows[file[0].integer()] = file[1].integer();
+  }
+  Totals all;
+  std::map<std::string, Totals> by_partition;
+  for (const lake::DataFile& file : files) {
+    for (Totals* totals : {&all, &by_partition[file.partition->name]}) {
+      *totals = {totals->files + 1, totals->bytes + file.file.stamp.size, totals->rows + rows[file.id]};
+    }
+  }
+  transaction.commit([&] {
+    Table stored = state.require_table(analyze.table);
+    if (clause.fixed().empty()) all.store(stored.properties, analyze.counts_rows);
+    state.catalog_of(table).put_table(stored);
+    for (Partition& partition : partitions) {
+      by_partition[partition.name].store(partition.statistics, analyze.counts_rows);
+      if (!partition.name.empty()) state.catalog_of(table).put_partition(table.id, partition);
+    }
+  });
+  return {};
+}
+
+}  // namespace dipper::session

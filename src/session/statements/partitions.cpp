@@ -1,0 +1,190 @@
+// Adds, drops, renames, moves and lists partitions.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/partition_values.h"
+#include "lake/partition_name.h"
+#include "session/statements/statements.h"
+#include "session/tables/file_tables.h"
+#include "session/tables/folders.h"
+#include "session/tables/partition_clause.h"
+#include "storage/path.h"
+
+namespace dipper::session {
+namespace {
+
+using catalog::Partition;
+using catalog::Table;
+using hiveql::AlterPartitions;
+using hiveql::Expr;
+
+/// One ALTER TABLE's changes to the partitions of a locked table.
+class Editor {
+ public:
+  Editor(State& state, Transaction& transaction, const Table& table)
+      : state_(state),
+        transaction_(transaction),
+        table_(table),
+        catalog_(state.catalog_of(table)),
+        others_(state, {table}) {}
+
+  void operator()(const AlterPartitions::Add& add) {
+    std::vector<std::string> names;
+    for (const auto& [spec, location] : add.partitions) names.push_back(PartitionClause(state_, table_, spec).name());
+    const std::map<std::string, Partition> stored = catalog_.find_partitions(table_.id, names);
+    auto next_name = names.begin();
+    for (const auto& [spec, location] : add.partitions) {
+      const std::string& name = *next_name++;
+      if (stored.contains(name) || placed_.contains(name)) {
+        if (add.if_not_exists) continue;
+        throw already_there(name, spec);
+      }
+      // A relative location is within the table's.
+      const bool is_relative = !location.starts_with('/') && location.find(":/") == std::string::npos;
+      const std::string given = is_relative ? storage::uri(storage::child(table_.location, location)) : location;
+      place(name, location.empty() ? storage::child(table_.location, name) : state_.depot.locate(given));
+    }
+  }
+
+  void operator()(const AlterPartitions::Drop& drop) {
+    std::vector<std::string> folders;
+    for (const hiveql::PartitionSpec& spec : drop.partitions) {
+      if (const auto bare = std::ranges::find(spec, "", &hiveql::PartitionTerm::comparison); bare != spec.end()) {
+        throw Error(ErrorCode::Syntax, fmt::format("the key `{}` needs a value here", bare->key), bare->position);
+      }
+      const std::vector<Partition> matches = PartitionClause(state_, table_, spec).matching();
+      if (matches.empty() && !drop.if_exists && !state_.settings.is_on("hive.exec.drop.ignorenonexistent")) {
+        throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no such partition", table_.name),
+                    Hint{"write DROP IF EXISTS PARTITION"}, spec[0].position);
+      }
+      for (const Partition& partition : matches) {
+        if (removed_.insert(partition.name).second) folders.push_back(folder_of(table_, partition));
+      }
+    }
+    if (!owns_files(table_) || state_.keeps_files) return;
+    check_unshared(folders);
+    remove_folders(state_, transaction_, table_, folders, others_);
+  }
+
+  void operator()(const AlterPartitions::Rename& rename) {
+    const Partition from = PartitionClause(state_, table_, rename.from).registered();
+    const std::string name = PartitionClause(state_, table_, rename.to).name();
+    if (catalog_.find_partition(table_.id, name)) throw already_there(name, rename.to);
+    removed_.insert(from.name);
+    if (table_.external || !from.location.empty()) return place(name, folder_of(table_, from));
+    check_unshared({folder_of(table_, from)});
+    place(name, storage::child(table_.location, name));
+    move_folder(state_, transaction_, table_, folder_of(table_, from), table_, storage::child(table_.location, name));
+  }
+
+  void operator()(const AlterPartitions::SetLocation& set) {
+    place(PartitionClause(state_, table_, set.partition).registered().name, state_.depot.locate(set.location));
+  }
+
+  void record() {
+    for (const std::string& name : removed_) catalog_.remove_partition(table_.id, name);
+    for (const auto& [name, folder] : placed_) catalog_.put_partition(table_.id, partition_at(table_, name, folder));
+    forget_statistics(catalog_, table_);
+  }
+
+ private:
+  [[nodiscard]] Error already_there(const std::string& name, const hiveql::PartitionSpec& spec) const {
+    return {ErrorCode::AlreadyExists, fmt::format("`{}` already has the partition {}", table_.name, name),
+            Hint{"drop it first, or write ADD IF NOT EXISTS"}, spec[0].position};
+  }
+
+  void place(const std::string& name, const std::string& folder) {
+    check_folder(state_, folder);
+    others_.check_placing(table_, folder);
+    transaction_.at(table_.location).make_folder(table_.location, folder);
+    placed_[name] = folder;
+  }
+
+  /// Refuses to remove a folder in which a partition that stays has its files.
+  void check_unshared(const std::vector<std::string>& folders) {
+    const std::set<std::string> going(folders.begin(), folders.end());
+    for (const Partition& partition : catalog_.partitions(table_.id, {})) {
+      if (removed_.contains(partition.name)) continue;
+      for (std::string outer = folder_of(table_, partition); outer != "/"; outer = storage::parent(outer)) {
+        if (!going.contains(outer)) continue;
+        throw Error(ErrorCode::InvalidArgument,
+                    fmt::format("{} also holds the files of the partition {}", outer, partition.name),
+                    Hint{"give one of them another folder with SET LOCATION"});
+      }
+    }
+  }
+
+  State& state_;
+  Transaction& transaction_;
+  const Table& table_;
+  catalog::Catalog& catalog_;
+  OtherTables others_;
+  std::set<std::string> removed_;
+  std::map<std::string, std::string> placed_;
+};
+
+/// SHOW PARTITIONS with its WHERE, ORDER BY and LIMIT, as a query of the names and their keys' values.
+hiveql::Query listing_query(const hiveql::ShowPartitions& show, const std::vector<Field>& keys,
+                            const std::vector<std::string>& names) {
+  // No statement can spell a name in capitals, so no key has this one.
+  const Expr name_column{hiveql::Name{"NAME"}};
+  hiveql::Values values;
+  for (const std::string& name : names) {
+    std::vector<Expr>& row = values.rows.emplace_back(1, Expr{hiveql::Literal{Kind::String, name}});
+    for (const Value& value : engine::key_values(name, keys)) {
+      const Type& type = keys[row.size() - 1].type;
+      const Expr text{value.is_null() ? hiveql::Literal()
+                                      : hiveql::Literal{Kind::String, engine::key_text(value, type)}};
+      row.push_back({hiveql::Cast{hiveql::Box(text), type}});
+    }
+  }
+  hiveql::Source source{.rows = hiveql::Box(hiveql::Query{.first = std::move(values)}),
+                        .alias = show.table.name,
+                        .column_aliases = {"NAME"}};
+  for (const Field& key : keys) source.column_aliases.push_back(key.name);
+  hiveql::Query query{
+      .first = hiveql::Box(hiveql::Select{
+          .items = {{name_column}}, .from = hiveql::Box(hiveql::From{std::move(source)}), .where = show.where}),
+      .order_by = show.order_by,
+      .limit = show.where ? INT64_MAX : show.limit.value_or(INT64_MAX)};
+  query.order_by.push_back({hiveql::Box(name_column)});
+  return query;
+}
+
+}  // namespace
+
+Result run(State& state, const AlterPartitions& alter) {
+  const Table table = state.require_table(alter.table);
+  require_files(table, "PARTITION clause", alter.table.position);
+  Transaction transaction(state);
+  transaction.lock({table});
+  Editor editor(state, transaction, table);
+  std::visit(editor, alter.action);
+  transaction.at(table.location).redefine(table.location);
+  transaction.commit([&] { editor.record(); });
+  return {};
+}
+
+Result run(State& state, const hiveql::ShowPartitions& show) {
+  const Table table = state.require_table(show.table);
+  if (table.partition_keys.empty()) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is not a partitioned table", table.name),
+                Hint{table.kind == Table::Kind::Topic ? "DESCRIBE EXTENDED lists a topic's partitions" : ""},
+                show.table.position);
+  }
+  std::vector<std::string> names;
+  for (Partition& partition : PartitionClause(state, table, show.partition).matching()) {
+    names.push_back(std::move(partition.name));
+  }
+  if (names.empty() || (!show.where && show.order_by.empty())) {
+    names.resize(std::min<std::size_t>(names.size(), show.limit.value_or(INT64_MAX)));
+    return line_result("partition", names);
+  }
+  if (show.where && show.limit) state.notice("as in Hive, LIMIT has no effect on SHOW PARTITIONS with WHERE");
+  Result result = answer(state, listing_query(show, fields_of(table.partition_keys), names));
+  result.columns[0].name = result.headings[0] = "partition";
+  return result;
+}
+
+}  // namespace dipper::session

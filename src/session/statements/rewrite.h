@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "session/tables/table_writer.h"
+
+/// Replaces some of a Parquet table's files. These throw Error.
+namespace dipper::session {
+
+/// `statement` names what was asked of the table.
+catalog::Table require_parquet(State& state, const hiveql::TableName& name, std::string_view statement);
+
+/// What held changes, as `engine::translate_changes` gives them, do to a table.
+struct ChangeSummary {
+  /// The ids of the files in which a row changes.
+  std::vector<std::int64_t> files;
+  std::uint64_t rows = 0;
+  /// The most changes that meet one row.
+  std::int64_t most_matches = 0;
+};
+ChangeSummary summarise_changes(State& state, std::int64_t changes);
+/// The table must have been locked before the changes were worked out.
+void write_changes(State& state, TableWriter& writer, std::int64_t changes, const ChangeSummary& summary);
+
+/// Where one of the partitions has gathered many small files of Dipper's, merges some in a commit of their own. Only
+/// files of like sizes are merged, so a row is rewritten a few times at most. The statement must hold no snapshot.
+void merge_small_files(State& state, const catalog::Table& table, const std::vector<lake::Partition>& partitions);
+
+}  // namespace dipper::session

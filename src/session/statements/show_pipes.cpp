@@ -1,0 +1,108 @@
+// SHOW PIPES and SHOW CREATE PIPE.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+#include "hiveql/parser.h"
+#include "hiveql/printer.h"
+#include "scan/pruning.h"
+#include "session/statements/statements.h"
+#include "session/tables/route.h"
+
+namespace dipper::session {
+namespace {
+
+using catalog::Pipe;
+
+Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value::of_text(text); }
+
+std::string state_of(State& state, const Pipe& pipe) {
+  if (lake::is_name_locked(state.depot.lake().locks(), pipe.id)) return "running";
+  if (pipe.paused) return "paused";
+  return pipe.last_error.empty() ? "idle" : "failed";
+}
+
+std::vector<Field> pipe_columns() {
+  return {{"name", Kind::String},          {"source", Kind::String},      {"target", Kind::String},
+          {"every_seconds", Kind::BigInt}, {"state", Kind::String},       {"position", Kind::String},
+          {"lag", Kind::BigInt},           {"last_run", Kind::Timestamp}, {"last_rows", Kind::BigInt},
+          {"rows", Kind::BigInt},          {"last_error", Kind::String}};
+}
+
+std::vector<Value> row_of(State& state, const Pipe& pipe) {
+  const hiveql::PipeBody body = hiveql::parse_pipe_body(pipe.body);
+  pipes::Position position = pipe.position;
+  std::string source;
+  Value lag;
+  state.access.stop_recording();
+  const int restrictions = state.access.restrictions();
+  try {
+    const PipeScope scope(state, pipe);
+    const Route route(state, body);
+    source = route.source_name.name;
+    if (std::optional<pipes::PositionTopic> positions = route.position_topic(state, pipe)) {
+      position = positions->read().position;
+    }
+    const scan::Snapshot& snapshot = state.scans->snapshot(*route.source);
+    pipes::check_nothing_lost(pipe, position, snapshot);
+    lag = Value::of_integer(scan::total_offsets(pipes::unread(position, snapshot)));
+  } catch (const Error& error) {
+    state.cancellation.check();
+    state.notice(fmt::format("the lag of `{}` is unknown: {}", pipe.name, error.what()));
+  }
+  const bool is_withheld = state.access.restrictions() > restrictions && !state.access.is_admin();
+  const bool has_run = pipe.last_run > 0;
+  return {Value::of_text(pipe.name),
+          text_or_null(source),
+          Value::of_text(std::visit([](const auto& statement) { return statement.table.name; }, body.statement)),
+          pipe.every_seconds > 0 ? Value::of_integer(pipe.every_seconds) : Value(),
+          Value::of_text(state_of(state, pipe)),
+          is_withheld ? Value() : Value::of_text(pipes::offsets_text(position)),
+          is_withheld ? Value() : lag,
+          has_run ? Value::of_integer(state.dialect.zone.to_local(pipe.last_run)) : Value(),
+          has_run ? Value::of_integer(pipe.last_rows) : Value(),
+          Value::of_integer(position.rows),
+          text_or_null(pipe.last_error)};
+}
+
+}  // namespace
+
+Result run(State& state, const hiveql::ShowPipes& show) {
+  const std::string database = show.database.empty() ? state.database : show.database;
+  state.require_database(database);
+  std::vector<std::vector<Value>> rows;
+  for (const Pipe& pipe : state.catalog.pipes()) {
+    std::vector names{pipe.name};
+    keep_matching(names, show.pattern);
+    if (pipe.database == database && !names.empty() && state.access.may_manage(pipe)) {
+      rows.push_back(row_of(state, pipe));
+    }
+  }
+  return values_result(pipe_columns(), std::move(rows));
+}
+
+Result show_all_pipes(State& state) {
+  std::vector<std::vector<Value>> rows;
+  for (const Pipe& pipe : state.catalog.pipes()) {
+    if (!state.access.may_manage(pipe)) continue;
+    std::vector<Value>& row = rows.emplace_back(row_of(state, pipe));
+    row.insert(row.begin(), Value::of_text(pipe.database));
+  }
+  std::vector<Field> columns = pipe_columns();
+  columns.insert(columns.begin(), {"database", Kind::String});
+  return values_result(columns, std::move(rows));
+}
+
+Result run(State& state, const hiveql::ShowPipe& show) {
+  const Pipe pipe = require_pipe(state, show.name);
+  const std::string text = fmt::format(
+      "CREATE PIPE {}{}{}\nAS {}",
+      hiveql::print(hiveql::TableName{pipe.database == catalog::kDefaultDatabase ? "" : pipe.database, pipe.name}),
+      pipe.every_seconds > 0 ? fmt::format(" EVERY {} SECONDS", pipe.every_seconds) : "",
+      property_list("PROPERTIES", pipe.properties), pipe.body);
+  const std::vector<std::string_view> lines = split(text, '\n');
+  return document_result("createpipe_stmt", {lines.begin(), lines.end()});
+}
+
+}  // namespace dipper::session

@@ -1,0 +1,66 @@
+// Replaces the variables in a statement.
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "common/text.h"
+#include "hiveql/limits.h"
+#include "session/settings.h"
+
+namespace dipper::session {
+
+/// Expands references from the inside out, so that one may build another's name.
+class Settings::Substitution {
+ public:
+  explicit Substitution(const Settings& settings) : settings_(settings) {}
+
+  std::string expand(std::string_view text) {
+    std::string result;
+    std::vector<std::size_t> openings;
+    for (const char c : text) {
+      result += c;
+      if (result.ends_with("${")) openings.push_back(result.size() - 2);
+      if (c != '}' || openings.empty()) continue;
+      const std::string_view name =
+          std::string_view(result).substr(openings.back() + 2, result.size() - openings.back() - 3);
+      if (const auto value = value_of(name)) result.replace(openings.back(), std::string::npos, *value);
+      openings.pop_back();
+    }
+    return result;
+  }
+
+ private:
+  std::optional<std::string> value_of(std::string_view name) {
+    constexpr std::size_t kMaxDepth = 40;
+    constexpr std::size_t kMaxNameBytes = 1000;
+    if (name.size() > kMaxNameBytes) return std::nullopt;
+    auto value = settings_.find(std::string(kVariablePrefix).append(name));
+    if (!value) value = settings_.find(name);
+    if (!value) return std::nullopt;
+    if (settings_.starting_secrets_ == Secrets::Withheld &&
+        value == find_property(*settings_.starting_, normal_key(name))) {
+      value = printable_value(name, *value);
+    }
+    if (depth_ == kMaxDepth) {
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("the variable {} refers to itself, or is nested over {} deep", excerpt(name), kMaxDepth));
+    }
+    bytes_ += value->size() + 1;
+    if (bytes_ > 2 * hiveql::kMaxStatementBytes) throw hiveql::statement_too_long();
+    ++depth_;
+    value = expand(*value);
+    --depth_;
+    return value;
+  }
+
+  const Settings& settings_;
+  std::size_t depth_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+std::string Settings::substitute(std::string_view text) const {
+  return boolean_property(values_, "hive.variable.substitute", true) ? Substitution(*this).expand(text)
+                                                                     : std::string(text);
+}
+
+}  // namespace dipper::session

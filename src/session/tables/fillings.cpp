@@ -1,0 +1,91 @@
+#include "session/tables/fillings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/translation.h"
+#include "scan/topic_writer.h"
+#include "session/tables/partition_clause.h"
+
+namespace dipper::session {
+namespace {
+
+using hiveql::Insert;
+
+std::vector<std::size_t> listed_columns(const Insert& insert, const std::vector<Field>& columns,
+                                        std::size_t otherwise) {
+  try {
+    return engine::columns_named(insert.columns, columns, otherwise);
+  } catch (const Error& error) {
+    throw error.at(insert.table.position);
+  }
+}
+
+void check_dynamic_keys(State& state, const Insert& insert, const lake::Layout& layout,
+                        const std::map<std::size_t, Value>& fixed) {
+  const auto refuse = [&](const std::string& message, std::string hint) {
+    throw Error(ErrorCode::InvalidArgument, message, Hint{std::move(hint)}, insert.table.position);
+  };
+  if (!insert.partition.empty() && insert.partition.size() < layout.keys.size()) {
+    refuse(fmt::format("the PARTITION clause must name all {} keys of `{}`", layout.keys.size(), layout.name),
+           "name a key without a value to take it from the query's last columns");
+  }
+  if (fixed.size() == layout.keys.size()) return;
+  if (!fixed.empty() && fixed.rbegin()->first >= fixed.size()) {
+    refuse(fmt::format("the key `{}` has a value, so the keys before it need one too",
+                       layout.keys[fixed.rbegin()->first].name),
+           "or select its value with the others");
+  }
+  if (insert.if_not_exists) refuse("IF NOT EXISTS needs a value for every key", "");
+  if (!state.settings.is_on("hive.exec.dynamic.partition")) {
+    refuse("dynamic partitions are turned off", "give every key a value, or SET hive.exec.dynamic.partition=true");
+  }
+  if (fixed.empty() && state.settings.word("hive.exec.dynamic.partition.mode") == "strict") {
+    refuse("in strict mode, at least one partition key needs a value",
+           "SET hive.exec.dynamic.partition.mode=nonstrict");
+  }
+}
+
+}  // namespace
+
+engine::Filling filling_of(State& state, const Insert& insert, const catalog::Table& files) {
+  const std::shared_ptr<const lake::Layout> owner = state.layout(files);
+  const lake::Layout& layout = *owner;
+  const std::map<std::size_t, Value> fixed = PartitionClause(state, files, insert.partition).fixed();
+  check_dynamic_keys(state, insert, layout, fixed);
+  engine::Filling filling{layout.all_columns()};
+  filling.given = listed_columns(insert, filling.columns, layout.columns.size());
+  for (std::size_t key = 0; key < layout.keys.size(); ++key) {
+    const std::size_t column = layout.columns.size() + key;
+    const bool is_listed = std::ranges::count(filling.given, column) > 0;
+    if (fixed.contains(key) && is_listed) {
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("the key `{}` has a value, so it cannot be listed too", layout.keys[key].name),
+                  insert.table.position);
+    }
+    if (fixed.contains(key)) filling.fixed[column] = fixed.at(key);
+    if (!fixed.contains(key) && !is_listed) filling.given.push_back(column);
+  }
+  return filling;
+}
+
+engine::Filling filling_of(const Insert& insert, const scan::Table& topic) {
+  if (insert.overwrite || !insert.partition.empty()) {
+    throw Error(ErrorCode::Unsupported,
+                insert.overwrite ? "a Kafka table takes no INSERT OVERWRITE, because records cannot be replaced"
+                                 : "a Kafka table takes no PARTITION clause",
+                Hint{insert.overwrite ? "write INSERT INTO" : "give `__partition` as a column"}, insert.table.position);
+  }
+  engine::Filling filling{topic.columns()};
+  filling.columns.resize(topic.declared_count() + scan::kWritableMetadata);
+  filling.given = listed_columns(insert, filling.columns, topic.declared_count() + scan::kVisibleMetadata);
+  return filling;
+}
+
+bool gives_values(const engine::Filling& filling, const scan::Table& topic) {
+  return std::ranges::count(filling.given, topic.declared_count() + static_cast<std::size_t>(scan::Metadata::Value)) >
+         0;
+}
+
+}  // namespace dipper::session

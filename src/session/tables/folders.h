@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "session/state.h"
+#include "session/tables/transaction.h"
+
+/// Where tables lie, and what may be removed. Everything that deletes a folder's files comes through here.
+namespace dipper::session {
+
+std::string database_folder(State& state, const std::string& database);
+/// Where a table lies without LOCATION.
+std::string default_folder(State& state, const catalog::Table& table);
+
+/// The folders of all tables but some, at one moment.
+class OtherTables {
+ public:
+  OtherTables(State& state, const std::vector<catalog::Table>& except);
+
+  /// Throws InvalidArgument if removing the folder's files would reach into one of them, or into the home folder.
+  void check_removal(const std::string& folder) const;
+  /// As `check_removal`, but a table that owns its files cannot share a folder or lie inside another's either.
+  void check_placing(const catalog::Table& table, const std::string& folder) const;
+
+ private:
+  struct Other {
+    /// Another engine may have dropped or moved a metastore's table.
+    [[nodiscard]] bool is_still_there() const;
+    [[nodiscard]] std::string name() const { return place.database + "." + place.table; }
+
+    catalog::Catalog* catalog;
+    catalog::Place place;
+  };
+
+  std::string home_;
+  /// By their folders.
+  std::multimap<std::string, Other> others_;
+};
+
+/// Throws InvalidArgument if it is a file.
+void check_folder(State& state, const std::string& path);
+/// Whether the statement's snapshot has no file there that a query would read.
+bool is_vacant(State& state, const std::string& table_location, const std::string& folder);
+
+/// Makes the folder of a new table, whose location is locked. Throws if it cannot lie there.
+void claim_folder(State& state, Transaction& transaction, const catalog::Table& table, bool must_be_vacant);
+/// Removes the files that queries read from some of a locked table's folders.
+void empty_folders(State& state, Transaction& transaction, const catalog::Table& table,
+                   const std::vector<std::string>& folders);
+/// Removes the folders with all that they hold.
+void remove_folders(State& state, Transaction& transaction, const catalog::Table& table,
+                    const std::vector<std::string>& folders, const OtherTables& others);
+/// Locks tables that are to be dropped, and removes the folders of those that own their files.
+void drop_files(State& state, Transaction& transaction, const std::vector<catalog::Table>& tables);
+/// Moves all that a folder of one locked table holds to a folder of another, or of the same, which must be empty.
+void move_folder(State& state, Transaction& transaction, const catalog::Table& from_table, const std::string& from,
+                 const catalog::Table& to_table, const std::string& to);
+
+/// The end of a file's name that a copy must keep, such as `.csv.gz`.
+std::string extension_of(const std::string& path);
+
+}  // namespace dipper::session
