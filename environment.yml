@@ -47,6 +47,7 @@ dependencies:
   - python=3.13
   - pip
   - pytest=9
+  - pytest-xdist=3
   - pyte=0.8
   - python-confluent-kafka=2.14
   # What confluent-kafka's serializers need

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from devtools.release.wheel import build_wheel
 from devtools.toolchain import duckdb_headers
 
 PRESETS = ("release", "asan", "tsan")
+DIST = ROOT / "build/dist"
 DIPPER = ROOT / "build/bin/dipper"
 
 
@@ -39,9 +41,11 @@ def build(preset: str = "release", *targets: str) -> Path:
 
 def wheel() -> Path:
     build("release", "dipper", "libdipper")
-    return build_wheel()
+    shutil.rmtree(DIST, ignore_errors=True)
+    DIST.mkdir()
+    return build_wheel(DIST)
 
 
 def package() -> None:
-    for made in wheel(), *build_archives():
+    for made in wheel(), *build_archives(DIST):
         print(f"{made.stat().st_size / 1e6:4.0f} MB  {made.relative_to(ROOT)}")

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from devtools import console
+from devtools.broker import Kafka
 from devtools.browser import chromium, playwright
+from devtools.loopback import wait_until
 from tests.guarding import PLANTED
 from tests.harness import Dipper, numbers, producer, send
 from tests.peers import pq
@@ -89,6 +91,13 @@ class Tab:
                 if (data[at] == 11 && data[at + 1] == 110 && data[at + 3] == 255) columns.add(at / 4 % canvas.width);
             return columns.size;
         }""")
+
+
+@pytest.fixture(scope="module")
+def kafka():
+    """One of its own, since other tests' topics would show in every page."""
+    with Kafka() as broker:
+        yield broker
 
 
 @pytest.fixture(scope="module")
@@ -363,14 +372,14 @@ def test_charts(tab, inspect):
     expect(tab.page.get_by_role("img", name="A bar chart of total by name")).to_be_visible()
     tab.page.locator(".u-over").hover(position={"x": 60, "y": 100})
     expect(tab.page.locator(".u-value")).to_have_text(["user0", str(sum(range(0, 40, 7)))])
-    assert tab.inked() > 300
+    wait_until(lambda: tab.inked() > 300, "the chart was drawn")
     inspect(tab, "bars")
 
     tab.run("SELECT `__timestamp`, sin(id / 200) * id AS wave FROM posts", "3,000 rows")
     tab.press("Line")
     expect(tab.page.get_by_role("img", name="A line chart of wave by __timestamp")).to_be_visible()
     inspect(tab, "line")
-    assert tab.inked() > 300
+    wait_until(lambda: tab.inked() > 300, "the chart was drawn")
     tab.run("SELECT 'no number'", "1 row")
     expect(tab.result).to_contain_text("needs a column of numbers")
 
@@ -499,7 +508,7 @@ def test_pipes_and_indexes(visit, dipper, kafka, table, inspect):
         tab.press("Pause")
         expect(card).to_contain_text("paused")
         inspect(tab, "pipes")
-        assert tab.inked() > 100
+        wait_until(lambda: tab.inked() > 100, "the chart was drawn")
 
         tab.follow("Indexes")
         row = tab.page.get_by_role("row", name="by_n")

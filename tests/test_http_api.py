@@ -167,6 +167,15 @@ def test_bad_requests(api, route, body, options, status, words):
     assert words in " ".join(map(str, reply.error.values()))
 
 
+@pytest.mark.parametrize(
+    ("head", "words"), [(b"Content-Length: 16777217\r\n", b"longer than 16 MiB"), (b"", b"no statement")]
+)
+def test_a_body_that_is_too_long_or_missing_is_not_waited_for(server, head, words):
+    with socket.create_connection(("127.0.0.1", server.web_port)) as client:
+        client.sendall(b"POST /api/v1/query HTTP/1.1\r\nHost: localhost\r\n%s\r\n" % head)
+        assert words in client.makefile("rb").read()
+
+
 def test_a_failure_after_the_first_rows_breaks_the_reply(api):
     with pytest.raises(http.client.IncompleteRead):
         api.query(f"SELECT repeat('x', 50), assert_true(n < {NUMBERS - 1}) FROM numbers", format="csv")

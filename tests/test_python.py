@@ -18,8 +18,8 @@ from pathlib import Path
 
 import pytest
 
-from devtools.build import wheel
 from devtools.cache import ROOT
+from devtools.release.wheel import build_wheel
 from tests.clustered import ORDERS, stock
 from tests.harness import Dipper, numbers
 from tests.peers import pa, spark_session
@@ -30,7 +30,7 @@ from tests.serving import ENDLESS, EVERY_TYPE, NUMBERS, STORED, TEXT, UNSTORED
 def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("venv")
     venv.create(folder)
-    install = ["--python", folder / "bin/python", "install", "--quiet", "--no-compile", wheel(), "pandas"]
+    install = ["--python", folder / "bin/python", "install", "--quiet", "--no-compile", build_wheel(folder), "pandas"]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     return folder
 

@@ -6,18 +6,20 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from devtools.broker import Kafka
-from devtools.build import wheel
 from devtools.cache import ROOT
 from devtools.conda import create
 from devtools.lint import sources
 from devtools.release.archive import build_archives
 from devtools.release.install import conda_install, pip_install, unpack
+from devtools.release.wheel import build_wheel
 from devtools.sample import Orders
 from devtools.server import Server
+from tests.terminal import Terminal
 from tests.web import Api
 
 HIDDEN = [ROOT, os.environ["DIPPER_CACHE"]]
@@ -49,8 +51,9 @@ def python(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def built():
-    return wheel(), *build_archives()
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    return build_wheel(folder), *build_archives(folder)
 
 
 @pytest.fixture(scope="module")
@@ -107,9 +110,19 @@ def test_every_library_has_its_licence(archive, from_wheel):
         assert {"libduckdb", "librdkafka", "openssl", "libedit", "cpp-httplib", "uplot", "@codemirror/view"} <= set(
             listed
         )
-        assert [name for name in listed if not any(path.is_file() for path in (folder / name).rglob("*"))] == []
+        assert [name for name in listed if not any(path.is_file() for path in (folder / name).rglob("*"))] == [
+            "libsqlite"
+        ]  # It is in the public domain.
         assert [name for name, licence in listed.items() if re.match(r"A?GPL(?!.*exception)", licence)] == []
     assert (archive / "share/doc/dipper/licences/python").exists()
+
+
+def test_the_shell_knows_its_terminal(archive, tmp_path):
+    program = SimpleNamespace(command=lambda: isolated(tmp_path, archive / "bin/dipper"))
+    with Terminal(program) as terminal:
+        terminal.type("SELECT current_data\t")
+        terminal.wait_for(r".*current_database\(")
+        assert b"termcap" not in terminal.raw
 
 
 def test_the_units_command_starts_on_an_empty_configuration(archive, tmp_path):
@@ -117,8 +130,9 @@ def test_the_units_command_starts_on_an_empty_configuration(archive, tmp_path):
     program, serve, *options = re.search(r"ExecStart=(.*)", unit)[1].split()
     assert (program, serve) == ("/opt/dipper/bin/dipper", "serve")
     options = [f"{tmp_path}{option}" if option.startswith("/") else option for option in options]
+    variable = re.search(r"Environment=(.*)", unit)[1].replace("=", f"={tmp_path}")
     (tmp_path / "etc/dipper").mkdir(parents=True)
-    with Server(isolated(tmp_path, archive / "bin/dipper", *options)) as server:
+    with Server(isolated(tmp_path, variable, archive / "bin/dipper", *options)) as server:
         assert server.page("/healthz") == "ok\n"
 
 

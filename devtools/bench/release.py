@@ -7,9 +7,10 @@ import time
 from devtools.bench.timing import Command, compare
 from devtools.bench.workload import Bench
 from devtools.browser import chromium
-from devtools.build import DIPPER, wheel
+from devtools.build import DIPPER
 from devtools.release.archive import build_archives
 from devtools.release.install import conda_install, pip_install, unpack
+from devtools.release.wheel import build_wheel
 from devtools.server import Server
 
 # Jumps to another part of the rows in each frame, and gives the times between the frames.
@@ -24,10 +25,10 @@ SCROLL = """async grid => {
 
 
 def release(bench: Bench) -> None:
-    packed, (archive, package) = wheel(), build_archives()
+    packed, (archive, package) = build_wheel(bench.folder), build_archives(bench.folder)
     forms = {
         "archive": (archive, unpack(archive, bench.folder / "archive")),
-        "conda": (package, conda_install(package, bench.folder / "conda")),
+        "conda": (package, conda_install(package, bench.folder / "environment")),
         "wheel": (packed, pip_install(sys.executable, bench.folder / "wheel", "--no-deps", packed)),
     }
     arguments = ["--home", str(bench.home), "-e", "SELECT 1"]

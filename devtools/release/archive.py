@@ -11,11 +11,9 @@ from pathlib import Path
 from devtools.cache import ROOT
 from devtools.conda import environment
 from devtools.release import bundle
-from devtools.release.contents import DIST, fill_share, make_room, oldest_glibc, version
+from devtools.release.contents import fill_share, oldest_glibc, version
 from devtools.release.licences import copy_licences
 from devtools.release.runtime import PACKAGE, PROGRAM, RUNTIME, private_libraries
-
-CHANNEL = DIST / "conda"
 
 
 def _fill(tree: Path) -> None:
@@ -28,8 +26,7 @@ def _fill(tree: Path) -> None:
     copy_licences([*libraries.sources, *bundle.python_sources()], tree / "share/doc/dipper/licences")
 
 
-def _pack_for_conda(tree: Path) -> Path:
-    make_room(CHANNEL.name)
+def _pack_for_conda(tree: Path, channel: Path) -> Path:
     tools = environment("rattler", ROOT / "packaging/environment.yml") / "bin"
     facts = {"DIPPER_VERSION": version(), "DIPPER_GLIBC": oldest_glibc(), "DIPPER_TREE": str(tree)}
     command: list[str | Path] = [
@@ -39,17 +36,19 @@ def _pack_for_conda(tree: Path) -> Path:
         "--recipe",
         ROOT / "packaging/recipe.yaml",
     ]
-    command += ["--output-dir", CHANNEL, "--package-format", "conda:9", "--test", "skip", "--no-include-recipe"]
+    command += ["--output-dir", channel, "--package-format", "conda:9", "--test", "skip", "--no-include-recipe"]
     subprocess.run(command, env=os.environ | facts, check=True, stdout=sys.stderr)
-    return next(CHANNEL.glob("*/*.conda"))
+    shutil.rmtree(channel / "bld")
+    [package] = channel.glob("*/*.conda")
+    package.chmod(0o644)
+    return package
 
 
-def build_archives() -> tuple[Path, Path]:
+def build_archives(folder: Path) -> tuple[Path, Path]:
     """The runtime must have been built."""
-    make_room("*.tar.gz")
-    archive = DIST / f"dipper-{version()}-linux-{platform.machine()}.tar.gz"
+    archive = folder / f"dipper-{version()}-linux-{platform.machine()}.tar.gz"
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch, f"dipper-{version()}")
         _fill(tree)
         subprocess.run(["tar", "-czf", archive, "--owner=0", "--group=0", "-C", scratch, tree.name], check=True)
-        return archive, _pack_for_conda(tree)
+        return archive, _pack_for_conda(tree, folder / "conda")

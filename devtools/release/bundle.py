@@ -14,6 +14,8 @@ PREFIX = Path(sys.prefix)
 STANDARD = Path(sysconfig.get_path("stdlib"))
 AUTHORITIES = PREFIX / "ssl/cacert.pem"
 SASL_MECHANISMS = ("gssapiv2", "plain", "scram")
+# conda-forge's ncurses cannot read the system's descriptions, whose folders have other names.
+TERMINALS = ("alacritty", "dumb", "foot", "linux", "putty*", "rxvt*", "screen*", "st-*", "tmux*", "vt[12]?0", "xterm*")
 UNUSED_BY_WORKERS = ("config-*", "ensurepip", "idlelib", "pydoc_data", "site-packages", "test", "tkinter", "turtledemo")
 UNUSED_MODULES = ("_curses*", "_test*", "_tkinter*", "readline*", "xx*")
 
@@ -60,6 +62,10 @@ class PrivateLibraries:
         for source in self.mechanisms:
             self.copy_library(source, folder / "sasl2" / source.name, "..")
         shutil.copy(AUTHORITIES, folder)
+        for terminal in (each for family in TERMINALS for each in PREFIX.glob(f"share/terminfo/*/{family}")):
+            place = folder / terminal.parent.relative_to(PREFIX / "share")
+            place.mkdir(parents=True, exist_ok=True)
+            shutil.copy(terminal, place)
 
     def copy_library(self, source: Path, target: Path, way: str = ".") -> None:
         self.copy_program(source, target, way)

@@ -9,7 +9,6 @@ from devtools.cache import ROOT
 from devtools.release import bundle
 from devtools.release.runtime import PACKAGE, PROGRAM
 
-DIST = ROOT / "build/dist"
 REFERENCES = {
     "man": "man/man1/dipper.1",
     "bash": "bash-completion/completions/dipper",
@@ -37,10 +36,3 @@ def fill_share(share: Path) -> None:
     shutil.copytree(ROOT / "docs", share / "doc/dipper/docs")
     for name in "README.md", "LICENSE", "packaging/dipper.service":
         shutil.copy(ROOT / name, share / "doc/dipper")
-
-
-def make_room(pattern: str) -> None:
-    """Removes an earlier build of the same form."""
-    DIST.mkdir(exist_ok=True)
-    for earlier in DIST.glob(pattern):
-        shutil.rmtree(earlier) if earlier.is_dir() else earlier.unlink()

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from devtools.cache import ROOT
-from devtools.release.contents import DIST, fill_share, make_room, oldest_glibc, version
+from devtools.release.contents import fill_share, oldest_glibc, version
 from devtools.release.licences import copy_licences
 from devtools.release.runtime import PACKAGE, PROGRAM, private_libraries
 from devtools.toolchain import python_peers
@@ -36,9 +36,8 @@ def _build_source_jar(jar: Path) -> None:
         subprocess.run(["jar", "--create", "--file", jar, "-C", classes, "."], check=True)
 
 
-def build_wheel() -> Path:
+def build_wheel(folder: Path) -> Path:
     """The runtime must have been built."""
-    make_room("*.whl")
     libraries = private_libraries()
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, "dipper")
@@ -59,5 +58,5 @@ def build_wheel() -> Path:
         (info / "METADATA").write_text(METADATA.format(version=version()))
         tag = f"py3-none-manylinux_{oldest_glibc().replace('.', '_')}_{platform.machine()}"
         (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: dipper\nRoot-Is-Purelib: false\nTag: {tag}\n")
-        subprocess.run([sys.executable, "-m", "wheel", "pack", "-d", DIST, scratch], check=True, stdout=sys.stderr)
-    return next(DIST.glob("*.whl"))
+        subprocess.run([sys.executable, "-m", "wheel", "pack", "-d", folder, scratch], check=True, stdout=sys.stderr)
+    return next(folder.glob("*.whl"))

@@ -34,9 +34,8 @@ std::vector<Flag> flags_of(const CLI::App& app) {
     if (option->get_expected_min() == 0) continue;
     // CLI11 adds the choices to the name, as in `FORMAT:{csv,tsv}`.
     const std::string type = option->get_type_name();
-    const std::vector<std::string_view> parts = split(type, ':');
-    flag.value = parts[0];
-    if (parts.size() > 1) flag.choices = trim(parts[1], "{}");
+    flag.value = type.substr(0, type.find(":{"));
+    flag.choices = trim(std::string_view(type).substr(flag.value.size()), ":{}");
     std::ranges::replace(flag.choices, ',', ' ');
   }
   return flags;
@@ -107,7 +106,7 @@ std::string for_zsh(const CLI::App& app) {
     std::string text;
     for (const Flag& flag : flags_of(of)) {
       const std::string offer = flag.takes_path() ? "_files" : "(" + flag.choices + ")";
-      const std::string value = flag.value.empty() ? "" : fmt::format(":{}:{}", flag.value, offer);
+      const std::string value = flag.value.empty() ? "" : fmt::format(":{}:{}", escaped(flag.value, ":"), offer);
       for (const std::string& name : flag.names) {
         text += fmt::format("  \"*{}[{}]{}\"\n", name, escaped(flag.help, "\"$`[]\\"), value);
       }

@@ -12,6 +12,7 @@
 #include "cli/dialogue.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "net/bundle.h"
 #include "session/chores.h"
 #include "session/session.h"
 
@@ -127,6 +128,10 @@ int run(int argc, const char* const* argv, RunServer serve) {
   std::ios::sync_with_stdio(false);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   session::prepare_process();
+  if (!net::bundle_folder().empty()) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started.
+    setenv("TERMINFO_DIRS", (net::bundle_folder() / "terminfo").c_str(), 1);
+  }
   const Task task = std::get<Options>(parsed).task;
   if (task == Task::Serve) return run_server(std::get<Options>(parsed), serve);
 

@@ -56,7 +56,7 @@ class Exchanges final : httplib::Server {
     set_keep_alive_timeout(std::chrono::ceil<std::chrono::seconds>(times.idle).count());
     svr_sock_ = peer.descriptor();  // Without one, the library takes the server to be stopping, and cuts streams off.
     set_keep_alive_max_count(INT32_MAX);
-    set_payload_max_length(kMaxMessageBytes);
+    set_payload_max_length(SIZE_MAX);  // The library would refuse a long body without a word.
     set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       if (request.method == "POST") return HandlerResponse::Unhandled;
       respond(request, response, nullptr);
@@ -89,11 +89,14 @@ class Exchanges final : httplib::Server {
     throw net::PeerClosed();
   }
 
-  std::string read_body(const httplib::ContentReader& reader) {
+  std::string read_body(const httplib::ContentReader& reader, std::uint64_t announced) {
     peer_.set_patience(times_.head);
     stream_.allow(2 * kMaxMessageBytes);
     std::string body;
-    if (reader([&](const char* bytes, std::size_t size) { return !body.append(bytes, size).empty(); })) return body;
+    const auto add = [&](const char* bytes, std::size_t size) {
+      return body.append(bytes, size).size() <= kMaxMessageBytes;
+    };
+    if (announced <= kMaxMessageBytes && reader(add)) return body;
     throw Error(ErrorCode::LimitExceeded,
                 fmt::format("a request's body is malformed, or longer than {} MiB", kMaxMessageBytes >> 20));
   }
@@ -101,11 +104,12 @@ class Exchanges final : httplib::Server {
   void respond(const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* body) {
     HttpRequest given{request.method, request.path, {request.params.begin(), request.params.end()}};
     for (const auto& [name, value] : request.headers) given.headers.emplace(lower(name), value);
-    bool is_body_left = request.get_header_value_u64("Content-Length") > 0 || request.has_header("Transfer-Encoding");
+    const std::uint64_t announced = request.get_header_value_u64("Content-Length");
+    bool is_body_left = announced > 0 || request.has_header("Transfer-Encoding");
     given.read_body = [&]() -> std::string {
-      if (body == nullptr || request.is_multipart_form_data()) return "";
+      if (!is_body_left || body == nullptr || request.is_multipart_form_data()) return "";
       is_body_left = false;
-      return read_body(*body);
+      return read_body(*body, announced);
     };
     HttpReply reply = answer_(given);
     // A body that nobody read must not be taken for the next request.

@@ -44,8 +44,9 @@ std::vector<std::string> Browser::databases() {
 std::vector<Browser::Table> Browser::tables(const std::string& database) {
   std::vector<Table> tables;
   if (database == Topics::kDatabase && state_.topics.are_reachable()) {
-    for (std::string& topic : state_.topics.names())
+    for (std::string& topic : state_.topics.names()) {
       tables.push_back({.database = database, .name = std::move(topic), .is_sampled = true, .is_topic = true});
+    }
   }
   for (const catalog::Table& table : state_.tables_in(database)) {
     tables.push_back(as_listed(state_, table));

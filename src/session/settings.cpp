@@ -46,8 +46,9 @@ Properties with_defaults(Properties settings, KnownSetting::Scope scope) {
     if (group.scope != scope) continue;
     for (const KnownSetting& known : group.settings) {
       // That a server's setting is missing can have a meaning.
-      if (scope != KnownSetting::Scope::Server || !known.otherwise.empty())
+      if (scope != KnownSetting::Scope::Server || !known.otherwise.empty()) {
         settings.emplace(known.key, known.otherwise);
+      }
     }
   }
   return settings;

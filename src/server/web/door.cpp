@@ -172,8 +172,9 @@ HttpReply Door::call_api(const HttpRequest& request, const net::Peer& peer, cons
   if (!given("database").empty()) call.session->use(given("database"));
   HttpReply reply = route->answer(call);
   // Rows that are still to come need their session.
-  if (reply.stream)
+  if (reply.stream) {
     reply.stream = [session = call.session, rest = reply.stream](const HttpWrite& write) { rest(write); };
+  }
   return reply;
 } catch (const Error& error) {
   return failure(error, status_of(error));
