@@ -12,6 +12,7 @@
 #include "server/hive/door.h"
 #include "server/postgres/door.h"
 #include "server/postgres/wire.h"
+#include "server/web/door.h"
 #include "support.h"
 
 namespace dipper::server {
@@ -158,7 +159,7 @@ TEST_F(DoorTest, ThriftWithSaslSurvivesDamage) {
 }
 
 TEST_F(DoorTest, BareThriftSurvivesDamage) {
-  const Config config({{"hive.server2.authentication", "NOSASL"}}, ignore_);
+  const Config config(session::server_settings({{"hive.server2.authentication", "NOSASL"}}), ignore_);
   const Gate gate{config, service_, metrics_};
   hive::Door door(gate);
   expect_to_survive(std::bind_front(&hive::Door::serve_binary, &door), hive_calls(std::identity()));
@@ -173,6 +174,20 @@ TEST_F(DoorTest, HttpSurvivesDamage) {
         call.size(), call);
   };
   expect_to_survive(std::bind_front(&hive::Door::serve_http, &door), hive_calls(posted));
+}
+
+TEST_F(DoorTest, WebSurvivesDamage) {
+  web::Door door(gate_);
+  const auto posted = [](std::string_view route, std::string_view type, std::string_view body) {
+    return saying(
+        fmt::format("POST /api/v1/{} HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n"
+                    "Content-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
+                    route, type, body.size(), body));
+  };
+  expect_to_survive(std::bind_front(&web::Door::serve, &door),
+                    {posted("complete?session=a", "application/json", R"({"before":"SELECT co","after":" FROM t"})"),
+                     posted("query?format=csv&limit=1", "application/json", R"({"sql":"SELECT ?","parameters":[1]})"),
+                     posted("query?format=events&hivevar:a=1", "text/plain", "SELECT ${a};\nSELECT 'answer'")});
 }
 
 TEST_F(DoorTest, PostgresSurvivesDamage) {
