@@ -23,8 +23,13 @@ def configure(preset: str = "release") -> Path:
     os.environ["DIPPER_TARGET"] = f"{platform.machine()}-conda-linux-gnu"
     os.environ["DIPPER_DUCKDB_HEADERS"] = str(duckdb_headers())
     console.build()
-    subprocess.run(["cmake", "--preset", preset], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-    return ROOT / "build" if preset == "release" else ROOT / "build" / preset
+    folder = ROOT / "build" if preset == "release" else ROOT / "build" / preset
+    # CMake would forget the preset on finding that the compiler has moved.
+    known = folder / "CMakeCache.txt"
+    is_stale = known.exists() and os.environ["DIPPER_ENV"] not in known.read_text()
+    command = ["cmake", "--preset", preset, *["--fresh"] * is_stale]
+    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    return folder
 
 
 def build(preset: str = "release", *targets: str) -> Path:

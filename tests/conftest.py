@@ -20,6 +20,11 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run many more rounds of the random tests")
 
 
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("long"):
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
 @pytest.fixture
 def dipper(request, tmp_path):
     return Dipper(request.config.getoption("dipper"), tmp_path / "home")

@@ -73,7 +73,7 @@ def from_wheel(built, python, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def from_git(python, tmp_path_factory):
-    """Of a repository with the files as they are now."""
+    """Of a repository with the files as they are now. It builds the program anew."""
     repository = tmp_path_factory.mktemp("repository")
     for name in sources():
         (repository / name).parent.mkdir(parents=True, exist_ok=True)
@@ -84,7 +84,7 @@ def from_git(python, tmp_path_factory):
     return pip_install(python, tmp_path_factory.mktemp("git"), "--no-deps", f"git+file://{repository}")
 
 
-@pytest.mark.parametrize("form", ["archive", "conda", "from_wheel", "from_git"])
+@pytest.mark.parametrize("form", ["archive", "conda", "from_wheel", pytest.param("from_git", marks=pytest.mark.long)])
 def test_the_readmes_query_and_the_console(request, demo, tmp_path, form):
     prefix = request.getfixturevalue(form)
     program = prefix / "bin/dipper"
