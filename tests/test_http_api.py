@@ -170,8 +170,11 @@ def test_bad_requests(api, route, body, options, status, words):
 @pytest.mark.parametrize(
     ("head", "words"), [(b"Content-Length: 16777217\r\n", b"longer than 16 MiB"), (b"", b"no statement")]
 )
-def test_a_body_that_is_too_long_or_missing_is_not_waited_for(server, head, words):
-    with socket.create_connection(("127.0.0.1", server.web_port)) as client:
+def test_a_body_that_is_too_long_or_missing_is_not_waited_for(stocked, head, words):
+    with (
+        serve(stocked, {"hive.server2.thrift.login.timeout": "1h"}) as server,
+        socket.create_connection(("127.0.0.1", server.web_port), 60) as client,
+    ):
         client.sendall(b"POST /api/v1/query HTTP/1.1\r\nHost: localhost\r\n%s\r\n" % head)
         assert words in client.makefile("rb").read()
 

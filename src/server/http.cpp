@@ -7,6 +7,7 @@
 #include <httplib.h>
 
 #include <exception>
+#include <optional>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -21,13 +22,16 @@ class PeerStream final : public httplib::Stream {
   explicit PeerStream(net::Peer& peer) : peer_(peer) {}
 
   void allow(std::size_t bytes) { allowed_ = bytes; }
+  /// The library would wait for the rest of a body that is not wanted, and may never come.
+  void end_request() { allowed_.reset(); }
   void flush() { peer_.write(std::exchange(unsent_, {})); }
 
   ssize_t read(char* into, std::size_t size) override {
+    if (!allowed_) return 0;
     if (allowed_ == 0) throw Error(ErrorCode::LimitExceeded, "an HTTP request is too long");
     flush();
-    const std::size_t got = peer_.read_some({into, std::min(size, allowed_)});
-    allowed_ -= got;
+    const std::size_t got = peer_.read_some({into, std::min(size, *allowed_)});
+    *allowed_ -= got;
     return static_cast<ssize_t>(got);
   }
   ssize_t write(const char* bytes, std::size_t size) override {
@@ -45,7 +49,7 @@ class PeerStream final : public httplib::Stream {
 
  private:
   net::Peer& peer_;
-  std::size_t allowed_ = 0;
+  std::optional<std::size_t> allowed_;
   std::string unsent_;
 };
 
@@ -112,6 +116,7 @@ class Exchanges final : httplib::Server {
       return read_body(*body, announced);
     };
     HttpReply reply = answer_(given);
+    stream_.end_request();
     // A body that nobody read must not be taken for the next request.
     was_accepted_ = reply.status < httplib::BadRequest_400 && !is_body_left;
     if (was_accepted_ || reply.stream) peer_.set_patience(times_.reader);
