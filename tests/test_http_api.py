@@ -151,6 +151,7 @@ def test_parameters_and_variables_stay_values(api):
         ("query", "[" * 100_000, {"headers": AS_JSON}, 400, "nested deeper"),
         ("query", '{"query": "SELECT 1"}', {"headers": AS_JSON}, 400, "other members"),
         ("query", '{"sql": "SELECT ?", "parameters": [[]]}', {"headers": AS_JSON}, 400, "a parameter must be"),
+        ("query", '{"sql": "SELECT ?", "parameters": [1e999]}', {"headers": AS_JSON}, 400, "too large"),
         ("query", "DROP TABLE numbers", {"read_only": "true"}, 403, "read-only"),
         ("query", "SOURCE /etc/passwd", {}, 400, "a file on the server"),
         ("query", "SELECT 1", {"hiveconf:spark.master": "local"}, 403, "only an administrator"),

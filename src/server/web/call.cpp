@@ -28,6 +28,8 @@ json json_object(const std::string& body) try {
   // The library's own words quote the body, which can hold a secret.
   throw Error(ErrorCode::InvalidArgument, fmt::format("the body is not JSON, at byte {}", error.byte),
               Hint{"to send plain SQL, leave out Content-Type: application/json"});
+} catch (const json::out_of_range&) {
+  throw Error(ErrorCode::InvalidArgument, "the body's JSON has a number that is too large for a DOUBLE");
 }
 
 json error_object(const Error& error) {
