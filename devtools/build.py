@@ -9,13 +9,13 @@ from pathlib import Path
 from devtools import console
 from devtools.cache import ROOT
 from devtools.release.archive import build_archives
-from devtools.release.runtime import build_runtime
+from devtools.release.runtime import PROGRAM, build_runtime
 from devtools.release.wheel import build_wheel
 from devtools.toolchain import duckdb_headers
 
 PRESETS = ("release", "asan", "tsan")
 DIST = ROOT / "build/dist"
-DIPPER = ROOT / "build/bin/dipper"
+DIPPER = PROGRAM
 
 
 def configure(preset: str = "release") -> Path:

@@ -65,6 +65,10 @@ def serve(dipper, settings=None, *flags, **environment):
     return Server(dipper.command(*flags), settings, dipper.environment | environment)
 
 
+def hashed(password):
+    return subprocess.check_output(["openssl", "passwd", "-6", password], text=True).strip()
+
+
 def hive_url(server, options="", database="default", host="localhost"):
     port = server.http_port if "transportMode=http" in options else server.port
     return f"jdbc:hive2://{host}:{port}/{database};{options}"

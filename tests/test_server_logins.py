@@ -17,7 +17,7 @@ import pytest
 from devtools.clients.ldap import BASE, Ldap
 from devtools.secured.kdc import REALM, Kdc
 from devtools.secured.stores import make_stores
-from tests.serving import NUMBERS, JdbcError, ask, hive_url, jdbc, postgres, psql, pyhive, serve
+from tests.serving import NUMBERS, JdbcError, ask, hashed, hive_url, jdbc, postgres, psql, pyhive, serve
 
 # isort: split
 import psycopg
@@ -102,10 +102,6 @@ def by_ldap(directory, stores):
         LDAP + "baseDN": f"ou=people,{BASE}",
         "dipper.server.ldap.ca.location": stores / "ca.pem",
     }
-
-
-def hashed(password):
-    return subprocess.check_output(["openssl", "passwd", "-6", password], text=True).strip()
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@
 import base64
 import http.client
 import json
-import subprocess
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from tests.guarding import CHECKED, PLANTED
 from tests.harness import producer
+from tests.serving import hashed
 
 POSTS = 3_000
 START = 1_933_459_200_000  # 2031-04-09 00:00 UTC
@@ -47,7 +47,7 @@ def stock_posts(kafka, dipper, topic):
 
 def with_passwords(folder):
     """The settings of a server that checks rights. Everyone's password is `sécret`."""
-    secret = subprocess.check_output(["openssl", "passwd", "-6", "sécret"], text=True).strip()
+    secret = hashed("sécret")
     (folder / "passwords").touch(0o600)
     (folder / "passwords").write_text("".join(f"{user}:{secret}\n" for user in ["ann", "bea", "boss", "cy"]))
     return CHECKED | {"hive.server2.authentication": "FILE", "dipper.server.password.file": folder / "passwords"}

@@ -40,6 +40,7 @@ const METADATA = ["__timestamp", "__partition", "__offset", "__key"];
 export const TIME = "`__timestamp`";
 
 export const has = (table: Details, name: string): boolean => table.columns.some((column) => column.name === name);
+export const offsetsOf = ({ logs }: Details): number => logs.reduce((sum, log) => sum + log.latest - log.earliest, 0);
 export const payloadOf = (table: Details): Column[] => table.columns.filter(({ name }) => !METADATA.includes(name));
 
 /** The conditions under which a column holds the text. Only a number can be in a numeric column. */

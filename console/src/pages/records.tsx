@@ -2,17 +2,16 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Details } from "../api";
-import { localTime } from "../format";
+import { HOUR, localTime } from "../format";
 import { Histogram } from "../parts/histogram";
 import { Result } from "../parts/result";
 import { Empty, Sql } from "../parts/states";
 import { useRun } from "../run";
-import { has, LITERALLY, payloadOf, type Range, type Search, selectNewest, selectRecords } from "../sql";
+import { has, LITERALLY, offsetsOf, payloadOf, type Range, type Search, selectNewest, selectRecords } from "../sql";
 
 const SHOWN = 500;
 /** A search in a topic of more offsets begins with the last hour. */
 const FEW_OFFSETS = 20_000_000;
-const HOUR = 3_600_000;
 const LAST: Record<string, number> = { "15 minutes": HOUR / 4, hour: HOUR, day: 24 * HOUR, week: 168 * HOUR };
 
 function Nothing({ isLive, isSearch }: { isLive: boolean; isSearch: boolean }): VNode {
@@ -89,7 +88,7 @@ function TimeField({
 
 export function SearchPage({ table }: { table: Details }): VNode {
   const hasTime = has(table, "__timestamp");
-  const isLarge = table.logs.reduce((sum, { earliest, latest }) => sum + latest - earliest, 0) > FEW_OFFSETS;
+  const isLarge = offsetsOf(table) > FEW_OFFSETS;
   const [period, setPeriod] = useState(isLarge && hasTime ? "hour" : "all");
   const [search, setSearch] = useState<Search>(() => (period === "hour" ? { range: last(HOUR) } : {}));
   const [draft, setDraft] = useState(search);

@@ -6,6 +6,7 @@ import { useListing } from "../hooks";
 import { type Field, List } from "../parts/list";
 import { Empty, Listing, Sql } from "../parts/states";
 import { tableLink } from "../place";
+import { offsetsOf } from "../sql";
 import { Records, SearchPage } from "./records";
 
 const MOST_PARTITIONS = 1000;
@@ -39,13 +40,13 @@ function Partitions({ table: { logs, partitions, is_restricted } }: { table: Det
   return <List label="Partitions" items={partitions.slice(-MOST_PARTITIONS)} fields={fields} />;
 }
 
-function facts({ kind, topic, is_sampled, is_restricted, logs, partitions, comment }: Details): string {
-  const offsets = logs.reduce((sum, { earliest, latest }) => sum + latest - earliest, 0);
+function facts(table: Details): string {
+  const { kind, topic, is_sampled, is_restricted, logs, partitions, comment } = table;
   const kinds = { topic: `Kafka table${topic && ` over ${topic}`}`, files: "Table of files", view: "View" };
   return [
     is_sampled ? "Topic, with columns from a sample" : kinds[kind],
     logs.length + partitions.length > 0 && plural(logs.length + partitions.length, "partition"),
-    logs.length > 0 && plural(offsets, "offset"),
+    logs.length > 0 && plural(offsetsOf(table), "offset"),
     is_restricted && "some of it is masked or hidden for you",
     comment,
   ]

@@ -2,13 +2,12 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type Details, type Fault, faultOf, query } from "../api";
-import { plural } from "../format";
+import { DAY, HOUR, MINUTE, plural, SECOND } from "../format";
 import { LITERALLY, type Range, type Search, selectCounts, selectSpan } from "../sql";
 import { Plot, type Series } from "./plot";
 import { Problem } from "./states";
 
 const MOST_BARS = 120;
-const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const STEPS = [
   ...[1, 10, 100],
   ...[1, 5, 10, 30].flatMap((number) => [number * SECOND, number * MINUTE]),

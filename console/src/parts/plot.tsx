@@ -2,16 +2,16 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
-import { compact, localTime } from "../format";
+import { compact, DAY, HOUR, localTime, MINUTE, SECOND } from "../format";
 import { useSize, useWindowEvent } from "../hooks";
 import { colour, THEME_CHANGED } from "../theme";
 
 /** For ticks at least so many milliseconds apart, the part of a time that tells them apart. */
 const TICKS: [least: number, begin: number, end: number][] = [
-  [86_400_000, 0, 10],
-  [3_600_000, 5, 16],
-  [60_000, 11, 16],
-  [1000, 11, 19],
+  [DAY, 0, 10],
+  [HOUR, 5, 16],
+  [MINUTE, 11, 16],
+  [SECOND, 11, 19],
   [0, 14, 23],
 ];
 

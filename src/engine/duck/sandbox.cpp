@@ -4,9 +4,9 @@
 #include <duckdb/main/extension_helper.hpp>
 #include <fmt/format.h>
 
-#include <condition_variable>
 #include <thread>
 
+#include "common/duration.h"
 #include "common/text.h"
 #include "common/utf8.h"
 
@@ -104,12 +104,9 @@ Answer query(std::string_view setup, const std::vector<Filling>& fillings, const
   }
 
   const std::jthread watcher([&](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    for (std::condition_variable_any pause; !stop.stop_requested();) {
+    do {
       if (cancellation.requested()) connection.Interrupt();
-      pause.wait_for(lock, stop, std::chrono::milliseconds(50), [] { return false; });
-    }
+    } while (sleep_unless_stopped(std::chrono::milliseconds(50), stop));
   });
   auto statements = connection.ExtractStatements(select);
   if (statements.size() != 1 || statements[0]->type != duckdb::StatementType::SELECT_STATEMENT) {

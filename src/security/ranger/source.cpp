@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
 #include <fstream>
 #include <sstream>
 
@@ -63,9 +62,7 @@ Source::Source(const Properties& settings, fs::path folder, NoticeSink notice)
   }
   publish();
   poller_ = std::jthread([this, period](const std::stop_token& stop) {
-    std::mutex idle;
-    std::unique_lock lock(idle);
-    while (!std::condition_variable_any().wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
+    while (sleep_unless_stopped(period, stop)) {
       if (const bool has_new_roles = refresh(roles_); refresh(policies_) || has_new_roles) publish();
     }
   });
