@@ -230,6 +230,13 @@ def test_a_function_takes_batches(db, connection):
         connection.execute("SELECT f(1)")
 
 
+def test_a_function_works_in_a_query_that_follows(db, dipper, table):
+    table("n INT", [{"n": n} for n in range(3)])
+    with db.connect(dipper.home, settings={"dipper.follow": "true"}) as following:
+        following.create_function("twice", lambda n: [2 * each for each in n.to_pylist()], ["int"], "int")
+        assert following.execute("SELECT twice(n) FROM t LIMIT 3").fetchall() == [(0,), (2,), (4,)]
+
+
 def test_progress_is_reported_and_can_stop_a_statement(connection, db, dipper, table):
     table("n INT", [{"n": n} for n in range(500)])
     seen = []

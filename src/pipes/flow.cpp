@@ -154,7 +154,8 @@ class Tracer {
     if (const auto own = built_in == nullptr ? names_.function(call.name, database_) : std::nullopt) {
       const auto* macro = std::get_if<engine::Macro>(&*own);
       if (macro != nullptr) Tracer(names_, macro->database, definer_).expression(macro->body, flows);
-      aggregates = macro == nullptr && std::get<engine::NativeFunction>(*own).is_aggregate();
+      const auto* native = std::get_if<engine::NativeFunction>(&*own);
+      aggregates = native != nullptr && native->is_aggregate();
     }
     if (call.over || aggregates) flows = obstructed(std::move(flows), call.over ? "a window" : "an aggregate");
   }
