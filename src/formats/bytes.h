@@ -15,7 +15,8 @@ namespace dipper::formats {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// Takes pieces off the front of a value. Each call throws Malformed if too few bytes are left.
+/// Takes pieces off the front of a value. Each call throws Malformed if too few bytes are left. All are inlined,
+/// however large the unit, so that a local reader stays in registers.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
@@ -24,17 +25,17 @@ class ByteReader {
   [[nodiscard]] bool done() const { return rest_.empty(); }
 
   /// A negative length counts as a huge one.
-  std::string_view take(std::uint64_t size) {
-    if (size > rest_.size()) throw_short();
-    const std::string_view bytes = rest_.substr(0, size);
+  [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
+    if (size > rest_.size()) fail("the value ends too soon, or a length in it is wrong");
+    const std::string_view bytes(rest_.data(), size);
     rest_.remove_prefix(size);
     return bytes;
   }
 
-  std::uint8_t byte() { return take(1)[0]; }
+  [[gnu::always_inline]] std::uint8_t byte() { return take(1)[0]; }
 
   template <typename Number>
-  Number little_endian() {
+  [[gnu::always_inline]] Number little_endian() {
     Number number{};
     std::memcpy(&number, take(sizeof number).data(), sizeof number);
     return number;
@@ -57,19 +58,17 @@ class ByteReader {
   }
 
  private:
-  std::uint64_t varint_by_bytes() {
+  [[gnu::always_inline]] std::uint64_t varint_by_bytes() {
     std::uint64_t number = 0;
     for (int shift = 0; shift < 64; shift += 7) {
       const std::uint64_t next = byte();
       number |= (next & 0x7F) << shift;
       if (next < 0x80) return number;
     }
-    throw Malformed("a number in the value has more than 10 bytes");
+    fail("a number in the value has more than 10 bytes");
   }
 
-  [[noreturn, gnu::cold, gnu::noinline]] static void throw_short() {
-    throw Malformed("the value ends too soon, or a length in it is wrong");
-  }
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail(const char* reason) { throw Malformed(reason); }
 
   std::string_view rest_;
 };
@@ -120,9 +119,14 @@ inline std::string java_bytes(const ColumnReader& column, std::size_t row) {
 /// A schema registry's frame is a zero byte and a schema's id.
 inline constexpr std::size_t kFrameBytes = 5;
 
+/// The value must be long enough for a frame.
+inline std::int32_t framed_id(std::string_view value) {
+  return static_cast<std::int32_t>(signed_number(value.substr(1, 4)));
+}
+
 /// Whether a value begins with a frame whose id is as low as registries hand them out.
 inline bool looks_framed(std::string_view value) {
-  return value.size() >= kFrameBytes && value[0] == 0 && value[1] == 0 && signed_number(value.substr(1, 4)) > 0;
+  return value.size() >= kFrameBytes && value[0] == 0 && value[1] == 0 && framed_id(value) > 0;
 }
 
 }  // namespace dipper::formats

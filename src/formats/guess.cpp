@@ -33,7 +33,7 @@ std::optional<Declaration> from_registry(const std::vector<std::string>& values,
   std::set<std::int32_t> ids;
   for (const std::string& value : values) {
     if (looks_framed(value) && ids.size() < kMaxSchemas) {
-      ids.insert(static_cast<std::int32_t>(signed_number(value.substr(1, 4))));
+      ids.insert(framed_id(value));
     }
   }
   std::optional<Declaration> found;

@@ -26,6 +26,21 @@ constexpr std::uint64_t kFreeItems = 1000;
   return index;
 }
 
+/// Passes over a value, unless it is nested. Then it returns that value's type, and has taken only a union's index.
+[[gnu::always_inline]] inline const Node* skip_flat(ByteReader& in, const Node& node) {
+  const Node& type = node.form == Form::Union ? *node.parts[take_index(in, node.parts.size(), "a union")] : node;
+  if (type.form == Form::String || type.form == Form::Bytes) {
+    take_sized(in);
+  } else if (type.size) {
+    in.take(*type.size);
+  } else if (type.form == Form::Long || type.form == Form::Int || type.form == Form::Enum) {
+    in.varint();
+  } else {
+    return &type;
+  }
+  return nullptr;
+}
+
 /// Walks values of one schema. Not thread-safe.
 class Reader {
  public:
@@ -36,17 +51,8 @@ class Reader {
     items_left_ = value.size() + kFreeItems;
   }
 
-  [[gnu::always_inline]] void skip(const Node& node, int depth = 0) {
-    const Node& type = node.form == Form::Union ? *node.parts[take_index(in, node.parts.size(), "a union")] : node;
-    if (type.form == Form::String || type.form == Form::Bytes) {
-      take_sized(in);
-    } else if (type.size) {
-      in.take(*type.size);
-    } else if (type.form == Form::Long || type.form == Form::Int || type.form == Form::Enum) {
-      in.varint();
-    } else {
-      skip_nested(type, depth);
-    }
+  void skip(const Node& node, int depth = 0) {
+    if (const Node* nested = skip_flat(in, node)) skip_nested(*nested, depth);
   }
 
   void read(const Step& step, ColumnWriter& column, std::size_t row) {
@@ -187,23 +193,28 @@ class AvroDecoder final : public Decoder {
       record = record->parts[take_index(in, record->parts.size(), "a union")].step;
     }
 
+    ByteReader rest = in;  // A copy stays in registers while the fields that nobody wants are passed over.
     for (const Step::Part& field : record->parts) {
       if (field.step != nullptr && targets[field.target] != nullptr) {
-        const std::string_view start = in.rest();
-        if (judge(targets, field.target, row, faults,
-                  [&] { reader_.read(*field.step, *targets[field.target], row); })) {
-          continue;
+        in = rest;
+        if (!judge(targets, field.target, row, faults,
+                   [&] { reader_.read(*field.step, *targets[field.target], row); })) {
+          reader_.begin(rest.rest());
+          reader_.skip(*field.writer);
         }
-        reader_.begin(start);
+        rest = in;
+      } else if (const Node* nested = skip_flat(rest, *field.writer)) {
+        in = rest;
+        reader_.skip(*nested);
+        rest = in;
       }
-      reader_.skip(*field.writer);
     }
     for (const Step::Absent& absent : record->absent) {
       if (targets[absent.target] != nullptr) {
         judge(targets, absent.target, row, faults, [&] { reader_.read_absent(absent, *targets[absent.target], row); });
       }
     }
-    if (!in.done() && options_.suspects_frames && looks_framed(value) && is_datum(value.substr(kFrameBytes))) {
+    if (!rest.done() && options_.suspects_frames && looks_framed(value) && is_datum(value.substr(kFrameBytes))) {
       throw BadValue("the value has more bytes than the schema needs");
     }
   }

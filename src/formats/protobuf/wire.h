@@ -20,18 +20,24 @@ struct Occurrence {
   std::string_view bytes;
 };
 
-std::string_view take_group(ByteReader& in, int depth);
+/// The bytes inside the group that `in` has just begun. It takes a copy, so that the caller's can stay in registers.
+std::string_view group_at(ByteReader in, int depth);
 
 [[gnu::always_inline]] inline Occurrence take_payload(ByteReader& in, Wire wire, int depth = 0) {
-  if (wire == Wire::Sized) return {wire, 0, in.take(in.varint())};
-  if (wire == Wire::Varint) return {wire, in.varint()};
+  if (wire == Wire::Sized || wire == Wire::Varint) [[likely]] {
+    const std::uint64_t number = in.varint();
+    return wire == Wire::Sized ? Occurrence{wire, 0, in.take(number)} : Occurrence{wire, number};
+  }
   if (wire == Wire::Fixed64) return {wire, in.little_endian<std::uint64_t>()};
   if (wire == Wire::Fixed32) return {wire, in.little_endian<std::uint32_t>()};
-  if (wire == Wire::StartGroup) return {wire, 0, take_group(in, depth)};
-  throw Malformed("the value is not a Protobuf message: a field has an impossible wire type");
+  if (wire != Wire::StartGroup)
+    throw Malformed("the value is not a Protobuf message: a field has an impossible wire type");
+  const std::string_view inside = in.take(group_at(in, depth).size());
+  in.varint();  // The tag that ends it.
+  return {wire, 0, inside};
 }
 
-inline std::string_view take_group(ByteReader& in, int depth) {
+inline std::string_view group_at(ByteReader in, int depth) {
   constexpr int kMaxDepth = 100;
   if (depth == kMaxDepth) throw Malformed("the value has groups nested more than 100 deep");
   const std::string_view start = in.rest();
