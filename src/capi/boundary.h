@@ -2,6 +2,7 @@
 
 #include <dipper/dipper.h>
 
+#include <chrono>
 #include <exception>
 #include <future>
 #include <string_view>
@@ -23,6 +24,19 @@ dipper_error* at_boundary(Step step) noexcept {
   } catch (const std::exception& failure) {
     return to_c(session::as_error(failure));
   }
+}
+
+/// Calls `add` with the room that is left, until there are `most` rows or it adds none. Rows that trickle are not held
+/// back past `patience`, which also ends a batch of very large rows early. Returns their number.
+template <typename Add>
+std::size_t gather_rows(std::size_t most, std::chrono::milliseconds patience, Add add) {
+  const auto due = std::chrono::steady_clock::now() + patience;
+  std::size_t rows = 0;
+  while (const std::size_t count = add(most - rows)) {
+    rows += count;
+    if (rows >= most || std::chrono::steady_clock::now() >= due) break;
+  }
+  return rows;
 }
 
 inline std::string_view view(dipper_text text) { return {text.data, text.size}; }

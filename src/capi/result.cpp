@@ -32,19 +32,13 @@ void dipper_result::produce(const std::stop_token& stop) {
   job->run();
   const dipper::session::Result& result = job->result();
   for (const dipper::Field& column : result.columns) type_names.push_back(column.type.name());
-  for (bool has_more = !result.columns.empty(); has_more;) {
-    // Rows that trickle are not held back for long, and a batch of very large rows ends early too.
-    const auto due = Job::Clock::now() + (result.is_live ? 0ms : 100ms);
+  while (!result.columns.empty()) {
     const std::unique_ptr<dipper::engine::ArrowBatch> batch = dipper::engine::ArrowBatch::of(result.columns);
     const auto add = [&](const auto& rows, std::size_t first, std::size_t count) {
       batch->add(rows.columns, first, count);
     };
-    std::size_t rows = 0;
-    while (has_more && rows < kBatchRows && (rows == 0 || Job::Clock::now() < due)) {
-      const std::size_t count = job->fetch(kBatchRows - rows, add);
-      rows += count;
-      has_more = count > 0;
-    }
+    const std::size_t rows = dipper::capi::gather_rows(kBatchRows, result.is_live ? 0ms : 100ms,
+                                                       [&](std::size_t room) { return job->fetch(room, add); });
     std::unique_lock lock(mutex_);
     if (rows == 0 || !changed_.wait(lock, stop, [&] { return batch_.release == nullptr; })) return;
     batch->finish(batch_);

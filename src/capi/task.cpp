@@ -52,15 +52,14 @@ dipper_error* dipper_next_rows(dipper_task* task, ArrowSchema* schema, ArrowArra
   constexpr std::size_t kBatchRows = 32'768;
   *batch = {};
   return task->attempt([&] {
-    const auto due = std::chrono::steady_clock::now() + 100ms;
     const auto gathered = dipper::engine::ArrowBatch::of(task->work->columns());
-    std::size_t count = 0;
-    while (!task->has_ended && count < kBatchRows && (count == 0 || std::chrono::steady_clock::now() < due)) {
-      const std::optional<dipper::formats::RowsView> rows = task->work->rows().next();
+    const std::size_t count = dipper::capi::gather_rows(kBatchRows, 100ms, [&](std::size_t /*room*/) -> std::size_t {
+      const auto rows = task->has_ended ? std::nullopt : task->work->rows().next();
       task->has_ended = !rows;
-      if (rows) gathered->add(rows->columns, 0, rows->size);
-      count += rows ? rows->size : 0;
-    }
+      if (!rows) return 0;
+      gathered->add(rows->columns, 0, rows->size);
+      return rows->size;
+    });
     if (count == 0) return;
     dipper::engine::export_schema(task->work->columns(), *schema);
     gathered->finish(*batch);

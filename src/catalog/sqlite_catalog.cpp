@@ -1,4 +1,4 @@
-// The embedded catalog. docs/architecture.md describes its format.
+// The embedded catalog. docs/stored-formats.md describes its format.
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -71,8 +71,7 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
      "definition TEXT NOT NULL, PRIMARY KEY (table_id, name))"},
     {4,
      "CREATE TABLE grants (object TEXT NOT NULL, principal TEXT NOT NULL, privilege TEXT NOT NULL, column_name TEXT "
-     "NOT "
-     "NULL, definition TEXT NOT NULL, PRIMARY KEY (object, principal, privilege, column_name)) WITHOUT ROWID"},
+     "NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (object, principal, privilege, column_name)) WITHOUT ROWID"},
     {4, "CREATE INDEX grants_by_principal ON grants (principal, object)"},
     {4, "CREATE TABLE roles (name TEXT PRIMARY KEY)"},
     {4, "INSERT INTO roles VALUES ('admin'), ('public')"},

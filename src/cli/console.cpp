@@ -10,6 +10,7 @@
 #include "cli/table_printer.h"
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
+#include "common/finally.h"
 
 namespace dipper::cli {
 namespace {
@@ -49,8 +50,7 @@ std::unique_ptr<formats::RowPrinter> make_printer(const session::Result& result,
 std::uint64_t Console::write(session::Result& result) {
   const std::unique_ptr<formats::RowPrinter> printer = make_printer(result, options_);
   is_following_ = result.is_live;
-  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> until_end(&is_following_,
-                                                                                   [](auto* flag) { *flag = false; });
+  const Finally stop([&] { is_following_ = false; });
   std::uint64_t count = 0;
   std::string text;
   while (const std::optional<formats::RowsView> rows = result.rows->next()) {

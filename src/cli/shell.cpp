@@ -12,6 +12,7 @@
 #include "cli/dialogue.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "common/finally.h"
 #include "net/bundle.h"
 #include "session/chores.h"
 #include "session/session.h"
@@ -45,8 +46,8 @@ class Shell {
       session::Session session(service, session::User::of_process(), settings, print_notice);
       std::optional<Dialogue> dialogue;
       if (interactive_) dialogue.emplace(session, console_, service.home());
-      const std::unique_ptr<Shell, void (*)(Shell*)> attached(attach(&session, dialogue ? &*dialogue : nullptr),
-                                                              [](Shell* shell) { shell->attach(nullptr, nullptr); });
+      attach(&session, dialogue ? &*dialogue : nullptr);
+      const Finally detach([&] { attach(nullptr, nullptr); });
       status_on_error = kWrongCall;
       if (options_.database) session.use(*options_.database);
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
@@ -85,11 +86,10 @@ class Shell {
   }
 
  private:
-  Shell* attach(session::Session* session, Dialogue* dialogue) {
+  void attach(session::Session* session, Dialogue* dialogue) {
     const std::scoped_lock lock(mutex_);
     session_ = session;
     dialogue_ = dialogue;
-    return this;
   }
 
   void run_scripts(session::Session& session, std::istream* file) {

@@ -23,9 +23,9 @@ enum class ErrorCode : std::uint8_t {
   TimedOut,
   /// The user is not known, or may not do this.
   Denied,
+  // The data, an outside system or the moment is at fault.
   /// The server has no room for it now.
   Busy,
-  // The data or an outside system is at fault.
   BadRecord,
   UnknownTopic,
   BrokerUnreachable,
@@ -63,11 +63,19 @@ class Error : public std::runtime_error {
   Error(ErrorCode code, const std::string& message, Position position) : Error(code, message, Hint{}, position) {}
 
   [[nodiscard]] ErrorCode code() const { return code_; }
+  /// Whether its code is of the first group.
+  [[nodiscard]] bool is_statements_fault() const { return code_ < ErrorCode::Busy; }
   [[nodiscard]] const std::string& hint() const { return hint_; }
   [[nodiscard]] std::optional<Position> position() const { return position_; }
 
   /// The same error, pointing at `position` unless it already points somewhere.
   [[nodiscard]] Error at(Position position) const { return {code_, what(), Hint{hint_}, position_.value_or(position)}; }
+  /// These have no position, as suits an error in other text than the statement's. The second has `context: ` in front.
+  [[nodiscard]] Error unplaced() const { return {code_, what(), Hint{hint_}}; }
+  [[nodiscard]] Error within(const std::string& context) const { return {code_, context + ": " + what(), Hint{hint_}}; }
+
+  /// The message and the hint, where there is one place for both.
+  [[nodiscard]] std::string full_text() const { return hint_.empty() ? what() : what() + ("; " + hint_); }
 
  private:
   ErrorCode code_;

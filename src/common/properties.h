@@ -15,6 +15,7 @@ using Properties = std::map<std::string, std::string, std::less<>>;
 
 /// Receives a remark for the user that does not stop the statement.
 using NoticeSink = std::function<void(const std::string&)>;
+inline void ignore_notice(const std::string& /*text*/) {}
 
 std::optional<std::string> find_property(const Properties& properties, std::string_view key);
 

@@ -145,7 +145,7 @@ Properties read_property_file(std::string_view setting, const std::string& path)
   try {
     return parse_java_properties(text);
   } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("cannot read {}: {}", path, error.what()), Hint{error.hint()});
+    throw error.within("cannot read " + path);
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/environment.h"
 #include "common/error.h"
+#include "common/finally.h"
 
 namespace dipper {
 namespace {
@@ -40,9 +41,8 @@ void Spool::read(const std::function<void(std::string_view)>& take) const {
   const std::size_t mapped = size_ + 1;  // Nothing of length 0 can be mapped.
   void* const start = mmap(nullptr, mapped, PROT_READ, MAP_SHARED, file_.get(), 0);
   if (start == MAP_FAILED) throw spool_failure();
-  const auto unmap = [mapped](char* bytes) { munmap(bytes, mapped); };
-  const std::unique_ptr<char, decltype(unmap)> bytes(static_cast<char*>(start), unmap);
-  take({bytes.get(), size_});
+  const Finally unmap([&] { munmap(start, mapped); });
+  take({static_cast<const char*>(start), size_});
 }
 
 }  // namespace dipper

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,11 +31,27 @@ std::string upper(std::string_view text);
 /// Ignores the case of ASCII letters only, which suits keywords.
 bool equals_ignoring_case(std::string_view left, std::string_view right);
 
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts);
+
 std::string_view trim(std::string_view text, std::string_view characters = kWhitespace);
 std::string_view trim_end(std::string_view text, std::string_view characters = kWhitespace);
 /// Keeps empty parts, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// Without its line end.
+inline std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+/// Where a byte lies in a text's lines.
+struct LinePlace {
+  /// So many lines come before its own, and so many characters before it there.
+  std::size_t lines = 0;
+  std::size_t characters = 0;
+  /// The offset at which its line begins.
+  std::size_t line_start = 0;
+};
+/// An offset past the end stands for the end.
+LinePlace place_in(std::string_view text, std::size_t offset);
 
 /// The number that all of `text` spells, if it fits.
 template <typename Number>

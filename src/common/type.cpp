@@ -95,4 +95,16 @@ bool Type::operator==(const Type& other) const {
   return kind == other.kind && precision == other.precision && scale == other.scale && fields == other.fields;
 }
 
+std::vector<std::string> names_of(const std::vector<Field>& fields) {
+  std::vector<std::string> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  return names;
+}
+
+std::vector<Type> types_of(const std::vector<Field>& fields) {
+  std::vector<Type> types;
+  for (const Field& field : fields) types.push_back(field.type);
+  return types;
+}
+
 }  // namespace dipper

@@ -89,4 +89,7 @@ struct Field {
   bool operator==(const Field&) const = default;
 };
 
+std::vector<std::string> names_of(const std::vector<Field>& fields);
+std::vector<Type> types_of(const std::vector<Field>& fields);
+
 }  // namespace dipper

@@ -39,8 +39,7 @@ std::string save_plan(const scan::Plan& plan) {
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
   const auto json = nlohmann::json::from_cbor(bytes);
   // Leaders are left out. A reader that knows none asks the cluster.
-  return {std::make_shared<scan::Table>(
-              json.at("table"), [](const std::string& /*notice*/) {}, cancellation),
+  return {std::make_shared<scan::Table>(json.at("table"), ignore_notice, cancellation),
           {{json.at("topic")}, json.at("logs")},
           json.at("ranges"),
           json.at("filter"),

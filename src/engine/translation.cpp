@@ -38,8 +38,7 @@ Typed evaluate_constant(const hiveql::Expr& expr, Names& names, const Dialect& d
 
 std::vector<std::size_t> columns_named(const std::vector<std::string>& names, const std::vector<Field>& columns,
                                        std::size_t otherwise) {
-  std::vector<std::string> known;
-  for (const Field& column : columns) known.push_back(column.name);
+  const std::vector<std::string> known = names_of(columns);
   std::vector<std::size_t> indexes(names.empty() ? otherwise : 0);
   std::iota(indexes.begin(), indexes.end(), 0);
   for (const std::string& name : names) {

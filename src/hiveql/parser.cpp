@@ -38,8 +38,7 @@ Statement show(TokenStream& tokens) {
   if (!tokens.accept("tblproperties")) {
     tokens.fail(
         "TABLES, VIEWS, DATABASES, FUNCTIONS, PIPES, JOBS, GRANT, ROLES, INDEXES, PARTITIONS, COLUMNS IN, "
-        "TBLPROPERTIES or CREATE "
-        "TABLE");
+        "TBLPROPERTIES or CREATE TABLE");
   }
   ShowTable result{ShowTable::Part::TableProperties, table_name(tokens)};
   if (tokens.at("(")) result.only = tokens.bracketed([&] { return tokens.string(); });

@@ -4,17 +4,14 @@
 #include <tuple>
 
 #include "common/text.h"
-#include "common/utf8.h"
 #include "hiveql/lexer.h"
 #include "hiveql/limits.h"
 
 namespace dipper::hiveql {
 
 std::pair<std::size_t, std::size_t> ScriptStatement::place_of(Position position) const {
-  const std::string_view before = trim_end(text).substr(0, position.offset);
-  const std::size_t line_start = before.rfind('\n') + 1;
-  return {line + std::ranges::count(before, '\n'),
-          (line_start > 0 ? 1 : column) + utf8::length(before.substr(line_start))};
+  const LinePlace place = place_in(trim_end(text), position.offset);
+  return {line + place.lines, (place.lines > 0 ? 1 : column) + place.characters};
 }
 
 std::optional<ScriptStatement> ScriptReader::next() {

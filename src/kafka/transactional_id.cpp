@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <random>
 #include <span>
 
+#include "common/random_id.h"
 #include "common/text.h"
 
 namespace dipper::kafka {
@@ -26,9 +26,7 @@ TransactionalId::TransactionalId(LockedFile file) : file_(std::move(file)) {
     throw Error(ErrorCode::Storage, fmt::format("a writer's file in the home folder has the format {}", words[0]),
                 Hint{"use the later release of Dipper that wrote it"});
   }
-  std::random_device random;
-  name_ = words.size() == 3 ? std::string(words[1])
-                            : fmt::format("dipper-{:08x}{:08x}{:08x}", random(), random(), random());
+  name_ = words.size() == 3 ? std::string(words[1]) : "dipper-" + random_id(24);
   open_ = words.back() == "open";
 }
 

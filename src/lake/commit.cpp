@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <random>
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "common/random_id.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "storage/path.h"
@@ -24,7 +24,7 @@ constexpr std::size_t kIdLength = 22;
 /// Later ids sort after earlier ones, and so do the names of their files.
 std::string new_id() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return fmt::format("{:014x}{:08x}", now / std::chrono::microseconds(1), std::random_device()());
+  return fmt::format("{:014x}{}", now / std::chrono::microseconds(1), random_id(8));
 }
 
 std::string staged_path(const std::string& root, const std::string& commit_id, std::size_t index) {

@@ -34,11 +34,7 @@ TextReader::TextReader(const Table& table, TextSplit split, const Cancellation& 
       cancellation_(cancellation),
       lines_(table.open(split_.file), split_.file.file.path, split_.begin),
       decoder_(layout_.text->decoder(cancellation)) {
-  if (layout_.bad_records == Layout::BadRecords::Skip) {
-    std::vector<Type> types;
-    for (const Field& column : layout_.columns) types.push_back(column.type);
-    scratch_.emplace(std::move(types));
-  }
+  if (layout_.bad_records == Layout::BadRecords::Skip) scratch_.emplace(types_of(layout_.columns));
   if (split_.begin > 0) return;
   ++table.counters().files_read;
   for (std::int64_t line = 0; line < layout_.header_lines; ++line) lines_.next();

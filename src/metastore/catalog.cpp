@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "common/finally.h"
 #include "lake/lake.h"
 #include "metastore/courier.h"
 #include "metastore/definitions.h"
@@ -55,10 +56,9 @@ class RemoteCatalog final : public HomeBacked {
     if (draft_) return work();
     std::optional<Errand> errand;
     ByteLocks locks(lock_file_);
-    const auto forget = [](std::optional<Draft>* draft) { draft->reset(); };
     home.transact([&] {
       const Draft& draft = draft_.emplace();
-      const std::unique_ptr<std::optional<Draft>, decltype(forget)> closing(&draft_, forget);
+      const Finally forget([&] { draft_.reset(); });
       work();
       if (draft.is_empty()) return;
       errand = draft.errand();

@@ -81,8 +81,7 @@ void check_reply(const Connection::Reply& reply, const std::string& method, cons
   constexpr std::int16_t kMostDeclared = 8;
   const auto refuse = [&](Thrown thrown, const Record& exception) {
     const std::string message = exception[at<std::string>(1)];
-    throw Refusal(
-        thrown, utf8::repair(fmt::format("{}: {}", whose, message.substr(0, std::min(message.find('\n'), kMaxBytes)))));
+    throw Refusal(thrown, utf8::repair(fmt::format("{}: {}", whose, first_line(message).substr(0, kMaxBytes))));
   };
   if (reply.is_fault) refuse(Thrown::Other, reply.fields);
   std::vector<Thrown> declared = thrown_by(method);

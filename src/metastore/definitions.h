@@ -14,6 +14,8 @@ inline constexpr std::string_view kKafkaHandler = "org.apache.hadoop.hive.kafka.
 
 /// Whether a parameter sums up the files, so that a write makes it untrue. Hive answers some queries from those alone.
 bool is_statistic(std::string_view key);
+/// True if there were any.
+bool erase_statistics(Properties& parameters);
 /// Whether dropping it takes more than removing its definition and its folders.
 bool has_more_than_files(const catalog::Table& table);
 

@@ -125,8 +125,8 @@ void read_topic(Table& table) {
   constexpr std::array kOwn{"__key", "__partition", "__offset", "__timestamp"};
   table.kind = Table::Kind::Topic;
   std::erase_if(table.columns, [&](const Column& column) { return std::ranges::count(kOwn, column.name) > 0; });
-  std::erase_if(table.properties,
-                [](const auto& entry) { return entry.first == "storage_handler" || is_statistic(entry.first); });
+  table.properties.erase("storage_handler");
+  erase_statistics(table.properties);
 }
 
 void read_view(const Record& record, Table& table) {
@@ -147,6 +147,10 @@ bool is_statistic(std::string_view key) {
   constexpr std::array kKeys{"numFiles",  "numFilesErasureCoded", "numRows", "rawDataSize",
                              "totalSize", "COLUMN_STATS_ACCURATE"};
   return std::ranges::count(kKeys, key) > 0 || key.starts_with("spark.sql.statistics.");
+}
+
+bool erase_statistics(Properties& parameters) {
+  return std::erase_if(parameters, [](const auto& entry) { return is_statistic(entry.first); }) > 0;
 }
 
 bool has_more_than_files(const Table& table) {

@@ -144,8 +144,8 @@ Record record_of(const catalog::Partition& partition, const catalog::Table& tabl
 
 Record revised(Record record, const catalog::Partition& partition, const catalog::Table& table) {
   Properties parameters = record[wire::partition::kParameters];
-  std::erase_if(parameters,
-                [](const auto& entry) { return is_statistic(entry.first) || entry.first == "transient_lastDdlTime"; });
+  parameters.erase("transient_lastDdlTime");
+  erase_statistics(parameters);
   parameters.merge(Properties(partition.statistics));
   Record files = record[wire::partition::kStorage];
   // A store has several spellings, and the one that is there stays.

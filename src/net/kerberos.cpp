@@ -299,8 +299,7 @@ const KerberosLogin& own_login(const Properties& settings) {
   source.secret = text_setting(settings, source.secret_setting);
   if (!source.secret.empty()) source.kind = SourceKind::Keytab;
   const std::scoped_lock lock(mutex);
-  return logins.try_emplace({source.principal, source.secret}, source, [](const std::string& /*notice*/) {})
-      .first->second;
+  return logins.try_emplace({source.principal, source.secret}, source, ignore_notice).first->second;
 }
 
 void KerberosLogin::use_on_this_thread() const noexcept {

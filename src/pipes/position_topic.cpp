@@ -35,7 +35,7 @@ std::optional<std::string> last_value(kafka::Reader& reader, const kafka::Offset
 PositionTopic::PositionTopic(const catalog::Pipe& pipe, kafka::ClientConfig client, kafka::ClusterPool& clusters,
                              const Cancellation& cancellation)
     : pipe_(pipe),
-      cluster_(clusters.get(committed_only(std::move(client)), [](const std::string&) {})),
+      cluster_(clusters.get(committed_only(std::move(client)), ignore_notice)),
       cancellation_(cancellation) {}
 
 kafka::TopicInfo PositionTopic::describe_or_create(const NoticeSink& notice) {
@@ -120,7 +120,7 @@ scan::Snapshot PositionTopic::target_at(const Reading& reading, scan::Snapshot t
   for (const auto began = kafka::Clock::now();; pause(began, topic)) {
     bound.target_ends.resize(std::max(bound.target_ends.size(), target.logs.size()));
     if (target.logs.size() == bound.target_ends.size() && std::ranges::none_of(target.logs, lags)) break;
-    target = scan::Snapshot::take(*cluster_, topic, cancellation_, [](const std::string& /*held_back*/) {});
+    target = scan::Snapshot::take(*cluster_, topic, cancellation_, ignore_notice);
   }
   for (auto& [partition, offsets] : target.logs) offsets.end = std::max(offsets.begin, bound.target_ends[partition]);
   return target;

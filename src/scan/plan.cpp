@@ -45,8 +45,7 @@ Plan Plan::of_successors(Context& context) const {
   Definition every_record = table->definition();
   every_record.properties.erase("dipper.latest.per.key");
   every_record.properties["dipper.bad.records"] = "null";
-  Plan plan{.table = std::make_shared<Table>(
-                std::move(every_record), [](const std::string& /*given_before*/) {}, context.cancellation()),
+  Plan plan{.table = std::make_shared<Table>(std::move(every_record), ignore_notice, context.cancellation()),
             .snapshot = snapshot,
             .indexes = indexes};
   for (const auto& [partition, log] : snapshot.logs) {

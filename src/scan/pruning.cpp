@@ -9,14 +9,13 @@ namespace {
 /// Each time is a request to every broker. Past this many, reading more is quicker than asking.
 constexpr std::size_t kMaxTimeIntervals = 16;
 
-/// Gathers a node's tests of the timestamp into one, so that BETWEEN and IN cost few look-ups.
-IntervalSet times_of(const Predicate& node) {
-  const bool any = node.kind == Predicate::Kind::Or;
+/// The union or the intersection of some sets. The second is the complement of the union of the complements, so one
+/// sort serves any number of them.
+IntervalSet combine(Predicate::Kind kind, const std::vector<IntervalSet>& sets) {
+  const bool any = kind == Predicate::Kind::Or;
   std::vector<Interval> gathered;
-  for (const Predicate& child : node.children) {
-    if (child.kind != Predicate::Kind::In || child.column != Metadata::Timestamp) continue;
-    const IntervalSet part = any ? child.values : child.values.complement();
-    gathered.insert(gathered.end(), part.intervals().begin(), part.intervals().end());
+  for (const IntervalSet& set : sets) {
+    std::ranges::copy((any ? set : set.complement()).intervals(), std::back_inserter(gathered));
   }
   return any ? IntervalSet(gathered) : IntervalSet(gathered).complement();
 }
@@ -39,20 +38,15 @@ IntervalSet offsets_of(const Predicate& node, std::int32_t partition, TimeIndex&
     if (node.column == Metadata::Timestamp) return offsets_at(node.values, partition, index);
     return node.values.contains(partition) ? IntervalSet::all() : IntervalSet();
   }
-  // An intersection is the complement of the union of the complements, so one sort serves any number of children.
-  const bool any = node.kind == Predicate::Kind::Or;
-  std::vector<Interval> gathered;
-  const auto gather = [&](const IntervalSet& offsets) {
-    const IntervalSet part = any ? offsets : offsets.complement();
-    gathered.insert(gathered.end(), part.intervals().begin(), part.intervals().end());
-  };
+  // The tests of the timestamp are gathered into one, so that BETWEEN and IN cost few look-ups.
+  std::vector<IntervalSet> times;
+  std::vector<IntervalSet> offsets;
   for (const Predicate& child : node.children) {
-    if (child.kind != Predicate::Kind::In || child.column != Metadata::Timestamp) {
-      gather(offsets_of(child, partition, index));
-    }
+    const bool is_time = child.kind == Predicate::Kind::In && child.column == Metadata::Timestamp;
+    is_time ? times.push_back(child.values) : offsets.push_back(offsets_of(child, partition, index));
   }
-  gather(offsets_at(times_of(node), partition, index));
-  return any ? IntervalSet(gathered) : IntervalSet(gathered).complement();
+  offsets.push_back(offsets_at(combine(node.kind, times), partition, index));
+  return combine(node.kind, offsets);
 }
 
 std::map<std::int32_t, std::vector<Interval>> by_partition(const std::vector<kafka::Split>& ranges) {

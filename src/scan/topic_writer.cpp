@@ -37,16 +37,16 @@ class RecordMaker {
   kafka::OutgoingRecord make(std::size_t row) {
     ++rows_;
     if (number(Metadata::Offset, row)) {
-      throw unfit(index_of(Metadata::Offset), "the broker chooses it, so give -1 or NULL");
+      throw unfit(table_.index_of(Metadata::Offset), "the broker chooses it, so give -1 or NULL");
     }
     const std::optional<std::int64_t> partition = number(Metadata::Partition, row);
     if (partition && (*partition < 0 || *partition >= partitions_)) {
-      throw unfit(index_of(Metadata::Partition), fmt::format("topic '{}' has no partition {}, only 0 to {}",
-                                                             table_.topic(), *partition, partitions_ - 1));
+      throw unfit(table_.index_of(Metadata::Partition), fmt::format("topic '{}' has no partition {}, only 0 to {}",
+                                                                    table_.topic(), *partition, partitions_ - 1));
     }
     const std::optional<std::int64_t> timestamp = number(Metadata::Timestamp, row);
     if (timestamp && *timestamp <= 0) {
-      throw unfit(index_of(Metadata::Timestamp),
+      throw unfit(table_.index_of(Metadata::Timestamp),
                   fmt::format("it is {}, but must be above 0, or -1 or NULL for now", *timestamp));
     }
     const std::optional<std::string_view> its_key = key(row);
@@ -54,18 +54,14 @@ class RecordMaker {
   }
 
  private:
-  [[nodiscard]] std::size_t index_of(Metadata column) const {
-    return table_.declared_count() + static_cast<std::size_t>(column);
-  }
-
   /// Empty for NULL and for -1, which both leave the choice to Kafka.
   [[nodiscard]] std::optional<std::int64_t> number(Metadata of, std::size_t row) const {
-    const ColumnReader& column = columns_[index_of(of)];
+    const ColumnReader& column = columns_[table_.index_of(of)];
     return column.is_null(row) || column.integer(row) == -1 ? std::nullopt : std::optional(column.integer(row));
   }
 
   std::optional<std::string_view> key(std::size_t row) {
-    const auto raw = bytes_at(columns_[index_of(Metadata::Key)], row);
+    const auto raw = bytes_at(columns_[table_.index_of(Metadata::Key)], row);
     if (raw || table_.key() == nullptr || columns_[table_.key_index()].is_null(row)) return raw;
     if (!key_encoder_) key_encoder_ = table_.key()->encoder(cancellation_);
     try {
@@ -78,7 +74,7 @@ class RecordMaker {
   }
 
   std::optional<std::string_view> value(std::size_t row, bool may_be_tombstone) {
-    const auto raw = bytes_at(columns_[index_of(Metadata::Value)], row);
+    const auto raw = bytes_at(columns_[table_.index_of(Metadata::Value)], row);
     const auto is_null = [&](const ColumnReader& column) { return column.is_null(row); };
     if (raw || (may_be_tombstone && std::ranges::all_of(values_, is_null))) return raw;
     if (!encoder_) encoder_ = table_.format().encoder(cancellation_);
@@ -89,18 +85,18 @@ class RecordMaker {
     } catch (const formats::UnfitColumn& bad) {
       throw unfit(table_.value_index(bad.column), bad.what());
     } catch (const formats::BadValue& bad) {
-      throw unfit(index_of(Metadata::Value), bad.what());
+      throw unfit(table_.index_of(Metadata::Value), bad.what());
     }
   }
 
   std::span<const kafka::Header> headers(std::size_t row) {
-    const ColumnReader& list = columns_[index_of(Metadata::Headers)];
+    const ColumnReader& list = columns_[table_.index_of(Metadata::Headers)];
     if (list.is_null(row)) return {};
     headers_.clear();
     const auto [first, count] = list.items(row);
     for (std::size_t item = first; item < first + count; ++item) {
       const auto name = list.child(0).is_null(item) ? std::nullopt : bytes_at(list.child(0).child(0), item);
-      if (!name) throw unfit(index_of(Metadata::Headers), "a header's key cannot be NULL");
+      if (!name) throw unfit(table_.index_of(Metadata::Headers), "a header's key cannot be NULL");
       headers_.push_back({*name, bytes_at(list.child(0).child(1), item)});
     }
     return headers_;

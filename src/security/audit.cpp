@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <random>
 
 #include "common/descriptor.h"
 #include "common/hadoop_settings.h"
+#include "common/random_id.h"
 #include "common/text.h"
 #include "security/audit_topic.h"
 
@@ -57,7 +57,7 @@ Audit::Audit(const Properties& settings, fs::path home, bool is_rangers, const N
       enforcer_(is_rangers ? "ranger-acl" : "dipper-grants"),
       file_bytes_(integer_property(settings, "dipper.server.audit.file.bytes", 64 << 20, 1, INT64_MAX)),
       kept_bytes_(integer_property(settings, "dipper.server.audit.kept.bytes", std::int64_t{4} << 30, 1, INT64_MAX)),
-      run_(fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()())) {
+      run_(random_id()) {
   close_file(home_);
   drop_oldest();
   if (const std::string topic = text_setting(settings, "dipper.server.audit.topic"); !topic.empty()) {
@@ -116,11 +116,7 @@ void Audit::append(const std::string& lines) {
   const std::scoped_lock lock(mutex_);
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
   const Descriptor file(open(current_file(home_).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
-  for (std::string_view rest = lines; !rest.empty();) {
-    const ssize_t written = file ? ::write(file.get(), rest.data(), rest.size()) : -1;
-    if (written < 0) throw audit_failure(home_, {errno, std::generic_category()});
-    rest.remove_prefix(written);
-  }
+  if (!file || !file.write_all(lines)) throw audit_failure(home_, {errno, std::generic_category()});
   if (std::cmp_less(lseek(file.get(), 0, SEEK_END), file_bytes_)) return;
   close_file(home_);
   drop_oldest();

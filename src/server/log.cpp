@@ -26,8 +26,6 @@ void log(Level level, std::string_view event, std::initializer_list<LogField> fi
   static_cast<void>(std::fwrite(line.data(), 1, line.size(), stderr));
 }
 
-std::string full_text(const Error& error) {
-  return utf8::repair(error.hint().empty() ? error.what() : fmt::format("{}; {}", error.what(), error.hint()));
-}
+std::string full_text(const Error& error) { return utf8::repair(error.full_text()); }
 
 }  // namespace dipper::server

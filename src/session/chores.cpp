@@ -49,9 +49,7 @@ void run_chores(Service& service, const Settings& settings, const NoticeSink& lo
       session.run(script, "", report);
       return true;
     } catch (const Error& error) {
-      if (!stop_run.stop_requested()) {
-        say(fmt::format("failed: {}{}{}", error.what(), error.hint().empty() ? "" : "; ", error.hint()));
-      }
+      if (!stop_run.stop_requested()) say("failed: " + error.full_text());
     } catch (const std::exception& error) {
       say(fmt::format("failed unexpectedly, so please report it: {}", error.what()));
     }

@@ -13,18 +13,15 @@ namespace dipper::session {
 namespace {
 
 constexpr std::string_view kCompletedKeywords =
-    "add all alter analyze and apply array as asc between bigint binary boolean by cascade case cast changes columns "
-    "comment create cross database databases date decimal delete desc describe distinct double drop else end except "
-    "exists "
-    "explain extended external false float following formatted from full function functions group having if in index "
-    "indexes inner insert int intersect interval into is join lateral left like limit load location macro map merge "
-    "msck "
-    "not null nulls on or order outer over overwrite parquet partition partitioned partitions pipe pipes preceding "
-    "qualify rebuild rename repair replace reset right rlike rows run select set show smallint source stored string "
-    "struct "
-    "table tables tablesample tblproperties temporary then timestamp tinyint topics true truncate unbounded union "
-    "unset "
-    "update use using values varchar view views when where window with";
+    "add all alter analyze and apply array as asc between bigint binary boolean by cascade case cast changes "
+    "columns comment create cross database databases date decimal delete desc describe distinct double drop else "
+    "end except exists explain extended external false float following formatted from full function functions group "
+    "having if in index indexes inner insert int intersect interval into is join lateral left like limit load "
+    "location macro map merge msck not null nulls on or order outer over overwrite parquet partition partitioned "
+    "partitions pipe pipes preceding qualify rebuild rename repair replace reset right rlike rows run select set "
+    "show smallint source stored string struct table tables tablesample tblproperties temporary then timestamp "
+    "tinyint topics true truncate unbounded union unset update use using values varchar view views when where "
+    "window with";
 
 bool is_name_character(char c) {
   return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;

@@ -38,7 +38,7 @@ Properties with_secrets_of(const Properties& stored, Properties wanted) {
 }
 
 Properties without_statistics(Properties properties) {
-  std::erase_if(properties, [](const auto& entry) { return metastore::is_statistic(entry.first); });
+  metastore::erase_statistics(properties);
   return properties;
 }
 

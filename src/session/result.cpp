@@ -44,14 +44,7 @@ std::string task_members(const engine::TaskProgress& tasks) {
 }  // namespace
 
 Result values_result(const std::vector<Field>& columns, std::vector<std::vector<Value>> rows) {
-  Result result{columns};
-  std::vector<Type> types;
-  for (const Field& column : columns) {
-    result.headings.push_back(column.name);
-    types.push_back(column.type);
-  }
-  result.rows = std::make_unique<ValueRows>(std::move(types), std::move(rows));
-  return result;
+  return {columns, names_of(columns), std::make_unique<ValueRows>(types_of(columns), std::move(rows))};
 }
 
 Result text_result(const std::vector<std::string>& names, std::vector<std::vector<std::string>> rows) {

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <random>
-
 #include "catalog/home.h"
 #include "common/error.h"
+#include "common/random_id.h"
 
 namespace dipper::session {
 namespace {
@@ -16,10 +15,9 @@ constexpr std::string_view kPrefix = "dipper-session-";
 constexpr std::string_view kLockSuffix = ".lock";
 
 std::string make_folder(const std::filesystem::path& parent, std::optional<LockedFile>& owner) {
-  std::random_device random;
   std::string folder;
   while (!owner) {
-    folder = parent / fmt::format("{}{:08x}{:08x}", kPrefix, random(), random());
+    folder = parent / (std::string(kPrefix) + random_id());
     owner = LockedFile::try_lock(folder + std::string(kLockSuffix));
   }
   if (mkdir(folder.c_str(), S_IRWXU) == 0) return folder;

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
-#include <random>
-
 #include "common/environment.h"
 #include "common/error.h"
+#include "common/random_id.h"
 #include "net/bundle.h"
 #include "session/scratch.h"
 
@@ -50,8 +49,7 @@ Service::Service(const Options& options, const NoticeSink& notice)
       own_shelf_(home_, home_),
       own_login_(login_of(options.server_settings)),
       acts_for_users_(boolean_property(options.server_settings, "hive.server2.enable.doAs", true)),
-      database_(engine::Database::open(
-          {options.threads, options.memory_bytes, home_ / fmt::format("spill-{:08x}", std::random_device()())})),
+      database_(engine::Database::open({options.threads, options.memory_bytes, home_ / ("spill-" + random_id())})),
       jobs_(options.jobs) {
   if (security::Authority::is_wanted(options.server_settings)) {
     authority_ = std::make_unique<security::Authority>(options.server_settings, home_, notice);

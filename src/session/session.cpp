@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "common/finally.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "hiveql/parser.h"
@@ -21,10 +22,10 @@ ScriptError::Place place_of(const Error& error, const hiveql::ScriptStatement& s
   if (!position) return {script, statement.line};
   const std::string text = hide_secrets(statement.text);
   // A fault at the very end shows after the last word, not on an empty line.
-  const std::string_view before = std::string_view(text).substr(0, std::min(position->offset, trim_end(text).size()));
-  const std::size_t start = before.rfind('\n') + 1;
-  return {script, statement.line + std::ranges::count(before, '\n'), text.substr(start, text.find('\n', start) - start),
-          before.size() - start};
+  const std::size_t offset = std::min(position->offset, trim_end(text).size());
+  const LinePlace place = place_in(text, offset);
+  const std::string_view line = first_line(std::string_view(text).substr(place.line_start));
+  return {script, statement.line + place.lines, std::string(line), offset - place.line_start};
 }
 
 /// A syntax error quotes what it found.
@@ -47,7 +48,7 @@ Job::Work on_parsed(Request request, std::function<Result(State&, const hiveql::
       return act(state, hiveql::parse_statement(text, request.reading));
     } catch (const Error& error) {
       const Error shown = without_secret(error, text);
-      throw text == request.text ? shown : Error(shown.code(), shown.what(), Hint{shown.hint()});
+      throw text == request.text ? shown : shown.unplaced();
     }
   };
 }
@@ -221,13 +222,14 @@ void Session::run_file(const std::string& path, Output& output) {
     throw Error(ErrorCode::LimitExceeded, fmt::format("SOURCE is nested more than {} deep", kMaxDepth),
                 Hint{"check for a script that runs itself"});
   }
-  const std::unique_ptr<int, void (*)(int*)> deeper(&++script_depth_, [](int* depth) { --*depth; });
+  ++script_depth_;
+  const Finally leave([&] { --script_depth_; });
   run(*open_script(path), path, output);
 }
 
 std::unique_ptr<std::istream> open_script(const std::string& path) {
   auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
-  const int problem = *file && std::filesystem::is_directory(path) ? EISDIR : errno;
+  const int problem = *file ? EISDIR : errno;
   if (*file && !std::filesystem::is_directory(path)) return file;
   throw Error(ErrorCode::Storage,
               fmt::format("cannot read the script {}: {}", excerpt(path), std::generic_category().message(problem)));

@@ -54,6 +54,11 @@ Properties with_defaults(Properties settings, KnownSetting::Scope scope) {
   return settings;
 }
 
+Properties keys_where(Properties settings, bool (*is_wanted)(std::string_view key)) {
+  std::erase_if(settings, [&](const auto& entry) { return !is_wanted(entry.first); });
+  return settings;
+}
+
 formats::TimeZone zone_named(std::string_view name) {
   static const formats::TimeZone kLocal = formats::TimeZone::local();
   return name.empty() || equals_ignoring_case(name, "LOCAL") ? kLocal : formats::TimeZone::named(name);
@@ -69,10 +74,8 @@ std::string normal_key(std::string_view key) {
 }
 
 bool is_for_server(std::string_view key) {
-  constexpr std::array kPrefixes{"dipper.server.", "hadoop.", "hive.security.", "hive.server2.",
-                                 "hive.users.",    "javax.",  "ranger."};
-  return !is_for_lake(key) &&
-         std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+  return !is_for_lake(key) && starts_with_any(key, {"dipper.server.", "hadoop.", "hive.security.", "hive.server2.",
+                                                    "hive.users.", "javax.", "ranger."});
 }
 
 bool is_for_lake(std::string_view key) { return storage::is_store_setting(key) || metastore::is_client_setting(key); }
@@ -159,35 +162,21 @@ std::int64_t Settings::number(std::string_view key) const {
 Properties Settings::all() const { return with_defaults(values_, KnownSetting::Scope::Connection); }
 
 Properties Settings::for_tables() const {
-  Properties chosen = values_;
-  std::erase_if(chosen, [](const auto& entry) {
-    constexpr std::array kPrefixes{"kafka.consumer.",  "kafka.producer.", "hive.kafka.", "hive.avro.",
-                                   "hive.lazysimple.", "parquet.",        "dipper.",     "connect.hive.security."};
-    return is_for_lake(entry.first) ||
-           std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
+  return keys_where(values_, [](std::string_view key) {
+    return !is_for_lake(key) &&
+           starts_with_any(key, {"kafka.consumer.", "kafka.producer.", "hive.kafka.", "hive.avro.", "hive.lazysimple.",
+                                 "parquet.", "dipper.", "connect.hive.security."});
   });
-  return chosen;
 }
 
-Properties Settings::for_spark() const {
-  Properties chosen = values_;
-  std::erase_if(chosen, [](const auto& entry) { return !is_for_spark(entry.first); });
-  return chosen;
-}
+Properties Settings::for_spark() const { return keys_where(values_, is_for_spark); }
 
-Properties Settings::for_lake() const {
-  Properties chosen = values_;
-  std::erase_if(chosen, [](const auto& entry) { return !is_for_lake(entry.first); });
-  return chosen;
-}
+Properties Settings::for_lake() const { return keys_where(values_, is_for_lake); }
 
 Properties Settings::for_pipes() const {
-  Properties chosen = all();
-  std::erase_if(chosen, [](const auto& entry) {
-    constexpr std::array kPrefixes{"dipper.pipe.bad.", "dipper.pipe.per.",    "hive.default.nulls.",
-                                   "hive.groupby.",    "hive.mapred.mode",    "hive.orderby.",
-                                   "hive.strict.",     "hive.support.quoted."};
-    return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return entry.first.starts_with(prefix); });
+  Properties chosen = keys_where(all(), [](std::string_view key) {
+    return starts_with_any(key, {"dipper.pipe.bad.", "dipper.pipe.per.", "hive.default.nulls.", "hive.groupby.",
+                                 "hive.mapred.mode", "hive.orderby.", "hive.strict.", "hive.support.quoted."});
   });
   chosen["hive.local.time.zone"] = dialect().zone.name();
   return chosen;

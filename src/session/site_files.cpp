@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "common/environment.h"
 #include "common/property_file.h"
 #include "common/text.h"
 #include "session/user.h"
@@ -17,8 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::optional<std::string> from_environment(const std::string& name) {
-  const char* value = secure_getenv(name.c_str());
-  return value != nullptr && *value != 0 ? std::optional<std::string>(value) : std::nullopt;
+  const std::string value = environment_variable(name.c_str());
+  return value.empty() ? std::nullopt : std::optional(value);
 }
 
 /// Hadoop's configuration files, of which a later one overrides all that an earlier one has not marked final.
@@ -30,7 +31,7 @@ class SiteFiles {
     const std::string bytes = read_setting_file("--config", path);
     pugi::xml_document document;
     if (const pugi::xml_parse_result parsed = document.load_buffer(bytes.data(), bytes.size()); !parsed) {
-      const auto line = std::ranges::count(std::string_view(bytes).substr(0, parsed.offset), '\n') + 1;
+      const auto line = place_in(bytes, parsed.offset).lines + 1;
       throw Error(ErrorCode::InvalidArgument,
                   fmt::format("line {} of {} is not valid XML: {}", line, path.string(), lower(parsed.description())));
     }

@@ -76,7 +76,7 @@ std::optional<std::string> Topics::spelling_of(const std::string& name) {
 
 Samples::Entry Topics::sample(const std::string& topic) {
   const std::shared_ptr<kafka::Cluster> brokers = cluster();
-  const scan::Snapshot snapshot = scan::Snapshot::take(*brokers, topic, state_.cancellation, [](const std::string&) {});
+  const scan::Snapshot snapshot = scan::Snapshot::take(*brokers, topic, state_.cancellation, ignore_notice);
   const std::vector<std::string> values = scan::sample_values(brokers, snapshot, state_.cancellation);
   formats::Declaration found = formats::guess_declaration(
       values, {scan::metadata_columns(), properties(), topic + "-value"}, state_.notice_once(), state_.cancellation);

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "common/text.h"
 #include "common/utf8.h"
 #include "storage/hdfs/hdfs.h"
 #include "storage/path.h"
@@ -61,8 +62,7 @@ class Stores final : public Storage {
 }  // namespace
 
 bool is_store_setting(std::string_view key) {
-  constexpr std::array kPrefixes{"fs.", "dfs.", "dipper.hdfs.", "dipper.kerberos.", "hadoop.security.authentication"};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+  return starts_with_any(key, {"fs.", "dfs.", "dipper.hdfs.", "dipper.kerberos.", "hadoop.security.authentication"});
 }
 
 std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& cancellation, Patience patience) {

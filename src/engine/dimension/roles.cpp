@@ -23,9 +23,8 @@ std::optional<std::size_t> find(const std::vector<Field>& columns, std::string_v
 
 const Field& source_column(const std::vector<Field>& source, const std::string& name) {
   if (const auto index = find(source, name)) return source[*index];
-  std::vector<std::string> names;
-  for (const Field& column : source) names.push_back(column.name);
-  throw Error(ErrorCode::UnknownName, fmt::format("the source has no column `{}`", name), suggest(name, names));
+  throw Error(ErrorCode::UnknownName, fmt::format("the source has no column `{}`", name),
+              suggest(name, names_of(source)));
 }
 
 bool is_compared(const ApplyChanges& apply, const std::string& name) {

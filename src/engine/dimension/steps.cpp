@@ -216,9 +216,8 @@ Translation Steps::counts() const {
                   each(visible, [](std::size_t column) { return stored(column) + " AS " + value_of(column); }),
                   held_rows_name(kRowChanges));
   const std::string changed = fmt::format(
-      "SELECT sum(live) AS gain FROM (SELECT {0}, sum(CASE WHEN {1} THEN sign ELSE 0 END) AS live FROM ({2}) GROUP BY "
-      "{0}, {3} "
-      "HAVING sum(sign) <> 0) GROUP BY {0}",
+      "SELECT sum(live) AS gain FROM (SELECT {0}, sum(CASE WHEN {1} THEN sign ELSE 0 END) AS live FROM ({2}) "
+      "GROUP BY {0}, {3} HAVING sum(sign) <> 0) GROUP BY {0}",
       keys(), is_live, signed_rows, content(roles_, visible));
   const std::string lacking =
       is_snapshot_ ? fmt::format(" UNION SELECT {} FROM ({}) WHERE {}", keys(), old_values(), is_live) : "";

@@ -74,9 +74,8 @@ Verdict previous_values(const Roles& roles, const std::string& events) {
         index);
   }
   verdict.events = fmt::format(
-      "SELECT *, min(n) FILTER (d) OVER k AS gone{0} FROM (SELECT *, row_number() OVER w AS n{1} FROM ({2}) WINDOW w "
-      "AS "
-      "({3} ORDER BY s DESC NULLS LAST)) WINDOW k AS ({3})",
+      "SELECT *, min(n) FILTER (d) OVER k AS gone{0} FROM (SELECT *, row_number() OVER w AS n{1} FROM ({2}) "
+      "WINDOW w AS ({3} ORDER BY s DESC NULLS LAST)) WINDOW k AS ({3})",
       holders, differences, events, by_key(roles));
   return verdict;
 }

@@ -102,9 +102,7 @@ void export_schema(const std::vector<Field>& columns, ArrowSchema& out) {
 }
 
 std::unique_ptr<ArrowBatch> ArrowBatch::of(const std::vector<Field>& columns) {
-  duckdb::vector<duckdb::LogicalType> types;
-  for (const Field& column : columns) types.push_back(duck::logical_type(column.type));
-  return std::make_unique<duck::AppendedBatch>(std::move(types));
+  return std::make_unique<duck::AppendedBatch>(duck::logical_types(columns));
 }
 
 void import_column(ArrowArray& batch, formats::ColumnWriter& into, std::size_t rows) {

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "common/text.h"
 #include "common/utf8.h"
 #include "engine/functions/regex.h"
 #include "formats/batch.h"
@@ -55,6 +56,12 @@ duckdb::LogicalType logical_type(const Type& type) {
   return *reinterpret_cast<duckdb::LogicalType*>(formats::storage_type(type).get());
 }
 
+duckdb::vector<duckdb::LogicalType> logical_types(const std::vector<Field>& columns) {
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const Field& column : columns) types.push_back(logical_type(column.type));
+  return types;
+}
+
 formats::ColumnReader reader_of(duckdb::Vector& vector, const Type& type, std::size_t rows) {
   const bool constant = vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR && !type.is_nested();
   if (!constant) flatten_deeply(vector, rows);
@@ -76,6 +83,8 @@ void throw_through_duckdb(const Error& error) {
                           duckdb::ExceptionType::IO, message);
 }
 
+std::string reason_of(const duckdb::ErrorData& failure) { return utf8::repair(first_line(failure.RawMessage())); }
+
 Error to_error(const duckdb::ErrorData& failure) {
   const auto& extra = failure.ExtraInfo();
   if (is_dippers(failure)) {
@@ -87,17 +96,15 @@ Error to_error(const duckdb::ErrorData& failure) {
     return {ErrorCode::LimitExceeded, "the query needs more memory than it may use",
             Hint{"raise --memory-limit, lower --threads, or free disk space in the home folder"}};
   }
-  const std::string& message = failure.RawMessage();
-  // Later lines quote the generated query.
-  const std::string first_line = utf8::repair(message.substr(0, message.find('\n')));
+  const std::string reason = reason_of(failure);
   for (const Rewording& known : kRewordings) {
     Regex pattern(fmt::format("^(?:{})$", known.pattern));
-    if (pattern.find(first_line)) {
-      return {known.code, pattern.replace_all(first_line, known.message), Hint{std::string(known.hint)}};
+    if (pattern.find(reason)) {
+      return {known.code, pattern.replace_all(reason, known.message), Hint{std::string(known.hint)}};
     }
   }
-  if (failure.Type() == duckdb::ExceptionType::IO) return {ErrorCode::Storage, first_line};
-  return {ErrorCode::Internal, "the engine cannot run this query: " + first_line,
+  if (failure.Type() == duckdb::ExceptionType::IO) return {ErrorCode::Storage, reason};
+  return {ErrorCode::Internal, "the engine cannot run this query: " + reason,
           Hint{"please report it, with the statement"}};
 }
 

@@ -66,6 +66,7 @@ struct RunningJob : duckdb::ClientContextState {
 };
 
 duckdb::LogicalType logical_type(const Type& type);
+duckdb::vector<duckdb::LogicalType> logical_types(const std::vector<Field>& columns);
 /// Flattens the vector unless it is a constant that is not nested.
 formats::ColumnReader reader_of(duckdb::Vector& vector, const Type& type, std::size_t rows);
 inline formats::ColumnWriter writer_of(duckdb::Vector& vector, const Type& type) {
@@ -76,6 +77,8 @@ inline formats::ColumnWriter writer_of(duckdb::Vector& vector, const Type& type)
 /// fields.
 [[noreturn]] void throw_through_duckdb(const Error& error);
 inline bool is_dippers(const duckdb::ErrorData& failure) { return failure.ExtraInfo().contains("dipper_code"); }
+/// Its first line, since later ones quote the generated query.
+std::string reason_of(const duckdb::ErrorData& failure);
 /// The Error that crossed DuckDB, or DuckDB's own failure in Hive's terms.
 Error to_error(const duckdb::ErrorData& failure);
 

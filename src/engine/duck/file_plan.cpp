@@ -80,7 +80,7 @@ FilePlan FilePlan::deserialize(duckdb::Deserializer& in) {
 }
 
 void FilePlan::declare(duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) const {
-  for (const Field& column : table_->layout().all_columns()) types.push_back(logical_type(column.type));
+  types = logical_types(table_->layout().all_columns());
   types.insert(types.end(), {duckdb::LogicalType::VARCHAR, duckdb::LogicalType::BIGINT});
   while (names.size() < types.size()) names.push_back(fmt::format("c{}", names.size()));
 }
@@ -122,14 +122,12 @@ void FilePlan::narrow(duckdb::ClientContext& client, const duckdb::vector<duckdb
 void FilePlan::keep_passing(duckdb::ClientContext& client, const Tests& tests) {
   const std::vector<Field>& keys = table_->layout().keys;
   if (tests.empty() || keys.empty()) return;
-  duckdb::vector<duckdb::LogicalType> types;
-  for (const Field& key : keys) types.push_back(logical_type(key.type));
   std::vector<lake::Partition> kept;
   for (std::span rest = partitions(partition_filter(client, tests, keys)); !rest.empty();) {
     const std::span batch = rest.first(std::min(rest.size(), formats::kBatchRows));
     rest = rest.subspan(batch.size());
     duckdb::DataChunk chunk;
-    chunk.Initialize(client, types);
+    chunk.Initialize(client, logical_types(keys));
     chunk.SetCardinality(batch.size());
     std::vector<formats::ColumnWriter> writers;
     for (const Field& key : keys) writers.push_back(writer_of(chunk.data[writers.size()], key.type));

@@ -40,8 +40,8 @@ auto reading(Path path, Step step) {
     if (is_dippers(failure) || type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::OUT_OF_RANGE) {
       throw;
     }
-    const std::string line = utf8::repair(failure.RawMessage().substr(0, failure.RawMessage().find('\n')));
-    const std::string reason = Regex(fmt::format(R"( ?['"]?{}\d*['"]?)", kHandedFile)).replace_all(line, "");
+    const std::string reason =
+        Regex(fmt::format(R"( ?['"]?{}\d*['"]?)", kHandedFile)).replace_all(reason_of(failure), "");
     throw_through_duckdb({ErrorCode::BadRecord, fmt::format("cannot read {} as Parquet: {}", path(), reason),
                           Hint{type == Type::CONVERSION ? "give the column a wider type with ALTER TABLE ... CHANGE"
                                                         : "repair the file, or move it out of the table's folder"}});

@@ -9,6 +9,7 @@
 #include "common/duration.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "engine/duck/bridge.h"
 
 namespace dipper::engine::sandbox {
 namespace {
@@ -118,9 +119,8 @@ Answer query(std::string_view setup, const std::vector<Filling>& fillings, const
   return answer_of(*unless_failed(prepared->Execute(values, /*allow_stream_result=*/true)));
 } catch (const duckdb::Exception& failure) {
   cancellation.check();
-  const std::string message = duckdb::ErrorData(failure).RawMessage();
   throw Error(ErrorCode::Unsupported,
-              "the catalog cannot answer this query: " + utf8::repair(message.substr(0, message.find('\n'))),
+              "the catalog cannot answer this query: " + duck::reason_of(duckdb::ErrorData(failure)),
               Hint{"only a part of PostgreSQL's catalog is here; SHOW TABLES and DESCRIBE always work"});
 }
 

@@ -60,10 +60,8 @@ unique_ptr<FunctionData> bind_topic(ClientContext& client, duckdb::TableFunction
                                     duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
   const Job& job = RunningJob::of(client).job;
   const auto& [table, part, indexes, guard] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
-  for (const Field& column : table->columns()) {
-    types.push_back(logical_type(column.type));
-    names.push_back(fmt::format("c{}", names.size()));
-  }
+  types = logical_types(table->columns());
+  while (names.size() < types.size()) names.push_back(fmt::format("c{}", names.size()));
   return guarded([&] {
     auto bound = duckdb::make_uniq<BoundTopic>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
     if (!part) bound->plan.indexes = indexes;

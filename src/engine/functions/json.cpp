@@ -192,7 +192,7 @@ Typed bind_json_read(Binding& call) {
     formats::json::check_types({{"v", type}});
     return call.kernel(type);
   } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("in the type for json_read: {}", error.what()), Hint{error.hint()});
+    throw error.within("in the type for json_read");
   }
 }
 

@@ -130,9 +130,8 @@ Relation Translator::rewritten(const std::shared_ptr<const lake::Table>& touched
     added.push_back(fmt::format("c{}", column + 3));
   }
   result.sql = fmt::format(
-      "SELECT {0} FROM ({1}) old ANTI JOIN (SELECT c0, c1 FROM {2} WHERE c2 IS NOT NULL) changed ON old.c{3} = "
-      "changed.c0 "
-      "AND old.c{4} = changed.c1 UNION ALL SELECT {5} FROM {2} WHERE c2",
+      "SELECT {0} FROM ({1}) old ANTI JOIN (SELECT c0, c1 FROM {2} WHERE c2 IS NOT NULL) changed "
+      "ON old.c{3} = changed.c0 AND old.c{4} = changed.c1 UNION ALL SELECT {5} FROM {2} WHERE c2",
       dipper::join(kept, ", "), numbered_rows(touched).sql, held_rows_name(changes), count + 1, count + 2,
       dipper::join(added, ", "));
   return result;

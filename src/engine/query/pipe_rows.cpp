@@ -43,8 +43,8 @@ Relation Translator::not_yet_copied(const PipeRows& pipe) {
 /// A row that gives a record's key or value as bytes has its columns in those.
 Relation Translator::as_read_back(const Relation& rows, const TopicTable& topic, const Filling& filling) {
   const scan::Table& table = *topic.table;
-  const std::size_t key = table.declared_count() + static_cast<std::size_t>(scan::Metadata::Key);
-  const std::size_t value = table.declared_count() + static_cast<std::size_t>(scan::Metadata::Value);
+  const std::size_t key = table.index_of(scan::Metadata::Key);
+  const std::size_t value = table.index_of(scan::Metadata::Value);
   const auto gives = [&](std::size_t column) { return std::ranges::count(filling.given, column) > 0; };
   if (!gives(value) && (!gives(key) || table.key() == nullptr)) return rows;
 

@@ -16,12 +16,6 @@ namespace {
 constexpr int kMaxDepth = 2500;
 constexpr std::size_t kMaxSqlBytes = std::size_t{32} << 20;
 
-std::vector<Type> types_of(const std::vector<Field>& columns) {
-  std::vector<Type> types;
-  for (const Field& column : columns) types.push_back(column.type);
-  return types;
-}
-
 /// A column, as far as typing goes.
 Typed operand_of(const Relation& relation, std::size_t index) {
   const std::optional<Value> literal = index < relation.literals.size() ? relation.literals[index] : std::nullopt;

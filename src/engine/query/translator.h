@@ -209,9 +209,7 @@ auto within_definition(const std::string& what, Step step) {
   try {
     return step();
   } catch (const Error& error) {
-    const std::string message = error.what();
-    throw Error(error.code(), message.starts_with("in the ") ? message : "in the " + what + ": " + message,
-                Hint{error.hint()});
+    throw std::string_view(error.what()).starts_with("in the ") ? error.unplaced() : error.within("in the " + what);
   }
 }
 

@@ -57,10 +57,9 @@ Error JsonText::fault(const Json& part, std::string_view reason) const {
 }
 
 Error JsonText::fault_at(std::size_t offset, std::string_view reason) const {
-  const std::string_view before = std::string_view(text_).substr(0, offset);
+  const LinePlace place = place_in(text_, offset);
   return {ErrorCode::InvalidArgument,
-          fmt::format("{} is invalid at line {}, column {}: {}", what_, std::ranges::count(before, '\n') + 1,
-                      utf8::length(before.substr(before.rfind('\n') + 1)) + 1, reason)};
+          fmt::format("{} is invalid at line {}, column {}: {}", what_, place.lines + 1, place.characters + 1, reason)};
 }
 
 const Json* find_member(const Json& object, std::string_view key) {

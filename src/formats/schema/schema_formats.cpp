@@ -139,8 +139,7 @@ class Subject {
     try {
       return parse(schema.source, options_);
     } catch (const Error& error) {
-      throw Error(error.code(), fmt::format("cannot use the registry's schema {}: {}", schema.id, error.what()),
-                  Hint{error.hint()});
+      throw error.within(fmt::format("cannot use the registry's schema {}", schema.id));
     }
   }
 
@@ -174,7 +173,7 @@ class FrameDecoder final : public Decoder {
     }
     const auto key = ByteReader(value.substr(1)).little_endian<std::uint32_t>();
     if (last_ == nullptr || key != last_key_) {
-      last_ = &decoder_for(static_cast<std::int32_t>(signed_number(value.substr(1, 4))));
+      last_ = &decoder_for(framed_id(value));
       last_key_ = key;
     }
     last_->decode(value.substr(kFrameBytes), targets, row, faults);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "common/text.h"
 #include "scan/index/index.h"
 
 namespace dipper::scan {
@@ -10,13 +11,10 @@ namespace {
 
 /// Any property might, except those that say how to reach, write or describe the topic.
 bool shapes_values(std::string_view key) {
-  const auto starts_with_any = [&](std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
-  };
-  return starts_with_any({"kafka.serde.", "dipper.format", "dipper.json.", "dipper.key.", "dipper.protobuf.",
-                          "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
-         !starts_with_any({"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment", "ssl.",
-                           "connect.hive.security.", "fs.", "dfs."});
+  return starts_with_any(key, {"kafka.serde.", "dipper.format", "dipper.json.", "dipper.key.", "dipper.protobuf.",
+                               "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
+         !starts_with_any(key, {"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment",
+                                "ssl.", "connect.hive.security.", "fs.", "dfs."});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/finally.h"
 #include "common/text.h"
 #include "server/hive/calls.h"
 #include "server/hive/sasl.h"
@@ -29,8 +30,7 @@ void Door::serve_binary(net::Peer& peer, const Origin& origin) {
 
   // Sessions end with their connection. Their statements stop at once, even if this thread is busy with one.
   const std::stop_callback on_hang_up(peer.gone(), [&] { handles_.cancel_connection(caller.connection); });
-  const auto close = [&](Handles* handles) { handles->close_connection(caller.connection); };
-  const std::unique_ptr<Handles, decltype(close)> closing(&handles_, close);
+  const Finally close([&] { handles_.close_connection(caller.connection); });
   // Without SASL, a client is a stranger until its first call has come.
   for (bool is_known = sasl.has_value();; is_known = true) {
     if (is_known) peer.set_patience(gate_.config.idle_timeout);

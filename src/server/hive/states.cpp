@@ -25,11 +25,10 @@ wire::Status error_status(const std::string& sql_state, std::int32_t number, con
 }
 
 /// Such as `Line 2:14 `, with the column from 0.
-std::string place_in(std::string_view statement, const Error& error) {
+std::string line_and_column(std::string_view statement, const Error& error) {
   if (!error.position()) return "";
-  const std::string_view before = statement.substr(0, error.position().value_or(Position()).offset);
-  return fmt::format("Line {}:{} ", std::ranges::count(before, '\n') + 1,
-                     utf8::length(before.substr(before.rfind('\n') + 1)));
+  const LinePlace place = place_in(statement, error.position().value_or(Position()).offset);
+  return fmt::format("Line {}:{} ", place.lines + 1, place.characters);
 }
 
 std::string table_at(std::string_view statement, const Error& error) {
@@ -76,19 +75,19 @@ wire::Status failure_status(const Error& error, std::string_view statement, bool
   const std::string text = full_text(error);
   if (error.code() == ErrorCode::Cancelled) return error_status("01000", 0, text);
   if (error.code() == ErrorCode::TimedOut) return error_status("HYT00", 0, text);
-  if (was_compiled || error.code() >= ErrorCode::Busy) {
+  if (was_compiled || !error.is_statements_fault()) {
     return error_status("08S01", 1, "Error while processing statement: FAILED: " + text);
   }
   const std::string start = "Error while compiling statement: FAILED: ";
   if (error.code() == ErrorCode::UnknownTable) {
     return error_status("42S02", kNoTable,
                         fmt::format("{}SemanticException [Error {}]: {}Table not found {}: {}", start, kNoTable,
-                                    place_in(statement, error), table_at(statement, error), text));
+                                    line_and_column(statement, error), table_at(statement, error), text));
   }
   return error_status(
       "42000", kNotCompiled,
       fmt::format("{}{} {}{}", start, error.code() == ErrorCode::Syntax ? "ParseException" : "SemanticException",
-                  place_in(statement, error), text));
+                  line_and_column(statement, error), text));
 }
 
 wire::StateReply state_reply(const session::Job& job, const session::Job::Status& status, std::string_view statement,

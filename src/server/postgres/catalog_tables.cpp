@@ -118,15 +118,14 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"pg_attrdef", "oid BIGINT, adrelid BIGINT, adnum SMALLINT, adbin TEXT"},
     {"pg_collation", "oid BIGINT, collname TEXT, collnamespace BIGINT"},
     {"pg_constraint",
-     "oid BIGINT, conname TEXT, connamespace BIGINT, contype TEXT, condeferrable BOOL, condeferred BOOL, conrelid "
-     "BIGINT, "
-     "contypid BIGINT, conindid BIGINT, conparentid BIGINT, confrelid BIGINT, confupdtype TEXT, confdeltype TEXT, "
-     "conkey SMALLINT[], confkey SMALLINT[], conbin TEXT"},
+     "oid BIGINT, conname TEXT, connamespace BIGINT, contype TEXT, condeferrable BOOL, condeferred BOOL, "
+     "conrelid BIGINT, contypid BIGINT, conindid BIGINT, conparentid BIGINT, confrelid BIGINT, confupdtype TEXT, "
+     "confdeltype TEXT, conkey SMALLINT[], confkey SMALLINT[], conbin TEXT"},
     {"pg_enum", "oid BIGINT, enumtypid BIGINT, enumsortorder REAL, enumlabel TEXT"},
     {"pg_index",
-     "indexrelid BIGINT, indrelid BIGINT, indnatts SMALLINT, indnkeyatts SMALLINT, indisunique BOOL, indisprimary "
-     "BOOL, "
-     "indisclustered BOOL, indisvalid BOOL, indkey SMALLINT[], indoption SMALLINT[], indexprs TEXT, indpred TEXT"},
+     "indexrelid BIGINT, indrelid BIGINT, indnatts SMALLINT, indnkeyatts SMALLINT, indisunique BOOL, "
+     "indisprimary BOOL, indisclustered BOOL, indisvalid BOOL, indkey SMALLINT[], indoption SMALLINT[], "
+     "indexprs TEXT, indpred TEXT"},
     {"pg_inherits", "inhrelid BIGINT, inhparent BIGINT, inhseqno INT, inhdetachpending BOOL"},
     {"pg_policy",
      "oid BIGINT, polname TEXT, polrelid BIGINT, polcmd TEXT, polpermissive BOOL, polroles BIGINT[], polqual TEXT, "

@@ -146,7 +146,7 @@ void Conversation::query(const std::string& script) {
     } catch (const Error& error) {
       current_text_ = script;
       const std::optional<Position> at = error.position();
-      throw at ? Error(error.code(), error.what(), Hint{error.hint()}, Position{start + at->offset}) : error;
+      throw at ? error.unplaced().at({start + at->offset}) : error;
     }
     start += statement->text.size();
   }

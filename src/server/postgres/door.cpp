@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/finally.h"
 #include "common/text.h"
 #include "net/secrets.h"
 #include "server/postgres/conversation.h"
@@ -128,11 +129,10 @@ void Door::converse(net::Peer& peer, Wire& wire, const Origin& origin, Propertie
   Conversation conversation(wire, *session, notices, /*is_jdbc=*/startup.contains("TimeZone"));
   for (const auto& [key, value] : startup) conversation.parameters().set(key, value);
   const std::string key = net::random_bytes(8);
-  const auto forget = [&](Door* door) {
-    const std::scoped_lock lock(door->mutex_);
-    door->conversations_.erase(key);
-  };
-  const std::unique_ptr<Door, decltype(forget)> listed(this, forget);
+  const Finally forget([&] {
+    const std::scoped_lock lock(mutex_);
+    conversations_.erase(key);
+  });
   {
     const std::scoped_lock lock(mutex_);
     conversations_[key] = &conversation;

@@ -52,7 +52,7 @@ int status_of(const Error& error) {
     case ErrorCode::TimedOut:
       return 504;
     default:
-      return error.code() < ErrorCode::BadRecord ? 400 : 502;
+      return error.is_statements_fault() ? 400 : 502;
   }
 }
 

@@ -72,8 +72,7 @@ ChangeApplier::ChangeApplier(State& state, Transaction& transaction, const hiveq
     try {
       prepare(target, source);
     } catch (const Error& error) {
-      throw Error(error.code(), fmt::format("cannot apply changes to `{}`: {}", target.table.name, error.what()),
-                  Hint{error.hint()}, apply.table.position);
+      throw error.within(fmt::format("cannot apply changes to `{}`", target.table.name)).at(apply.table.position);
     }
     for (const std::size_t column : target.roles.value().given) needed.insert(target.roles->columns[column].name);
   }

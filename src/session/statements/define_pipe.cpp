@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <random>
 
 #include "common/overloaded.h"
+#include "common/random_id.h"
 #include "engine/translation.h"
 #include "engine/typing/convert_value.h"
 #include "hiveql/parser.h"
@@ -99,7 +99,7 @@ Route stored_route(State& state, const Pipe& pipe) {
   try {
     return {state, hiveql::parse_pipe_body(pipe.body)};
   } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("in the pipe `{}`: {}", pipe.name, error.what()), Hint{error.hint()});
+    throw error.within(fmt::format("in the pipe `{}`", pipe.name));
   }
 }
 
@@ -156,10 +156,9 @@ Result run(State& state, const hiveql::CreatePipe& create) {
                 Hint{"ALTER PIPE ... AS changes its body and keeps its position"}, create.name.position);
   };
   if (exists()) return {};
-  std::random_device random;
   Pipe pipe{.database = database,
             .name = name,
-            .id = fmt::format("{:08x}{:08x}{:08x}", random(), random(), random()),
+            .id = random_id(24),
             .every_seconds = create.every_seconds,
             .properties = create.properties};
   set_body(state, pipe, create.body);

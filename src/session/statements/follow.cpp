@@ -85,8 +85,7 @@ class Follower final : public engine::RowStream {
 
   /// This finds new partitions.
   void describe() {
-    scan::Snapshot now =
-        scan::Snapshot::take(*cluster_, table_->topic(), state_.cancellation, [](const std::string& /*held_back*/) {});
+    scan::Snapshot now = scan::Snapshot::take(*cluster_, table_->topic(), state_.cancellation, ignore_notice);
     if (now.info.topic != topic_.info.topic) {
       throw Error(ErrorCode::OffsetsDeleted, fmt::format("topic '{}' was recreated", table_->topic()),
                   Hint{"run the query again"});

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <random>
 
+#include "common/random_id.h"
 #include "common/text.h"
 #include "hiveql/printer.h"
 #include "session/statements/statements.h"
@@ -139,10 +139,9 @@ Result run(State& state, const hiveql::CreateIndex& create) {
   constexpr std::size_t kMaxColumns = 16;
   const catalog::Table table = indexable_table(state, create.table);
   const std::shared_ptr<const scan::Table> topic = state.compile(table);
-  std::random_device random;
   catalog::Index index{.table_id = table.id,
                        .name = create.name,
-                       .id = fmt::format("{:08x}{:08x}", random(), random()),
+                       .id = random_id(),
                        .gram_bytes = gram_bytes_of(create),
                        .every_seconds = create.every_seconds,
                        .settings = {{kZoneSetting, state.dialect.zone.name()}}};

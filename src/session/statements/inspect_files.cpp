@@ -71,7 +71,7 @@ struct Totals {
   std::uint64_t rows = 0;
 
   void store(Properties& properties, bool has_rows) const {
-    std::erase_if(properties, [](const auto& entry) { return metastore::is_statistic(entry.first); });
+    metastore::erase_statistics(properties);
     properties["numFiles"] = std::to_string(files);
     properties["totalSize"] = std::to_string(bytes);
     if (has_rows) properties["numRows"] = std::to_string(rows);

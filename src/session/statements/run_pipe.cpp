@@ -75,10 +75,9 @@ Result run(State& state, const hiveql::RunPipe& run) {
     return route.insert() == nullptr ? counts.result() : Result();
   } catch (const Error& error) {
     const Error shown = state.access.concealed(error);
-    const std::string hint = shown.hint().empty() ? "" : "; " + shown.hint();
-    note_run(state, pipe, counts, error.code() == ErrorCode::Cancelled ? pipe.last_error : shown.what() + hint);
+    note_run(state, pipe, counts, error.code() == ErrorCode::Cancelled ? pipe.last_error : shown.full_text());
     // Its position would be one in the pipe's body.
-    throw Error(error.code(), error.what(), Hint{error.hint()});
+    throw error.unplaced();
   }
 }
 

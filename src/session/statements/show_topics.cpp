@@ -12,8 +12,7 @@ namespace {
 
 /// Empty for a topic that has just been deleted.
 std::vector<Value> topic_row(kafka::Cluster& cluster, const std::string& topic, const Cancellation& cancellation) try {
-  const std::vector<kafka::Split> logs =
-      scan::Snapshot::take(cluster, topic, cancellation, [](const std::string&) {}).logs;
+  const std::vector<kafka::Split> logs = scan::Snapshot::take(cluster, topic, cancellation, ignore_notice).logs;
   kafka::OffsetRange all{logs.empty() ? 0 : INT64_MAX, 0};
   for (const kafka::Split& log : logs) {
     all = {std::min(all.begin, log.offsets.begin), std::max(all.end, log.offsets.end)};

@@ -89,8 +89,7 @@ std::string choose_serde(const hiveql::FileFormat& format, bool has_location, bo
 
 void forget_statistics(catalog::Catalog& catalog, const Table& table) {
   std::optional<Table> stored = catalog.find_table(table.database, table.name);
-  const auto is_statistic = [](const auto& entry) { return metastore::is_statistic(entry.first); };
-  if (stored && std::erase_if(stored->properties, is_statistic) > 0) catalog.put_table(*stored);
+  if (stored && metastore::erase_statistics(stored->properties)) catalog.put_table(*stored);
 }
 
 Error changed_meanwhile(const Table& table) {

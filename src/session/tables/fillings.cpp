@@ -84,8 +84,7 @@ engine::Filling filling_of(const Insert& insert, const scan::Table& topic) {
 }
 
 bool gives_values(const engine::Filling& filling, const scan::Table& topic) {
-  return std::ranges::count(filling.given, topic.declared_count() + static_cast<std::size_t>(scan::Metadata::Value)) >
-         0;
+  return std::ranges::count(filling.given, topic.index_of(scan::Metadata::Value)) > 0;
 }
 
 }  // namespace dipper::session

@@ -40,8 +40,7 @@ PartitionClause::PartitionClause(State& state, const catalog::Table& table, cons
   if (!spec.empty() && keys_.empty()) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is not a partitioned table", table.name), position_);
   }
-  std::vector<std::string> names;
-  for (const Field& key : keys_) names.push_back(key.name);
+  const std::vector<std::string> names = names_of(keys_);
   std::set<std::string> named;
   for (const hiveql::PartitionTerm& term : spec) {
     const std::size_t key = std::ranges::find(names, term.key) - names.begin();

@@ -58,7 +58,7 @@ std::shared_ptr<const engine::PipeRows> State::pipe(const hiveql::TableName& nam
   try {
     return pipes_[key] = std::make_shared<engine::PipeRows>(rows_now(*this, stored));
   } catch (const Error& error) {
-    throw Error(error.code(), error.what(), Hint{error.hint()}, name.position);
+    throw error.unplaced().at(name.position);
   }
 }
 

@@ -164,9 +164,8 @@ class TopicTarget final : public Target {
       : Target(of, stored, way), positions_(route.position_topic(state, pipe).value()), producer_(connect()) {
     // The producer has fenced the last one, so nothing of this pipe's can commit later than what is read now.
     committed = positions_.read_settled();
-    pipes::cover(committed,
-                 scan::Snapshot::take(*state.scans->cluster(*route.target_topic), route.target_topic->topic(),
-                                      state.cancellation, [](const std::string& /*held_back*/) {}));
+    pipes::cover(committed, scan::Snapshot::take(*state.scans->cluster(*route.target_topic),
+                                                 route.target_topic->topic(), state.cancellation, ignore_notice));
     if (committed.sequence > pipe.position.sequence) remember();
     state.scans->keep_order();
   }
@@ -249,8 +248,7 @@ void prepare_bad_records(State& state, const Pipe& pipe, const Route& route) {
   try {
     std::ignore = BadRecords(state, pipe, route, *route.bad_records).rows({});
   } catch (const Error& error) {
-    throw Error(error.code(), fmt::format("cannot keep bad records in `{}`: {}", route.bad_records->name, error.what()),
-                Hint{error.hint()});
+    throw error.within(fmt::format("cannot keep bad records in `{}`", route.bad_records->name));
   }
 }
 

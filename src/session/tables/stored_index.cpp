@@ -17,12 +17,10 @@ std::string indexes_folder(State& state) { return state.depot.folder() / "indexe
 
 std::size_t field_named(const std::vector<Field>& fields, const std::string& name, const std::string& owner,
                         Position position) {
-  std::vector<std::string> names;
-  for (const Field& field : fields) {
-    if (field.name == name) return names.size();
-    names.push_back(field.name);
-  }
-  throw Error(ErrorCode::UnknownName, fmt::format("{} has no `{}`", owner, name), suggest(name, names), position);
+  if (const auto found = std::ranges::find(fields, name, &Field::name); found != fields.end())
+    return found - fields.begin();
+  throw Error(ErrorCode::UnknownName, fmt::format("{} has no `{}`", owner, name), suggest(name, names_of(fields)),
+              position);
 }
 
 /// The text in the second place of a call with this name, or null.
@@ -111,7 +109,7 @@ std::vector<std::shared_ptr<const scan::Index>> indexes_for_queries(State& state
     try {
       indexes.push_back(std::make_shared<scan::Index>(compile_index(state, index, topic)));
     } catch (const Error& error) {
-      state.notice_once()(fmt::format("{}; {}", error.what(), error.hint()));
+      state.notice_once()(error.full_text());
     }
   }
   return indexes;

@@ -35,7 +35,7 @@ std::string complaint_in(const net::HttpReply& reply) {
     const Json thrown = Json::parse(reply.body).at("RemoteException");
     const std::string message = thrown.at("message").is_string() ? thrown.at("message") : "";
     return fmt::format("{}: {}", thrown.at("exception").get<std::string>(),
-                       message.substr(0, std::min(message.find('\n'), kMaxBytes)));
+                       first_line(message).substr(0, kMaxBytes));
   } catch (const Json::exception&) {
     return {};
   }

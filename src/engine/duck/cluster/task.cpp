@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include <mutex>
-#include <random>
 #include <set>
 
+#include "common/random_id.h"
 #include "engine/duck/cluster/batches.h"
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/instance.h"
@@ -17,11 +17,6 @@
 
 namespace dipper::engine::duck {
 namespace {
-
-std::string unique_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 /// What a process keeps from task to task.
 struct Warm {
@@ -34,7 +29,7 @@ struct Warm {
     const std::scoped_lock lock(mutex);
     const std::pair wanted(fragment.threads, fragment.memory_bytes);
     if (std::exchange(limits, wanted) != wanted || !instance) {
-      instance = start_instance({fragment.threads, fragment.memory_bytes, scratch / ("spill-" + unique_name())});
+      instance = start_instance({fragment.threads, fragment.memory_bytes, scratch / ("spill-" + random_id())});
     }
     return instance;
   }
@@ -131,7 +126,7 @@ class DuckTask final : public Task {
   void write_files(const Fragment::FileOutput& output) {
     const lake::Layout layout(output.table);
     const std::unique_ptr<storage::Storage> storage = storage::open_storage(output.stores, cancellation_);
-    const std::string attempt = unique_name();
+    const std::string attempt = random_id();
     std::set<std::string> partitions;
     const auto admit = [&](const std::string& partition) {
       const std::scoped_lock lock(mutex_);
