@@ -55,13 +55,12 @@ std::string take_entry(std::string_view& text) {
 void take_code_units(std::string_view& entry, std::string& text) {
   icu::UnicodeString units;
   for (; entry.starts_with("\\u"); entry.remove_prefix(6)) {
-    const std::string_view digits = entry.substr(2, 4);
-    std::uint16_t unit = 0;
-    if (std::from_chars(digits.begin(), digits.end(), unit, 16).ptr - digits.begin() != 4) {
+    const auto unit = parse_number<std::uint16_t>(entry.substr(2, 4), 16);
+    if (!unit || entry.size() < 6) {
       throw Error(ErrorCode::InvalidArgument, "a \\u is not followed by four hexadecimal digits",
                   Hint{"write each backslash twice"});
     }
-    units.append(static_cast<char16_t>(unit));
+    units.append(static_cast<char16_t>(*unit));
   }
   units.toUTF8String(text);
 }

@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unicode/locid.h>
@@ -66,6 +67,26 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string in_quotes(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  quoted += quote;
+  return quoted;
+}
+
+std::string to_hex(std::string_view bytes) {
+  std::string digits(2 * bytes.size(), '\0');
+  boost::algorithm::hex_lower(bytes.begin(), bytes.end(), digits.begin());
+  return digits;
+}
+
+std::optional<std::string> from_hex(std::string_view digits) {
+  if (digits.size() % 2 != 0 || digits.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return boost::algorithm::unhex(std::string(digits));
 }
 
 LinePlace place_in(std::string_view text, std::size_t offset) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <concepts>
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
@@ -38,6 +39,13 @@ std::string_view trim_end(std::string_view text, std::string_view characters = k
 /// Keeps empty parts, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// With each quote inside written twice, as SQL and CSV have it.
+std::string in_quotes(std::string_view text, char quote);
+
+/// Two digits for each byte, in lower case.
+std::string to_hex(std::string_view bytes);
+/// Takes either case. Empty unless all of the text is pairs of digits.
+std::optional<std::string> from_hex(std::string_view digits);
 
 /// Without its line end.
 inline std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
@@ -53,12 +61,12 @@ struct LinePlace {
 /// An offset past the end stands for the end.
 LinePlace place_in(std::string_view text, std::size_t offset);
 
-/// The number that all of `text` spells, if it fits.
+/// The number that all of `text` spells, if it fits. An integer may be given a base.
 template <typename Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text, std::same_as<int> auto... base) {
   Number number{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
   return error == std::errc{} && stop == end ? std::optional(number) : std::nullopt;
 }
 

@@ -27,7 +27,7 @@ class ByteReader {
   /// A negative length counts as a huge one.
   [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) fail("the value ends too soon, or a length in it is wrong");
-    const std::string_view bytes(rest_.data(), size);
+    const std::string_view bytes(rest_.begin(), rest_.begin() + size);
     rest_.remove_prefix(size);
     return bytes;
   }

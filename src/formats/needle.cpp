@@ -1,9 +1,9 @@
 #include "formats/needle.h"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 
+#include "common/text.h"
 #include "formats/simd/find_bytes.h"
 
 namespace dipper::formats {
@@ -63,8 +63,7 @@ bool Needle::may_be_hidden_by(std::string_view escape) const {
     return characters_[kMeant[index]];
   }
   if (escape[0] != 'u' || escape.size() < 5) return false;
-  unsigned code = 0;
-  std::from_chars(escape.data() + 1, escape.data() + 5, code, 16);
+  const unsigned code = parse_number<unsigned>(escape.substr(1, 4), 16).value_or(0);
   // In an object that is read as text, a control character is escaped anew, perhaps in other letters.
   return code < ' ' || characters_[std::min(code, kBeyondAscii)];
 }

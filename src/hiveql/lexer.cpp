@@ -16,10 +16,7 @@ namespace {
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 std::optional<char32_t> leading_digits(std::string_view text, std::size_t count, int base) {
-  unsigned number = 0;
-  if (text.size() < count) return std::nullopt;
-  const char* end = text.data() + count;
-  return std::from_chars(text.data(), end, number, base).ptr == end ? std::optional<char32_t>(number) : std::nullopt;
+  return text.size() < count ? std::nullopt : parse_number<unsigned>(text.substr(0, count), base);
 }
 
 void check_encoding(const std::string& text, Position start) {

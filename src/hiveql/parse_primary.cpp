@@ -1,9 +1,7 @@
 // Literals, names, calls and the forms with their own keywords.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <array>
-#include <span>
 
 #include "common/decimal.h"
 #include "common/text.h"
@@ -56,9 +54,7 @@ Expr bound_value(TokenStream& tokens) {
   const Position position = tokens.position();
   const auto& [type, text, is_bound] = tokens.parameter();
   if (text && type.kind == Kind::Binary) {
-    const Expr digits{
-        Literal{Kind::String, fmt::format("{:02x}", fmt::join(std::span(unsigned_data(*text), text->size()), ""))},
-        position};
+    const Expr digits{Literal{Kind::String, to_hex(*text)}, position};
     return make(tokens, position, Call{"unhex", {digits}});
   }
   if (text && !type.is_numeric()) return {Literal{type.kind, *text}, position};

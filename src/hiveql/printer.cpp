@@ -299,11 +299,7 @@ std::string print(const Type& type) {
   return fmt::format("{}{}>", trim_end(empty, ">"), parts);
 }
 
-std::string quote_name(std::string_view name) {
-  std::string text = "`";
-  for (const char c : name) text.append(c == '`' ? 2 : 1, c);
-  return text + "`";
-}
+std::string quote_name(std::string_view name) { return in_quotes(name, '`'); }
 
 std::string quote_string(std::string_view text) {
   std::string quoted = "'";

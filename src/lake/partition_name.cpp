@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "common/text.h"
 #include "common/utf8.h"
 
@@ -22,10 +20,9 @@ std::string escape(std::string_view text) {
 std::string unescape(std::string_view name) {
   std::string text;
   for (std::size_t at = 0; at < name.size(); ++at) {
-    const char* digits = name.data() + at + 1;
-    unsigned char code = 0;
-    if (name[at] == '%' && at + 2 < name.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2) {
-      utf8::append(text, code);
+    const bool is_escape = name[at] == '%' && at + 2 < name.size();
+    if (const auto code = is_escape ? parse_number<std::uint8_t>(name.substr(at + 1, 2), 16) : std::nullopt) {
+      utf8::append(text, *code);
       at += 2;
     } else {
       text += name[at];

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "common/calendar.h"
+#include "common/text.h"
 #include "formats/text/base64.h"
 #include "formats/text/date_pattern.h"
 #include "formats/text/numbers.h"
@@ -20,6 +21,15 @@ TEST(Numbers, EveryDoubleAndFloatReadsBackFromItsText) {
       RC_ASSERT(parse_double(double_text(number)) == number);
       RC_ASSERT(parse_float(float_text(static_cast<float>(number))) == static_cast<float>(number));
     }
+  });
+}
+
+TEST(Hex, BytesReadBackFromTheirDigitsInEitherCase) {
+  EXPECT_EQ(to_hex(std::string("\x00\x9F\xFF", 3)), "009fff");
+  for (const char* bad : {"0", "0g", "-1", "+1", " 1", "0x"}) EXPECT_EQ(from_hex(bad), std::nullopt) << bad;
+  test::expect_property(500, [](const std::string& bytes) {
+    RC_ASSERT(from_hex(to_hex(bytes)) == bytes);
+    RC_ASSERT(from_hex(upper(to_hex(bytes))) == bytes);
   });
 }
 

@@ -1,6 +1,5 @@
 // Bytes as text, and encryption.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -18,19 +17,10 @@ namespace {
 
 using std::string_view;
 
-std::string to_hex(string_view bytes) {
-  return fmt::format("{:02X}", fmt::join(std::span(unsigned_data(bytes), bytes.size()), ""));
-}
+std::string upper_hex(string_view bytes) { return upper(to_hex(bytes)); }
 
-std::optional<std::string> from_hex(string_view text) {
-  std::string bytes;
-  for (std::size_t size = 2 - (text.size() % 2); !text.empty(); text.remove_prefix(size), size = 2) {
-    std::uint8_t byte = 0;
-    if (std::from_chars(text.data(), text.data() + size, byte, 16).ptr != text.data() + size) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
-}
+/// A lone first digit is a byte of its own.
+std::optional<std::string> unhex(string_view text) { return from_hex(std::string(text.size() % 2, '0').append(text)); }
 
 /// Takes either alphabet, and passes over anything else, such as line ends.
 std::optional<std::string> from_base64(string_view text) {
@@ -74,9 +64,9 @@ Functions encoding_functions() {
        "A 64-bit integer, or bytes, in hexadecimal.",
        {{"(int n) -> string",
          rowwise([](std::int64_t n) { return fmt::format("{:X}", static_cast<std::uint64_t>(n)); })},
-        {"(binary data) -> string", rowwise(to_hex)},
-        {"(string text) -> string", rowwise(to_hex)}}},
-      {"unhex", "The bytes of hexadecimal text, or NULL.", {{"(string text) -> binary", rowwise(from_hex)}}},
+        {"(binary data) -> string", rowwise(upper_hex)},
+        {"(string text) -> string", rowwise(upper_hex)}}},
+      {"unhex", "The bytes of hexadecimal text, or NULL.", {{"(string text) -> binary", rowwise(unhex)}}},
       {"encode",
        "Text as bytes of a character set.",
        {{"(string text, text charset) -> binary",

@@ -1,10 +1,8 @@
 // Digests, and the two hashes by which Hive buckets rows.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <zlib.h>
 
-#include <array>
 #include <bit>
 
 #include "common/big_endian.h"
@@ -21,12 +19,13 @@ using std::uint32_t;
 using std::uint64_t;
 
 std::optional<std::string> digest(string_view bytes, const EVP_MD* algorithm) {
-  std::array<unsigned char, EVP_MAX_MD_SIZE> result{};
+  std::string result(EVP_MAX_MD_SIZE, '\0');
   unsigned size = 0;
-  if (algorithm == nullptr || EVP_Digest(bytes.data(), bytes.size(), result.data(), &size, algorithm, nullptr) != 1) {
+  if (algorithm == nullptr ||
+      EVP_Digest(bytes.data(), bytes.size(), unsigned_data(result), &size, algorithm, nullptr) != 1) {
     return std::nullopt;
   }
-  return fmt::format("{:02x}", fmt::join(std::span(result).first(size), ""));
+  return to_hex(string_view(result).substr(0, size));
 }
 
 std::optional<std::string> sha2(string_view bytes, std::int64_t bits) {

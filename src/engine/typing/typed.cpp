@@ -1,7 +1,6 @@
 #include "engine/typing/typed.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>
@@ -11,9 +10,7 @@
 namespace dipper::engine {
 namespace {
 
-std::string sql_bytes(std::string_view bytes) {
-  return fmt::format("from_hex('{:02x}')", fmt::join(std::span(unsigned_data(bytes), bytes.size()), ""));
-}
+std::string sql_bytes(std::string_view bytes) { return fmt::format("from_hex('{}')", to_hex(bytes)); }
 
 std::string sql_value(const Value& value, const Type& type) {
   const auto cast = [&](const auto& text) { return fmt::format("CAST('{}' AS {})", text, sql_type(type)); };

@@ -30,8 +30,9 @@ std::string_view group_at(ByteReader in, int depth);
   }
   if (wire == Wire::Fixed64) return {wire, in.little_endian<std::uint64_t>()};
   if (wire == Wire::Fixed32) return {wire, in.little_endian<std::uint32_t>()};
-  if (wire != Wire::StartGroup)
+  if (wire != Wire::StartGroup) {
     throw Malformed("the value is not a Protobuf message: a field has an impossible wire type");
+  }
   const std::string_view inside = in.take(group_at(in, depth).size());
   in.varint();  // The tag that ends it.
   return {wire, 0, inside};

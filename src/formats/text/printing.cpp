@@ -1,7 +1,6 @@
 #include "formats/text/printing.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +19,7 @@ namespace {
 std::string readable_bytes(std::string_view bytes) {
   const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && !is_space(c); };
   if (std::ranges::none_of(bytes, is_control) && utf8::repair(bytes) == bytes) return std::string(bytes);
-  return fmt::format("0x{:02x}", fmt::join(std::span(unsigned_data(bytes), bytes.size()), ""));
+  return "0x" + to_hex(bytes);
 }
 
 /// Prints nested values. Hive's own form differs from JSON only in its keys, tags, BINARY, NaN and infinities.

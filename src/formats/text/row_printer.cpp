@@ -74,18 +74,10 @@ class DelimitedPrinter final : public RowPrinter {
       append(column);
       // A lone empty field is quoted, because readers skip an empty line.
       if (is_csv && (out.find_first_of(",\"\r\n", start) != std::string::npos || (width == 1 && out.size() == start))) {
-        quote(out, start);
+        out.replace(start, std::string::npos, in_quotes(std::string_view(out).substr(start), '"'));
       }
       out += column + 1 < width ? separator : '\n';
     }
-  }
-
-  static void quote(std::string& out, std::size_t start) {
-    const std::string field = out.substr(start);
-    out.resize(start);
-    out += '"';
-    for (const char c : field) out.append(c == '"' ? 2 : 1, c);
-    out += '"';
   }
 
   Printed result_;

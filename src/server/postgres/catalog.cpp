@@ -55,12 +55,6 @@ std::vector<Token> without_schemas(Tokens tokens) {
   return kept;
 }
 
-std::string quoted_text(std::string_view text) {
-  std::string result = "'";
-  for (const char c : text) result.append(c == '\'' ? 2 : 1, c);
-  return result + "'";
-}
-
 std::string duckdb_text(std::string_view source, Tokens tokens) {
   std::string text;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -69,14 +63,14 @@ std::string duckdb_text(std::string_view source, Tokens tokens) {
     const bool touches = at > 0 && token.kind == Token::Kind::Symbol && tokens[at - 1].end == token.position.offset;
     if (!touches) text += ' ';
     if (token.kind == Token::Kind::String && is_at(tokens, at + 1, "::") && is_at(tokens, at + 2, "regclass")) {
-      text += fmt::format("to_regclass({})", quoted_text(token.text));
+      text += fmt::format("to_regclass({})", in_quotes(token.text, '\''));
       at += 2;
     } else if (is_at(tokens, at, "=") && is_keyword_at(tokens, at + 1, "any") &&
                !is_keyword_at(tokens, at + 3, "select")) {
       text += "IN coalesce";  // DuckDB's ANY cannot take an outer query's list.
       ++at;
     } else if (token.kind == Token::Kind::String) {
-      text += quoted_text(token.text);
+      text += in_quotes(token.text, '\'');
     } else if (token.kind == Token::Kind::Word) {
       text += token.text;
     } else {

@@ -1,7 +1,6 @@
 #include "server/postgres/types.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -125,18 +124,8 @@ std::string text_of_binary(const PgType& type, std::string_view bytes) {
 }
 
 std::optional<std::string> bytea_of(std::string_view text) {
-  if (!text.starts_with("\\x")) {
-    return text.find('\\') == std::string_view::npos ? std::optional<std::string>(text) : std::nullopt;
-  }
-  std::string bytes;
-  for (text.remove_prefix(2); !text.empty(); text.remove_prefix(2)) {
-    std::uint8_t byte = 0;
-    if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) {
-      return std::nullopt;
-    }
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+  if (text.starts_with("\\x")) return from_hex(text.substr(2));
+  return text.find('\\') == std::string_view::npos ? std::optional<std::string>(text) : std::nullopt;
 }
 
 /// In the spelling that Hive's cast reads, which would make NULL of a mistake. It also fixes a DECIMAL's type.
@@ -205,8 +194,7 @@ void append_text(std::string& out, const formats::ColumnReader& column, std::siz
   } else if (type.is_floating()) {
     out += real_text(column.real(row), type.kind == Kind::Float);
   } else if (type.kind == Kind::Binary) {
-    const std::string_view bytes = column.text(row);
-    fmt::format_to(std::back_inserter(out), "\\x{:02x}", fmt::join(std::span(unsigned_data(bytes), bytes.size()), ""));
+    out += "\\x" + to_hex(column.text(row));
   } else if (type.is_time()) {
     out += time_text(type.kind, column.value(row).integer(), zone);
   } else if (type.kind == Kind::YearMonthInterval) {

@@ -17,8 +17,8 @@ std::string indexes_folder(State& state) { return state.depot.folder() / "indexe
 
 std::size_t field_named(const std::vector<Field>& fields, const std::string& name, const std::string& owner,
                         Position position) {
-  if (const auto found = std::ranges::find(fields, name, &Field::name); found != fields.end())
-    return found - fields.begin();
+  const auto found = std::ranges::find(fields, name, &Field::name);
+  if (found != fields.end()) return found - fields.begin();
   throw Error(ErrorCode::UnknownName, fmt::format("{} has no `{}`", owner, name), suggest(name, names_of(fields)),
               position);
 }

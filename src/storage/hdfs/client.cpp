@@ -34,8 +34,7 @@ std::string complaint_in(const net::HttpReply& reply) {
   try {
     const Json thrown = Json::parse(reply.body).at("RemoteException");
     const std::string message = thrown.at("message").is_string() ? thrown.at("message") : "";
-    return fmt::format("{}: {}", thrown.at("exception").get<std::string>(),
-                       first_line(message).substr(0, kMaxBytes));
+    return fmt::format("{}: {}", thrown.at("exception").get<std::string>(), first_line(message).substr(0, kMaxBytes));
   } catch (const Json::exception&) {
     return {};
   }
