@@ -23,7 +23,7 @@ def main() -> None:
 
     task = tasks.add_parser("test", help="run the tests, or some parts of them")
     task.add_argument("names", nargs="*", choices=test.parts(), metavar="NAME", help=", ".join(test.parts()))
-    task.add_argument("--preset", choices=build.PRESETS, help="run every part on this build")
+    task.add_argument("--preset", default="release", choices=build.PRESETS, help="the build to test")
     task.add_argument("--long", action="store_true", help="run many more rounds of the random tests")
     task.add_argument("--screenshots", metavar="DIR", help="save pictures of the console's pages there")
     task.add_argument("--record-home", action="store_true", help="add this version's home to the cases")

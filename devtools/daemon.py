@@ -10,7 +10,8 @@ from xml.sax.saxutils import escape
 from devtools.loopback import wait_until
 
 OPENED = ("lang", "lang.reflect", "io", "net", "nio", "util", "util.concurrent", "util.concurrent.atomic", "util.regex")
-JAVA = ["java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Duser.timezone=UTC"]
+QUICK_START = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"  # For a JVM whose speed is not measured.
+JAVA = ["java", "-Xmx1g", *QUICK_START.split(), "-Duser.timezone=UTC"]
 JAVA += [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED]
 
 

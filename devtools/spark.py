@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Self
 
+from devtools.daemon import QUICK_START
 from devtools.loopback import free_ports, wait_until
 from devtools.server import fetch_page
 from devtools.toolchain import python_peers
@@ -98,7 +99,7 @@ class Standalone:
         environment = self.environment | {
             "JAVA_HOME": os.environ["JAVA_HOME"],
             "PATH": os.defpath,
-            "SPARK_DAEMON_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dspark.master.rest.enabled=false",
+            "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_START} -Dspark.master.rest.enabled=false",
             "SPARK_LOCAL_DIRS": str(self.folder / name / "local"),
             "SPARK_SCALA_VERSION": "2.13",
         }

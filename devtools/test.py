@@ -32,15 +32,14 @@ def _run_units(program: Path, long: bool) -> None:
 
 
 def run(given: argparse.Namespace) -> None:
-    """Unless a preset is given, the unit tests run under AddressSanitizer and UBSan, and the rest on a release."""
     names, preset = given.names or parts(), given.preset
     os.environ["TSAN_OPTIONS"] = f'halt_on_error=1 suppressions="{ROOT / "tests" / "tsan.supp"}"'
     os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"  # The library of faults is loaded before the sanitizer's.
     if UNIT in names:
-        _run_units(build(preset or "asan", "unit_tests") / "unit_tests", given.long)
+        _run_units(build(preset, "unit_tests") / "unit_tests", given.long)
     if files := [f"tests/test_{name}.py" for name in names if name != UNIT]:
         programs = build()  # Spark's workers and the Python package always run the release.
-        options = [f"--dipper={(build(preset) if preset else programs) / 'dipper'}"]
+        options = [f"--dipper={(programs if preset == 'release' else build(preset)) / 'dipper'}"]
         options += ["--long"] * given.long + ["--record-home"] * given.record_home
         if given.screenshots:
             options.append(f"--screenshots={Path(given.screenshots).resolve()}")

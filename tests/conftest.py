@@ -4,6 +4,7 @@ import pytest
 
 from devtools.broker import Kafka
 from devtools.build import DIPPER
+from devtools.daemon import QUICK_START
 from devtools.lake.hdfs import Hdfs
 from devtools.lake.s3 import S3
 from devtools.registry import Registry
@@ -66,7 +67,14 @@ def registry(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def spark():
+    """Its applications start quickly rather than run quickly, and are waited for however busy the machine is."""
     with Standalone(applications=2) as cluster:
+        cluster.environment["SPARK_SUBMIT_OPTS"] = QUICK_START
+        cluster.settings |= {
+            "spark.executor.extraJavaOptions": QUICK_START,
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": "150s",
+            "dipper.spark.timeout.ms": "240000",
+        }
         yield cluster
 
 

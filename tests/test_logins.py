@@ -423,8 +423,8 @@ def test_sparks_workers_log_in_with_what_only_the_driver_has(dipper, secured, sp
     settings = spark.settings_with_log(events) | {"spark.ui.enabled": "true", "spark.ui.port": ui_port}
     settings |= {"hive.execution.engine": "spark", "spark.hadoop.fs.s3a.secret.key": PASSWORD}
     script = "".join([*(f"SET {key}={value};" for key, value in settings.items()), *tables, *queries])
-    monkeypatch.setenv("SPARK_HOME", spark.environment["SPARK_HOME"])
-    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    for name, value in spark.environment.items():
+        monkeypatch.setenv(name, value)
     command = dipper.command("--showHeader=false")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as shell:
         print(f"{script} SET dipper.kafka.reader=librdkafka; {''.join(queries)}", file=shell.stdin, flush=True)

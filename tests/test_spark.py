@@ -409,7 +409,8 @@ def test_the_shell_shows_tasks_cancels_them_and_leaves_no_process_when_killed(sh
     wait_until(lambda: not any(map(is_alive, processes)), "the driver had ended", 30)
 
 
-ON_SPARK = "SET hive.execution.engine=spark; SET spark.driver.host=127.0.0.1; SET spark.ui.enabled=false;"
+ON_SPARK = """SET hive.execution.engine=spark; SET spark.driver.host=127.0.0.1; SET spark.ui.enabled=false;
+              SET dipper.spark.timeout.ms=240000;"""
 
 
 def test_without_spark_it_says_what_to_set(dipper, tmp_path, spark):
@@ -438,8 +439,11 @@ def test_a_master_that_does_not_serve_is_named(dipper, spark):
     assert f"cannot reach Spark's master at spark://127.0.0.1:{closed}" in failure(f"spark://127.0.0.1:{closed}")
     assert "it has no port" in failure("spark://127.0.0.1")
     assert "Spark has no master nonsense" in failure("nonsense")
-    too_large = "SET spark.executor.memory=1000g; SET dipper.spark.timeout.ms=20000;"
-    assert f"{spark.url} has given no executor for 20 s" in failure(spark.url, too_large)
+    for seconds in (15, 45, 135):  # The same limit is on the start, which a busy machine makes long.
+        message = failure(spark.url, f"SET spark.executor.memory=1000g; SET dipper.spark.timeout.ms={seconds}000;")
+        if "did not start" not in message:
+            break
+    assert f"{spark.url} has given no executor for {seconds} s" in message
     with socket.create_server(("127.0.0.1", 0)) as silent:
         master = f"spark://127.0.0.1:{silent.getsockname()[1]}"
         assert f"did not start on {master} within 4 s" in failure(master, "SET dipper.spark.timeout.ms=4000;")

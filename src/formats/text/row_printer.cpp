@@ -74,7 +74,7 @@ class DelimitedPrinter final : public RowPrinter {
       append(column);
       // A lone empty field is quoted, because readers skip an empty line.
       if (is_csv && (out.find_first_of(",\"\r\n", start) != std::string::npos || (width == 1 && out.size() == start))) {
-        out.replace(start, std::string::npos, in_quotes(std::string_view(out).substr(start), '"'));
+        out.replace(start, out.size() - start, in_quotes(std::string_view(out).substr(start), '"'));
       }
       out += column + 1 < width ? separator : '\n';
     }
