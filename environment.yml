@@ -19,8 +19,8 @@ dependencies:
   - zstd=1.5
   - snappy=1.2
   - zlib=1.3
-  - libcrc32c=1.1
-  - libsqlite=3.*,>=3.45
+  - isa-l=2
+  - libsqlite=3.*,>=3.51.3
   - cli11=2
   - fmt=12.1
   - pcre2=10

@@ -1,5 +1,4 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(Crc32c CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
@@ -15,7 +14,7 @@ find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 foreach(package rdkafka liblz4 libzstd sqlite3 libpcre2-8 libxxhash libsasl2 krb5 krb5-gssapi libedit ldap
-                libxcrypt thrift)
+                libxcrypt thrift libisal)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 

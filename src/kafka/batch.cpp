@@ -1,9 +1,10 @@
 #include "kafka/batch.h"
 
-#include <crc32c/crc32c.h>
+#include <isa-l/crc.h>
 
 #include <limits>
 
+#include "common/text.h"
 #include "kafka/wire.h"
 
 namespace dipper::kafka {
@@ -61,6 +62,9 @@ std::optional<Batch> Batch::take(std::string_view& bytes) {
   return batch;
 }
 
-bool Batch::crc_matches() const { return crc32c::Crc32c(covered_by_crc.data(), covered_by_crc.size()) == crc; }
+bool Batch::crc_matches() const {
+  auto* const bytes = const_cast<unsigned char*>(unsigned_data(covered_by_crc));
+  return ~crc32_iscsi(bytes, static_cast<int>(covered_by_crc.size()), UINT32_MAX) == crc;
+}
 
 }  // namespace dipper::kafka

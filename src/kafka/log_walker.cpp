@@ -9,6 +9,18 @@ namespace dipper::kafka {
 namespace {
 
 constexpr std::int16_t kAbortMarker = 0;
+/// Batches are given together up to this size, so that a producer that sends each record alone costs little more.
+constexpr std::size_t kGatheredBytes = std::size_t{64} << 10;
+constexpr std::size_t kSmallBatchBytes = kGatheredBytes / 8;
+constexpr std::size_t kTinyBatchBytes = 1024;
+
+/// Each header's place depends on the one before, so a walk over tiny batches would wait for memory at each.
+void prefetch_ahead(std::string_view rest, std::size_t size) {
+  constexpr std::size_t kAhead = 4096;
+  constexpr std::size_t kLine = 64;
+  for (std::size_t at = kAhead; at < std::min(kAhead + size + kLine, rest.size()); at += kLine)
+    __builtin_prefetch(&rest[at]);
+}
 
 /// Nearly all of a record's numbers have one or two bytes. It leaves the check of the end to the caller, which the
 /// padding allows.
@@ -55,7 +67,9 @@ constexpr std::int16_t kAbortMarker = 0;
 }  // namespace
 
 LogWalker::LogWalker(std::size_t max_batch_bytes, bool check_crcs, Needs needs)
-    : decompressor_(max_batch_bytes), check_crcs_(check_crcs), needs_(std::move(needs)) {}
+    : decompressor_(max_batch_bytes), check_crcs_(check_crcs), needs_(std::move(needs)) {
+  gathered_.resize(kGatheredBytes);
+}
 
 std::int64_t LogWalker::open(FetchReply reply, OffsetRange wanted) {
   wanted_ = wanted;
@@ -71,15 +85,19 @@ std::int64_t LogWalker::open(FetchReply reply, OffsetRange wanted) {
   while (const auto batch = Batch::take(rest)) {
     if (batch->offsets.begin < end) throw_corrupt("its batches are out of order");
     end = batch->offsets.end;
+    if (batch->payload.size() < kTinyBatchBytes) prefetch_ahead(rest, batch->covered_by_crc.size());
   }
   batches_ = reply.batches;
   return std::max(end, wanted.begin);
 }
 
 std::size_t LogWalker::next(std::span<Record> records) {
+  if (records_left_ == 0) gathered_.clear();
   std::size_t count = 0;
-  while (count == 0 && (records_left_ > 0 || open_next_batch())) {
-    count = from_header_ ? count_records(records) : read_records(records);
+  for (std::size_t bytes = 0; count < records.size(); bytes += batch_.payload.size()) {
+    if (count > 0 && (!is_gathered_ || bytes >= kGatheredBytes)) break;
+    if (records_left_ == 0 && !open_next_batch()) break;
+    count += from_header_ ? count_records(records.subspan(count)) : read_records(records.subspan(count));
   }
   return count;
 }
@@ -106,12 +124,22 @@ bool LogWalker::open_next_batch() {
         continue;
       }
     }
+    gather_if_small();
     records_left_ = batch_.record_count;
     least_delta_ = 0;
     return true;
   }
   batches_ = {};
   return false;
+}
+
+void LogWalker::gather_if_small() {
+  is_gathered_ = from_header_ || batch_.codec == Codec::None;
+  const std::size_t used = gathered_.size();
+  if (is_gathered_ || records_.size() > std::min(kSmallBatchBytes, kGatheredBytes - used)) return;
+  gathered_.append(records_);
+  records_ = gathered_.view().substr(used);
+  is_gathered_ = true;
 }
 
 bool LogWalker::is_aborted() {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/buffer.h"
 #include "kafka/batch.h"
 #include "kafka/compression.h"
 #include "kafka/protocol.h"
@@ -25,7 +26,8 @@ class LogWalker {
   /// Returns the offset to fetch next, which is `wanted.begin` if the reply holds no whole batch that reaches it.
   std::int64_t open(FetchReply reply, OffsetRange wanted);
 
-  /// Fills `records` from one batch, in offset order. They live until the next call. Returns 0 at the reply's end.
+  /// Fills `records` in offset order, from one large batch or several small ones. They live until the next call.
+  /// Returns 0 at the reply's end.
   std::size_t next(std::span<Record> records);
 
   /// The records that have failed `Needs::may_match` since the last call.
@@ -36,6 +38,7 @@ class LogWalker {
 
  private:
   bool open_next_batch();
+  void gather_if_small();
   bool is_aborted();
   void read_marker();
   std::size_t read_records(std::span<Record> records);
@@ -55,6 +58,10 @@ class LogWalker {
   /// Whether the header says all that is needed, so that `records_` is not set.
   bool from_header_ = false;
   std::string_view records_;
+  /// Whether `records_` stays in place when the next batch is opened.
+  bool is_gathered_ = false;
+  /// Copies of the small compressed batches that one call of `next` gives. It never grows.
+  Buffer gathered_;
   std::int32_t records_left_ = 0;
   std::int64_t least_delta_ = 0;
 };

@@ -23,15 +23,15 @@ class WireReader {
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
-  std::string_view take(std::uint64_t size) {
+  [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) throw_corrupt("a length reaches past the end of its data");
-    const std::string_view bytes = rest_.substr(0, size);
+    const std::string_view bytes(rest_.begin(), rest_.begin() + size);
     rest_.remove_prefix(size);
     return bytes;
   }
 
   template <std::integral T>
-  T fixed() {
+  [[gnu::always_inline]] T fixed() {
     T number{};
     std::memcpy(&number, take(sizeof number).data(), sizeof number);
     return boost::endian::big_to_native(number);

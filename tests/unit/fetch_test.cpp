@@ -1,4 +1,4 @@
-#include <crc32c/crc32c.h>
+#include <boost/crc.hpp>
 #include <lz4frame.h>
 #include <snappy.h>
 #include <zlib.h>
@@ -39,7 +39,7 @@ std::string compress(Codec codec, const std::string& bytes) {
   return codec == Codec::None ? bytes : packed;
 }
 
-std::string encoded_records() {
+std::string encoded_records(std::string_view value = "a value, a value, a value") {
   WireWriter records;
   for (std::int32_t delta = 0; delta < kRecordsPerBatch; ++delta) {
     WireWriter record;
@@ -47,7 +47,7 @@ std::string encoded_records() {
     record.varint(delta);
     record.varint(delta);
     record.varint_bytes("key");
-    record.varint_bytes("a value, a value, a value");
+    record.varint_bytes(value);
     record.varint(1);
     record.varint_bytes("header");
     record.varint_bytes(std::nullopt);
@@ -68,7 +68,8 @@ std::string encoded_batch(std::int64_t offset, Codec codec, const std::string& r
   batch.fixed(static_cast<std::int32_t>(body.written().size() + 9));
   batch.fixed<std::int32_t>(0);
   batch.fixed<std::int8_t>(2);
-  batch.fixed(crc32c::Crc32c(body.written()));
+  batch.fixed<std::uint32_t>(
+      boost::crc<32, 0x1EDC6F41, UINT32_MAX, UINT32_MAX, true, true>(body.written().data(), body.written().size()));
   batch.raw(body.written());
   return batch.written();
 }
@@ -113,6 +114,31 @@ TEST(Fetch, CutOffLastBatchIsLeftForTheNextFetch) {
     EXPECT_EQ(walk(encoded_reply(first + second.substr(0, size))).size(), 5);
   }
   EXPECT_EQ(walk(encoded_reply(first + second)).size(), 10);
+}
+
+TEST(Fetch, SmallBatchesAreGivenTogetherAndKeepTheirBytes) {
+  constexpr std::int64_t kBatches = 2000;
+  std::string batches;
+  for (std::int64_t batch = 0; batch < kBatches; ++batch) {
+    // Every 97th is too large to be held beside others.
+    const std::string value = std::to_string(batch) + std::string(batch % 97 == 0 ? 5000 : 20, '.');
+    batches += encoded_batch(batch * kRecordsPerBatch, static_cast<Codec>(batch % 5), encoded_records(value));
+  }
+  Buffer bytes;
+  bytes.assign(encoded_reply(batches));
+  LogWalker walker(1 << 20, /*check_crcs=*/true);
+  walker.open(parse_fetch(bytes.view(), 0, kVersion, 0), {0, kBatches * kRecordsPerBatch});
+  std::vector<Record> records(333);
+  std::int64_t offset = 0;
+  int calls = 0;
+  for (; const std::size_t count = walker.next(records); ++calls) {
+    for (const Record& record : std::span(records).first(count)) {
+      ASSERT_EQ(record.offset, offset);
+      ASSERT_EQ(trim_end(*record.value, "."), std::to_string(offset++ / kRecordsPerBatch));
+    }
+  }
+  EXPECT_EQ(offset, kBatches * kRecordsPerBatch);
+  EXPECT_LT(calls, kBatches / 10);
 }
 
 TEST(Fetch, MutatedRepliesGiveRecordsOrAnError) {
