@@ -30,7 +30,7 @@ dipper_folder(storage USES net LIBRARIES pugixml::pugixml nlohmann_json::nlohman
 dipper_folder(hiveql USES common)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
 dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgConfig::libzstd Snappy::snappy
-                                       ZLIB::ZLIB Crc32c::crc32c nlohmann_json::nlohmann_json)
+                                       PkgConfig::libisal nlohmann_json::nlohmann_json)
 dipper_folder(formats USES storage LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
                                              absl::log_globals nlohmann_json::nlohmann_json hwy::hwy)
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
@@ -59,10 +59,10 @@ target_include_directories(dipper_engine PUBLIC include)
 set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPILE_OPTIONS
                             "-I${DUCKDB_INCLUDE_DIR}/parquet;-Wno-unused-parameter")
 # Highway compiles each of these once for every kind of processor, by having it include itself.
-set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/match_layout.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# GCC would gather four small stores into a vector, at three times their cost.
-set_source_files_properties(src/formats/simd/match_layout.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/json_tokens.cpp
+                            src/formats/simd/match_layout.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# GCC would join a decoder's small stores and loads into vectors, and the processor then waits for them.
+target_compile_options(dipper_formats PRIVATE -fno-tree-slp-vectorize)
 
 add_executable(dipper src/main.cpp)
 # Most of the symbols that are looked up at every start are DuckDB's own, so its library is searched first.

@@ -323,6 +323,13 @@ def test_workers_ask_the_schema_registry(remote, kafka, registry, new_topic):
     assert remote("SELECT id, note FROM typed ORDER BY id") == remote("SELECT id, note FROM orders ORDER BY id")
 
 
+def test_workers_read_leaves_and_json_paths(remote, kafka, new_topic):
+    topic = new_topic([{"order": {"n": n, "size": "not a number"}, "tag": f"t{n % 2}"} for n in range(100)])
+    remote(kafka.table("nested", "`order` STRUCT<n:INT, size:INT>", topic))
+    query = "SELECT get_json_object(string(`__value`), '$.tag') tag, sum(`order`.n) FROM nested GROUP BY 1 ORDER BY 1"
+    assert remote(f"{MANY_TASKS}; SET hive.groupby.position.alias=true; {query}") == [("t0", 2450), ("t1", 2500)]
+
+
 def test_a_bad_record_gives_the_same_message_and_is_not_shown_to_spark(remote, local, kafka, new_topic, event_log):
     topic = new_topic([{"n": 1}] * 50 + [{"n": PLANTED}] + [{"n": 2}] * 50)
     remote(kafka.table("flawed", "n INT", topic))

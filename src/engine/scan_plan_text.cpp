@@ -13,8 +13,12 @@ namespace kafka {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Topic, name, id)
 }  // namespace kafka
 
+namespace formats::json {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PathSpec, text, is_key)
+}  // namespace formats::json
+
 namespace scan {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, name, columns, properties, carried_login, carried_files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definition, name, columns, properties, carried_login, carried_files, json_paths)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, field, key)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, high)
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds these by argument-dependent look-up.
@@ -33,7 +37,8 @@ std::string save_plan(const scan::Plan& plan) {
                   {"logs", plan.snapshot.logs},
                   {"ranges", plan.ranges},
                   {"filter", plan.filter},
-                  {"is_guarded", plan.is_guarded}});
+                  {"is_guarded", plan.is_guarded},
+                  {"leaves", plan.leaves}});
 }
 
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
@@ -43,7 +48,8 @@ scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation) {
           {{json.at("topic")}, json.at("logs")},
           json.at("ranges"),
           json.at("filter"),
-          json.at("is_guarded")};
+          json.at("is_guarded"),
+          json.at("leaves")};
 }
 
 std::string describe_plan(const scan::Plan& plan) {
@@ -63,6 +69,9 @@ std::string describe_plan(const scan::Plan& plan) {
     lines.push_back(fmt::format("index {}: covers {} of {} offsets in {} bytes, and skips {}", name, use.covered,
                                 use.offsets, use.bytes, use.skipped));
   }
+  std::vector<std::string> paths;
+  for (const auto& path : plan.table->definition().json_paths) paths.push_back(excerpt(path.text));
+  if (!paths.empty()) lines.push_back("in one pass over each value: " + join(paths, ", "));
   if (plan.table->is_latest_per_key()) lines.emplace_back("only the last record of each key, which a first pass finds");
   return join(lines, "\n");
 }

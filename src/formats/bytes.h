@@ -34,6 +34,13 @@ class ByteReader {
 
   [[gnu::always_inline]] std::uint8_t byte() { return take(1)[0]; }
 
+  /// Takes the next byte if it is this one.
+  [[gnu::always_inline]] bool take_if(char wanted) {
+    if (!rest_.starts_with(wanted)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
   template <typename Number>
   [[gnu::always_inline]] Number little_endian() {
     Number number{};

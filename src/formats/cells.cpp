@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
+
 #include "common/calendar.h"
 #include "common/text.h"
 #include "common/utf8.h"
@@ -113,11 +115,22 @@ ColumnWriter& choose_alternative(ColumnWriter& column, std::size_t row, std::siz
   return column.child(tag + 1);
 }
 
+std::optional<std::size_t> MapFiller::find(std::string_view key) const {
+  if (const auto found = std::ranges::find(first_, key, &Entry::first); found != first_.end()) return found->second;
+  const auto found = others_.empty() ? others_.end() : others_.find(key);
+  return found != others_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 std::pair<std::size_t, bool> MapFiller::entry(std::string_view key) {
-  const auto [item, is_new] = items_.try_emplace(key);
-  if (is_new) item->second = map_.add_item(row_);
-  map_.child(1).reopen(item->second);
-  return {item->second, is_new};
+  const std::optional<std::size_t> known = find(key);
+  const std::size_t item = known ? *known : map_.add_item(row_);
+  if (!known && first_.size() < decltype(first_)::static_capacity) {
+    first_.emplace_back(key, item);
+  } else if (!known) {
+    others_.emplace(key, item);
+  }
+  map_.child(1).reopen(item);
+  return {item, !known};
 }
 
 Int128 whole_number(const ColumnReader& column, std::size_t row, Int128 least, Int128 most) {

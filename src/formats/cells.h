@@ -1,11 +1,13 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "common/decimal.h"
 #include "formats/column.h"
@@ -37,12 +39,18 @@ class MapFiller {
 
   /// The entry's row in the children, and whether the key is new. The value is open to be written either way.
   std::pair<std::size_t, bool> entry(std::string_view key);
-  [[nodiscard]] bool contains(std::string_view key) const { return items_.contains(key); }
+  [[nodiscard]] bool contains(std::string_view key) const { return find(key).has_value(); }
 
  private:
+  using Entry = std::pair<std::string_view, std::size_t>;
+
+  [[nodiscard]] std::optional<std::size_t> find(std::string_view key) const;
+
   ColumnWriter& map_;
   std::size_t row_;
-  std::unordered_map<std::string_view, std::size_t> items_;
+  /// Most maps are small, and then nothing is allocated or hashed.
+  boost::container::static_vector<Entry, 16> first_;
+  boost::unordered_flat_map<std::string_view, std::size_t> others_;
 };
 
 // These read a cell that is not NULL.

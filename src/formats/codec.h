@@ -46,6 +46,12 @@ inline void set_all_null(Targets targets, std::size_t row) {
   }
 }
 
+inline void reopen_all(Targets targets, std::size_t row) {
+  for (ColumnWriter* target : targets) {
+    if (target != nullptr) target->reopen(row);
+  }
+}
+
 /// Turns record values into rows. Not thread-safe.
 class Decoder {
  public:
@@ -54,7 +60,7 @@ class Decoder {
   /// Sets `row` in every target. What cannot be read becomes NULL and adds to `faults`, which must start out empty.
   /// kReadPadding readable bytes must follow the value. Throws Error if a schema cannot be had.
   void decode(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults);
-  /// Decodes values into the rows from `row` on, and stops after one that has faults. Returns how many it took.
+  /// Decodes at least one value into the rows from `row` on, and none after one that has faults. Returns their number.
   virtual std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
                                  std::vector<Fault>& faults);
   /// In a format where a field that does not parse is NULL and no fault: the first such field so far.
@@ -86,6 +92,11 @@ class Decoder {
       set_all_null(targets, row);
     }
   }
+
+  /// A `decode_run` for values that begin with a frame. Those from the first on that have this one go to `inner` as one
+  /// run, without it. If there are none, or `inner` is null, the first goes to `decode`.
+  std::size_t decode_framed_run(Decoder* inner, std::string_view frame, std::span<const std::string_view> values,
+                                Targets targets, std::size_t row, std::vector<Fault>& faults);
 
  private:
   /// As `decode`, but may throw BadValue if no column can be trusted.

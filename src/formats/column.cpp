@@ -95,14 +95,61 @@ void ColumnWriter::refresh() {
   for (ColumnWriter& field : children_) field.refresh();
 }
 
-void ColumnWriter::set_null(std::size_t row) {
+void ColumnWriter::project(const Projection& projection) {
+  if (projection.is_whole) return;
+  assign(&projection);
+  hide_unread(kBatchRows);
+}
+
+void ColumnWriter::assign(const Projection* projection) {
+  projection_ = projection;
+  for (std::size_t index = 0; index < children_.size(); ++index) {
+    children_[index].assign(is_read() ? projection->child(index) : nullptr);
+  }
+}
+
+void ColumnWriter::hide_unread(std::size_t rows) {
+  if (!is_read()) {
+    std::fill_n(writable_validity(), (rows + 63) / 64, 0);
+    if (has_items(*type_)) std::fill_n(static_cast<duckdb_list_entry*>(data_), rows, duckdb_list_entry{0, 0});
+  }
+  if (has_items(*type_)) return;
+  for (ColumnWriter& field : children_) field.hide_unread(rows);
+}
+
+std::uint64_t* ColumnWriter::writable_validity() {
   if (validity_ == nullptr) {
     duckdb_vector_ensure_validity_writable(vector_);
     validity_ = duckdb_vector_get_validity(vector_);
   }
-  validity_[row / 64] &= ~(std::uint64_t{1} << (row % 64));
+  return validity_;
+}
+
+void ColumnWriter::set_null(std::size_t row) {
+  writable_validity()[row / 64] &= ~(std::uint64_t{1} << (row % 64));
   if (has_items(*type_)) return store(row, duckdb_list_entry{0, 0});
-  for (ColumnWriter& field : children_) field.set_null(row);
+  for (ColumnWriter& field : children_) {
+    if (field.is_read()) field.set_null(row);
+  }
+}
+
+void ColumnWriter::set_long_text(std::size_t row, std::string_view text) {
+  // DuckDB takes longer to find room for a text than to copy it, so once there are many, they share a larger one's.
+  static constexpr std::array<char, 4000> kRoom{};
+  constexpr std::size_t kFewTexts = 16;
+  auto& stored = static_cast<duckdb_string_t*>(data_)[row].value.pointer;
+  if (text.size() > spare_.size()) {
+    if (text.size() > kRoom.size() / 16 || ++long_texts_ <= kFewTexts) {
+      return duckdb_unsafe_vector_assign_string_element_len(vector_, row, text.data(), text.size());
+    }
+    duckdb_unsafe_vector_assign_string_element_len(vector_, row, kRoom.data(), kRoom.size());
+    spare_ = {stored.ptr, kRoom.size()};
+  }
+  stored.length = text.size();
+  stored.ptr = spare_.data();
+  std::copy_n(text.begin(), sizeof stored.prefix, static_cast<char*>(stored.prefix));
+  std::ranges::copy(text, spare_.begin());
+  spare_ = spare_.subspan(text.size());
 }
 
 void ColumnWriter::mark_valid(std::size_t row) {
@@ -115,7 +162,10 @@ std::size_t ColumnWriter::add_item(std::size_t row) {
   if (item_count_ >= item_capacity_) {
     item_capacity_ = std::max(kBatchRows, item_count_ * 2);
     if (duckdb_list_vector_reserve(vector_, item_capacity_) != DuckDBSuccess) throw std::bad_alloc();
-    for (ColumnWriter& part : children_) part.refresh();
+    for (ColumnWriter& part : children_) {
+      part.refresh();
+      part.hide_unread(item_capacity_);
+    }
   }
   // A decoder may abandon an item half-way, and DuckDB walks even the items that no row holds.
   for (ColumnWriter& part : children_) part.blank(item_count_);
@@ -131,6 +181,7 @@ void ColumnWriter::drop_item(std::size_t row) {
 }
 
 void ColumnWriter::blank(std::size_t row) {
+  if (!is_read()) return;
   if (has_items(*type_)) return store(row, duckdb_list_entry{0, 0});
   if (width_ == 0 && !type_->is_nested()) return store(row, duckdb_string_t{});
   if (width_ > 0) return set_unscaled(row, 0);

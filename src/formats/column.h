@@ -1,7 +1,9 @@
 #pragma once
 
+#include <boost/endian/conversion.hpp>
 #include <duckdb.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +13,7 @@
 
 #include "common/type.h"
 #include "common/value.h"
+#include "formats/projection.h"
 
 /// Hive's values in DuckDB's vectors. Each is stored as Value describes it. A DECIMAL takes the narrowest integer that
 /// holds its precision, and a struct's fields are named f0, f1 and so on, because DuckDB ignores their letter case.
@@ -87,10 +90,17 @@ class ColumnWriter {
 
   [[nodiscard]] const Type& type() const { return *type_; }
 
+  /// Makes the struct fields that lie outside the projection NULL in every row, whatever is written to them. Call it
+  /// before writing. The projection must outlive the writer.
+  void project(const Projection& projection);
+  /// False for such a field, which a decoder should pass over.
+  [[nodiscard]] bool is_read() const { return projection_ != nullptr; }
+  [[nodiscard]] const Projection& projection() const { return *projection_; }
+
   void set_null(std::size_t row);
   /// Undoes `set_null`, so that the row can be written again.
   void reopen(std::size_t row) {
-    if (validity_ != nullptr || !children_.empty()) mark_valid(row);
+    if ((validity_ != nullptr || !children_.empty()) && is_read()) mark_valid(row);
   }
 
   /// The number must fit the type.
@@ -119,11 +129,26 @@ class ColumnWriter {
   /// Copies the bytes, which must be well-formed UTF-8 unless the column is BINARY.
   void set_text(std::size_t row, std::string_view text) {
     auto& short_text = static_cast<duckdb_string_t*>(data_)[row].value.inlined;
-    if (text.size() > sizeof short_text.inlined) {
-      return duckdb_unsafe_vector_assign_string_element_len(vector_, row, text.data(), text.size());
-    }
+    if (text.size() > sizeof short_text.inlined) return set_long_text(row, text);
     short_text = {static_cast<std::uint32_t>(text.size()), {}};
     text.copy(static_cast<char*>(short_text.inlined), text.size());
+  }
+
+  /// The same if kReadPadding readable bytes follow them. It has no branch on a short text's size.
+  [[gnu::always_inline]] void set_padded_text(std::size_t row, std::string_view text) {
+    struct Short {
+      std::uint32_t size;
+      std::uint32_t head;
+      std::uint64_t tail;
+    };
+    static constexpr std::array<std::uint32_t, 6> kMasks{UINT32_MAX, UINT32_MAX, UINT32_MAX, 0, 0, 0};
+    constexpr std::size_t kShort = 12;
+    if (text.size() > kShort) return set_long_text(row, text);
+    const auto* const bytes = reinterpret_cast<const unsigned char*>(text.begin());
+    const auto* const mask = reinterpret_cast<const unsigned char*>(kMasks.data()) + kShort - text.size();
+    using boost::endian::load_little_u32, boost::endian::load_little_u64;
+    store(row, Short{static_cast<std::uint32_t>(text.size()), load_little_u32(bytes) & load_little_u32(mask),
+                     load_little_u64(bytes + 4) & load_little_u64(mask + 4)});
   }
 
   /// Makes the row an empty array or map. Only the row that was begun last can grow.
@@ -132,7 +157,7 @@ class ColumnWriter {
   std::size_t add_item(std::size_t row);
   /// Takes back the item that was added last.
   void drop_item(std::size_t row);
-  /// As in ColumnReader. Every field of a struct or union must be set.
+  /// As in ColumnReader. Every field of a struct or union must be set, if it is read.
   ColumnWriter& child(std::size_t index) { return children_[index]; }
 
   void set_value(std::size_t row, const Value& value);
@@ -142,18 +167,27 @@ class ColumnWriter {
   void store(std::size_t row, T value) {
     static_cast<T*>(data_)[row] = value;
   }
+  void set_long_text(std::size_t row, std::string_view text);
   void mark_valid(std::size_t row);
   /// Writes zero, or an empty value.
   void blank(std::size_t row);
   /// Finds the vector's memory again after it has grown.
   void refresh();
+  void assign(const Projection* projection);
+  /// Makes the first rows of each field that is not read NULL.
+  void hide_unread(std::size_t rows);
+  std::uint64_t* writable_validity();
 
   duckdb_vector vector_;
   const Type* type_;
+  const Projection* projection_ = &Projection::whole();
   std::size_t width_;
   void* data_ = nullptr;
   std::uint64_t* validity_ = nullptr;
   std::vector<ColumnWriter> children_;
+  /// Bytes of the vector's own that no text uses yet.
+  std::span<char> spare_;
+  std::size_t long_texts_ = 0;
   std::size_t item_count_ = 0;
   std::size_t item_capacity_ = 0;
 };

@@ -43,6 +43,8 @@ class Format {
   [[nodiscard]] virtual std::string_view field_separator() const { return {}; }
   /// How a field of this type, which is text or BINARY, stands in a value's bytes.
   [[nodiscard]] virtual Spelling spelling(const Type& /*type*/) const { return Spelling::Unknown; }
+  /// Whether its only column is the value itself, read as UTF-8.
+  [[nodiscard]] virtual bool is_whole_text() const { return false; }
   /// The schema whose defaults and names shape the rows, if there is one. May fetch it.
   [[nodiscard]] virtual std::string reader_schema(const Cancellation& /*cancellation*/) const { return {}; }
 

@@ -14,8 +14,8 @@ constexpr unsigned kBeyondAscii = 128;
 /// The parts of a text between the characters that decoding can make or move.
 std::vector<std::string_view> stable_parts(std::string_view text, Spelling spelling) {
   constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
-  // Whitespace outside strings always touches one of JSON's marks.
-  const std::string_view marks = spelling == Spelling::Json ? "{}[]:,\"\\" : "";
+  // Whitespace outside strings always touches one of JSON's marks. The others are what has a short escape.
+  const std::string_view marks = spelling == Spelling::Plain ? "" : "{}[]:,\"\\/\b\f\n\r\t";
   std::vector<std::string_view> parts;
   std::size_t begin = 0;
   for (std::size_t at = 0; at <= text.size(); ++at) {
@@ -33,6 +33,9 @@ std::vector<Needle> Needle::of(std::string_view text, Spelling spelling) {
   constexpr std::size_t kMostNeedles = 3;
   if (spelling == Spelling::Unknown) return {};
   std::vector<std::string_view> parts = stable_parts(text, spelling);
+  if (spelling == Spelling::JsonAndNumbers) {
+    std::erase_if(parts, [](std::string_view part) { return trim(part, "0123456789.E-").empty(); });
+  }
   std::ranges::stable_sort(parts, std::greater{}, &std::string_view::size);
   std::vector<Needle> needles;
   for (const std::string_view part : parts) {
@@ -43,29 +46,21 @@ std::vector<Needle> Needle::of(std::string_view text, Spelling spelling) {
   return needles;
 }
 
-Needle::Needle(std::string_view text, Spelling spelling) : text_(text), heeds_escapes_(spelling == Spelling::Json) {
+Needle::Needle(std::string_view text, Spelling spelling) : text_(text), heeds_escapes_(spelling != Spelling::Plain) {
   for (const unsigned char byte : text) characters_.set(std::min<unsigned>(byte, kBeyondAscii));
 }
 
 bool Needle::may_be_in(std::string_view bytes) const {
-  if (contains_bytes(bytes, text_)) return true;
-  for (std::size_t at = 0; heeds_escapes_ && (at = bytes.find('\\', at)) != std::string_view::npos;) {
-    if (may_be_hidden_by(bytes.substr(++at))) return true;
+  if (find_bytes(bytes, text_) != std::string_view::npos) return true;
+  if (!heeds_escapes_) return false;
+  const std::string_view start = characters_[kBeyondAscii] ? "\\u" : "\\u00";
+  for (std::size_t at = 0; (at = find_bytes(bytes, start)) != std::string_view::npos;) {
+    bytes.remove_prefix(at + 2);
+    const unsigned code = parse_number<unsigned>(bytes.substr(0, 4), 16).value_or(0);
+    // In an object that is read as text, a control character is escaped anew, perhaps in other letters.
+    if (code < ' ' || characters_[std::min(code, kBeyondAscii)]) return true;
   }
   return false;
-}
-
-bool Needle::may_be_hidden_by(std::string_view escape) const {
-  constexpr std::string_view kShort = "/bfnrt";
-  constexpr std::string_view kMeant = "/\b\f\n\r\t";
-  if (escape.empty()) return false;
-  if (const std::size_t index = kShort.find(escape[0]); index != std::string_view::npos) {
-    return characters_[kMeant[index]];
-  }
-  if (escape[0] != 'u' || escape.size() < 5) return false;
-  const unsigned code = parse_number<unsigned>(escape.substr(1, 4), 16).value_or(0);
-  // In an object that is read as text, a control character is escaped anew, perhaps in other letters.
-  return code < ' ' || characters_[std::min(code, kBeyondAscii)];
 }
 
 }  // namespace dipper::formats

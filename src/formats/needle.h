@@ -16,6 +16,8 @@ enum class Spelling : std::uint8_t {
   Plain,
   /// Any character can also be escaped, and an object or array that is read as text loses its spaces.
   Json,
+  /// The same, but a number can be spelt anew, as `get_json_object` turns `1e2` into `100.0`.
+  JsonAndNumbers,
 };
 
 /// Some text to look for in bytes that have not been decoded.
@@ -29,8 +31,6 @@ class Needle {
 
  private:
   Needle(std::string_view text, Spelling spelling);
-  /// Takes what follows a backslash.
-  [[nodiscard]] bool may_be_hidden_by(std::string_view escape) const;
 
   std::string text_;
   bool heeds_escapes_;

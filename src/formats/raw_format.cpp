@@ -48,6 +48,10 @@ class RawFormat final : public Format {
     return transcoder_.wrap(std::make_unique<RawEncoder>());
   }
   [[nodiscard]] Spelling spelling(const Type& /*type*/) const override { return transcoder_.wrap(Spelling::Plain); }
+  [[nodiscard]] bool is_whole_text() const override {
+    const Type& type = columns()[0].type;
+    return type.kind == Kind::String && spelling(type) == Spelling::Plain;
+  }
 
  private:
   Transcoder transcoder_;

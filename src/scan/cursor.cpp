@@ -18,7 +18,7 @@ Cursor::Cursor(const Plan& plan, std::vector<std::size_t> selected, std::shared_
     : table_(plan.table),
       queue_(std::move(queue)),
       context_(std::move(context)),
-      rows_(*table_, std::move(selected), context_->cancellation()),
+      rows_(*table_, std::move(selected), context_->cancellation(), plan.leaves),
       selection_(plan, rows_, context_->cancellation()),
       reader_(kafka::make_reader(
           {context_->cluster(*table_), plan.snapshot.info, &context_->cancellation(), selection_.needs()})),

@@ -58,7 +58,8 @@ std::optional<std::string> KeyColumn::Decoder::decode(std::optional<std::string_
   faults_.clear();
   if (key) {
     for (std::size_t index = 0; index < targets_.size(); ++index) {
-      targets_[index] = is_record_ ? &column.child(index) : &column;
+      formats::ColumnWriter& target = is_record_ ? column.child(index) : column;
+      targets_[index] = target.is_read() ? &target : nullptr;
     }
     padded_.assign(*key);
     decoder_->decode(padded_.view(), targets_, row, faults_);

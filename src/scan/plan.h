@@ -32,6 +32,8 @@ struct Plan {
   Predicate filter;
   /// Whether the reader must learn nothing of the columns that the query leaves out.
   bool is_guarded = false;
+  /// All that the query reads of some nested columns. Their other fields are NULL, and are not judged.
+  std::vector<Subject> leaves;
 
   // These stay in the process that made them.
   std::vector<std::shared_ptr<const Index>> indexes;

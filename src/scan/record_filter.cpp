@@ -1,19 +1,18 @@
 #include "scan/record_filter.h"
 
 #include <algorithm>
-#include <set>
 
 namespace dipper::scan {
 namespace {
 
-std::vector<std::size_t> tested_columns(const Predicate& predicate) {
-  std::set<std::size_t> columns;
+std::vector<Subject> tested_subjects(const Predicate& predicate) {
+  std::vector<Subject> subjects;
   const std::function<void(const Predicate&)> gather = [&](const Predicate& part) {
-    if (part.has_subject()) columns.insert(part.subject.column);
+    if (part.has_subject()) subjects.push_back(part.subject);
     std::ranges::for_each(part.children, gather);
   };
   gather(predicate);
-  return {columns.begin(), columns.end()};
+  return subjects;
 }
 
 bool value_passes(const Predicate& test, const formats::ColumnReader& column, std::size_t row) {
@@ -34,7 +33,9 @@ struct RecordFilter::Row {
 };
 
 RecordFilter::RecordFilter(Predicate predicate, const Table& table, const Cancellation& cancellation)
-    : predicate_(std::move(predicate)), columns_(tested_columns(predicate_)), decoder_(table, columns_, cancellation) {}
+    : predicate_(std::move(predicate)),
+      subjects_(tested_subjects(predicate_)),
+      decoder_(table, subjects_, cancellation) {}
 
 std::optional<std::span<kafka::Record>> RecordFilter::attempt(std::int32_t partition,
                                                               std::span<kafka::Record> records) {
@@ -60,7 +61,8 @@ bool RecordFilter::holds(const Predicate& predicate, const Row& row) const {
     if (predicate.column == Metadata::Partition) return predicate.values.contains(row.partition);
     return predicate.values.contains(predicate.column == Metadata::Offset ? row.record.offset : row.record.timestamp);
   }
-  const std::size_t place = std::ranges::lower_bound(columns_, predicate.subject.column) - columns_.begin();
+  const std::size_t place =
+      std::ranges::lower_bound(decoder_.columns(), predicate.subject.column) - decoder_.columns().begin();
   return any_value(
       row.columns[place], row.index, predicate.subject.path,
       [&](const formats::ColumnReader& column, std::size_t at) { return value_passes(predicate, column, at); });

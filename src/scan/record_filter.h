@@ -21,14 +21,13 @@ std::span<kafka::Record> keep_records(std::span<kafka::Record> records, Test tes
   return records.first(kept);
 }
 
-/// Drops the records that fail a predicate, and decodes only the columns that it tests. The table must outlive it.
+/// Drops the records that fail a predicate, and decodes only the values that it tests. The table must outlive it.
 /// Not thread-safe.
 class RecordFilter {
  public:
   RecordFilter(Predicate predicate, const Table& table, const Cancellation& cancellation);
 
-  /// In order.
-  [[nodiscard]] const std::vector<std::size_t>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   /// Takes up to kBatchRows records. If one is bad it keeps them all, for the scan to judge.
   std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records) {
     return attempt(partition, records).value_or(records);
@@ -43,7 +42,7 @@ class RecordFilter {
   [[nodiscard]] bool holds(const Predicate& predicate, const Row& row) const;
 
   Predicate predicate_;
-  std::vector<std::size_t> columns_;
+  std::vector<Subject> subjects_;
   TrialDecoder decoder_;
 };
 

@@ -41,14 +41,24 @@ struct RowBuilder::Scratch {
 };
 
 RowBuilder::RowBuilder(const Table& table, std::vector<std::size_t> selected, const Cancellation& cancellation,
-                       std::optional<BadRecords> policy)
+                       std::span<const Subject> leaves, std::optional<BadRecords> policy)
     : table_(table),
       selected_(std::move(selected)),
       policy_(policy.value_or(table.bad_records())),
       judges_all_(policy_ == BadRecords::Skip || std::ranges::count(selected_, table.index_of(Metadata::Error)) > 0),
       targets_(table.format().columns().size()) {
   std::vector<bool> is_selected(table.columns().size());
-  for (const std::size_t column : selected_) is_selected[column] = true;
+  std::vector<formats::json::PathSpec> paths;
+  for (const std::size_t column : selected_) {
+    is_selected[column] = true;
+    projections_.push_back(projection_of(column, judges_all_ ? std::span<const Subject>() : leaves, table));
+    if (const auto* path = table.json_path_at(column)) paths.push_back(*path);
+  }
+  if (!paths.empty()) path_decoder_ = formats::json::make_path_decoder(paths);
+  const auto count = [&](Metadata column) { return std::ranges::count(selected_, table.index_of(column)); };
+  if (!judges_all_ && count(Metadata::Partition) + count(Metadata::Offset) == std::ssize(selected_)) {
+    detail_ = count(Metadata::Offset) > 0 ? kafka::Needs::Detail::Offsets : kafka::Needs::Detail::Count;
+  }
   selects_values_ = std::ranges::any_of(
       selected_, [&](std::size_t column) { return column < table.declared_count() && column != table.key_index(); });
   if (judges_all_ || selects_values_) decoder_ = table.format().decoder(cancellation);
@@ -71,10 +81,14 @@ void RowBuilder::begin(std::span<ColumnWriter> writers) {
   size_ = 0;
   bytes_ = 0;
   metadata_.clear();
+  path_targets_.clear();
   for (std::size_t index = 0; index < selected_.size(); ++index) {
     if (const auto metadata = table_.metadata_at(selected_[index])) {
       metadata_.emplace_back(*metadata, &writers[index]);
+    } else if (table_.json_path_at(selected_[index]) != nullptr) {
+      path_targets_.push_back(&writers[index]);
     } else {
+      writers[index].project(projections_[index]);
       aim(selected_[index], writers[index]);
     }
   }
@@ -87,14 +101,6 @@ void RowBuilder::begin(std::span<ColumnWriter> writers) {
 void RowBuilder::aim(std::size_t column, ColumnWriter& writer) {
   const std::size_t key = table_.key_index();
   (column == key ? key_target_ : targets_[column < key ? column : column - 1]) = &writer;
-}
-
-kafka::Needs::Detail RowBuilder::detail() const {
-  const auto count = [&](Metadata column) { return std::ranges::count(selected_, table_.index_of(column)); };
-  if (judges_all_ || count(Metadata::Partition) + count(Metadata::Offset) < std::ssize(selected_)) {
-    return kafka::Needs::Detail::Whole;
-  }
-  return count(Metadata::Offset) > 0 ? kafka::Needs::Detail::Offsets : kafka::Needs::Detail::Count;
 }
 
 void RowBuilder::add(std::int32_t partition, std::span<const kafka::Record> records) {
@@ -112,18 +118,22 @@ void RowBuilder::add(std::int32_t partition, std::span<const kafka::Record> reco
 
 std::uint64_t RowBuilder::take_bad_records() { return std::exchange(bad_records_, 0); }
 
-std::size_t RowBuilder::decode(std::span<const kafka::Record> records) {
+std::size_t RowBuilder::decode_values(formats::Decoder* decoder, formats::Targets targets,
+                                      std::span<const kafka::Record> records, std::size_t row,
+                                      std::vector<formats::Fault>& faults) {
   // A run is short enough that starting it again after each bad record costs little.
-  const std::size_t most = std::min<std::size_t>(records.size(), key_decoder_ ? 1 : values_.size());
+  const std::size_t most = decoder != nullptr ? std::min(records.size(), values_.size()) : 0;
   std::size_t count = 0;
-  for (; decoder_ && count < most && records[count].value; ++count) values_[count] = *records[count].value;
+  for (; count < most && records[count].value; ++count) values_[count] = *records[count].value;
+  if (count > 0) return decoder->decode_run(std::span(values_).first(count), targets, row, faults);
+  formats::set_all_null(targets, row);
+  return 1;
+}
+
+std::size_t RowBuilder::decode(std::span<const kafka::Record> records) {
   faults_.clear();
-  if (count > 0) {
-    count = decoder_->decode_run(std::span(values_).first(count), targets_, size_, faults_);
-  } else {
-    formats::set_all_null(targets_, size_);
-    count = 1;
-  }
+  const std::size_t count =
+      decode_values(decoder_.get(), targets_, key_decoder_ ? records.first(1) : records, size_, faults_);
   const kafka::Record& last = records[count - 1];
   for (formats::Fault& fault : faults_) {
     if (fault.column) fault.column = table_.value_index(*fault.column);
@@ -143,7 +153,7 @@ std::size_t RowBuilder::decode(std::span<const kafka::Record> records) {
 bool RowBuilder::judge_faults(std::int32_t partition, const kafka::Record& record) {
   ++bad_records_;
   if (policy_ == BadRecords::Skip) {
-    for (ColumnWriter* target : targets_) target->reopen(size_);
+    formats::reopen_all(targets_, size_);
     if (key_target_ != nullptr) key_target_->reopen(size_);
     return false;
   }
@@ -191,6 +201,10 @@ void RowBuilder::add_rows(std::int32_t partition, std::span<const kafka::Record>
         });
         break;
     }
+  }
+  std::vector<formats::Fault> none;
+  for (std::size_t done = 0; path_decoder_ && done < records.size();) {
+    done += decode_values(path_decoder_.get(), path_targets_, records.subspan(done), size_ + done, none);
   }
   size_ += records.size();
 }

@@ -15,6 +15,18 @@ bool is_short(const Predicate& predicate) {
   return fits(predicate);
 }
 
+/// About how many values the scan decodes for a record beyond those that are tested.
+std::size_t spared_values(const Plan& plan, std::span<const std::size_t> selected, const std::vector<Subject>& tested) {
+  const Table& table = *plan.table;
+  const auto is_untested = [&](const Subject& read) { return std::ranges::count(tested, read) == 0; };
+  std::size_t count = std::ranges::count_if(plan.leaves, is_untested);
+  for (const std::size_t column : selected) {
+    if (table.metadata_at(column) || std::ranges::count(plan.leaves, column, &Subject::column) > 0) continue;
+    if (is_untested({column})) count += std::max<std::size_t>(table.columns()[column].type.fields.size(), 1);
+  }
+  return count;
+}
+
 }  // namespace
 
 Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellation& cancellation)
@@ -33,15 +45,12 @@ Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellatio
   }
   sieve_ = Sieve::for_values(plan.filter, table);
   if (!is_short(plan.filter)) return;
-  const std::vector<std::size_t>& tested = filter_.emplace(plan.filter, table, cancellation).columns();
+  const std::vector<Subject>& tested = filter_.emplace(plan.filter, table, cancellation).subjects();
   // A sieve sees the whole record. If a bad one that it lets through could fail the query, that would give away its
   // text.
   settles_sieve_ = plan.is_guarded && table.bad_records() == BadRecords::Fail && (sieve_ || needs_.may_match);
   if (settles_sieve_) return;
-  const auto is_spared = [&](std::size_t column) {
-    return column < table.declared_count() && !std::ranges::binary_search(tested, column);
-  };
-  if (tested.empty() || std::ranges::count_if(rows.selected(), is_spared) < 2) filter_.reset();
+  if (tested.empty() || spared_values(plan, rows.selected(), tested) < 2) filter_.reset();
 }
 
 template <typename Step>

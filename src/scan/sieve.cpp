@@ -8,7 +8,13 @@ namespace {
 /// Each is a pass over the bytes. Past this many, decoding is quicker.
 constexpr std::size_t kMaxSearches = 8;
 
-formats::Spelling spelling_of(const Subject& subject, const Table& table) {
+formats::Spelling spelling_of(const Predicate& test, std::string_view text, const Table& table) {
+  const Subject& subject = test.subject;
+  if (table.json_path_at(subject.column) != nullptr) {
+    // A number that has been spelt anew has a point.
+    const bool is_as_written = test.kind == Predicate::Kind::Equals && text.find('.') == std::string_view::npos;
+    return is_as_written ? formats::Spelling::Json : formats::Spelling::JsonAndNumbers;
+  }
   if (const auto metadata = table.metadata_at(subject.column)) {
     return metadata == Metadata::Error ? formats::Spelling::Unknown : formats::Spelling::Plain;
   }
@@ -37,7 +43,7 @@ Sieve Sieve::of(const Predicate& predicate, const Table& table) {
   if (predicate.kind == Kind::Equals || predicate.kind == Kind::Contains) {
     if (predicate.texts.size() > kMaxSearches) return {};
     for (const std::string& text : predicate.texts) {
-      sieve.parts_.emplace_back().needles_ = formats::Needle::of(text, spelling_of(predicate.subject, table));
+      sieve.parts_.emplace_back().needles_ = formats::Needle::of(text, spelling_of(predicate, text, table));
     }
   } else if (predicate.kind != Kind::And && predicate.kind != Kind::Or) {
     return {};

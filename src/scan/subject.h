@@ -14,6 +14,9 @@ namespace dipper::scan {
 
 /// One step into a nested value: to a struct's field, an array's elements or a map's values.
 struct Step {
+  /// A field that no struct has, for a query that asks only whether the struct is NULL.
+  static constexpr std::size_t kNoField = SIZE_MAX;
+
   std::size_t field = 0;
   /// Only the map's entry, or the headers, of this name.
   std::optional<std::string> key;
@@ -35,6 +38,9 @@ struct Subject {
   [[nodiscard]] bool covers(const Subject& other) const;
   bool operator==(const Subject&) const = default;
 };
+
+/// What a decoder must give of a column for these subjects. It is the whole column if none of them lies in it.
+formats::Projection projection_of(std::size_t column, std::span<const Subject> subjects, const Table& table);
 
 /// Whether values of the type are compared as bytes. The other scalars are compared by rank.
 inline bool is_bytes(const Type& type) { return type.is_text() || type.kind == Kind::Binary; }

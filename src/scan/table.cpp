@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/error.h"
 #include "common/memory_file.h"
@@ -64,6 +65,17 @@ Table::Table(Definition definition, const NoticeSink& notice, const Cancellation
     }
     columns_.push_back(column);
   }
+  for (const auto& path : std::exchange(definition_.json_paths, {})) add_json_path(path);
+}
+
+std::size_t Table::add_json_path(const formats::json::PathSpec& path) {
+  std::vector<formats::json::PathSpec>& paths = definition_.json_paths;
+  const std::size_t place = std::ranges::find(paths, path) - paths.begin();
+  if (place == paths.size()) {
+    paths.push_back(path);
+    columns_.push_back({path.text, Kind::String});
+  }
+  return index_of(Metadata::Error) + 1 + place;
 }
 
 Definition Table::portable_definition() const {
@@ -84,7 +96,7 @@ void Table::make_formats(const Cancellation& cancellation) {
   if (const auto given = find_property(properties, "dipper.key.column")) {
     const std::string name = lower(trim(*given));
     const auto declared = std::ranges::find(columns, name, &Field::name);
-    key_ = std::make_unique<KeyColumn>(name, declared != columns.end() ? &declared->type : nullptr,
+    key_ = std::make_shared<KeyColumn>(name, declared != columns.end() ? &declared->type : nullptr,
                                        formats::Declaration{{}, properties, topic_ + "-key"}, cancellation);
     if (declared != columns.end()) {
       place = declared - columns.begin();

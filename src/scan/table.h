@@ -10,6 +10,7 @@
 #include "common/properties.h"
 #include "common/type.h"
 #include "formats/format.h"
+#include "formats/json/path_reader.h"
 #include "kafka/client_config.h"
 #include "scan/key_column.h"
 
@@ -35,6 +36,8 @@ struct Definition {
   /// Another machine's login, and the bytes of the files that some properties name there.
   std::string carried_login;
   Properties carried_files;
+  /// What one query reads of the values as JSON text. Each path is a STRING column, after the metadata columns.
+  std::vector<formats::json::PathSpec> json_paths;
 
   bool operator==(const Definition&) const = default;
 };
@@ -69,16 +72,24 @@ class Table {
   /// `dipper.kafka.split.offsets`, or 0 to choose by the size of the scan.
   [[nodiscard]] std::int64_t split_offsets() const { return split_offsets_; }
 
-  /// The declared columns, then the metadata columns.
+  /// The declared columns, then the metadata columns, then those of the JSON paths.
   [[nodiscard]] const std::vector<Field>& columns() const { return columns_; }
   [[nodiscard]] std::size_t declared_count() const { return definition_.columns.size(); }
   [[nodiscard]] std::size_t index_of(Metadata column) const {
     return declared_count() + static_cast<std::size_t>(column);
   }
-  /// Empty for a declared column.
+  /// Empty for any other column.
   [[nodiscard]] std::optional<Metadata> metadata_at(std::size_t column) const {
-    return column < declared_count() ? std::nullopt : std::optional(static_cast<Metadata>(column - declared_count()));
+    if (column < declared_count() || column > index_of(Metadata::Error)) return std::nullopt;
+    return static_cast<Metadata>(column - declared_count());
   }
+  /// Null for any other column.
+  [[nodiscard]] const formats::json::PathSpec* json_path_at(std::size_t column) const {
+    return column > index_of(Metadata::Error) ? &definition_.json_paths[column - index_of(Metadata::Error) - 1]
+                                              : nullptr;
+  }
+  /// Returns the path's column, which is added unless it is there. Call it only on a copy that no scan uses yet.
+  std::size_t add_json_path(const formats::json::PathSpec& path);
 
  private:
   void make_formats(const Cancellation& cancellation);
@@ -86,8 +97,8 @@ class Table {
   Definition definition_;
   std::string topic_;
   kafka::ClientConfig client_;
-  std::unique_ptr<formats::Format> format_;
-  std::unique_ptr<KeyColumn> key_;
+  std::shared_ptr<const formats::Format> format_;
+  std::shared_ptr<const KeyColumn> key_;
   std::size_t key_index_ = 0;
   BadRecords bad_records_;
   bool prunes_;

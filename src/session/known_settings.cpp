@@ -37,7 +37,8 @@ constexpr auto kTopicSettings = std::to_array<KnownSetting>({
     {"dipper.kafka.prune", "true", "`false` hides every condition from the scan, which then fetches every offset.",
      kBoolean},
     {"dipper.kafka.reader", "auto", "`auto` reads directly whatever it can.", "auto|direct|librdkafka"},
-    {"dipper.kafka.shortcuts", "true", "`false` decodes every record that is fetched.", kBoolean},
+    {"dipper.kafka.shortcuts", "true",
+     "`false` parses every record that is fetched, and learns no [layouts](architecture.md#reading-json).", kBoolean},
     {"dipper.kafka.split.offsets", "0", "The offsets that a thread takes at a time. 0 chooses by the scan's size."},
     {"dipper.topics.registry.url", "", "The registry of [topics without DDL](topics.md). `-r` sets it."},
 });

@@ -1,32 +1,19 @@
-#include <hwy/targets.h>
-
 #include "common/utf8.h"
 #include "engine/functions/pattern_literals.h"
 #include "engine/functions/regex.h"
 #include "formats.h"
 #include "formats/format.h"
 #include "formats/simd/find_bytes.h"
+#include "processors.h"
 #include "scan/index/index.h"
 #include "support.h"
 
 namespace dipper::formats {
 namespace {
 
-/// Runs a test with the vector code of each kind that this processor has, and with the plain code.
-class EachProcessor : public testing::TestWithParam<std::int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-};
+class EachProcessor : public test::EachProcessor {};
 
-std::vector<std::int64_t> processors() {
-  std::vector<std::int64_t> targets{HWY_EMU128};
-  for (const std::int64_t target : {HWY_AVX2, HWY_SSE2, HWY_NEON_WITHOUT_AES}) {
-    if ((hwy::SupportedTargets() & target) != 0) targets.push_back(target);
-  }
-  return targets;
-}
-
-INSTANTIATE_TEST_SUITE_P(VectorCode, EachProcessor, testing::ValuesIn(processors()));
+INSTANTIATE_TEST_SUITE_P(VectorCode, EachProcessor, testing::ValuesIn(test::processors()));
 
 std::string pieces_of(test::Mutator& chance, std::size_t most, std::initializer_list<std::string_view> pieces) {
   std::string text;
@@ -44,38 +31,11 @@ TEST_P(EachProcessor, FindsBytesWhereTheStandardLibraryDoes) {
     Buffer bytes;
     bytes.assign(text);
     std::fill_n(bytes.data() + text.size(), kReadPadding, 'a');
-    ASSERT_EQ(contains_bytes(bytes.view(), needle), text.find(needle) != std::string::npos) << text << " " << needle;
+    ASSERT_EQ(find_bytes(bytes.view(), needle), text.find(needle)) << text << " " << needle;
   }
 }
 
-TEST_P(EachProcessor, LayoutsGiveWhatTheParserGives) {
-  const std::vector<Field> columns{{"s", Kind::String}, {"n", Kind::Int}, {"d", Kind::Double}, {"b", Kind::Boolean}};
-  const std::vector<std::string> records{
-      R"({"s":"text","n":1234,"d":12.5,"b":true,"x":null})",
-      "{\n \"a key that is longer than one vector of bytes\": 1e5,\n \"s\": \"caf\xC3\xA9:\", \"n\": -7 }\n",
-      R"({"a":1,"c":2,"e":3,"f":4,"g":"","h":6,"i":7,"j":8,"k":9,"l":"ten","b":false,"d":0.25,"s":7,"n":"8"})"};
-  const std::unique_ptr<Format> format = make_format({columns}, test::kNever);
-  const std::unique_ptr<Decoder> experienced = format->decoder(test::kNever);
-  test::Mutator mutator(records);
-  for (int round = 0; round < 4000; ++round) {
-    const auto decode = [&](Decoder& decoder, const std::string& value, char following) {
-      test::Row row(columns);
-      for (std::size_t column = 0; column < columns.size(); ++column) {
-        if (((round >> column) & 1) == 0) continue;
-        row.set(column, {});
-        row.leave_out(column);
-      }
-      return row.decode(decoder, value, following).text();
-    };
-    const std::string& record = records[round % records.size()];
-    for (int lesson = 0; lesson < 3; ++lesson) decode(*experienced, record, ' ');
-    const std::string value = mutator.mutate(record);
-    ASSERT_EQ(decode(*experienced, value, ":\"7"[mutator.below(3)]), decode(*format->decoder(test::kNever), value, ' '))
-        << value;
-  }
-}
-
-TEST(Layouts, ReadShortNumbersExactly) {
+TEST(JsonNumbers, ShortOnesAreReadExactly) {
   const std::vector<Field> columns{{"d", Kind::Double}, {"n", Kind::BigInt}};
   const std::unique_ptr<Format> format = make_format({columns}, test::kNever);
   const std::unique_ptr<Decoder> decoder = format->decoder(test::kNever);

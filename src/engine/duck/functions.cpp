@@ -174,6 +174,11 @@ const KernelSpec* kernel_of(const duckdb::Expression& expression) {
   return call.function.name == kScalarBridge ? &call.bind_info->Cast<BoundKernel>().spec : nullptr;
 }
 
+bool is_bytes_as_text(const duckdb::Expression& expression) {
+  const KernelSpec* cast = function_name(expression) == "$cast" ? kernel_of(expression) : nullptr;
+  return cast != nullptr && cast->arguments[0].kind == Kind::Binary && cast->result.kind == Kind::String;
+}
+
 void register_functions(duckdb::ExtensionLoader& loader) {
   loader.RegisterFunction(scalar_bridge());
   loader.RegisterFunction(aggregate_bridge());

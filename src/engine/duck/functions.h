@@ -12,5 +12,7 @@ namespace dipper::engine::duck {
 std::string_view function_name(const duckdb::Expression& expression);
 /// Null unless the expression calls a kernel.
 const KernelSpec* kernel_of(const duckdb::Expression& expression);
+/// Whether it casts BINARY to STRING, which turns malformed bytes into U+FFFD.
+bool is_bytes_as_text(const duckdb::Expression& expression);
 
 }  // namespace dipper::engine::duck

@@ -24,7 +24,24 @@ duckdb::Value decimal_value(std::int64_t unscaled, const Type& type) {
              : duckdb::Value::DECIMAL(unscaled, type.precision, type.scale);
 }
 
+/// A call's second argument, if that is constant text.
+std::optional<std::string> key_argument(const duckdb::Expression& call) {
+  const auto& arguments = call.Cast<duckdb::BoundFunctionExpression>().children;
+  const duckdb::Value* second = arguments.size() > 1 ? constant_of(*arguments[1]) : nullptr;
+  if (second == nullptr || second->type().id() != duckdb::LogicalTypeId::VARCHAR) return std::nullopt;
+  return duckdb::StringValue::Get(*second);
+}
+
 }  // namespace
+
+std::optional<scan::Step> step_of(const duckdb::Expression& expression) {
+  const std::string_view name = function_name(expression);
+  if (name == "list_extract") return scan::Step();
+  if (name == "map_extract_value") return scan::Step{.key = key_argument(expression)};
+  const std::optional<std::string> field = name == "struct_extract" ? key_argument(expression) : std::nullopt;
+  const auto index = field && field->starts_with('f') ? parse_number<std::size_t>(field->substr(1)) : std::nullopt;
+  return index ? std::optional(scan::Step{*index}) : std::nullopt;
+}
 
 const duckdb::Value* constant_of(const duckdb::Expression& expression) {
   if (expression.GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) return nullptr;
@@ -52,7 +69,7 @@ std::optional<Operand> Operand::of(const duckdb::Expression& expression, const d
   const auto& reference = expression.Cast<duckdb::BoundColumnRefExpression>();
   if (reference.depth > 0 || reference.binding.table_index != get.table_index) return std::nullopt;
   const std::size_t column = get.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
-  if (column >= table.index_of(Metadata::Error)) return std::nullopt;
+  if (column >= table.columns().size() || column == table.index_of(Metadata::Error)) return std::nullopt;
   return Operand({column}, table);
 }
 
@@ -80,22 +97,14 @@ std::optional<Operand> Operand::through_cast(const duckdb::LogicalType& to) cons
 
 std::optional<Operand> Operand::through_call(const duckdb::Expression& call) const {
   const std::string_view name = function_name(call);
-  const auto& arguments = call.Cast<duckdb::BoundFunctionExpression>().children;
-  const duckdb::Value* second = arguments.size() > 1 ? constant_of(*arguments[1]) : nullptr;
-  const bool is_named = second != nullptr && second->type().id() == duckdb::LogicalTypeId::VARCHAR;
-  const auto key = is_named ? std::optional(duckdb::StringValue::Get(*second)) : std::nullopt;
   const KernelSpec* kernel = kernel_of(call);
 
-  if (name == "struct_extract" && key && type().kind == Kind::Struct) {
-    return inside({parse_number<std::size_t>(key->substr(1)).value()});
-  }
-  if (name == "list_extract" && type().kind == Kind::Array) return element();
-  if (name == "map_extract_value" && type().kind == Kind::Map) return inside({.key = key});
+  if (const auto step = type().kind != Kind::Union ? step_of(call) : std::nullopt) return inside(*step);
   if (name == "kafka_header" && subject_ == scan::Subject{table_->index_of(Metadata::Headers)}) {
-    return Operand(scan::Subject::headers(*table_, key), *table_);
+    return Operand(scan::Subject::headers(*table_, key_argument(call)), *table_);
   }
   if (name == "encode" && kernel == nullptr) return *this;
-  if (name != "$cast" || type().kind != Kind::Binary || kernel->result.kind != Kind::String) return std::nullopt;
+  if (!is_bytes_as_text(call)) return std::nullopt;
   Operand text = *this;
   text.is_repaired_ = true;
   return text;

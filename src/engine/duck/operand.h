@@ -12,6 +12,8 @@ namespace dipper::engine::duck {
 
 /// Null unless the expression is a constant that is not NULL.
 const duckdb::Value* constant_of(const duckdb::Expression& expression);
+/// The step that a call takes into its first argument, if it picks a field, an element or a map's value.
+std::optional<scan::Step> step_of(const duckdb::Expression& expression);
 
 /// An expression that only picks one of a topic's values, perhaps through casts that keep their order. Its calls give
 /// what a record must meet if a test of the expression is true, or with `negated` if it is false.

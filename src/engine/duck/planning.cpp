@@ -10,6 +10,9 @@
 
 #include "engine/duck/barriers.h"
 #include "engine/duck/cluster/exchange_scan.h"
+#include "engine/duck/group_dictionary.h"
+#include "engine/duck/json_paths.h"
+#include "engine/duck/leaves.h"
 #include "engine/duck/scans_below.h"
 #include "engine/duck/storage_files.h"
 #include "engine/duck/taps.h"
@@ -86,7 +89,9 @@ class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
 };
 
 void begin_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
-  if (RunningJob::of(input.context).job.query.files.empty()) return;
+  const Translation& query = RunningJob::of(input.context).job.query;
+  if (!query.topics.empty()) push_json_paths(input.optimizer, plan);
+  if (query.files.empty()) return;
   show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan}, /*is_last=*/false);
 }
 
@@ -132,10 +137,12 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
     // Constants are folded by now.
     show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
     RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
+    if (!job.query.topics.empty()) find_leaves(*plan);
   }
   if (job.copies_plan && !is_given) plan = plan->Copy(input.context);
   if (running.taken_plan == nullptr) {
     if (is_given || !job.query.topics.empty()) add_taps(*plan);
+    if (!job.query.topics.empty()) add_group_dictionaries(*plan);
     remove_barriers(plan);
   }
   if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });

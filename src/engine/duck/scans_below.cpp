@@ -6,6 +6,7 @@
 #include <duckdb/planner/operator/logical_projection.hpp>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/duck/barriers.h"
 
@@ -48,6 +49,14 @@ bool streams(const LogicalOperator& step, std::size_t input) {
 }
 
 }  // namespace
+
+bool keeps_columns(const LogicalOperator& step) {
+  constexpr std::array kSteps{Step::LOGICAL_FILTER,     Step::LOGICAL_COMPARISON_JOIN, Step::LOGICAL_ANY_JOIN,
+                              Step::LOGICAL_DELIM_JOIN, Step::LOGICAL_CROSS_PRODUCT,   Step::LOGICAL_UNNEST,
+                              Step::LOGICAL_WINDOW,     Step::LOGICAL_ORDER_BY,        Step::LOGICAL_TOP_N,
+                              Step::LOGICAL_LIMIT};
+  return std::ranges::count(kSteps, step.type) > 0;
+}
 
 bool builds_before_probing(const LogicalOperator& step) {
   if (step.type != Step::LOGICAL_COMPARISON_JOIN) return false;

@@ -19,6 +19,10 @@ enum class Reach : std::uint8_t {
 void for_scans_below(duckdb::LogicalOperator& step, const duckdb::Expression& expression, Reach reach,
                      const std::function<void(duckdb::LogicalGet&, const duckdb::Expression&)>& visit);
 
+/// Whether a step's rows have its inputs' columns, under the same bindings, and depend on no column that its
+/// expressions do not name.
+bool keeps_columns(const duckdb::LogicalOperator& step);
+
 /// Whether a join has all of its second input before it starts on the first.
 bool builds_before_probing(const duckdb::LogicalOperator& step);
 

@@ -154,6 +154,7 @@ Typed convert(Typed operand, const Type& to, const Dialect& dialect) {
   if (!operand.constant && from.is_text() && to.kind == Kind::Binary) {
     return {fmt::format("encode({})", operand.sql), to};
   }
+  if (from.kind == Kind::String && to.is_integer()) return call_kernel("$integer", {operand}, to);
   return call_kernel("$cast", {operand, text_constant(dialect.zone.name())}, to);
 }
 
@@ -217,6 +218,7 @@ Functions cast_functions() {
        "The name of the value's type.",
        {{"(any value) -> string", [](Binding& call) { return text_constant(call.type(0).name()); }}}},
       {"$cast", "", {{"(any value, zone) -> any", rowwise(cast_cell)}}},
+      {"$integer", "", {{"(string text) -> any", rowwise(integer_from_text)}}},
       {"$nested_text", "", {{"(any value, zone) -> string", rowwise(nested_text)}}},
       {"$parse_time", "", {{"(text value, text pattern) -> timestamp", rowwise(parse_with_format)}}},
   };

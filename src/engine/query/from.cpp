@@ -264,7 +264,10 @@ Rows Translator::lateral_view(Rows rows, const hiveql::LateralView& view, const 
   if (view.outer) {
     list = fmt::format("CASE WHEN len({0}) > 0 THEN {0} ELSE CAST([NULL] AS {1}) END", list, sql_type(generated.type));
   }
-  const std::string table = wrap(rows, fmt::format("unnest({}) AS item", list), "");
+  // json_tuple gives exactly one row. As a plain value, its fields can become columns of a scan.
+  const std::string item = function->name == "json_tuple" ? fmt::format("list_extract({}, 1)", generated.sql)
+                                                          : fmt::format("unnest({})", list);
+  const std::string table = wrap(rows, item + " AS item", "");
   for (std::size_t index = 0; index < fields.size(); ++index) {
     rows.columns.push_back({view.alias,
                             view.column_aliases.empty() ? fields[index].name : view.column_aliases[index],

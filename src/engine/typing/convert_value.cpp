@@ -49,11 +49,7 @@ Value time_from_text(std::string_view text, const Type& to, const TimeZone& zone
 
 Value from_text(const std::string& text, const Type& to, const TimeZone& zone) {
   if (to.is_time()) return time_from_text(text, to, zone);
-  if (to.is_integer()) {
-    const std::string_view digits = trim(text);
-    const auto number = digits == "." ? std::nullopt : formats::parse_integer(digits);
-    return integer_or_null(number && formats::fits(*number, to.kind) ? number : std::nullopt);
-  }
+  if (to.is_integer()) return integer_or_null(integer_from_text(text, to));
   if (to.is_floating()) {
     const auto number =
         to.kind == Kind::Float ? std::optional<double>(formats::parse_float(text)) : formats::parse_double(text);
@@ -165,6 +161,12 @@ Value truncate_real(double number, const Type& to) {
     throw integer_overflow(formats::double_text(number), to);
   }
   return Value::of_integer(static_cast<std::int64_t>(number));
+}
+
+std::optional<std::int64_t> integer_from_text(std::string_view text, const Type& to) {
+  std::optional<std::int64_t> number = parse_number<std::int64_t>(text);
+  if (!number && trim(text) != ".") number = formats::parse_integer(trim(text));
+  return number && formats::fits(*number, to.kind) ? number : std::nullopt;
 }
 
 Error integer_overflow(const std::string& number, const Type& type) {

@@ -17,5 +17,7 @@ Value convert_value(const Value& value, const Type& from, const Type& to, const 
 Value truncate_real(double number, const Type& to);
 
 Error integer_overflow(const std::string& number, const Type& type);
+/// The same for text and an integer type, without a Value between.
+std::optional<std::int64_t> integer_from_text(std::string_view text, const Type& to);
 
 }  // namespace dipper::engine

@@ -26,17 +26,28 @@ constexpr std::uint64_t kFreeItems = 1000;
   return index;
 }
 
+/// Takes the index of a union whose other branch is null, if it chooses the value. A processor foresees this test,
+/// whereas a look-up by the index would make each field wait for the one before.
+[[gnu::always_inline]] inline bool take_present(ByteReader& in, const Node& node) {
+  return node.unless_null != nullptr && in.take_if(node.present_mark);
+}
+
 /// Passes over a value, unless it is nested. Then it returns that value's type, and has taken only a union's index.
 [[gnu::always_inline]] inline const Node* skip_flat(ByteReader& in, const Node& node) {
-  const Node& type = node.form == Form::Union ? *node.parts[take_index(in, node.parts.size(), "a union")] : node;
-  if (type.form == Form::String || type.form == Form::Bytes) {
+  const Node* type = &node;
+  if (take_present(in, node)) {
+    type = node.unless_null;
+  } else if (node.form == Form::Union) {
+    type = node.parts[take_index(in, node.parts.size(), "a union")];
+  }
+  if (type->form == Form::String || type->form == Form::Bytes) {
     take_sized(in);
-  } else if (type.size) {
-    in.take(*type.size);
-  } else if (type.form == Form::Long || type.form == Form::Int || type.form == Form::Enum) {
+  } else if (type->form == Form::Long || type->form == Form::Int || type->form == Form::Enum) {
     in.varint();
+  } else if (type->size) {
+    in.take(*type->size);
   } else {
-    return &type;
+    return type;
   }
   return nullptr;
 }
@@ -51,12 +62,18 @@ class Reader {
     items_left_ = value.size() + kFreeItems;
   }
 
-  void skip(const Node& node, int depth = 0) {
-    if (const Node* nested = skip_flat(in, node)) skip_nested(*nested, depth);
+  void skip(const Node& node) { in = skipped(in, node, 0); }
+
+  /// What follows the value at the front of `rest`. A reader that is passed by value stays in registers.
+  [[gnu::always_inline]] ByteReader skipped(ByteReader rest, const Node& node, int depth) {
+    const Node* nested = skip_flat(rest, node);
+    return nested == nullptr ? rest : skipped_nested(rest, *nested, depth);
   }
 
-  void read(const Step& step, ColumnWriter& column, std::size_t row) {
-    if (step.tag) return read(*step.parts[0].step, choose_alternative(column, row, *step.tag), row);
+  void read(const Step& whole, ColumnWriter& column, std::size_t row) {
+    if (whole.tag) return read(*whole.parts[0].step, choose_alternative(column, row, *whole.tag), row);
+    const Step& step = take_present(in, *whole.writer) ? *whole.parts[whole.writer->present_mark / 2].step : whole;
+    if (step.tag) return read(step, column, row);
     const Node& node = *step.writer;
     switch (node.form) {
       case Form::Null:
@@ -105,14 +122,16 @@ class Reader {
     }
   }
 
-  [[gnu::noinline]] void skip_nested(const Node& node, int depth) {
+  [[gnu::noinline]] ByteReader skipped_nested(ByteReader rest, const Node& node, int depth) {
     if (depth == kMaxDepth) throw Malformed(fmt::format("the value is nested more than {} deep", kMaxDepth));
-    for (const Member& member : node.members) skip(*member.type, depth + 1);
-    if (node.form == Form::Record) return;
+    for (const Member& member : node.members) rest = skipped(rest, *member.type, depth + 1);
+    if (node.form == Form::Record) return rest;
+    in = rest;
     for_each_item([&] {
       if (node.form == Form::Map) take_sized(in);
-      skip(*node.parts[0], depth + 1);
+      in = skipped(in, *node.parts[0], depth + 1);
     });
+    return in;
   }
 
   bool take_boolean() {
@@ -147,10 +166,20 @@ class Reader {
     const Node& node = *step.writer;
     const Kind kind = column.type().kind;
     if (node.form == Form::Record && kind == Kind::Struct) {
+      ByteReader rest = in;
       for (const Step::Part& field : step.parts) {
-        field.step != nullptr ? read(*field.step, column.child(field.target), row) : skip(*field.writer);
+        if (field.step != nullptr && column.child(field.target).is_read()) {
+          in = rest;
+          read(*field.step, column.child(field.target), row);
+          rest = in;
+        } else {
+          rest = skipped(rest, *field.writer, 0);
+        }
       }
-      for (const Step::Absent& absent : step.absent) read_absent(absent, column.child(absent.target), row);
+      in = rest;
+      for (const Step::Absent& absent : step.absent) {
+        if (column.child(absent.target).is_read()) read_absent(absent, column.child(absent.target), row);
+      }
     } else if (node.form == Form::Record && node.members.empty()) {
       store_boolean(column, row, true);
     } else if (step.parts.empty()) {
@@ -162,6 +191,7 @@ class Reader {
       MapFiller map(column, row);
       for_each_item([&] {
         const std::string_view key = take_sized(in);
+        if (!column.projection().has_key(key)) return skip(*node.parts[0]);
         const std::size_t item = map.entry(key).first;
         store_text(column.child(0), item, key);
         read(*step.parts[0].step, column.child(1), item);
@@ -203,10 +233,8 @@ class AvroDecoder final : public Decoder {
           reader_.skip(*field.writer);
         }
         rest = in;
-      } else if (const Node* nested = skip_flat(rest, *field.writer)) {
-        in = rest;
-        reader_.skip(*nested);
-        rest = in;
+      } else {
+        rest = reader_.skipped(rest, *field.writer, 0);
       }
     }
     for (const Step::Absent& absent : record->absent) {

@@ -59,6 +59,9 @@ struct Node {
   std::vector<Member> members;
   /// A union's branches, or the one type of an array's elements or a map's values.
   std::vector<const Node*> parts;
+  /// For a union of null and one other type: that type, and the byte that chooses it.
+  const Node* unless_null = nullptr;
+  char present_mark = 0;
   std::vector<std::string> symbols;
   /// Set if every value has this many bytes.
   std::optional<std::uint32_t> size;

@@ -100,6 +100,11 @@ class Parser {
         throw text_->fault(branch, fmt::format("a union cannot hold the same {} twice", part->form_name()));
       }
     }
+    if (node.parts.size() == 2 && std::ranges::count(node.parts, Form::Null, &Node::form) == 1) {
+      const std::size_t present = node.parts[0]->form == Form::Null ? 1 : 0;
+      node.unless_null = node.parts[present];
+      node.present_mark = static_cast<char>(2 * present);
+    }
     return &node;
   }
 

@@ -3,12 +3,9 @@
 #include <fmt/format.h>
 
 #include "common/text.h"
-#include "formats/text/printing.h"
 
 namespace dipper::formats::json {
 namespace {
-
-constexpr int kMaxDepth = 1000;
 
 std::string_view explain(simdjson::error_code code) {
   switch (code) {
@@ -37,42 +34,17 @@ Malformed not_json(std::string_view reason) {
 
 Malformed not_json(simdjson::error_code code) { return not_json(explain(code)); }
 
-Scalar take_scalar(ondemand::value& value, ondemand::json_type type) {
-  if (type == ondemand::json_type::string) return {Scalar::Token::String, checked(value.get_string(true))};
-  std::string_view text = value.raw_json_token();
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  if (type == ondemand::json_type::number && number_size(text) == text.size()) return {Scalar::Token::Number, text};
-  if (text == "true" || text == "false") return {Scalar::Token::Boolean, text};
+Scalar bare_scalar(std::string_view text) {
   if (text == "null") return {Scalar::Token::Null, text};
+  if (text == "true" || text == "false") return {Scalar::Token::Boolean, text};
+  if (!text.empty() && number_size(text) == text.size()) return {Scalar::Token::Number, text};
   throw not_json(fmt::format("{} is not a value", excerpt(text)));
 }
 
-void take_compact(ondemand::value value, std::string& out, int depth) {
-  if (depth > kMaxDepth) throw not_json(fmt::format("it is nested more than {} deep", kMaxDepth));
-  const ondemand::json_type type = checked(value.type());
-  const std::size_t first = out.size() + 1;
-  if (type == ondemand::json_type::object) {
-    out += '{';
-    for (auto entry : checked(value.get_object())) {
-      ondemand::field field = checked(std::move(entry));
-      if (out.size() > first) out += ',';
-      print_json_string(out, checked(field.unescaped_key(true)));
-      out += ':';
-      take_compact(field.value(), out, depth + 1);
-    }
-    out += '}';
-  } else if (type == ondemand::json_type::array) {
-    out += '[';
-    for (auto element : checked(value.get_array())) {
-      if (out.size() > first) out += ',';
-      take_compact(checked(std::move(element)), out, depth + 1);
-    }
-    out += ']';
-  } else if (const Scalar scalar = take_scalar(value, type); scalar.token == Scalar::Token::String) {
-    print_json_string(out, scalar.text);
-  } else {
-    out += scalar.text;
-  }
+Scalar ParsedValue::scalar() {
+  if (checked(value_.type()) == ondemand::json_type::string)
+    return {Scalar::Token::String, checked(value_.get_string(true))};
+  return bare_scalar(trim_end(value_.raw_json_token()));
 }
 
 }  // namespace dipper::formats::json

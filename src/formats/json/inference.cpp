@@ -9,7 +9,7 @@
 
 #include "common/text.h"
 #include "common/utf8.h"
-#include "formats/json/document.h"
+#include "formats/json/compact.h"
 
 namespace dipper::formats::json {
 
@@ -42,43 +42,50 @@ struct Inference::Seen {
     if (!holds_both) form = Form::Text;
   }
 
-  void learn(ondemand::value value, int depth, int& room) {
-    const ondemand::json_type found = checked(value.type());
-    if (found == ondemand::json_type::object || found == ondemand::json_type::array) {
-      const Form container = found == ondemand::json_type::array ? Form::Array : Form::Object;
+  template <typename Value>
+  void learn(Value value, int depth, int& room) {
+    if (value.is_object() || value.is_array()) {
+      const Form container = value.is_array() ? Form::Array : Form::Object;
       widen(depth > kMaxDepth ? Form::Text : container);
-      if (form == Form::Object) learn_fields(checked(value.get_object()), depth, room);
+      if (form == Form::Object) learn_fields(value, depth, room);
       if (form != Form::Array) return;
       parts.resize(1);
-      for (auto element : checked(value.get_array())) parts[0].learn(checked(std::move(element)), depth + 1, room);
-      return;
+      return value.for_each_element([&](Value element) { parts[0].learn(element, depth + 1, room); });
     }
-    const Scalar scalar = take_scalar(value, found);
+    const Scalar scalar = value.scalar();
     if (scalar.token == Scalar::Token::Number) widen(number_form(scalar.text));
     if (scalar.token == Scalar::Token::Boolean) widen(Form::Boolean);
     if (scalar.token == Scalar::Token::String) widen(Form::Text);
   }
 
-  void learn_fields(ondemand::object object, int depth, int& room) {
-    for (auto entry : object) {
-      ondemand::field field = checked(std::move(entry));
-      const std::string name(checked(field.unescaped_key(true)));
-      if (!places.contains(name)) {
-        if (depth > 0 && parts.size() == kMaxFields) widen(Form::Map);
-        if (form == Form::Map || parts.size() == kMaxColumns || room == 0) continue;
-        --room;
-        places[name] = parts.size();
-        parts.emplace_back().key = name;
+  template <typename Value>
+  void learn_fields(Value object, int depth, int& room) {
+    std::size_t place = 0;
+    object.for_each_member(KeyFilter::all(), [&](const auto& written_key, Value member) {
+      const std::string_view name = written_key.text();
+      // Keys mostly come in the order that they had before.
+      if (place >= parts.size() || parts[place].key != name) {
+        if (!places.contains(name) && !add_field(name, depth, room)) return;
+        place = places.find(name)->second;
       }
-      parts[places.at(name)].learn(field.value(), depth + 1, room);
-    }
+      parts[place++].learn(member, depth + 1, room);
+    });
+  }
+
+  bool add_field(std::string_view name, int depth, int& room) {
+    if (depth > 0 && parts.size() == kMaxFields) widen(Form::Map);
+    if (form == Form::Map || parts.size() == kMaxColumns || room == 0) return false;
+    --room;
+    places.emplace(name, parts.size());
+    parts.emplace_back().key = name;
+    return true;
   }
 
   std::string key;
   Form form = Form::Null;
   /// An array's element, or an object's fields in the order in which they came.
   std::vector<Seen> parts;
-  std::map<std::string, std::size_t> places;
+  std::map<std::string, std::size_t, std::less<>> places;
 };
 
 /// Gives each key its name in lower case, or a new one if that is taken or cannot be typed.
@@ -153,7 +160,8 @@ class Inference::Naming {
   std::map<std::string, int> numbers_;
 };
 
-Inference::Inference() : root_(std::make_unique<Seen>()) {}
+Inference::Inference()
+    : root_(std::make_unique<Seen>()), index_(std::make_unique<TokenIndex>(TokenIndex::Check::Everything)) {}
 
 Inference::~Inference() = default;
 
@@ -162,13 +170,17 @@ bool Inference::add(std::string_view value) {
   const simdjson::padded_string text(trim_end(value, std::string_view("\0", 1)));
   if (!trim(std::string_view(text)).starts_with('{')) return false;
   try {
+    if (const auto object = index_->open(text)) {
+      root_->learn(*object, 0, room_);
+      return true;
+    }
     ondemand::parser parser;
     ondemand::document document = checked(parser.iterate(text));
     std::string checked_text;
-    take_compact(checked(document.get_value()), checked_text);
+    print_compact(ParsedValue(checked(document.get_value())), checked_text);
     if (!document.at_end()) return false;
     document.rewind();
-    root_->learn(checked(document.get_value()), 0, room_);
+    root_->learn(ParsedValue(checked(document.get_value())), 0, room_);
     return true;
   } catch (const BadValue&) {
     return false;

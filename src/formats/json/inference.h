@@ -9,6 +9,8 @@
 
 namespace dipper::formats::json {
 
+class TokenIndex;
+
 /// Finds the columns that hold all the objects that it has been shown.
 class Inference {
  public:
@@ -25,6 +27,7 @@ class Inference {
   class Naming;
 
   std::unique_ptr<Seen> root_;
+  std::unique_ptr<TokenIndex> index_;
   /// How many more keys may be remembered.
   int room_ = 20'000;
 };

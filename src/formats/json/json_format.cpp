@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "common/buffer.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "formats/json/encoder.h"
-#include "formats/json/layout.h"
 #include "formats/json/value_reader.h"
 #include "formats/text/transcoder.h"
 
@@ -17,20 +17,23 @@ namespace {
 
 static_assert(kReadPadding >= simdjson::SIMDJSON_PADDING);
 
+/// Reads what a MemberFinder can find. Any other record goes to simdjson, which also finds what is wrong with it.
 class JsonDecoder final : public Decoder {
  public:
-  JsonDecoder(const std::vector<Field>& columns, const Options& options)
-      : options_(options), keys_(columns, options), layouts_(columns.size()), seen_(columns.size()) {
-    for (const Field& column : columns) readers_.emplace_back(column.type, options);
-  }
+  JsonDecoder(std::vector<Field> columns, const Options& options)
+      : columns_(std::move(columns)), options_(options), projections_(columns_.size()) {}
 
   std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
                          std::vector<Fault>& faults) override {
     aim(targets);
     std::size_t count = 0;
-    for (; count < values.size() && faults.empty(); ++count) {
-      if (read_by_layout(values[count], row + count)) continue;
-      judge_all(targets, row + count, faults, [&] { parse(values[count], targets, row + count, faults); });
+    while (count < values.size() && faults.empty()) {
+      if (options_.takes_shortcuts) {
+        count += read_run(values.subspan(count), targets, row + count, faults);
+      } else {
+        parse_or_judge(values[count], targets, row + count, faults);
+        ++count;
+      }
     }
     return count;
   }
@@ -40,34 +43,58 @@ class JsonDecoder final : public Decoder {
     decode_run({&value, 1}, targets, row, faults);
   }
 
+  /// Makes the readers anew if other parts are wanted than last time.
   void aim(Targets targets) {
-    wanted_.clear();
-    for (std::size_t column = 0; column < targets.size(); ++column) {
-      if (targets[column] != nullptr) wanted_.emplace_back(column, targets[column]);
-    }
+    const auto projection_of = [](const ColumnWriter* target) {
+      return target != nullptr ? &target->projection() : nullptr;
+    };
+    if (reader_ && std::ranges::equal(projections_, targets, {}, {}, projection_of)) return;
+    std::ranges::transform(targets, projections_.begin(), projection_of);
+    finder_.reset();
+    reader_.emplace(columns_, projections_, options_).describe(wanted_ = {});
+    finder_.emplace(wanted_, TokenIndex::Check::Structure);
   }
 
-  /// False if the value must be parsed, which also finds what is wrong with it.
-  bool read_by_layout(std::string_view value, std::size_t row) {
-    if (!layouts_.match(value)) return false;
-    bool stored = true;
-    for (const auto& [column, target] : wanted_) {
-      stored = stored && store_written(layouts_.value(value, column), *target, row, options_);
+  /// As `decode_run`, but it may stop sooner.
+  std::size_t read_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
+                       std::vector<Fault>& faults) {
+    const std::size_t size = finder_->find(values);
+    if (finder_->good() != 0) {
+      reader_->read_run(*finder_, wanted_, [&](std::size_t column) -> ColumnWriter& { return *targets[column]; }, row);
     }
-    if (stored) return true;
-    for (const auto& [column, target] : wanted_) target->reopen(row);
-    return false;
+    std::size_t count = 0;
+    std::size_t used = 0;
+    for (; count < size && faults.empty(); ++count) {
+      if (finder_->is_good(count)) {
+        ++used;
+        continue;
+      }
+      reopen_all(targets, row + count);
+      parse_or_judge(values[count], targets, row + count, faults);
+    }
+    for (std::size_t ahead = count; ahead < size; ++ahead) reopen_all(targets, row + ahead);
+    finder_->note_used(used);
+    return count;
+  }
+
+  void parse_or_judge(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
+    judge_all(targets, row, faults, [&] { parse(value, targets, row, faults); });
   }
 
   void parse(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
     if (value.starts_with(kByteOrderMark)) value.remove_prefix(kByteOrderMark.size());
     while (value.ends_with('\0')) value.remove_suffix(1);
-
-    std::ranges::fill(seen_, 0);
-    if (value.starts_with('{') || !is_null_row(value)) read_document(value, targets, row, faults);
-    for (std::size_t column = 0; column < targets.size(); ++column) {
-      if (targets[column] != nullptr && seen_[column] == 0) targets[column]->set_null(row);
-    }
+    if (!value.starts_with('{') && is_null_row(value)) return set_all_null(targets, row);
+    ondemand::document document = checked(parser_.iterate(set_apart(value)));
+    reader_->read(
+        ParsedValue(checked(document.get_value())),
+        [&](std::size_t column) -> ColumnWriter& { return *targets[column]; }, row,
+        [&](std::size_t column, auto step) {
+          std::erase_if(faults, [&](const Fault& fault) { return fault.column == column; });
+          judge(targets, column, row, faults, step);
+        });
+    if (!document.at_end()) throw not_json("more follows its first object");
+    std::ranges::sort(faults, {}, &Fault::column);
   }
 
   [[nodiscard]] bool is_null_row(std::string_view value) const {
@@ -91,31 +118,14 @@ class JsonDecoder final : public Decoder {
     return simdjson::pad(copy_);
   }
 
-  void read_document(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
-    ondemand::document document = checked(parser_.iterate(set_apart(value)));
-    for (auto entry : checked(document.get_object())) {
-      ondemand::field field = checked(std::move(entry));
-      const std::size_t column = keys_.find(field.escaped_key(), [&] { return checked(field.unescaped_key(true)); });
-      if (column == KeyIndex::kNoField || targets[column] == nullptr) continue;
-      if (std::exchange(seen_[column], 1) != 0) {
-        targets[column]->reopen(row);
-        std::erase_if(faults, [&](const Fault& fault) { return fault.column == column; });
-      }
-      judge(targets, column, row, faults, [&] { readers_[column].read(field.value(), *targets[column], row); });
-    }
-    if (!document.at_end()) throw not_json("more follows its first object");
-    std::ranges::sort(faults, {}, &Fault::column);
-    layouts_.learn(value, keys_);
-  }
-
+  std::vector<Field> columns_;
   const Options& options_;
+  std::vector<const Projection*> projections_;
+  std::optional<ObjectReader> reader_;
+  Wanted wanted_;
+  std::optional<MemberFinder> finder_;
   ondemand::parser parser_;
   std::string copy_;
-  KeyIndex keys_;
-  RecentLayouts layouts_;
-  std::vector<std::pair<std::size_t, ColumnWriter*>> wanted_;
-  std::vector<ValueReader> readers_;
-  std::vector<std::uint8_t> seen_;
 };
 
 class JsonFormat final : public Format {

@@ -15,6 +15,17 @@ KeyIndex::KeyIndex(const std::vector<Field>& fields, const Options& options)
   }
 }
 
+KeyFilter KeyIndex::filter_for(std::span<const std::size_t> fields) const {
+  if (!ignore_extra_keys_) return KeyFilter::all();
+  KeyFilter filter;
+  for (const auto* names : {&fields_, &renamed_}) {
+    for (const auto& [name, field] : *names) {
+      if (std::ranges::binary_search(fields, field)) filter.add(name);
+    }
+  }
+  return filter;
+}
+
 std::size_t KeyIndex::look_up(std::string_view text) const {
   constexpr std::string_view kByPosition = "_col";
   if (const auto found = renamed_.find(std::string(text)); found != renamed_.end()) return found->second;

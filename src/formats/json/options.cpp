@@ -31,6 +31,7 @@ Options::Options(const Properties& properties)
       empty_is_null(boolean_property(properties, "text.null.empty.line", false)),
       stringify(boolean_property(properties, "json.stringify.complex.fields", true)),
       exact(boolean_property(properties, "dipper.json.exact", false)),
+      takes_shortcuts(boolean_property(properties, "dipper.kafka.shortcuts", true)),
       field_names(read_field_names(properties)) {}
 
 }  // namespace dipper::formats::json

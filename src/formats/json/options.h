@@ -17,6 +17,8 @@ struct Options {
   bool stringify;
   /// Refuses a value that Hive would round or convert to fit its column.
   bool exact;
+  /// `dipper.kafka.shortcuts`. Without it, simdjson reads every record.
+  bool takes_shortcuts;
   /// For a key in just this spelling, the name of its field.
   Properties field_names;
 };

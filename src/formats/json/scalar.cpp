@@ -1,10 +1,7 @@
 #include "formats/json/scalar.h"
 
-#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
-#include <array>
-#include <bit>
 #include <cmath>
 #include <optional>
 
@@ -80,57 +77,6 @@ void store_binary(std::string_view text, ColumnWriter& column, std::size_t row, 
   column.set_text(row, bytes ? *bytes : text);
 }
 
-constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
-
-/// The value of 1 to 8 digits, or -1. It takes them all at once, since a loop's end would be mispredicted.
-std::int64_t short_digits(std::string_view digits) {
-  if (digits.size() - 1 >= 8) return -1;
-  std::uint64_t word = boost::endian::load_little_u64(unsigned_data(digits)) ^ (kEachByte * '0');
-  word <<= 8 * (8 - digits.size());
-  if (((word | (word + (kEachByte * 6))) & (kEachByte * 0xF0)) != 0) return -1;
-  word = ((word * 10) + (word >> 8)) & 0x00FF'00FF'00FF'00FF;
-  word = ((word * 100) + (word >> 16)) & 0x0000'FFFF'0000'FFFF;
-  return static_cast<std::int64_t>(((word * 10'000) + (word >> 32)) & 0xFFFF'FFFF);
-}
-
-/// The same, without a needless zero in front.
-std::int64_t short_natural(std::string_view digits) {
-  return digits.size() > 1 && digits[0] == '0' ? -1 : short_digits(digits);
-}
-
-/// The value of up to 7 digits, and perhaps a point and up to 8 more, or a negative number. Its digits and their power
-/// of ten are exact as doubles, so the quotient is the nearest one.
-double short_real(std::string_view text) {
-  constexpr std::array<double, 9> kPowers{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
-  // Of the bytes in a number, only the digits have this bit.
-  const std::uint64_t others = ~boost::endian::load_little_u64(unsigned_data(text)) & (kEachByte * 0x10);
-  const std::size_t point = std::min<std::size_t>(std::countr_zero(others) / 8, text.size());
-  const auto whole = static_cast<double>(point < 8 ? short_natural(text.substr(0, point)) : -1);
-  if (point == text.size() || whole < 0) return whole;
-  const std::int64_t fraction = text[point] == '.' ? short_digits(text.substr(point + 1)) : -1;
-  if (fraction < 0) return -1;
-  const double power = kPowers[text.size() - point - 1];
-  return ((whole * power) + static_cast<double>(fraction)) / power;
-}
-
-std::optional<Scalar> scalar_of(std::string_view written) {
-  if (written[0] == '"') return Scalar{Token::String, written.substr(1, written.size() - 2)};
-  if (written == "null") return Scalar{Token::Null, written};
-  if (written == "true" || written == "false") return Scalar{Token::Boolean, written};
-  return number_size(written) == written.size() ? std::optional(Scalar{Token::Number, written}) : std::nullopt;
-}
-
-[[gnu::noinline]] bool store_any(std::string_view written, ColumnWriter& column, std::size_t row,
-                                 const Options& options) {
-  try {
-    const std::optional<Scalar> scalar = scalar_of(written);
-    if (scalar) store(*scalar, column, row, options);
-    return scalar.has_value();
-  } catch (const BadValue&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 std::size_t number_size(std::string_view text) {
@@ -167,29 +113,6 @@ void store(const Scalar& scalar, ColumnWriter& column, std::size_t row, const Op
   if (scalar.text.empty()) return column.set_null(row);
   if (type.kind == Kind::Decimal) return column.set_unscaled(row, to_unscaled(scalar, type));
   column.set_integer(row, to_time(scalar, type, options));
-}
-
-bool store_written(std::string_view written, ColumnWriter& column, std::size_t row, const Options& options) {
-  const Kind kind = column.type().kind;
-  if (kind == Kind::String && written[0] == '"') {
-    column.set_text(row, {written.begin() + 1, written.end() - 1});
-    return true;
-  }
-  const bool is_number = is_digit(written[0]);
-  const bool wants_integer = kind == Kind::Int || kind == Kind::BigInt;
-  if (const std::int64_t number = is_number && wants_integer ? short_natural(written) : -1; number >= 0) {
-    column.set_integer(row, number);
-    return true;
-  }
-  if (const double number = is_number && kind == Kind::Double ? short_real(written) : -1; number >= 0) {
-    column.set_real(row, number);
-    return true;
-  }
-  if (kind == Kind::Boolean && (written == "false" || written == "true")) {
-    column.set_integer(row, written.size() == 4 ? 1 : 0);
-    return true;
-  }
-  return store_any(written, column, row, options);
 }
 
 }  // namespace dipper::formats::json

@@ -21,8 +21,5 @@ std::size_t number_size(std::string_view text);
 
 /// Converts a scalar to the column's type. Throws BadValue.
 void store(const Scalar& scalar, ColumnWriter& column, std::size_t row, const Options& options);
-/// The same for a string in its quotes that has no escape, or for another token. False if that is no value, or does not
-/// fit. kReadPadding readable bytes must follow a number.
-bool store_written(std::string_view written, ColumnWriter& column, std::size_t row, const Options& options);
 
 }  // namespace dipper::formats::json

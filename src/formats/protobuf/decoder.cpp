@@ -281,7 +281,8 @@ void MessageReader::sort(std::string_view message, Wanted is_wanted) {
       const std::uint32_t earlier = std::exchange(chosen_[oneof], target);
       if (earlier != kNone && earlier != target) targets_[earlier].found.clear();
     }
-    if (target != kNone && is_wanted(target)) targets_[target].found.push_back(found);
+    // Member by member, because a copy of an object that was just built stalls the processor.
+    if (target != kNone && is_wanted(target)) targets_[target].found.emplace_back(found.wire, found.bits, found.bytes);
   });
 }
 
@@ -293,8 +294,10 @@ void MessageReader::read(std::size_t field, ColumnWriter& column, std::size_t ro
 void FieldReader::read_message(std::string_view bytes, ColumnWriter& column, std::size_t row) {
   const Type& type = column.type();
   if (message_) {
-    message_->sort(bytes, [](std::size_t /*field*/) { return true; });
-    for (std::size_t field = 0; field < type.fields.size(); ++field) message_->read(field, column.child(field), row);
+    message_->sort(bytes, [&](std::size_t field) { return column.child(field).is_read(); });
+    for (std::size_t field = 0; field < type.fields.size(); ++field) {
+      if (column.child(field).is_read()) message_->read(field, column.child(field), row);
+    }
   } else if (well_known_ == WellKnown::Wrapper) {
     Occurrence value = default_of(*parts_[0].field_);
     for_each_field(bytes, [&](std::uint64_t number, const Occurrence& found) { value = number == 1 ? found : value; });

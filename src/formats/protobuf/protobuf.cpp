@@ -64,6 +64,11 @@ class IndexDecoder final : public Decoder {
   using Maker = std::function<std::unique_ptr<Decoder>(const Descriptor&)>;
   IndexDecoder(const FileDescriptor& file, Maker make) : file_(file), make_(std::move(make)) {}
 
+  std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
+                         std::vector<Fault>& faults) override {
+    return decode_framed_run(last_, last_indexes_, values, targets, row, faults);
+  }
+
  private:
   void decode_columns(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) override {
     ByteReader in(value);
@@ -75,12 +80,11 @@ class IndexDecoder final : public Decoder {
       message = nested[take_index(in, std::ssize(nested))];
     }
     if (count < 0) throw Malformed("the value's message indexes have a negative length");
-    if (message != last_.first) {
-      std::unique_ptr<Decoder>& decoder = decoders_[message];
-      if (!decoder) decoder = make_(*message);
-      last_ = {message, decoder.get()};
-    }
-    last_.second->decode(in.rest(), targets, row, faults);
+    std::unique_ptr<Decoder>& decoder = decoders_[message];
+    if (!decoder) decoder = make_(*message);
+    last_ = decoder.get();
+    last_indexes_ = value.substr(0, value.size() - in.rest().size());
+    last_->decode(in.rest(), targets, row, faults);
   }
 
   static int checked(std::int64_t index, std::int64_t count) {
@@ -92,7 +96,9 @@ class IndexDecoder final : public Decoder {
   const FileDescriptor& file_;
   Maker make_;
   std::map<const Descriptor*, std::unique_ptr<Decoder>> decoders_;
-  std::pair<const Descriptor*, Decoder*> last_;
+  /// The last value's decoder, and the bytes that chose it.
+  Decoder* last_ = nullptr;
+  std::string last_indexes_;
 };
 
 class ProtobufSchema final : public Schema {

@@ -162,6 +162,12 @@ class FrameDecoder final : public Decoder {
   FrameDecoder(Subject& subject, const std::vector<Field>& columns, const Cancellation& cancellation)
       : subject_(subject), columns_(columns), cancellation_(cancellation) {}
 
+  /// Hands on as one run the values that have the same frame as the last.
+  std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
+                         std::vector<Fault>& faults) override {
+    return decode_framed_run(last_, last_frame_, values, targets, row, faults);
+  }
+
  private:
   void decode_columns(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) override {
     if (value.size() < kFrameBytes) {
@@ -171,10 +177,9 @@ class FrameDecoder final : public Decoder {
     if (value[0] != 0) {
       throw BadValue(fmt::format("the value {} does not begin with a schema registry's magic byte, 0", excerpt(value)));
     }
-    const auto key = ByteReader(value.substr(1)).little_endian<std::uint32_t>();
-    if (last_ == nullptr || key != last_key_) {
+    if (last_ == nullptr || !value.starts_with(last_frame_)) {
       last_ = &decoder_for(framed_id(value));
-      last_key_ = key;
+      last_frame_ = value.substr(0, kFrameBytes);
     }
     last_->decode(value.substr(kFrameBytes), targets, row, faults);
   }
@@ -193,9 +198,9 @@ class FrameDecoder final : public Decoder {
   const std::vector<Field>& columns_;
   const Cancellation& cancellation_;
   std::map<std::int32_t, std::unique_ptr<Decoder>> decoders_;
-  /// The last value's decoder, and its id's bytes.
+  /// The last value's decoder, and its frame.
   Decoder* last_ = nullptr;
-  std::uint32_t last_key_ = 0;
+  std::string last_frame_;
 };
 
 class RegistryFormat final : public Format {

@@ -8,7 +8,8 @@ namespace dipper::formats {
 /// Keeps a search linear in the text, whatever that holds.
 inline constexpr std::size_t kMaxNeedleBytes = 32;
 
-/// The needle has from 1 to kMaxNeedleBytes bytes. kReadPadding readable bytes must follow the text.
-bool contains_bytes(std::string_view text, std::string_view needle);
+/// As `text.find(needle)`, for a needle of 1 to kMaxNeedleBytes bytes. kReadPadding readable bytes must follow the
+/// text.
+std::size_t find_bytes(std::string_view text, std::string_view needle);
 
 }  // namespace dipper::formats

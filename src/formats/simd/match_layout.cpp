@@ -1,14 +1,14 @@
-// One pass finds each `":` and counts the bytes that could end or spoil a string. The fixed parts are then checked at
-// those places, so that no step waits for the one before it.
+// Within one record, each step waits for the one before it, and each optional key is a branch that the processor cannot
+// foresee. So all the records at a node take its step together, and are sorted among its edges without a branch.
 #include "formats/simd/match_layout.h"
 
+#include <hwy/cache_control.h>
 #include <simdjson.h>
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "common/text.h"
 #include "formats/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,128 +16,283 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "formats/simd/json-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace dipper::formats::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+/// A byte's address, times 64, plus its record's index.
+using Cursor = std::uint64_t;
+constexpr int kRecordBits = 6;
+static_assert(kMaxJsonRecords == 1 << kRecordBits);
 
-constexpr hn::CappedTag<std::uint8_t, Layout::kHeadBytes> kTag;
-constexpr std::size_t kLanes = hn::MaxLanes(kTag);
-constexpr std::size_t kWordBits = 64;
-
-// Each of these tests a vector's worth of bytes.
-HWY_INLINE auto equal(const std::uint8_t* at, char byte) { return hn::Eq(hn::LoadU(kTag, at), hn::Set(kTag, byte)); }
-/// The bytes from `low` on, up to 128 of them. Only signed bytes compare in one step everywhere.
-HWY_INLINE auto within(hn::Vec<decltype(kTag)> bytes, unsigned low, int count) {
-  const hn::RebindToSigned<decltype(kTag)> tag;
-  const auto moved = hn::BitCast(tag, hn::Add(bytes, hn::Set(kTag, static_cast<std::uint8_t>(0x80 - low))));
-  return hn::RebindMask(kTag, hn::Lt(moved, hn::Set(tag, static_cast<std::int8_t>(count - 128))));
+HWY_INLINE std::size_t record_of(Cursor cursor) { return cursor % kMaxJsonRecords; }
+HWY_INLINE const std::uint8_t* byte_of(Cursor cursor) {
+  return reinterpret_cast<const std::uint8_t*>(cursor >> kRecordBits);  // NOLINT(performance-no-int-to-ptr)
+}
+HWY_INLINE Cursor cursor_at(const void* byte, std::size_t record) {
+  return (reinterpret_cast<std::uintptr_t>(byte) << kRecordBits) + record;
 }
 
-HWY_INLINE auto anchors_at(const std::uint8_t* at) { return hn::And(equal(at, '"'), equal(at + 1, ':')); }
-HWY_INLINE auto marks_at(const std::uint8_t* at) {
-  return hn::Or(hn::Or(equal(at, '"'), equal(at, '\\')), within(hn::LoadU(kTag, at), 0, ' '));
-}
-/// Also the bytes beyond ASCII.
-HWY_INLINE auto suspects_at(const std::uint8_t* at) {
-  const hn::RebindToSigned<decltype(kTag)> tag;
-  const auto odd = hn::Lt(hn::BitCast(tag, hn::LoadU(kTag, at)), hn::Set(tag, ' '));
-  return hn::Or(hn::Or(equal(at, '"'), equal(at, '\\')), hn::RebindMask(kTag, odd));
-}
-/// Digits, letters, and `-./`.
-HWY_INLINE auto token_bytes_at(const std::uint8_t* at) {
-  const auto bytes = hn::LoadU(kTag, at);
-  return hn::Or(within(bytes, '-', 13), within(hn::Or(bytes, hn::Set(kTag, 0x20)), 'a', 26));
+// Most scalars and edges are short, and a shorter vector seldom crosses a cache line.
+using ShortTag = hn::CappedTag<std::uint8_t, Layout::kShortBytes + 1>;
+constexpr ShortTag kShortTag;
+constexpr std::size_t kShortLanes = hn::MaxLanes(kShortTag);
+
+/// The place of the first byte in a vector that passes a test, or else the vector's size.
+HWY_INLINE std::size_t first_where(hn::Mask<ShortTag> passes) {
+  return std::countr_zero(hn::BitsFromMask(kShortTag, passes) | (Bits{1} << kShortLanes));
 }
 
-/// A bit for each of so many bytes that passes the test.
-template <std::size_t kBytes, auto kTest>
-HWY_INLINE std::uint64_t bits_at(const std::uint8_t* at) {
-  std::uint64_t bits = 0;
-#pragma GCC unroll 4
-  for (std::size_t lane = 0; lane < kBytes; lane += kLanes) bits |= hn::BitsFromMask(kTag, kTest(at + lane)) << lane;
-  return bits;
+/// The bytes that end a string, or that make it odd.
+template <typename D>
+HWY_INLINE hn::Mask<D> string_stops(D tag, hn::Vec<D> bytes) {
+  const hn::RebindToSigned<D> signed_tag;
+  // With one bit flipped, the quote is the least byte after the control characters.
+  const auto flipped = hn::BitCast(signed_tag, hn::Xor(bytes, hn::Set(tag, ' ' ^ '"')));
+  return hn::Or(hn::RebindMask(tag, hn::Lt(flipped, hn::Set(signed_tag, ' ' + 1))), hn::Eq(bytes, hn::Set(tag, '\\')));
 }
 
-HWY_INLINE std::uint64_t low_bits(std::size_t count) {
-  return count < kWordBits ? (std::uint64_t{1} << count) - 1 : UINT64_MAX;
-}
-
-/// Any number if there is none. Compilers make that case of std::countr_zero a branch, which would be mispredicted.
-HWY_INLINE std::size_t lowest_bit(std::uint64_t bits) {
-#if HWY_TARGET == HWY_AVX2
-  return _tzcnt_u64(bits);
-#else
-  return std::countr_zero(bits | (std::uint64_t{1} << (kWordBits - 1)));
-#endif
-}
-
-HWY_INLINE bool stands_at(const Layout::Fixed& fixed, const std::uint8_t* at) {
-  std::uint64_t same = 0;
-#pragma GCC unroll 4
-  for (std::size_t lane = 0; lane < Layout::kHeadBytes; lane += kLanes) {
-    same |= hn::BitsFromMask(kTag, hn::Eq(hn::LoadU(kTag, at + lane), hn::LoadU(kTag, &fixed.head[lane]))) << lane;
-  }
-  return (fixed.head_bits & ~same) == 0;
-}
-
-/// The slower count, for a record that is not all ASCII.
-HWY_NOINLINE bool has_only_marks(std::string_view record, std::size_t marks) {
-  for (std::size_t at = 0; at < record.size(); at += kWordBits) {
-    marks -= std::popcount(bits_at<kWordBits, marks_at>(unsigned_data(record) + at) & low_bits(record.size() - at));
-  }
-  return marks == 0 && simdjson::validate_utf8(record);
-}
-
-HWY_NOINLINE bool rests_match(const Layout& layout, std::string_view record, const std::uint16_t* anchors) {
-  return std::ranges::all_of(layout.parts, [&](const Layout::Fixed& fixed) {
-    const std::size_t begin = *anchors++ - fixed.anchor;
-    return fixed.rest.empty() || record.substr(begin + Layout::kHeadBytes).starts_with(fixed.rest);
-  });
-}
-
-/// Takes the bytes of one word that lie `inside` the record.
-HWY_INLINE void survey(const std::uint8_t* bytes, std::size_t at, std::uint64_t inside, std::size_t& suspects,
-                       std::uint16_t*& anchors) {
-  suspects += std::popcount(bits_at<kWordBits, suspects_at>(bytes + at) & inside);
-  std::uint64_t bits = bits_at<kWordBits, anchors_at>(bytes + at) & inside;
-  std::uint16_t* next = std::exchange(anchors, anchors + std::popcount(bits));
-  // Writing too many costs less than a loop whose end is mispredicted.
-  do {
-#pragma GCC unroll 4
-    for (int each = 0; each < 4; ++each, bits &= bits - 1) *next++ = at + lowest_bit(bits);
-  } while (HWY_UNLIKELY(bits != 0));
-}
-
-bool matches(const Layout& layout, std::string_view record, Layout::Anchors& anchors) {
-  const std::uint8_t* const bytes = unsigned_data(record);
-  std::uint16_t* last = anchors.data();
-  std::size_t suspects = 0;
-  std::size_t at = 0;
-  for (; at + kWordBits <= record.size(); at += kWordBits) survey(bytes, at, UINT64_MAX, suspects, last);
-  if (at < record.size()) survey(bytes, at, low_bits(record.size() - at), suspects, last);
-  *last = record.size();
-
-  const Layout::Fixed* fixed = layout.parts.data();
-  if (last - anchors.data() + 1 != std::ssize(layout.parts)) return false;
-  if (std::cmp_not_equal(anchors[0], fixed->anchor) || !stands_at(*fixed, bytes)) return false;
-  std::size_t marks = layout.marks;
-  std::ptrdiff_t begin = fixed->size;
-  for (const std::uint16_t* anchor = anchors.data(); anchor != last;) {
-    const std::ptrdiff_t end = *++anchor - (++fixed)->anchor;
-    if (HWY_UNLIKELY(end <= begin || !stands_at(*fixed, bytes + end))) return false;
-    if (bytes[begin] == '"') {
-      if (HWY_UNLIKELY(end == begin + 1 || bytes[end - 1] != '"')) return false;
-      marks += 2;
-    } else if (HWY_UNLIKELY(begin + std::countr_one(bits_at<Layout::kHeadBytes, token_bytes_at>(bytes + begin)) <
-                            end)) {
-      return false;
+/// The size of the rest of a string that is long, has an escape or is not ASCII. It reaches the record's end if the
+/// string is wrong.
+HWY_NOINLINE std::size_t odd_string_size(const std::uint8_t* begin, JsonRecord& record, bool is_strict) {
+  const std::size_t passed = begin - unsigned_data(record.text);
+  const std::string_view rest = record.text.substr(std::min(passed, record.text.size()));
+  Bits was_escape = 0;
+  Bits any_beyond_ascii = 0;
+  const char* paired = nullptr;
+  for (std::size_t at = 0; at < rest.size(); at += kBlockBytes) {
+    const Block block(begin + at);
+    const Bits backslashes = block.equal('\\');
+    const Bits escapes = escapes_among(backslashes & ~was_escape);
+    const Bits escaped = advance(escapes, was_escape);
+    const Bits quotes = block.equal('"') & ~escaped;
+    const Bits inside = (quotes - 1) & ~quotes & low_bits(rest.size() - at);
+    const Bits beyond_ascii = block.less(0) & inside;
+    if ((inside & (block.within(0, ' ' - 1) | (escaped & (beyond_ascii | ~block.among(kEscapable))))) != 0) break;
+    if (const Bits letters = escaped & inside & block.equal('u'); is_strict && letters != 0) {
+      check_code_points(record, &rest[at], letters, is_strict, paired);
     }
-    begin = end + fixed->size;
+    record.has_escapes |= (backslashes & inside) != 0;
+    any_beyond_ascii |= beyond_ascii;
+    if (quotes == 0) continue;
+    const std::size_t size = at + std::countr_zero(quotes);
+    if (any_beyond_ascii != 0 && !simdjson::validate_utf8(rest.substr(0, size))) break;
+    return size;
   }
-  if (layout.has_long_part && !rests_match(layout, record, anchors.data())) return false;
-  return suspects == marks || has_only_marks(record, marks);
+  return rest.size();
+}
+
+/// An edge's text, with its first bytes in a register.
+class EdgeText {
+ public:
+  HWY_INLINE explicit EdgeText(const Layout::Edge& edge)
+      : text_(unsigned_data(edge.text.view())),
+        size_(edge.text.size()),
+        head_(hn::LoadU(kShortTag, text_)),
+        head_bits_(low_bits(std::min(size_, kShortLanes))) {}
+
+  [[nodiscard]] HWY_INLINE Cursor step() const { return size_ << kRecordBits; }
+
+  /// Takes a cursor before its record's end. A short text may reach past that, which the next step notices.
+  template <bool kIsShort>
+  [[nodiscard]] HWY_INLINE bool stands_at(Cursor cursor, Cursor end) const {
+    const std::uint8_t* const bytes = byte_of(cursor);
+    if (kIsShort) return (head_bits_ & ~hn::BitsFromMask(kShortTag, hn::Eq(hn::LoadU(kShortTag, bytes), head_))) == 0;
+    if (cursor + step() > end) return false;
+    std::size_t at = 0;
+    Vector different = hn::Zero(kTag);
+    for (; at + kLanes < size_; at += kLanes)
+      different = hn::Or(different, hn::Xor(load(bytes + at), load(text_ + at)));
+    different = hn::Or(different,
+                       hn::IfThenElseZero(hn::FirstN(kTag, size_ - at), hn::Xor(load(bytes + at), load(text_ + at))));
+    return hn::AllTrue(kTag, hn::Eq(different, hn::Zero(kTag)));
+  }
+
+ private:
+  const std::uint8_t* text_;
+  std::size_t size_;
+  hn::Vec<ShortTag> head_;
+  Bits head_bits_;
+};
+
+class Matcher {
+ public:
+  Matcher(Layout& layout, std::span<JsonRecord> records, const JsonTokens& tokens, std::size_t first_token,
+          bool is_strict)
+      : nodes_(layout.nodes),
+        records_(records),
+        tokens_(tokens),
+        object_token_(first_token),
+        kept_{first_token + 1, is_strict ? tokens.scalars : nullptr},
+        is_strict_(is_strict) {}
+
+  Bits run() {
+    tokens_.codes[object_token_] = '{';
+    Layout::Node& start = nodes_[0];
+    for (JsonRecord& record : records_) {
+      ends_[start.waiting] = cursor_at(record.text.end(), start.waiting);
+      start.cursors[start.waiting] = cursor_at(record.text.begin(), start.waiting);
+      ++start.waiting;
+      record.is_valid = true;
+      record.has_escapes = false;
+    }
+    // The earliest node goes first, so that records which have parted meet again.
+    for (std::size_t index = 0; index < nodes_.size(); index = next_node_) {
+      next_node_ = index + 1;
+      if (nodes_[index].waiting > 0) visit(nodes_[index]);
+    }
+    for (std::size_t record = 0; record < records_.size(); ++record)
+      matched_ &= ~(Bits{records_[record].is_valid ? 0U : 1U} << record);
+    return !is_strict_ || check_scalars(tokens_.scalars, kept_.scalars - tokens_.scalars) ? matched_ : 0;
+  }
+
+ private:
+  /// Where the next token and the next scalar to check go. The latter is null unless they are checked.
+  struct Kept {
+    std::size_t token;
+    std::uint8_t* scalars;
+  };
+
+  void visit(Layout::Node& node) {
+    using enum Layout::Kind;
+    const std::span<Cursor> cursors(node.cursors.data(), std::exchange(node.waiting, 0));
+    if (node.kind == End) {
+      for (const Cursor cursor : cursors)
+        matched_ |= Bits{cursor == ends_[record_of(cursor)] ? 1U : 0U} << record_of(cursor);
+      return;
+    }
+    std::size_t left = 0;
+    if (node.kind == Start) left = take<Start>(cursors, nullptr, node.edges[0]);
+    if (node.kind == String) left = take<String>(cursors, node.slot, node.edges[0]);
+    if (node.kind == LongString) left = take<LongString>(cursors, node.slot, node.edges[0]);
+    if (node.kind == Bare) left = take<Bare>(cursors, node.slot, node.edges[0]);
+    for (auto edge = node.edges.begin() + 1; edge != node.edges.end() && left > 0; ++edge) {
+      left = take<Start>(std::span(left_).first(left), nullptr, *edge);
+    }
+  }
+
+  /// Passes each record's scalar, unless the kind is Start, and then the edge. Those that have other text there stay at
+  /// it in `left_`, and their number is returned.
+  template <Layout::Kind kKind>
+  std::size_t take(std::span<const Cursor> cursors, JsonSlot* slot, const Layout::Edge& edge) {
+    if constexpr (kKind != Layout::Kind::Start) {
+      if (slot != nullptr || (kKind == Layout::Kind::Bare && is_strict_))
+        return take_by_edge<kKind, true>(cursors, slot, edge);
+    }
+    return take_by_edge<kKind, false>(cursors, slot, edge);
+  }
+
+  template <Layout::Kind kKind, bool kKeeps>
+  std::size_t take_by_edge(std::span<const Cursor> cursors, JsonSlot* slot, const Layout::Edge& edge) {
+    if (edge.text.size() > kShortLanes) return take_as<kKind, kKeeps, false, false>(cursors, slot, edge);
+    return edge.is_usual ? take_as<kKind, kKeeps, true, true>(cursors, slot, edge)
+                         : take_as<kKind, kKeeps, true, false>(cursors, slot, edge);
+  }
+
+  /// Each loop has only the steps that its node and edge need.
+  template <Layout::Kind kKind, bool kKeeps, bool kIsShort, bool kIsUsual>
+  HWY_NOINLINE std::size_t take_as(std::span<const Cursor> cursors, JsonSlot* slot, const Layout::Edge& edge) {
+    Layout::Node& target = nodes_[edge.target];
+    const EdgeText text(edge);
+    Cursor* const first_taken = target.cursors.data() + target.waiting;
+    Cursor* taken = first_taken;
+    Cursor* left = left_.data();
+    Kept kept = kept_;  // A copy stays in registers.
+    for (Cursor cursor : cursors) {
+      const std::size_t record = record_of(cursor);
+      const Cursor end = ends_[record];
+      const std::uint8_t* const scalar = byte_of(cursor);
+      hwy::Prefetch(scalar + kPrefetchBytes);
+      if (kKind == Layout::Kind::LongString && HWY_UNLIKELY(cursor >= end)) continue;
+      const std::size_t size = scalar_size<kKind>(scalar, record);
+      cursor += size << kRecordBits;
+      if (HWY_UNLIKELY(cursor >= end) || HWY_UNLIKELY(kKind == Layout::Kind::Bare && size == 0)) continue;
+      if (kKeeps && HWY_UNLIKELY(!keep<kKind>(scalar, size, record, slot, kept))) continue;
+      const bool fits = text.stands_at<kIsShort>(cursor, end);
+      if (kIsUsual && HWY_LIKELY(fits)) {
+        *taken++ = cursor + text.step();
+        continue;
+      }
+      *left = cursor;
+      left += 1 - static_cast<std::size_t>(fits);
+      *taken = cursor + text.step();
+      taken += static_cast<std::size_t>(fits);
+    }
+    if (kKeeps) kept_ = kept;
+    for (JsonSlot* const object : edge.objects) {
+      for (const Cursor cursor : std::span(first_taken, taken)) {
+        if (std::exchange((*object)[record_of(cursor)], object_token_) != 0)
+          records_[record_of(cursor)].is_valid = false;
+      }
+    }
+    target.waiting += taken - first_taken;
+    if (taken != first_taken) next_node_ = std::min(next_node_, edge.target);
+    return left - left_.data();
+  }
+
+  template <Layout::Kind kKind>
+  HWY_INLINE std::size_t scalar_size(const std::uint8_t* scalar, std::size_t record) {
+    if (kKind == Layout::Kind::Start) return 0;
+    if (kKind == Layout::Kind::Bare) {
+      // Digits, `-./` and letters. Whether they make a value is left to whoever reads it.
+      const auto bytes = hn::LoadU(kShortTag, scalar);
+      const auto outside = [](hn::Vec<ShortTag> each, std::uint8_t least, std::uint8_t most) HWY_ATTR {
+        return hn::Gt(hn::Sub(each, hn::Set(kShortTag, least)), hn::Set(kShortTag, most - least));
+      };
+      return first_where(hn::And(outside(bytes, '-', '9'), outside(hn::Or(bytes, hn::Set(kShortTag, 0x20)), 'a', 'z')));
+    }
+    std::size_t size = 0;
+    if (kKind == Layout::Kind::String) {
+      size = first_where(string_stops(kShortTag, hn::LoadU(kShortTag, scalar)));
+    } else {
+      const Bits stops = Block(scalar).where([](Vector bytes) HWY_ATTR { return string_stops(kTag, bytes); });
+      size = std::countr_zero(stops | (Bits{1} << (kBlockBytes - 1)));
+    }
+    // The bytes before it are plain, whether or not it is a stop.
+    return HWY_LIKELY(scalar[size] == '"') ? size : size + odd_string_size(scalar + size, records_[record], is_strict_);
+  }
+
+  /// Makes the tokens of a scalar that is wanted, and packs one that must be checked. False if the slot is full.
+  template <Layout::Kind kKind>
+  HWY_INLINE bool keep(const std::uint8_t* scalar, std::size_t size, std::size_t record, JsonSlot* slot, Kept& kept) {
+    constexpr bool kIsString = kKind != Layout::Kind::Bare;
+    if (!kIsString && kept.scalars != nullptr) {
+      hn::StoreU(hn::LoadU(kShortTag, scalar), kShortTag, kept.scalars);
+      kept.scalars[size] = ',';
+      kept.scalars += size + 1;
+    }
+    if (!kIsString && slot == nullptr) return true;
+    if (HWY_UNLIKELY((*slot)[record] != 0)) return false;
+    const std::size_t first = std::exchange(kept.token, kept.token + 2);
+    const std::uint32_t begin = scalar - unsigned_data(records_[record].text);
+    // A string's token is its end, and it follows the token before. Another scalar ends at the next token.
+    const std::size_t token = kIsString ? first + 1 : first;
+    tokens_.places[first] = kIsString ? begin - 2 : begin;
+    tokens_.places[first + 1] = begin + size;
+    (*slot)[record] = token;
+    tokens_.codes[token] = kIsString ? JsonTokens::kString : *scalar;
+    return true;
+  }
+
+  static constexpr std::size_t kPrefetchBytes = 128;
+
+  std::span<Layout::Node> nodes_;
+  std::span<JsonRecord> records_;
+  JsonTokens tokens_;
+  std::uint32_t object_token_;
+  Kept kept_;
+  bool is_strict_;
+  std::size_t next_node_ = 0;
+  Bits matched_ = 0;
+  std::array<Cursor, kMaxJsonRecords> ends_;
+  std::array<Cursor, kMaxJsonRecords + 1> left_;
+};
+
+std::uint64_t match(Layout& layout, std::span<JsonRecord> records, const JsonTokens& tokens, std::size_t first_token,
+                    bool is_strict) {
+  return Matcher(layout, records, tokens, first_token, is_strict).run();
 }
 
 }  // namespace
@@ -147,20 +302,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace dipper::formats {
 
-HWY_EXPORT(matches);
+HWY_EXPORT(match);
 
-Layout::Fixed::Fixed(std::string_view whole, std::size_t quote)
-    : size(std::ssize(whole)),
-      anchor(static_cast<std::ptrdiff_t>(quote)),
-      rest(whole.substr(std::min(whole.size(), kHeadBytes))) {
-  const std::string_view first = whole.substr(0, kHeadBytes);
-  std::ranges::copy(first, head.begin());
-  head_bits = (std::uint64_t{1} << first.size()) - 1;
-}
-
-LayoutMatcher layout_matcher() {
-  if (!hwy::GetChosenTarget().IsInitialized()) hwy::GetChosenTarget().Update(hwy::SupportedTargets());
-  return HWY_DYNAMIC_POINTER(matches);
+std::uint64_t match_layout(Layout& layout, std::span<JsonRecord> records, const JsonTokens& tokens,
+                           std::size_t first_token, bool is_strict) {
+  return HWY_DYNAMIC_DISPATCH(match)(layout, records, tokens, first_token, is_strict);
 }
 
 }  // namespace dipper::formats

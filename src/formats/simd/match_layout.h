@@ -3,52 +3,53 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "common/buffer.h"
+#include "formats/simd/json_tokens.h"
 
 namespace dipper::formats {
 
-/// What stays the same between the JSON records of one producer: the bytes around the values of a flat object. A record
-/// that matches has the same keys and is as valid, so checking those bytes takes the place of parsing it.
+/// What stays the same between a topic's JSON records: a graph whose nodes are the scalars that vary, and whose edges
+/// are the text between them. A node stands for one place in the nesting, so each way from the start to the end spells
+/// a valid object, and following one takes the place of parsing. Optional keys are branches, and arrays are loops.
 struct Layout {
-  static constexpr std::size_t kMaxRecordBytes = 8192;
-  static constexpr std::size_t kHeadBytes = 32;
+  /// A string is long if it often has more than kShortBytes.
+  enum class Kind : std::uint8_t { Start, String, LongString, Bare, End };
+  static constexpr std::size_t kShortBytes = 31;
 
-  /// The bytes before a value, such as `,"key":`, or after the last one.
-  struct Fixed {
-    Fixed(std::string_view whole, std::size_t quote);
-
-    /// Its first bytes, and a bit for each of those.
-    std::array<std::uint8_t, kHeadBytes> head{};
-    std::uint64_t head_bits = 0;
-    std::ptrdiff_t size;
-    /// Where the key's closing quote stands, which a colon follows at once. In the last part, its end.
-    std::ptrdiff_t anchor;
-    std::string rest;
+  struct Edge {
+    /// The strings' quotes are part of it.
+    Buffer text;
+    std::size_t target = 0;
+    /// Whether nearly all records at its node take it.
+    bool is_usual = false;
+    /// The wanted objects that open within it.
+    std::vector<JsonSlot*> objects;
   };
 
-  /// Where a record has each part's anchor, with room for any record and a few more.
-  using Anchors = std::array<std::uint16_t, (kMaxRecordBytes / 2) + 8>;
+  struct Node {
+    Kind kind = Kind::Start;
+    /// Null unless the scalar is wanted.
+    JsonSlot* slot = nullptr;
+    /// They are tried in this order.
+    std::vector<Edge> edges;
 
-  /// The value after a part of a record that has matched, as it is written. It is a well-formed string without escapes,
-  /// with its quotes, or else one token that may be no value.
-  [[nodiscard]] std::string_view value(std::string_view record, const Anchors& anchors, std::size_t part) const {
-    const Fixed* const before = &parts[part];
-    return {record.begin() + anchors[part] - before->anchor + before->size,
-            record.begin() + anchors[part + 1] - before[1].anchor};
-  }
+    /// Room to work in: the records that have come this far.
+    std::array<std::uint64_t, kMaxJsonRecords + 1> cursors{};
+    std::size_t waiting = 0;
+  };
 
-  /// One for each key, of which there is at least one, and one for the end.
-  std::vector<Fixed> parts;
-  /// The quotes and control characters in them. They hold no backslash.
-  std::size_t marks = 0;
-  bool has_long_part = false;
+  /// The start comes first. The fewer edges lead backwards, the quicker it is.
+  std::vector<Node> nodes;
 };
 
-/// Whether a record of up to kMaxRecordBytes matches. kReadPadding readable bytes must follow it.
-using LayoutMatcher = bool (*)(const Layout& layout, std::string_view record, Layout::Anchors& anchors);
-/// The one for this processor.
-LayoutMatcher layout_matcher();
+/// Returns a bit for each record that follows the layout, and fills the slots for those, which must start out as 0.
+/// It writes tokens from `first_token` on: one for all the objects, and at most two for each slot of each record. The
+/// other records' slots are left in any state. `is_strict` checks what `JsonKernels::tokenize_strictly` does.
+std::uint64_t match_layout(Layout& layout, std::span<JsonRecord> records, const JsonTokens& tokens,
+                           std::size_t first_token, bool is_strict);
 
 }  // namespace dipper::formats

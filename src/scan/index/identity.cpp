@@ -37,8 +37,10 @@ std::uint64_t Index::identity(const Table& table, const kafka::Topic& topic, con
   for (const Subject& subject : subjects) {
     add(subject.column, subject.path.size());
     for (const Step& step : subject.path) add(step.field, step.key.has_value(), step.key.value_or(""));
-    // A format with schemas shows an instant in the session's zone, also in a column of text.
     const bool is_decoded = subject.column < table.declared_count();
+    // A file that was made by decoding the whole column lacks the records in which another of its fields is bad.
+    if (is_decoded && !subject.path.empty()) add("leaves");
+    // A format with schemas shows an instant in the session's zone, also in a column of text.
     if (const Type& type = subject.type(table); has_schemas && is_decoded && (type.is_time() || type.is_text())) {
       add(find_property(properties, "hive.local.time.zone").value_or(""));
     }

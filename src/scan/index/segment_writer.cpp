@@ -35,7 +35,7 @@ class SegmentWriter::Column {
       : subject_(subject),
         gram_bytes_(gram_bytes),
         holds_bytes_(is_bytes(subject.type(table))),
-        decoder_(table, {subject.column}, cancellation) {}
+        decoder_(table, {&subject, 1}, cancellation) {}
 
   void add(std::span<const kafka::Record> records) {
     const formats::ColumnReader& column = decoder_.decode(records)[0];
@@ -114,7 +114,7 @@ class SegmentWriter::Column {
   const Subject& subject_;
   std::size_t gram_bytes_;
   bool holds_bytes_;
-  /// Of this column alone, because a fault in another could hide a value that a query finds.
+  /// Of this subject alone, because a fault elsewhere could hide a value that a query finds.
   TrialDecoder decoder_;
 
   boost::unordered_flat_set<std::uint64_t> block_tokens_;

@@ -1,0 +1,164 @@
+#include "formats/json/path.h"
+
+#include <algorithm>
+
+#include "common/text.h"
+#include "formats/text/numbers.h"
+#include "formats/text/printing.h"
+
+namespace dipper::formats::json {
+namespace {
+
+using simdjson::dom::element;
+using simdjson::dom::element_type;
+using std::string_view;
+
+/// Prints compact JSON, with fractions as Java prints a double.
+void print(const element& value, std::string& out) {
+  const std::size_t first = out.size() + 1;
+  if (value.is_object()) {
+    out += '{';
+    for (const auto [key, member] : simdjson::dom::object(value)) {
+      if (out.size() > first) out += ',';
+      print_json_string(out, key);
+      out += ':';
+      print(member, out);
+    }
+    out += '}';
+  } else if (value.is_array()) {
+    out += '[';
+    for (const element item : simdjson::dom::array(value)) {
+      if (out.size() > first) out += ',';
+      print(item, out);
+    }
+    out += ']';
+  } else if (value.is_string()) {
+    print_json_string(out, value.get_string().value_unsafe());
+  } else {
+    out +=
+        value.type() == element_type::DOUBLE ? double_text(value.get_double().value_unsafe()) : simdjson::minify(value);
+  }
+}
+
+/// Of two members with one key, the later.
+std::optional<element> member(const element& object, string_view wanted) {
+  std::optional<element> found;
+  if (!object.is_object()) return found;
+  for (const auto [key, value] : simdjson::dom::object(object)) {
+    if (key == wanted) found = value;
+  }
+  return found;
+}
+
+/// One value of the document, or a list gathered from several.
+struct Found {
+  std::vector<element> values;
+  bool is_list = false;
+};
+
+bool read_indexes(string_view text, Path::Step& step) {
+  for (std::size_t end = 0; text.starts_with('[') && (end = text.find(']')) != string_view::npos;
+       text.remove_prefix(end + 1)) {
+    const string_view inside = text.substr(1, end - 1);
+    if (!step.indexes.emplace_back(parse_number<std::size_t>(inside)) && inside != "*") return false;
+  }
+  return text.empty();
+}
+
+void append_flat(const element& value, std::vector<element>& values) {
+  if (!value.is_array()) return values.push_back(value);
+  for (const element item : simdjson::dom::array(value)) values.push_back(item);
+}
+
+std::vector<element> items_of(const Found& found) {
+  if (found.is_list) return found.values;
+  std::vector<element> items;
+  if (found.values[0].is_array()) append_flat(found.values[0], items);
+  return items;
+}
+
+/// A key of an array, unless that is the whole document, gathers the key from each of its objects.
+Found take_key(const Found& from, string_view key, bool at_root) {
+  if (at_root || (!from.is_list && !from.values[0].is_array())) {
+    const auto value = member(from.values[0], key);
+    return value ? Found{{*value}} : Found{};
+  }
+  Found found{.is_list = true};
+  for (const element& item : items_of(from)) {
+    if (const auto value = member(item, key); value && !value->is_null()) append_flat(*value, found.values);
+  }
+  return found;
+}
+
+Found take_indexes(Found found, const std::vector<Path::Index>& indexes) {
+  if (found.values.empty()) return found;
+  std::vector<Found> current{std::move(found)};
+  for (const Path::Index& index : indexes) {
+    std::vector<Found> next;
+    for (const Found& each : current) {
+      const std::vector<element> items = items_of(each);
+      for (std::size_t at = 0; at < items.size(); ++at) {
+        if (index.value_or(at) == at) next.push_back({{items[at]}});
+      }
+    }
+    current = std::move(next);
+  }
+  Found result{.is_list = current.size() > 1};
+  for (const Found& each : current) result.values.push_back(each.values[0]);
+  return result;
+}
+
+}  // namespace
+
+std::optional<element> parse_document(string_view text) {
+  thread_local simdjson::dom::parser parser = [] {
+    simdjson::dom::parser made;
+    made.number_as_string(true);
+    return made;
+  }();
+  element root;
+  return parser.parse(text.data(), text.size()).get(root) == simdjson::SUCCESS ? std::optional(root) : std::nullopt;
+}
+
+std::optional<std::string> text_of(const element& value) {
+  if (value.is_null()) return std::nullopt;
+  if (value.is_string()) return std::string(value.get_string().value_unsafe());
+  std::string text;
+  print(value, text);
+  return text;
+}
+
+Path::Path(string_view text) {
+  if (!text.starts_with('$')) return;
+  for (const string_view part : split(text.substr(1), '.')) {
+    const std::size_t bracket = std::min(part.find('['), part.size());
+    const bool fits = steps_.empty() ? bracket == 0 : !part.empty();
+    Step& step = steps_.emplace_back();
+    if (bracket > 0) step.key = part.substr(0, bracket);
+    if (fits && read_indexes(part.substr(bracket), step)) continue;
+    steps_.clear();
+    return;
+  }
+}
+
+Path Path::of_key(string_view key) {
+  Path path("$");
+  path.steps_.push_back({std::string(key)});
+  return path;
+}
+
+std::optional<std::string> Path::find(const element& root) const {
+  if (steps_.empty() || !(root.is_object() || root.is_array())) return std::nullopt;
+  Found found{{root}};
+  for (const Step& step : steps_) {
+    if (step.key) found = take_key(found, *step.key, &step == &steps_[1] && steps_[0].indexes.empty());
+    if (!step.indexes.empty()) found = take_indexes(found, step.indexes);
+    if (found.values.empty()) return std::nullopt;
+  }
+  if (!found.is_list) return text_of(found.values[0]);
+  std::string text;
+  for (const element& value : found.values) print(value, text += text.empty() ? '[' : ',');
+  return text + ']';
+}
+
+}  // namespace dipper::formats::json
