@@ -48,9 +48,7 @@ def main() -> None:
     task.add_argument("parts", nargs="*", choices=bench.PARTS)
     task.add_argument("--records", type=int, default=10_000_000)
     task.add_argument("--rounds", type=int, default=5)
-    task.add_argument(
-        "--peers", action="store_true", help="in `search`, also run Spark, Flink and kcat, and draw the chart"
-    )
+    task.add_argument("--peers", action="store_true", help="in `search`, also run Spark, Flink and kcat")
     task.set_defaults(
         run=lambda given: bench.run(given.parts or list(bench.PARTS), given.records, given.rounds, given.peers)
     )

@@ -4,13 +4,15 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import cluster, lake, pipes, policies, release, search, server, tables, topics
+from devtools.bench import cluster, lake, pipes, policies, release, search, server, shapes, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
 PARTS = {
+    "shapes": shapes.real_shapes,
+    "nested": shapes.nested_formats,
     "search": search.search,
-    "shapes": search.shapes,
+    "batches": search.batches,
     "scale": search.scale,
     "scan": topics.scan,
     "secured": topics.secured,
@@ -35,7 +37,7 @@ PARTS = {
 
 
 def run(parts: list[str], records: int, rounds: int, with_peers: bool) -> None:
-    build("release", "dipper", "libdipper", "bench_load", "bench_baseline")
+    build("release", "dipper", "libdipper", "bench_load", "bench_baseline", "bench_limit")
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         bench = Bench(stack, Path(folder), records, rounds, with_peers)
         for part in parts:

@@ -1,11 +1,9 @@
-"""Sums, counts and look-ups against the baseline: on the workload, on other shapes, and at ten times its size."""
+"""Sums, counts and look-ups against the baseline: on the workload, in other batches, and at ten times its size."""
 
 from devtools.bench import peers
-from devtools.bench.chart import bar_chart
 from devtools.bench.delay import delayed
 from devtools.bench.timing import Command, compare, measure, report
 from devtools.bench.workload import AGGREGATE, COLUMNS, PARTITIONS, Bench
-from devtools.cache import ROOT
 
 NO_INDEXES = "SET dipper.kafka.indexes=false; "
 
@@ -56,16 +54,12 @@ def search(bench: Bench) -> None:
     if not bench.with_peers:
         return
 
-    seconds = {name: figure.seconds for name, figure in figures.items() if "sum(" not in name and "LIKE" not in name}
     answer = measure(commands["Dipper: sum by group"]).lines
     for name, command in peers.aggregates(bench).items():
         run = measure(command)
         if run.lines != answer:
             raise SystemExit(f"dev: {name} has another answer")
-        seconds[f"{name}: sum by group"] = run.seconds
-        report(f"{name}, speed {seconds[baseline] / run.seconds:.2f}", run)
-    title = f"{bench.records // 1_000_000} million JSON records in Kafka, whole process, 2 threads"
-    (ROOT / "docs/speed.svg").write_text(bar_chart(title, seconds))
+        report(f"{name}, speed {figures[baseline].seconds / run.seconds:.2f}", run)
 
 
 def compare_shape(bench: Bench, table: str, baseline: Command) -> None:
@@ -75,14 +69,17 @@ def compare_shape(bench: Bench, table: str, baseline: Command) -> None:
     compare(table, commands, bench.rounds, same_answer=False)
 
 
-def shapes(bench: Bench) -> None:
+def batches(bench: Bench) -> None:
     count = bench.records // 5
     bench.load("zstd", PARTITIONS, count, codec="zstd")
+    bench.load("gzip", PARTITIONS, count, codec="gzip")
+    bench.load("snappy", PARTITIONS, count, codec="snappy")
+    bench.load("single_lz4", PARTITIONS, count // 2, batch=1)
     bench.load("uncompressed", PARTITIONS, count, codec="none")
     bench.load("small_batches", PARTITIONS, count, batch=10)
     bench.load("shuffled_keys", PARTITIONS, count, shape="shuffled")
     bench.load("nested", PARTITIONS, count // 20, shape="nested")
-    for topic in "zstd", "uncompressed", "small_batches", "shuffled_keys", "nested":
+    for topic in "zstd", "gzip", "snappy", "single_lz4", "uncompressed", "small_batches", "shuffled_keys", "nested":
         compare_shape(bench, topic, bench.baseline(topic))
 
     bench.load("many_partitions", 200, count)

@@ -1,8 +1,9 @@
 """What the benchmark's parts share: a home folder, and a broker that holds the workload."""
 
 import json
+import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -46,22 +47,53 @@ class Bench:
     def dipper(self, sql: str, *flags: str, threads: int = THREADS) -> Command:
         return [DIPPER, "--home", self.home, "--threads", str(threads), "--showHeader=false", *flags, "-e", sql]
 
-    def declare(self, topic: str, partitions: int = PARTITIONS, properties: Mapping[str, str] | None = None) -> None:
+    def declare(
+        self,
+        topic: str,
+        partitions: int = PARTITIONS,
+        properties: Mapping[str, str] | None = None,
+        columns: str = COLUMNS,
+    ) -> None:
         self.kafka.create_topic(topic, partitions)
         writing = {"kafka.producer.compression.type": "lz4", **(properties or {})}
-        measure(self.dipper(self.kafka.table(topic, COLUMNS, properties=writing)))
+        measure(self.dipper(self.kafka.table(topic, columns, properties=writing)))
 
     def load(
-        self, topic: str, partitions: int, count: int, codec: str = "lz4", batch: int = 10_000, shape: str = "flat"
+        self,
+        topic: str,
+        partitions: int,
+        count: int,
+        codec: str = "lz4",
+        batch: int = 10_000,
+        shape: str = "flat",
+        columns: str = COLUMNS,
+        keyed: bool = False,
     ) -> None:
         print(f"\nLoading {count:,} records into {topic}, with {partitions} partitions", flush=True)
-        self.declare(topic, partitions)
+        self.declare(topic, partitions, columns=columns)
         settings = map(str, (partitions, count, codec, batch, shape))
-        measure([DIPPER.parent / "bench_load", self.kafka.servers, topic, *settings])
+        measure([DIPPER.parent / "bench_load", self.kafka.servers, topic, *settings, *["keyed"] * keyed])
+        os.sync()  # Writing the topic out would slow what is timed next.
 
-    def baseline(self, topic: str, partitions: int = PARTITIONS, servers: str | None = None) -> Command:
-        """It gives the rows of AGGREGATE."""
-        return [DIPPER.parent / "bench_baseline", servers or self.kafka.servers, topic, str(partitions), str(THREADS)]
+    def holds(self, topic: str) -> bool:
+        return topic in self.kafka.admin.list_topics(timeout=30).topics
+
+    def baseline(
+        self,
+        topic: str,
+        partitions: int = PARTITIONS,
+        servers: str | None = None,
+        paths: Sequence[str] = ("country", "added"),
+    ) -> Command:
+        """It sums the second path's numbers by the first path's text, which by default gives the rows of AGGREGATE."""
+        return [
+            DIPPER.parent / "bench_baseline",
+            servers or self.kafka.servers,
+            topic,
+            str(partitions),
+            str(THREADS),
+            *paths,
+        ]
 
     def look_up(self, table: str) -> str:
         """A query for one record, by its id."""
