@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/properties.h"
+#include "common/record_mark.h"
 
 namespace dipper::catalog {
 
@@ -23,6 +24,14 @@ struct PipePosition {
   // ones.
   std::string target_id;
   std::vector<std::int64_t> target_ends;
+
+  /// By partition, the last record before its offset.
+  std::vector<RecordMark> marks;
+  /// In microseconds since 1970: a time after which every tombstone that the pipe still needs was written. 0 until a
+  /// pipe that starts at the beginning has run.
+  std::int64_t caught_up = 0;
+  /// By the name of each table or topic that holds its rows, what tells that from a later one of the name.
+  Properties targets;
 };
 
 struct Pipe {

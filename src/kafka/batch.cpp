@@ -30,7 +30,7 @@ std::optional<Batch> Batch::take(std::string_view& bytes) {
   WireReader in(log.take(length));
   bytes = log.rest();
 
-  in.fixed<std::int32_t>();  // leader epoch
+  const auto leader_epoch = in.fixed<std::int32_t>();
   const auto magic = in.fixed<std::int8_t>();
   if (magic == 0 || magic == 1) {
     throw Error(ErrorCode::Unsupported, "the direct reader cannot read records from before Kafka 0.11",
@@ -39,6 +39,7 @@ std::optional<Batch> Batch::take(std::string_view& bytes) {
   if (magic != kMagic) throw_corrupt("a batch has an unknown format");
 
   Batch batch;
+  batch.leader_epoch = leader_epoch;
   batch.crc = in.fixed<std::uint32_t>();
   batch.covered_by_crc = in.rest();
   const auto attributes = in.fixed<std::uint16_t>();

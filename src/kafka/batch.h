@@ -13,6 +13,7 @@ namespace dipper::kafka {
 struct Batch {
   /// Includes offsets that compaction has removed.
   OffsetRange offsets;
+  std::int32_t leader_epoch = -1;
   Codec codec = Codec::None;
   bool stamped_by_broker = false;
   bool transactional = false;

@@ -66,16 +66,28 @@ TopicInfo topic_info(const std::string& name, const rd_kafka_TopicDescription_t*
 }
 
 rd_kafka_resp_err_t read_offsets(rd_kafka_event_t* reply, const std::vector<std::int32_t>& partitions,
-                                 FoundOffsets& offsets) {
+                                 std::int64_t time, FoundOffsets& offsets) {
+  constexpr std::int64_t kNoRecord = -1;
+  const bool may_have_none = time != Cluster::kBegin && time != Cluster::kEnd;
   std::size_t count = 0;
   for (const auto* info : array_of(rd_kafka_ListOffsets_result_infos(reply, &count), count)) {
     const rd_kafka_topic_partition_t* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) return found->err;
+    // When a broker's reply is late, cut off or partial, librdkafka reports no error, and an offset of its own.
+    if (found->offset < 0 && !(found->offset == kNoRecord && may_have_none)) return RD_KAFKA_RESP_ERR__TIMED_OUT;
     offsets[found->partition] = {found->offset < 0 ? std::nullopt : std::optional(found->offset),
                                  rd_kafka_ListOffsetsResultInfo_timestamp(info)};
   }
   const bool complete = std::ranges::all_of(partitions, [&](auto id) { return offsets.contains(id); });
   return complete ? RD_KAFKA_RESP_ERR_NO_ERROR : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+}
+
+/// Whether the brokers will never show this login a topic's settings.
+bool hides_settings(rd_kafka_resp_err_t code) {
+  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
+                              RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED, RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION,
+                              RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE};
+  return std::ranges::count(kCodes, code) > 0;
 }
 
 }  // namespace
@@ -121,7 +133,10 @@ TopicInfo Cluster::describe(const std::string& topic, const Cancellation& cancel
                   throw unknown_topic(topic, cancellation);
                 }
                 info = topic_info(topic, *found);
-                return code;
+                // A broker that is still loading its metadata can leave partitions out.
+                const bool is_whole =
+                    !info.partitions.empty() && info.partitions.back().id + 1 == std::ssize(info.partitions);
+                return is_whole || code != RD_KAFKA_RESP_ERR_NO_ERROR ? code : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
               });
   const std::scoped_lock lock(mutex_);
   last_described_[topic] = info.partitions;
@@ -212,31 +227,32 @@ std::vector<FoundOffsets> Cluster::find_offsets(const std::string& topic, const 
     const auto send_again = [&] {
       if (!std::exchange(is_sent, false)) send(index);
     };
-    requests[index].run(send_again,
-                        [&](rd_kafka_event_t* reply) { return read_offsets(reply, partitions, answers[index]); });
+    requests[index].run(send_again, [&](rd_kafka_event_t* reply) {
+      return read_offsets(reply, partitions, questions[index].time, answers[index]);
+    });
   }
   return answers;
 }
 
-std::string Cluster::topic_setting(const std::string& topic, std::string_view name, const Cancellation& cancellation) {
+Properties Cluster::topic_settings(const std::string& topic, const Cancellation& cancellation) {
   const Handle<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
   rd_kafka_ConfigResource_t* resources = resource.get();
-  std::string setting;
+  Properties settings;
   Request request(*this, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, topic, cancellation);
   request.run([&] { rd_kafka_DescribeConfigs(request.handle(), &resources, 1, request.options(), request.queue()); },
               [&](rd_kafka_event_t* reply) {
                 std::size_t count = 0;
-                for (const auto* found : array_of(rd_kafka_DescribeConfigs_result_resources(reply, &count), count)) {
-                  std::size_t entries = 0;
-                  for (const auto* entry : array_of(rd_kafka_ConfigResource_configs(found, &entries), entries)) {
-                    const char* value = rd_kafka_ConfigEntry_value(entry);
-                    if (rd_kafka_ConfigEntry_name(entry) == name && value != nullptr) setting = value;
-                  }
+                const auto* found = rd_kafka_DescribeConfigs_result_resources(reply, &count);
+                if (count == 0) return RD_KAFKA_RESP_ERR__BAD_MSG;
+                for (const auto* entry : array_of(rd_kafka_ConfigResource_configs(*found, &count), count)) {
+                  const char* value = rd_kafka_ConfigEntry_value(entry);
+                  if (value != nullptr) settings[rd_kafka_ConfigEntry_name(entry)] = value;
                 }
-                return RD_KAFKA_RESP_ERR_NO_ERROR;
-              });
-  return setting;
+                return rd_kafka_ConfigResource_error(*found);
+              },
+              hides_settings);
+  return settings;
 }
 
 Error Cluster::unknown_topic(const std::string& topic, const Cancellation& cancellation) {

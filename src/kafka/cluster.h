@@ -19,7 +19,7 @@ namespace dipper::kafka {
 
 /// What a broker answers for one partition when asked where a time or an end of the log lies.
 struct FoundOffset {
-  /// Empty if no record is that late.
+  /// Empty if the broker finds no record that late. An end of the log is always given.
   std::optional<std::int64_t> offset;
   std::int64_t timestamp = 0;
 };
@@ -73,8 +73,8 @@ class Cluster {
   std::optional<Layout> look_again(const std::string& topic, const std::vector<OffsetQuestion>& questions,
                                    const Cancellation& cancellation);
 
-  /// Empty if the user may not see it.
-  std::string topic_setting(const std::string& topic, std::string_view name, const Cancellation& cancellation);
+  /// Empty if the user may not see them.
+  Properties topic_settings(const std::string& topic, const Cancellation& cancellation);
 
  private:
   class Request;
@@ -89,6 +89,12 @@ class Cluster {
   std::mutex mutex_;
   std::map<std::string, std::vector<PartitionInfo>> last_described_;
 };
+
+/// By a topic's settings. Empty if they do not say.
+inline std::optional<bool> is_compacted(const Properties& settings) {
+  const std::optional<std::string> policy = find_property(settings, "cleanup.policy");
+  return policy ? std::optional(policy->find("compact") != std::string::npos) : std::nullopt;
+}
 
 /// Shares one Cluster between the tables that reach it alike. Thread-safe.
 class ClusterPool {

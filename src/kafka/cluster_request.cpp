@@ -18,7 +18,9 @@ using namespace std::chrono_literals;
 /// How long the brokers may all stay silent, and how long they may refuse a client that they never answered.
 constexpr auto kSilenceLimit = 8s;
 constexpr auto kRefusalLimit = 2s;
+/// The wait for one reply grows, since a broker can take long to search remote storage.
 constexpr auto kAttemptTimeout = 2500ms;
+constexpr auto kLongestAttempt = 3 * kAttemptTimeout;
 /// How long one broker may keep a request that any other could answer.
 constexpr auto kPatience = 400ms;
 constexpr auto kProbeInterval = 500ms;
@@ -29,8 +31,9 @@ bool is_silence(rd_kafka_resp_err_t code) {
          code == RD_KAFKA_RESP_ERR__DESTROY_BROKER || code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
 }
 
-bool is_election(rd_kafka_resp_err_t code) {
-  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+bool may_pass(rd_kafka_resp_err_t code) {
+  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_UNKNOWN,
+                              RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
                               RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
                               RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
@@ -65,33 +68,41 @@ Cluster::Request::Request(Cluster& cluster, rd_kafka_admin_op_t operation, const
 }
 
 void Cluster::Request::run(const std::function<void()>& send,
-                           const std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>& read) {
+                           const std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>& read,
+                           bool (*is_answer)(rd_kafka_resp_err_t)) {
   heard_ = Clock::now();  // It may have been made before another was waited for.
-  while (true) {
+  for (auto timeout = kAttemptTimeout;;) {
     send();
     const Event reply = await();
     if (!reply) continue;
     rd_kafka_resp_err_t code = rd_kafka_event_error(reply.get());
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = read(reply.get());
+    const bool is_late = Clock::now() - started_ > cluster_.config_.metadata_timeout;
     if (!is_silence(code)) {
       cluster_.has_answered_ = true;
       heard_ = Clock::now();
-      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR || (is_answer != nullptr && is_answer(code))) return;
       // That says only that no partition has a leader. If the topic is gone, this says so.
       if (code == RD_KAFKA_RESP_ERR__NOENT && !suits_any_broker_) cluster_.describe(topic_, cancellation_);
-      if (!is_election(code) || heard_ - started_ > cluster_.config_.metadata_timeout) throw refusal(code);
+      if (!may_pass(code) || is_late) throw refusal(code);
     }
     std::this_thread::sleep_for(kPollInterval);
-    if (!suits_any_broker_) find_leaders();
+    if (suits_any_broker_) continue;
+    if (is_late) throw unreachable(cluster_.client_.last_failure());
+    if (find_leaders()) heard_ = Clock::now();
+    timeout = std::min(timeout + kAttemptTimeout, kLongestAttempt);
+    rd_kafka_AdminOptions_set_request_timeout(options(), static_cast<int>(timeout.count()), nullptr, 0);
   }
 }
 
-void Cluster::Request::find_leaders() {
+bool Cluster::Request::find_leaders() {
   const Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic(rd_kafka_topic_new(handle(), topic_.c_str(), nullptr));
   const rd_kafka_metadata_t* metadata = nullptr;
-  if (rd_kafka_metadata(handle(), 0, topic.get(), &metadata, kPatience.count()) == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    rd_kafka_metadata_destroy(metadata);
+  if (rd_kafka_metadata(handle(), 0, topic.get(), &metadata, kPatience.count()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return false;
   }
+  rd_kafka_metadata_destroy(metadata);
+  return true;
 }
 
 Cluster::Request::Event Cluster::Request::await() {

@@ -20,14 +20,17 @@ class Cluster::Request {
   [[nodiscard]] rd_kafka_AdminOptions_t* options() const { return options_.get(); }
   [[nodiscard]] rd_kafka_queue_t* queue() const { return queue_.get(); }
 
-  /// `read` takes what it needs from a reply, and returns the error that it found there.
-  void run(const std::function<void()>& send, const std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>& read);
+  /// `read` takes what it needs from a reply, and returns the error that it found there. An error that passes
+  /// `is_answer` ends the request as success does.
+  void run(const std::function<void()>& send, const std::function<rd_kafka_resp_err_t(rd_kafka_event_t*)>& read,
+           bool (*is_answer)(rd_kafka_resp_err_t) = nullptr);
 
  private:
   using Event = Handle<rd_kafka_event_t, rd_kafka_event_destroy>;
 
   /// librdkafka keeps asking the leaders that it last heard of, even if they were none, until it is told to look again.
-  void find_leaders();
+  /// False if no broker answers.
+  bool find_leaders();
   /// Empty if the request should be sent again, to another broker. A late reply from the first still counts.
   Event await();
   /// Throws if the login is what keeps the brokers from answering.

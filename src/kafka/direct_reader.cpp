@@ -17,13 +17,17 @@ using namespace std::chrono_literals;
 /// Fetches start this small and grow, so that a LIMIT moves few bytes.
 constexpr std::int64_t kFirstFetchBytes = 64 << 10;
 constexpr auto kRetryPause = 100ms;
+/// The records asked for exist, so a broker waits only while a new leader catches up, or for remote storage.
+constexpr auto kFirstWait = 100ms;
+constexpr auto kLongestWait = 8000ms;
 /// The most that a broker's throttling may add to the time allowed without progress.
 constexpr std::chrono::milliseconds kThrottleLimit = 5min;
 
 /// Errors that another leader, or the same one a little later, may not give.
 bool is_transient(rd_kafka_resp_err_t code) {
   constexpr auto kInconsistentTopicId = static_cast<rd_kafka_resp_err_t>(103);
-  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
+  constexpr std::array kCodes{RD_KAFKA_RESP_ERR_UNKNOWN,  // A failed read of remote storage.
+                              RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION,
                               RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
                               RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE,
                               RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE,
@@ -76,7 +80,9 @@ class DirectReader final : public Reader {
     }
   }
 
-  Work take_work() override { return {std::exchange(bytes_fetched_, 0), walker_.take_passed_over()}; }
+  Work take_work() override {
+    return {std::exchange(bytes_fetched_, 0), walker_.take_passed_over(), walker_.take_offsets_held()};
+  }
   [[nodiscard]] std::string_view name() const override { return "direct"; }
 
  private:
@@ -85,6 +91,11 @@ class DirectReader final : public Reader {
     Clock::time_point began = Clock::now();
     Clock::time_point last_byte = began;
     std::chrono::milliseconds throttled{0};
+    std::chrono::milliseconds wait = kFirstWait;
+    /// Replies in a row that had no records although the log goes on.
+    int empty_replies = 0;
+    /// Set while the request is for the log's last offset, and not for the split's next.
+    std::optional<std::int64_t> last_offset;
   };
 
   /// Runs a step of the walk, and adds the place to its errors.
@@ -112,7 +123,7 @@ class DirectReader final : public Reader {
       auto reply = walk([&] { return connection_->receive(reply_bytes_); });
       if (connection_->bytes_received() != received_before) stall.last_byte = Clock::now();
       if (reply) return accept(std::move(*reply), stall);
-      if (Clock::now() - std::max(stall.last_byte, not_before_) > config_.poll_timeout) {
+      if (Clock::now() - std::max(stall.last_byte, not_before_) > config_.poll_timeout + stall.wait - kFirstWait) {
         throw net::ConnectionError("no answer came within hive.kafka.poll.timeout.ms");
       }
     } catch (const net::ConnectionError& error) {
@@ -134,7 +145,9 @@ class DirectReader final : public Reader {
     const double left = 1.25 * bytes_per_offset_ * static_cast<double>(unfetched_.size());
     const double wanted = std::min(left + kFirstFetchBytes, static_cast<double>(fetch_bytes_));
     const auto max_bytes = static_cast<std::int32_t>(std::min<double>(wanted, config_.fetch_bytes));
-    connection_->send({&topic_, partition_, unfetched_.begin, max_bytes, config_.isolation});
+    const Stall stall = stall_.value_or(Stall());
+    connection_->send({&topic_, partition_, stall.last_offset.value_or(unfetched_.begin), max_bytes, config_.isolation,
+                       static_cast<std::int32_t>(stall.wait.count())});
     return true;
   }
 
@@ -164,6 +177,15 @@ class DirectReader final : public Reader {
         std::clamp(std::chrono::milliseconds(reply.throttle_ms), 0ms, kThrottleLimit - stall.throttled);
     stall.throttled += throttle;
     not_before_ = Clock::now() + throttle;
+    const bool is_of_last_offset = std::exchange(stall.last_offset, std::nullopt).has_value();
+    const std::int64_t log_end =
+        config_.isolation == Isolation::ReadCommitted ? reply.last_stable_offset : reply.high_watermark;
+    const bool is_empty = reply.error == 0 && reply.batches.empty() && throttle == 0ms && log_end >= unfetched_.end;
+    stall.empty_replies = is_empty ? stall.empty_replies + 1 : 0;
+    if (is_of_last_offset) {
+      if (is_empty) unfetched_.begin = unfetched_.end;
+      return false;
+    }
     if (reply.error != 0) {
       handle_error(static_cast<rd_kafka_resp_err_t>(reply.error));
       return false;
@@ -172,7 +194,7 @@ class DirectReader final : public Reader {
     const auto bytes = static_cast<double>(reply.batches.size());
     const std::int64_t next = walk([&] { return walker_.open(std::move(reply), unfetched_); });
     if (next == unfetched_.begin) {
-      if (throttle == 0ms) retry("the broker sends no records where there should be some");
+      if (throttle == 0ms) handle_no_records(log_end, stall);
       return false;
     }
     bytes_per_offset_ = bytes / static_cast<double>(next - unfetched_.begin);
@@ -189,6 +211,17 @@ class DirectReader final : public Reader {
       if (!finished()) send_request();
     } catch (const net::ConnectionError&) {
       disconnect();  // The next fetch connects again.
+    }
+  }
+
+  /// Some brokers send nothing where compaction has removed the log's last records. A slow read of remote storage
+  /// looks the same, but then a fetch of the last offset, which is local, brings records.
+  void handle_no_records(std::int64_t log_end, Stall& stall) {
+    retry("the broker sends no records where there should be some");
+    stall.wait = std::min(2 * stall.wait, kLongestWait);
+    if (stall.empty_replies != 2) return;
+    if (is_compacted(source_.cluster->topic_settings(topic_.name, *source_.cancellation)).value_or(false)) {
+      stall.last_offset = log_end - 1;
     }
   }
 

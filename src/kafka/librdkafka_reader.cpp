@@ -83,6 +83,7 @@ class LibrdkafkaReader final : public Reader {
     }
     if (!messages_.empty()) {
       stalled_since_.reset();
+      records_read_ += std::ssize(messages_);
       fill(records);
     } else if (finished()) {
       stop();
@@ -98,7 +99,7 @@ class LibrdkafkaReader final : public Reader {
     if (consuming_ && !arrived_) arrived_ = consume(static_cast<int>(timeout.count()));
   }
 
-  Work take_work() override { return {std::exchange(bytes_fetched_, 0)}; }
+  Work take_work() override { return {std::exchange(bytes_fetched_, 0), 0, std::exchange(records_read_, 0)}; }
   [[nodiscard]] std::string_view name() const override { return "librdkafka"; }
 
  private:
@@ -121,6 +122,8 @@ class LibrdkafkaReader final : public Reader {
       }
       case RD_KAFKA_RESP_ERR__PARTITION_EOF:  // All that lies before this offset was markers or aborted.
         unread.begin = std::max(unread.begin, message.offset);
+        return false;
+      case RD_KAFKA_RESP_ERR_UNKNOWN:  // librdkafka asks again, as a failed read of remote storage needs.
         return false;
       case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
       case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
@@ -152,6 +155,7 @@ class LibrdkafkaReader final : public Reader {
       records[i] = {.offset = message.offset,
                     .timestamp = timestamp,
                     .stamped_by_broker = type == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME,
+                    .leader_epoch = rd_kafka_message_leader_epoch(&message),
                     .key = bytes_of(message.key, message.key_len),
                     .value = message.payload == nullptr ? std::nullopt : std::optional(value),
                     .encoded_headers = copies.take(header_sizes[i])};
@@ -195,6 +199,7 @@ class LibrdkafkaReader final : public Reader {
   std::vector<Message> messages_;
   Buffer copies_;
   std::uint64_t bytes_fetched_ = 0;
+  std::int64_t records_read_ = 0;
   std::optional<Clock::time_point> stalled_since_;
   Clock::time_point last_check_;
 };

@@ -85,6 +85,8 @@ std::int64_t LogWalker::open(FetchReply reply, OffsetRange wanted) {
   while (const auto batch = Batch::take(rest)) {
     if (batch->offsets.begin < end) throw_corrupt("its batches are out of order");
     end = batch->offsets.end;
+    const OffsetRange part{std::max(batch->offsets.begin, wanted.begin), std::min(end, wanted.end)};
+    offsets_held_ += std::max<std::int64_t>(part.size() - (batch->offsets.size() - batch->record_count), 0);
     if (batch->payload.size() < kTinyBatchBytes) prefetch_ahead(rest, batch->covered_by_crc.size());
   }
   batches_ = reply.batches;
@@ -179,6 +181,7 @@ std::size_t LogWalker::read_records(std::span<Record> records) {
     const auto time = static_cast<std::uint64_t>(batch.first_timestamp) + static_cast<std::uint64_t>(record.timestamp);
     record.timestamp = batch.stamped_by_broker ? batch.max_timestamp : static_cast<std::int64_t>(time);
     record.stamped_by_broker = batch.stamped_by_broker;
+    record.leader_epoch = batch.leader_epoch;
     if (record.offset >= wanted.end) {
       left = 0;
     } else if (record.offset >= wanted.begin) {

@@ -33,6 +33,10 @@ class LogWalker {
   /// The records that have failed `Needs::may_match` since the last call.
   std::uint64_t take_passed_over() { return std::exchange(passed_over_, 0); }
 
+  /// How many of the wanted offsets in the replies since the last call hold a record or a marker. For a batch that is
+  /// wanted in part, it counts no more than there are.
+  std::int64_t take_offsets_held() { return std::exchange(offsets_held_, 0); }
+
   /// Where the current batch starts, for error messages.
   [[nodiscard]] std::int64_t batch_offset() const { return batch_.offsets.begin; }
 
@@ -48,6 +52,7 @@ class LogWalker {
   bool check_crcs_;
   Needs needs_;
   std::uint64_t passed_over_ = 0;
+  std::int64_t offsets_held_ = 0;
   OffsetRange wanted_;
   std::string_view batches_;
   /// Aborted transactions that have not begun yet, the earliest last.

@@ -85,7 +85,8 @@ std::optional<Cluster::Layout> Cluster::look_again(const std::string& topic,
     return partition.leader &&
            std::ranges::all_of(offsets, [&](const auto& found) { return found.contains(partition.id); });
   };
-  if (!info || !std::ranges::all_of(info->partitions, is_answered)) return std::nullopt;
+  const bool is_whole = info && info->partitions.size() == offsets[0].size();
+  if (!is_whole || !std::ranges::all_of(info->partitions, is_answered)) return std::nullopt;
   return Layout{std::move(*info), std::move(offsets)};
 }
 

@@ -18,11 +18,6 @@ using Failure = Handle<rd_kafka_error_t, rd_kafka_error_destroy>;
 
 constexpr int kPollMs = 50;
 
-/// Java's default stands in if the topic's settings cannot be seen.
-std::int64_t size_limit(Cluster& cluster, const std::string& topic, const Cancellation& cancellation) {
-  return parse_number<std::int64_t>(cluster.topic_setting(topic, "max.message.bytes", cancellation)).value_or(1 << 20);
-}
-
 const char* data_or_null(std::optional<std::string_view> bytes) {
   if (!bytes) return nullptr;
   return bytes->empty() ? "" : bytes->data();
@@ -50,7 +45,10 @@ void Producer::begin() {
 std::vector<Producer::Target> Producer::targets_of(const std::vector<TopicInfo>& topics) {
   std::vector<Target> targets;
   for (const TopicInfo& info : topics) {
-    targets.push_back({this, info.topic, size_limit(*cluster_, info.topic.name, cancellation_),
+    // Java's defaults stand in if the topic's settings cannot be seen, since every topic is made to take them.
+    const Properties settings = cluster_->topic_settings(info.topic.name, cancellation_);
+    targets.push_back({this, info.topic, integer_property(settings, "max.message.bytes", 1 << 20, 0, INT64_MAX),
+                       integer_property(settings, "max.message.bytes", 16 << 10, 0, INT64_MAX),
                        std::vector<std::int64_t>(info.partitions.size(), -1)});
   }
   return targets;
@@ -59,8 +57,9 @@ std::vector<Producer::Target> Producer::targets_of(const std::vector<TopicInfo>&
 Properties Producer::settings() const {
   const Properties& given = cluster_->config().librdkafka;
   // Above this, librdkafka would make batches that the topic refuses, and it does not split them.
-  const auto [least, most] = std::ranges::minmax(targets_, {}, &Target::size_limit);
-  const std::int64_t limit = std::clamp<std::int64_t>(most.size_limit, 1000, 1'000'000'000);
+  const std::int64_t batch_limit = std::ranges::min(targets_, {}, &Target::batch_limit).batch_limit;
+  const std::int64_t limit =
+      std::clamp<std::int64_t>(std::ranges::max(targets_, {}, &Target::size_limit).size_limit, 1000, 1'000'000'000);
   // The brokers' own default for the longest transaction.
   const std::int64_t transaction_ms = integer_property(given, "transaction.timeout.ms", 900'000, 0);
   Properties chosen{
@@ -68,7 +67,7 @@ Properties Producer::settings() const {
       {"enable.idempotence", "true"},
       {"partitioner", "murmur2_random"},
       {"message.max.bytes", std::to_string(limit)},
-      {"batch.size", std::to_string(std::clamp<std::int64_t>(least.size_limit, 1000, 1'000'000))},
+      {"batch.size", std::to_string(std::clamp<std::int64_t>(batch_limit, 1000, 1'000'000))},
       {"linger.ms", "20"},
       {"queue.buffering.max.kbytes", std::to_string(std::max<std::int64_t>(32 << 10, (limit >> 10) + 1))},
       {"delivery.timeout.ms",

@@ -57,8 +57,9 @@ class Producer {
   struct Target {
     Producer* producer;
     Topic topic;
-    /// The topic's `max.message.bytes`.
+    /// The most bytes of one record, and of a batch of several: the topic's `max.message.bytes`.
     std::int64_t size_limit;
+    std::int64_t batch_limit;
     /// By partition, or -1.
     std::vector<std::int64_t> last_offsets;
   };

@@ -28,9 +28,6 @@ constexpr std::int16_t kFlexible = 12;
 constexpr std::int16_t kTopicIds = 13;
 constexpr std::int16_t kNoReplicaId = 15;
 
-/// The records asked for exist, so the broker waits only while a new leader catches up.
-constexpr std::int32_t kMaxWaitMs = 100;
-
 std::string frame(std::int16_t key, std::int16_t version, const RequestHeader& header, std::string_view body) {
   WireWriter message;
   message.fixed(key);
@@ -64,8 +61,8 @@ std::int16_t negotiate(const ApiVersions& versions, std::int16_t key, std::strin
 void parse_partition(WireReader& in, std::int16_t version, std::int32_t partition, FetchReply& reply) {
   if (in.fixed<std::int32_t>() != partition) throw_corrupt("the reply is for another partition");
   reply.error = in.fixed<std::int16_t>();
-  in.fixed<std::int64_t>();  // high watermark
-  in.fixed<std::int64_t>();  // last stable offset
+  reply.high_watermark = in.fixed<std::int64_t>();
+  reply.last_stable_offset = in.fixed<std::int64_t>();
   if (version >= kLogStartOffset) in.fixed<std::int64_t>();
   for (std::uint64_t count = in.array_size(); count > 0; --count) {
     reply.aborted.push_back({.producer_id = in.fixed<std::int64_t>(), .first_offset = in.fixed<std::int64_t>()});
@@ -136,7 +133,7 @@ std::string encode_fetch(const RequestHeader& header, std::int16_t version, cons
   WireWriter out(version >= kFlexible);
   out.no_tagged_fields();                                   // of the header
   if (version < kNoReplicaId) out.fixed<std::int32_t>(-1);  // not a replica
-  out.fixed(kMaxWaitMs);
+  out.fixed(request.max_wait_ms);
   out.fixed<std::int32_t>(1);  // minimum bytes
   out.fixed(request.max_bytes);
   out.fixed(static_cast<std::int8_t>(request.isolation));

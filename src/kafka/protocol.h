@@ -58,6 +58,7 @@ struct FetchRequest {
   /// The broker sends the first batch whole even if it is larger.
   std::int32_t max_bytes = 0;
   Isolation isolation = Isolation::ReadCommitted;
+  std::int32_t max_wait_ms = 100;
 };
 
 struct AbortedTransaction {
@@ -72,6 +73,9 @@ struct FetchReply {
   std::vector<AbortedTransaction> aborted;
   /// Record batches, of which the last may be cut off. Points into the reply.
   std::string_view batches;
+  /// -1 if the reply does not speak of the partition.
+  std::int64_t high_watermark = -1;
+  std::int64_t last_stable_offset = -1;
 };
 
 std::string encode_fetch(const RequestHeader& header, std::int16_t version, const FetchRequest& request);

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "kafka/login.h"
 
 namespace dipper::kafka {
@@ -59,6 +63,21 @@ std::size_t read_waiting(Reader& reader, std::span<Record> records, const Cancel
   for (;; reader.wait(std::chrono::milliseconds(50))) {
     cancellation.check();
     if (const std::size_t count = reader.read(records); count > 0 || reader.finished()) return count;
+  }
+}
+
+void read_to_last(Reader& reader, Split split, const Cancellation& cancellation,
+                  const std::function<void(const Record&)>& take) {
+  std::array<Record, 64> records;
+  bool is_found = false;
+  // Markers, aborted records and compaction's gaps may follow it.
+  for (std::int64_t reach = 2; !is_found && !split.offsets.empty(); reach *= 8) {
+    const std::int64_t from = std::max(split.offsets.begin, split.offsets.end - reach);
+    reader.start({split.partition, {from, std::exchange(split.offsets.end, from)}});
+    while (const std::size_t count = read_waiting(reader, records, cancellation)) {
+      take(records[count - 1]);
+      is_found = true;
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -18,6 +19,9 @@ struct Work {
   std::uint64_t bytes_fetched = 0;
   /// Left out because they failed `Needs::may_match`.
   std::uint64_t records_passed_over = 0;
+  /// Of the offsets asked for, those that compaction has left. The librdkafka reader sees no markers or aborted
+  /// records.
+  std::int64_t offsets_held = 0;
 };
 
 /// Reads splits of one topic, one after another. It yields each record once, in offset order, or throws.
@@ -59,6 +63,10 @@ std::unique_ptr<Reader> make_librdkafka_reader(const ReaderSource& source);
 
 /// As `Reader::read`, but waits, and so returns 0 only at the split's end. Throws Cancelled.
 std::size_t read_waiting(Reader& reader, std::span<Record> records, const Cancellation& cancellation);
+
+/// Reads a split from near its end, and gives `take` some records, of which the last is the split's last.
+void read_to_last(Reader& reader, Split split, const Cancellation& cancellation,
+                  const std::function<void(const Record&)>& take);
 
 /// The error for a fetch at `offset` that the broker answers with "out of range".
 Error offsets_deleted(const Topic& topic, std::int32_t partition, std::int64_t offset);

@@ -37,6 +37,8 @@ struct Record {
   /// Epoch milliseconds, or -1 if the record has none.
   std::int64_t timestamp = 0;
   bool stamped_by_broker = false;
+  /// Counts the elections before the one of the leader that appended it. -1 if the broker does not say.
+  std::int32_t leader_epoch = -1;
   std::optional<std::string_view> key;
   /// Empty for a tombstone.
   std::optional<std::string_view> value;

@@ -9,6 +9,7 @@
 #include "common/decimal.h"
 #include "common/text.h"
 #include "hiveql/printer.h"
+#include "scan/log_history.h"
 #include "scan/pruning.h"
 
 namespace dipper::pipes {
@@ -17,6 +18,8 @@ namespace {
 std::int64_t offset_in(const Position& position, std::int32_t partition) {
   return partition < std::ssize(position.offsets) ? position.offsets[partition] : 0;
 }
+
+std::string here(const Position& position) { return fmt::format("OFFSETS ({})", offsets_text(position)); }
 
 Error loss(const catalog::Pipe& pipe, const std::string& message, const std::string& place) {
   const std::string name = hiveql::print(hiveql::TableName{pipe.database, pipe.name});
@@ -71,6 +74,49 @@ void check_continuous(const catalog::Pipe& pipe, const Position& position, const
   }
 }
 
+void check_same_records(const catalog::Pipe& pipe, const Position& position, const kafka::ReaderSource& source,
+                        const scan::Snapshot& snapshot, const Ranges& ranges) {
+  std::vector<scan::Bookmark> bookmarks;
+  for (const auto& [partition, offsets] : ranges) {
+    if (partition >= std::ssize(position.marks)) continue;
+    bookmarks.push_back({partition, offset_in(position, partition), position.marks[partition]});
+  }
+  const std::vector<std::int32_t> partitions = scan::diverged(source, snapshot, bookmarks);
+  if (partitions.empty()) return;
+  throw loss(pipe,
+             fmt::format("in partition {} of topic '{}', other records have taken offsets that `{}` has read, as after "
+                         "an unclean election, a restore or a recreation; going on would leave those records out",
+                         fmt::join(partitions, ", "), source.info.topic.name, pipe.name),
+             here(position));
+}
+
+void check_no_missed_deletes(const catalog::Pipe& pipe, const Position& position, const kafka::ReaderSource& source,
+                             const Properties& settings, const Ranges& ranges, std::int64_t now) {
+  constexpr std::int64_t kKafkasDefault = 86'400'000;
+  const std::int64_t kept_ms = integer_property(settings, "delete.retention.ms", kKafkasDefault, 0, INT64_MAX);
+  const std::int64_t behind_ms = (now - position.caught_up) / 1000;
+  if (behind_ms <= kept_ms || !kafka::is_compacted(settings).value_or(true)) return;
+  const std::optional<kafka::Split> compacted = scan::first_compacted(source, ranges);
+  if (!compacted) return;
+  throw loss(pipe,
+             fmt::format("`{}` may have missed deletes: it last caught up {} ms ago, topic '{}' keeps a tombstone for "
+                         "{} ms (delete.retention.ms), and compaction has removed unread records of partition {}",
+                         pipe.name, behind_ms, source.info.topic.name, kept_ms, compacted->partition),
+             here(position));
+}
+
+void check_same_targets(const catalog::Pipe& pipe, const Position& position, const Properties& targets) {
+  for (const auto& [name, identity] : targets) {
+    if (position.rows == 0 || find_property(position.targets, name).value_or(identity) == identity) continue;
+    throw Error(
+        ErrorCode::OffsetsDeleted,
+        fmt::format("the {} was dropped or replaced since `{}` wrote to it, so it lacks the pipe's rows", name,
+                    pipe.name),
+        Hint{fmt::format("to fill it again, run: ALTER PIPE {} MOVE TO EARLIEST; to go on without them, MOVE TO {}",
+                         hiveql::print(hiveql::TableName{pipe.database, pipe.name}), here(position))});
+  }
+}
+
 Ranges unread(const Position& position, const scan::Snapshot& source) {
   Ranges ranges;
   for (const auto& [partition, log] : source.logs) {
@@ -96,6 +142,15 @@ Position after(Position position, const Ranges& ranges) {
     position.offsets[partition] = offsets.end;
   }
   return position;
+}
+
+void mark(Position& position, const kafka::ReaderSource& source, const Ranges& ranges) {
+  position.marks.resize(position.offsets.size());
+  auto range = ranges.begin();
+  for (const RecordMark& last : scan::last_marks(source, ranges)) {
+    if (last.offset >= 0) position.marks.at(range->partition) = last;
+    ++range;
+  }
 }
 
 }  // namespace dipper::pipes

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
 #include "kafka/reader.h"
@@ -14,20 +13,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 kafka::ClientConfig committed_only(kafka::ClientConfig client) {
   client.isolation = kafka::Isolation::ReadCommitted;
   return client;
-}
-
-std::optional<std::string> last_value(kafka::Reader& reader, const kafka::OffsetRange& offsets,
-                                      const Cancellation& cancellation) {
-  std::optional<std::string> last;
-  std::array<kafka::Record, 1> record;
-  reader.start({0, offsets});
-  while (kafka::read_waiting(reader, record, cancellation) > 0) last = record[0].value.value_or("");
-  return last;
 }
 
 }  // namespace
@@ -48,7 +38,7 @@ kafka::TopicInfo PositionTopic::describe_or_create(const NoticeSink& notice) {
     notice(fmt::format("the target's cluster has no topic '{}', so `{}` goes on from the position in the catalog",
                        name(), pipe_.name));
   }
-  return cluster_->create_topic(name(), {{"cleanup.policy", "compact"}, {"segment.bytes", "16777216"}}, cancellation_);
+  return cluster_->create_topic(name(), {{"cleanup.policy", "compact"}}, cancellation_);
 }
 
 void PositionTopic::remove() { cluster_->delete_topic(name(), cancellation_); }
@@ -64,15 +54,10 @@ PositionTopic::Reading PositionTopic::read() {
     return reading;
   }
   const std::unique_ptr<kafka::Reader> reader = kafka::make_reader({cluster_, snapshot.info, &cancellation_});
-  // Only aborted records and markers follow the last position, so it lies near the end.
-  std::int64_t reach = 8;
-  for (kafka::OffsetRange rest = snapshot.logs.at(0).offsets; !rest.empty(); reach *= 8) {
-    const std::int64_t from = std::max(rest.begin, rest.end - reach);
-    if (const auto value = last_value(*reader, {from, std::exchange(rest.end, from)}, cancellation_)) {
-      reading.position = std::ranges::max(reading.position, parse(*value), {}, &Position::sequence);
-      break;
-    }
-  }
+  std::optional<std::string> last;
+  kafka::read_to_last(*reader, snapshot.logs.at(0), cancellation_,
+                      [&](const kafka::Record& record) { last = record.value.value_or(""); });
+  if (last) reading.position = std::ranges::max(reading.position, parse(*last), {}, &Position::sequence);
   return reading;
 }
 
@@ -83,12 +68,19 @@ Position PositionTopic::read_settled() {
 }
 
 void PositionTopic::send(kafka::Producer& producer, std::size_t topic, const Position& position) const {
+  nlohmann::json marks = nlohmann::json::array();
+  for (const auto& [offset, leader_epoch, digest] : position.marks) {
+    marks.push_back({{"offset", offset}, {"leader_epoch", leader_epoch}, {"digest", digest}});
+  }
   const std::string value = nlohmann::json{
       {"format", kFormat},
       {"sequence", position.sequence},
       {"topic_id", position.topic_id},
       {"offsets", position.offsets},
       {"rows", position.rows},
+      {"marks", marks},
+      {"caught_up", position.caught_up},
+      {"targets", position.targets},
       {"target_id", position.target_id},
       {"target_ends",
        position.target_ends}}.dump();
@@ -98,9 +90,15 @@ void PositionTopic::send(kafka::Producer& producer, std::size_t topic, const Pos
 Position PositionTopic::parse(std::string_view value) const {
   try {
     const auto json = nlohmann::json::parse(value);
-    if (json.at("format") == kFormat) {
-      return {json.at("sequence"), json.at("topic_id"),  json.at("offsets"),
-              json.at("rows"),     json.at("target_id"), json.at("target_ends")};
+    if (json.at("format") <= kFormat) {
+      Position position{json.at("sequence"), json.at("topic_id"),  json.at("offsets"),
+                        json.at("rows"),     json.at("target_id"), json.at("target_ends")};
+      for (const nlohmann::json& mark : json.value("marks", nlohmann::json::array())) {
+        position.marks.push_back({mark.at("offset"), mark.at("leader_epoch"), mark.at("digest")});
+      }
+      position.caught_up = json.value("caught_up", pipe_.position.caught_up);
+      position.targets = json.value("targets", Properties());
+      return position;
     }
   } catch (const nlohmann::json::exception&) {
     throw Error(ErrorCode::BadRecord, fmt::format("the last record of topic '{}' is no pipe's position", name()),

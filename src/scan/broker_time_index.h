@@ -19,16 +19,23 @@ class BrokerTimeIndex final : public TimeIndex {
 
   std::int64_t start_of(std::int32_t partition, std::int64_t time) override;
   std::optional<std::int64_t> end_before(std::int32_t partition, std::int64_t time) override;
+  /// The offset of the first record at or after the time, or else the log's end. It reads the log if the broker cannot
+  /// say.
+  std::int64_t first_at(std::int32_t partition, std::int64_t time);
 
  private:
   const kafka::FoundOffset& look_up(std::int32_t partition, std::int64_t time);
-  bool is_stamped_by_broker(const kafka::Split& from, std::int64_t time);
+  // These give a record without its bytes.
+  std::optional<kafka::Record> first_of(const kafka::Split& split);
+  std::optional<kafka::Record> first_of_last_epoch(const kafka::Split& split);
+  kafka::Reader& reader();
   [[nodiscard]] kafka::OffsetRange log_of(std::int32_t partition) const;
 
   kafka::ReaderSource source_;
   const Snapshot& snapshot_;
   std::map<std::int64_t, kafka::FoundOffsets> answers_;
   std::optional<bool> broker_stamps_;
+  std::unique_ptr<kafka::Reader> reader_;
 };
 
 }  // namespace dipper::scan

@@ -32,8 +32,8 @@ Snapshot Snapshot::take(kafka::Cluster& cluster, const std::string& topic, const
 
   std::vector<std::int32_t> held_back;
   for (const std::int32_t partition : partitions) {
-    const std::int64_t end = ends.at(partition).offset.value_or(0);
-    snapshot.logs.push_back({partition, {std::min(begins.at(partition).offset.value_or(0), end), end}});
+    const std::int64_t end = ends.at(partition).offset.value();
+    snapshot.logs.push_back({partition, {std::min(begins.at(partition).offset.value(), end), end}});
     if (end < written.at(partition).offset) held_back.push_back(partition);
   }
   if (!held_back.empty()) {

@@ -16,13 +16,24 @@ namespace dipper::scan {
 namespace {
 
 constexpr std::string_view kMagic = "DIPPERIX";
-constexpr std::int64_t kFormat = 1;
+constexpr std::int64_t kFormat = 2;
 constexpr std::string_view kSuffix = ".index";
 constexpr std::size_t kPageBytes = 4096;
 
-/// The header's numbers.
-enum : std::uint8_t { kMagicAt, kFormatAt, kIdentityAt, kPartitionAt, kBeginAt, kEndAt, kBodySizeAt, kHeaderNumbers };
-constexpr std::size_t kHeaderBytes = kHeaderNumbers * kNumberBytes;
+/// The header's numbers. Format 1 ends with the body's size.
+enum : std::uint8_t {
+  kMagicAt,
+  kFormatAt,
+  kIdentityAt,
+  kPartitionAt,
+  kBeginAt,
+  kEndAt,
+  kBodySizeAt,
+  kLastOffsetAt,
+  kLastEpochAt,
+  kLastDigestAt,
+  kHeaderNumbers
+};
 
 std::size_t pages_of(std::size_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes; }
 
@@ -52,7 +63,7 @@ std::unique_ptr<IndexFile> IndexFile::open(const std::string& path) {
   struct stat status{};
   if (!descriptor || fstat(descriptor.get(), &status) != 0) throw_unreadable();
   const auto size = static_cast<std::size_t>(status.st_size);
-  if (size < kHeaderBytes) throw UnusableFile("is cut off");
+  if (size < kHeaderNumbers * kNumberBytes) throw UnusableFile("is cut off");
   void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor.get(), 0);
   if (start == MAP_FAILED) throw_unreadable();
   std::unique_ptr<IndexFile> file(new IndexFile({static_cast<const char*>(start), size}));
@@ -65,24 +76,29 @@ IndexFile::~IndexFile() { munmap(const_cast<char*>(bytes_.begin()), bytes_.size(
 
 void IndexFile::read_header() {
   if (!bytes_.starts_with(kMagic)) throw UnusableFile("is damaged");
-  if (const std::int64_t format = number_at(bytes_, kFormatAt); format != kFormat) {
-    throw UnusableFile(fmt::format("has format {}, and this Dipper reads {}", format, kFormat));
+  const std::int64_t format = number_at(bytes_, kFormatAt);
+  if (format < 1 || format > kFormat) {
+    throw UnusableFile(fmt::format("has format {}, and this Dipper reads up to {}", format, kFormat));
   }
+  header_size_ = (format == 1 ? kLastOffsetAt : kHeaderNumbers) * kNumberBytes;
   body_size_ = number_at(bytes_, kBodySizeAt);
-  is_checked_.resize(pages_of(kHeaderBytes + std::min(body_size_, size())));
-  if (body_size_ > size() || size() != kHeaderBytes + body_size_ + (is_checked_.size() * kNumberBytes)) {
+  is_checked_.resize(pages_of(header_size_ + std::min(body_size_, size())));
+  if (body_size_ > size() || size() != header_size_ + body_size_ + (is_checked_.size() * kNumberBytes)) {
     throw UnusableFile("is cut off or damaged");
   }
   read(0, 0);
   identity_ = number_at(bytes_, kIdentityAt);
   covered_ = {static_cast<std::int32_t>(number_at(bytes_, kPartitionAt)),
               {number_at(bytes_, kBeginAt), number_at(bytes_, kEndAt)}};
+  if (format == 1) return;
+  last_record_ = {number_at(bytes_, kLastOffsetAt), static_cast<std::int32_t>(number_at(bytes_, kLastEpochAt)),
+                  static_cast<std::uint64_t>(number_at(bytes_, kLastDigestAt))};
 }
 
 std::string_view IndexFile::read(std::uint64_t at, std::uint64_t size) {
   if (at > body_size_ || size > body_size_ - at) throw UnusableFile("is damaged");
-  const std::string_view checked = bytes_.substr(0, kHeaderBytes + body_size_);
-  const std::size_t begin = kHeaderBytes + at;
+  const std::string_view checked = bytes_.substr(0, header_size_ + body_size_);
+  const std::size_t begin = header_size_ + at;
   for (std::size_t page = begin / kPageBytes; page < pages_of(begin + size); ++page) {
     if (is_checked_[page]) continue;
     if (checksum(checked, page) != number_at(bytes_.substr(checked.size()), page)) throw UnusableFile("is damaged");
@@ -91,10 +107,12 @@ std::string_view IndexFile::read(std::uint64_t at, std::uint64_t size) {
   return checked.substr(begin, size);
 }
 
-std::string IndexFile::encode(std::uint64_t identity, const kafka::Split& covered, std::string_view body) {
+std::string IndexFile::encode(std::uint64_t identity, const kafka::Split& covered, const RecordMark& last,
+                              std::string_view body) {
   std::string bytes(kMagic);
   for (const std::int64_t number : {kFormat, static_cast<std::int64_t>(identity), std::int64_t{covered.partition},
-                                    covered.offsets.begin, covered.offsets.end, std::ssize(body)}) {
+                                    covered.offsets.begin, covered.offsets.end, std::ssize(body), last.offset,
+                                    std::int64_t{last.leader_epoch}, static_cast<std::int64_t>(last.digest)}) {
     append_number(bytes, number);
   }
   bytes += body;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/record_mark.h"
 #include "kafka/record.h"
 
 namespace dipper::scan {
@@ -25,7 +26,8 @@ class IndexFile {
   /// Null if it does not exist.
   static std::unique_ptr<IndexFile> open(const std::string& path);
   /// The bytes of a file.
-  static std::string encode(std::uint64_t identity, const kafka::Split& covered, std::string_view body);
+  static std::string encode(std::uint64_t identity, const kafka::Split& covered, const RecordMark& last,
+                            std::string_view body);
   static std::string name_for(const kafka::Split& covered);
   /// The partition that a name of that kind tells of, or -1.
   static std::int32_t partition_of(std::string_view name);
@@ -36,6 +38,7 @@ class IndexFile {
 
   [[nodiscard]] std::uint64_t identity() const { return identity_; }
   [[nodiscard]] const kafka::Split& covered() const { return covered_; }
+  [[nodiscard]] const RecordMark& last_record() const { return last_record_; }
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   [[nodiscard]] std::size_t body_size() const { return body_size_; }
   /// Some of the body. It lives as long as this object.
@@ -49,6 +52,8 @@ class IndexFile {
   std::string_view bytes_;
   std::uint64_t identity_ = 0;
   kafka::Split covered_;
+  RecordMark last_record_;
+  std::size_t header_size_ = 0;
   std::uint64_t body_size_ = 0;
   std::vector<bool> is_checked_;
 };

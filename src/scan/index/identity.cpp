@@ -13,8 +13,8 @@ namespace {
 bool shapes_values(std::string_view key) {
   return starts_with_any(key, {"kafka.serde.", "dipper.format", "dipper.json.", "dipper.key.", "dipper.protobuf.",
                                "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
-         !starts_with_any(key, {"kafka.", "dipper.", "hive.kafka.", "hive.local.time.zone", "parquet.", "comment",
-                                "ssl.", "connect.hive.security.", "fs.", "dfs."});
+         !starts_with_any(key, {"kafka.", "dipper.", "hive.exec.", "mapreduce.", "hive.kafka.", "hive.local.time.zone",
+                                "parquet.", "comment", "ssl.", "connect.hive.security.", "fs.", "dfs."});
 }
 
 }  // namespace
@@ -41,7 +41,9 @@ std::uint64_t Index::identity(const Table& table, const kafka::Topic& topic, con
     // A file that was made by decoding the whole column lacks the records in which another of its fields is bad.
     if (is_decoded && !subject.path.empty()) add("leaves");
     // A format with schemas shows an instant in the session's zone, also in a column of text.
-    if (const Type& type = subject.type(table); has_schemas && is_decoded && (type.is_time() || type.is_text())) {
+    // Any format takes a time without a zone to be in that one.
+    const Type& type = subject.type(table);
+    if (type.kind == Kind::Instant || (has_schemas && is_decoded && (type.is_time() || type.is_text()))) {
       add(find_property(properties, "hive.local.time.zone").value_or(""));
     }
   }

@@ -35,7 +35,7 @@ struct IndexUse {
   /// Of the files that were usable.
   std::uint64_t bytes = 0;
   std::size_t files = 0;
-  /// Made for another identity.
+  /// Made for another identity, or from records that others have replaced.
   std::size_t stale_files = 0;
   /// Also those of a later release.
   std::size_t damaged_files = 0;

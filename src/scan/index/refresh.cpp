@@ -4,12 +4,15 @@
 #include <atomic>
 #include <future>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "kafka/reader.h"
+#include "scan/index/folder.h"
 #include "scan/index/index.h"
 #include "scan/index/segment.h"
 #include "scan/index/segment_writer.h"
+#include "scan/log_history.h"
 #include "scan/pruning.h"
 #include "storage/storage.h"
 
@@ -52,32 +55,28 @@ class Refresh {
   /// Removes the others, and returns what these cover.
   std::vector<kafka::Split> keep_useful_files(bool verifies) {
     std::vector<kafka::Split> covered;
-    for (const storage::Entry& entry : storage_->list(index_.folder)) {
+    std::set<std::string> kept;
+    for (const std::unique_ptr<IndexFile>& file :
+         IndexFolder(index_, table_, snapshot_, snapshot_.logs, context_).usable) {
       context_.cancellation().check();
-      const std::unique_ptr<IndexFile> file = open_if_useful(entry.name, verifies);
-      if (!file) {
-        storage_->remove(path_of(entry.name));
-        continue;
-      }
-      const auto& [partition, offsets] = covered.emplace_back(file->covered());
-      if (file->size() < kSmallFileBytes) small_files_[{partition, offsets.end}] = entry.name;
+      const auto [partition, offsets] = file->covered();
+      const bool is_expired = offsets.end <= snapshot_.logs.at(partition).offsets.begin;
+      if (is_expired || (verifies && !is_intact(*file))) continue;
+      covered.push_back(file->covered());
+      const std::string& name = *kept.insert(IndexFile::name_for(file->covered())).first;
+      if (file->size() < kSmallFileBytes) small_files_[{partition, offsets.end}] = name;
+    }
+    for (const storage::Entry& entry : storage_->list(index_.folder)) {
+      if (!kept.contains(entry.name)) storage_->remove(path_of(entry.name));
     }
     return covered;
   }
 
-  [[nodiscard]] std::unique_ptr<IndexFile> open_if_useful(const std::string& name, bool verifies) const try {
-    std::unique_ptr<IndexFile> file = IndexFile::open(path_of(name));
-    if (!file || file->identity() != identity_ || name != IndexFile::name_for(file->covered())) return nullptr;
-    const auto& [partition, offsets] = file->covered();
-    const auto log = std::ranges::find(snapshot_.logs, partition, &kafka::Split::partition);
-    // Retention has removed its records, or the log has been cut back behind them.
-    if (log == snapshot_.logs.end() || offsets.end <= log->offsets.begin || offsets.end > log->offsets.end) {
-      return nullptr;
-    }
-    if (verifies) file->body();
-    return file;
+  static bool is_intact(IndexFile& file) try {
+    file.body();
+    return true;
   } catch (const UnusableFile&) {
-    return nullptr;
+    return false;
   }
 
   void work() try {
@@ -104,9 +103,12 @@ class Refresh {
   void index_piece(kafka::Reader& reader, const kafka::Split& piece) {
     kafka::Split file{piece.partition, {piece.offsets.begin, piece.offsets.begin}};
     std::string body;
+    RecordMark last;
     if (const auto small = small_files_.find({piece.partition, piece.offsets.begin}); small != small_files_.end()) {
-      if (const std::unique_ptr<IndexFile> earlier = open_if_useful(small->second, /*verifies=*/true)) {
+      if (const std::unique_ptr<IndexFile> earlier = IndexFile::open(path_of(small->second));
+          earlier && is_intact(*earlier)) {
         file = earlier->covered();
+        last = earlier->last_record();
         body = earlier->body();
       }
     }
@@ -117,20 +119,23 @@ class Refresh {
       const std::size_t count =
           kafka::read_waiting(reader, std::span(records).first(segments.room()), context_.cancellation());
       context_.counters().records_read += count;
-      if (count > 0) segments.add(std::span(records).first(count));
+      if (count > 0) {
+        segments.add(std::span(records).first(count));
+        last = mark_of(records[count - 1]);
+      }
       if (count > 0 && !segments.is_full()) continue;
       file.offsets.end = count > 0 ? records[count - 1].offset + 1 : piece.offsets.end;
       segments.finish(file.offsets.end, body);
       if (body.size() < kLargeFileBytes && file.offsets.end < piece.offsets.end) continue;
-      publish(file, std::exchange(body, {}));
+      publish(file, last, std::exchange(body, {}));
       file.offsets.begin = file.offsets.end;
     }
   }
 
-  void publish(const kafka::Split& covered, const std::string& body) {
+  void publish(const kafka::Split& covered, const RecordMark& last, const std::string& body) {
     const std::string path = path_of(IndexFile::name_for(covered));
     const std::unique_ptr<storage::Writer> writer = storage_->create(path + ".new");
-    writer->append(IndexFile::encode(identity_, covered, body));
+    writer->append(IndexFile::encode(identity_, covered, last, body));
     writer->finish();
     storage_->move(path + ".new", path);
   }

@@ -47,7 +47,7 @@ pipes::Position moved(State& state, const Route& route, pipes::Position position
     std::int64_t& offset = position.offsets[partition];
     if (is_another || place.kind == PipePlace::Kind::Earliest) offset = log.begin;
     if (place.kind == PipePlace::Kind::Latest) offset = log.end;
-    if (place.kind == PipePlace::Kind::Time) offset = std::clamp(times.start_of(partition, time), log.begin, log.end);
+    if (place.kind == PipePlace::Kind::Time) offset = times.first_at(partition, time);
   }
   for (const auto& [partition, offset] : place.offsets) {
     const auto refuse = [&](const std::string& problem) {
@@ -63,6 +63,15 @@ pipes::Position moved(State& state, const Route& route, pipes::Position position
     }
     position.offsets[partition] = offset;
   }
+  // A move accepts whatever has become of the source and the targets.
+  pipes::Ranges passed;
+  for (const auto& [partition, log] : source.logs) {
+    passed.push_back({partition, {log.begin, std::min(position.offsets[partition], log.end)}});
+  }
+  position.marks.clear();
+  position.targets.clear();
+  pipes::mark(position, {state.scans->cluster(*route.source), source.info, &state.cancellation}, passed);
+  position.caught_up = scan::total_offsets(passed) == 0 ? 0 : state.dialect.now;
   return position;
 }
 

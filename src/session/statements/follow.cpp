@@ -70,6 +70,7 @@ class Follower final : public engine::RowStream {
   pipes::Ranges await_records() {
     for (const auto began = kafka::Clock::now();; look_again()) {
       state_.cancellation.check();
+      check_not_cut_back();
       if (pipes::Ranges ranges = pipes::unread(position_, topic_); !ranges.empty()) return ranges;
       std::this_thread::sleep_for(std::clamp<kafka::Clock::duration>((kafka::Clock::now() - began) / 16, 1ms, 100ms));
     }
@@ -99,7 +100,19 @@ class Follower final : public engine::RowStream {
     for (const kafka::Split& log : topic_.logs) partitions.push_back(log.partition);
     const kafka::FoundOffsets ends = cluster_->find_offsets(table_->topic(), partitions, kafka::Cluster::kEnd,
                                                             table_->client().isolation, state_.cancellation);
-    for (auto& [partition, offsets] : topic_.logs) offsets.end = ends.at(partition).offset.value_or(offsets.end);
+    for (auto& [partition, offsets] : topic_.logs) offsets.end = ends.at(partition).offset.value();
+  }
+
+  /// Records that took the place of those which were printed would be passed over.
+  void check_not_cut_back() const {
+    for (const auto& [partition, log] :
+         std::span(topic_.logs).first(std::min(topic_.logs.size(), position_.offsets.size()))) {
+      if (log.end >= position_.offsets[partition]) continue;
+      throw Error(
+          ErrorCode::OffsetsDeleted,
+          fmt::format("partition {} of topic '{}' was cut back to offset {}", partition, table_->topic(), log.end),
+          Hint{"run the query again"});
+    }
   }
 
   State& state_;

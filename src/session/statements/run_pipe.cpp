@@ -1,6 +1,8 @@
 // RUN PIPE.
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "common/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
@@ -16,13 +18,39 @@ using catalog::Pipe;
 void copy(State& state, const Pipe& pipe, const Route& route, ChangeCounts& counts) {
   const std::unique_ptr<PipeTarget> target = PipeTarget::open(state, pipe, route);
   const scan::Snapshot& source = state.scans->snapshot(*route.source);
+  const kafka::ReaderSource log{state.scans->cluster(*route.source), source.info, &state.cancellation};
+  const Properties targets = identify_targets(state, route, target->position());
   pipes::check_continuous(pipe, target->position(), source);
+  pipes::check_same_targets(pipe, target->position(), targets);
+  pipes::check_same_records(pipe, target->position(), log, source, source.logs);
+  if (pipes::unread(target->position(), source).empty()) {
+    edit_pipe(state, pipe, [&](Pipe& stored) {
+      stored.position.caught_up = state.dialect.now;
+      stored.position.targets = targets;
+    });
+    return;
+  }
+  // A first read from the start needs only the tombstones that are written after it begins.
+  const bool is_first = target->position().caught_up == 0;
+  const Properties settings =
+      is_first ? Properties() : log.cluster->topic_settings(route.source->topic(), state.cancellation);
   const std::int64_t step =
       route.is_per_run ? INT64_MAX : std::max<std::int64_t>(state.settings.number("dipper.pipe.step.offsets"), 1);
   for (pipes::Ranges rest; !(rest = pipes::unread(target->position(), source)).empty();) {
     state.release_tables();
     try {
-      counts += target->commit({route.source, source, pipes::first_step(rest, step)});
+      const pipes::Ranges ranges = pipes::first_step(rest, step);
+      pipes::Position next = pipes::after(target->position(), ranges);
+      next.targets = targets;
+      if (is_first || ranges == rest) next.caught_up = state.dialect.now;
+      // In this order, a log that changes at any moment fails either this check or the next.
+      pipes::mark(next, log, ranges);
+      pipes::check_same_records(pipe, target->position(), log, source, ranges);
+      if (!is_first) {
+        const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+        pipes::check_no_missed_deletes(pipe, target->position(), log, settings, ranges, now);
+      }
+      counts += target->commit({route.source, source, ranges}, std::move(next));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::OffsetsDeleted) throw;
       const auto now = scan::Snapshot::take(*state.scans->cluster(*route.source), route.source->topic(),

@@ -17,7 +17,7 @@ std::vector<Value> topic_row(kafka::Cluster& cluster, const std::string& topic, 
   for (const kafka::Split& log : logs) {
     all = {std::min(all.begin, log.offsets.begin), std::max(all.end, log.offsets.end)};
   }
-  const std::string policy = cluster.topic_setting(topic, "cleanup.policy", cancellation);
+  const std::string policy = find_property(cluster.topic_settings(topic, cancellation), "cleanup.policy").value_or("");
   return {Value::of_text(topic),
           Value::of_integer(std::ssize(logs)),
           Value::of_integer(all.begin),

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "hiveql/parser.h"
-#include "session/tables/route.h"
+#include "session/tables/pipe_target.h"
 
 namespace dipper::session {
 namespace {
@@ -38,8 +38,11 @@ engine::PipeRows rows_now(State& state, const catalog::Pipe& pipe) {
   }
   const scan::Snapshot& source = state.scans->snapshot(*route.source);
   pipes::check_nothing_lost(pipe, position, source);
-  rows.names = std::make_shared<Feed>(state, route.source_name,
-                                      scan::Plan{route.source, source, pipes::unread(position, source)});
+  pipes::check_same_targets(pipe, position, identify_targets(state, route, position));
+  const pipes::Ranges unread = pipes::unread(position, source);
+  pipes::check_same_records(pipe, position, {state.scans->cluster(*route.source), source.info, &state.cancellation},
+                            source, unread);
+  rows.names = std::make_shared<Feed>(state, route.source_name, scan::Plan{route.source, source, unread});
   return rows;
 }
 

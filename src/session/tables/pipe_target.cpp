@@ -8,6 +8,7 @@
 #include "session/statements/rewrite.h"
 #include "session/statements/statements.h"
 #include "session/tables/fillings.h"
+#include "session/tables/folders.h"
 
 namespace dipper::session {
 namespace {
@@ -100,8 +101,8 @@ class FilesTarget final : public Target {
  public:
   using Target::Target;
 
-  ChangeCounts commit(const scan::Plan& part) override {
-    const ChangeCounts counts = write(part);
+  ChangeCounts commit(const scan::Plan& part, pipes::Position next) override {
+    const ChangeCounts counts = write(part, std::move(next));
     for (const auto& [table, partitions] : std::exchange(written_, {})) {
       state.release_tables();
       try {
@@ -117,7 +118,7 @@ class FilesTarget final : public Target {
   }
 
  private:
-  ChangeCounts write(const scan::Plan& part) {
+  ChangeCounts write(const scan::Plan& part, pipes::Position next) {
     Transaction transaction(state);
     Feed feed(state, route.source_name, part);
     std::vector<Table> appended;
@@ -138,7 +139,6 @@ class FilesTarget final : public Target {
     }
     if (!applier) transaction.lock(appended);
 
-    pipes::Position next = pipes::after(committed, part.ranges);
     next.rows += counts.changed();
     transaction.commit([&] {
       for (TableWriter& writer : writers) writer.record(writer.table().id);
@@ -170,8 +170,7 @@ class TopicTarget final : public Target {
     state.scans->keep_order();
   }
 
-  ChangeCounts commit(const scan::Plan& part) override {
-    pipes::Position next = pipes::after(committed, part.ranges);
+  ChangeCounts commit(const scan::Plan& part, pipes::Position next) override {
     ChangeCounts counts;
     try {
       producer_.begin();
@@ -235,6 +234,28 @@ class TopicTarget final : public Target {
 std::unique_ptr<PipeTarget> PipeTarget::open(State& state, const Pipe& pipe, const Route& route) {
   if (route.target_topic) return std::make_unique<TopicTarget>(state, pipe, route);
   return std::make_unique<FilesTarget>(state, pipe, route);
+}
+
+Properties identify_targets(State& state, const Route& route, const pipes::Position& position) {
+  if (route.target_topic) {
+    return {{fmt::format("topic '{}'", route.target_topic->topic()),
+             pipes::id_text(state.scans->snapshot(*route.target_topic).info.topic)}};
+  }
+  const auto* apply = std::get_if<hiveql::ApplyChanges>(&route.body.statement);
+  std::vector names{apply != nullptr ? apply->table : route.insert()->table};
+  if (apply != nullptr && apply->type == 4) names.push_back({apply->table.database, apply->table.name + "_history"});
+  Properties targets;
+  for (const hiveql::TableName& name : names) {
+    const std::optional<Table> table = state.find_table(name);
+    const std::string key = fmt::format("table `{}.{}`", state.key_of(name).first, name.name);
+    const std::string before = find_property(position.targets, key).value_or("");
+    // An external table that is declared again over its folder has the same rows.
+    const bool is_same = table && (before.starts_with(fmt::format("{} ", table->id)) ||
+                                   (table->external && before.ends_with(" " + table->location) &&
+                                    !is_vacant(state, table->location, table->location)));
+    targets[key] = is_same ? before : fmt::format("{} {}", table ? table->id : 0, table ? table->location : "");
+  }
+  return targets;
 }
 
 void prepare_bad_records(State& state, const Pipe& pipe, const Route& route) {

@@ -17,10 +17,13 @@ class PipeTarget {
 
   /// What has been committed.
   [[nodiscard]] virtual const pipes::Position& position() const = 0;
-  /// Writes what the body makes of a part of the source, and the position after it. For an INSERT, the rows count as
-  /// inserted. The statement must hold no snapshot of files.
-  virtual ChangeCounts commit(const scan::Plan& part) = 0;
+  /// Writes what the body makes of a part of the source, and the position after it, to which it adds the rows. For an
+  /// INSERT, the rows count as inserted. The statement must hold no snapshot of files.
+  virtual ChangeCounts commit(const scan::Plan& part, pipes::Position next) = 0;
 };
+
+/// The position's `targets`, as they are now.
+Properties identify_targets(State& state, const Route& route, const pipes::Position& position);
 
 /// Makes the table for bad records if it is missing, and checks that it can take them.
 void prepare_bad_records(State& state, const catalog::Pipe& pipe, const Route& route);

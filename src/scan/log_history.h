@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/record_mark.h"
+#include "kafka/reader.h"
+#include "scan/snapshot.h"
+
+/// Finds out whether a log still is the one that was read earlier. An unclean election, a restore or a recreated topic
+/// can put other records at its offsets. Calls throw as a Reader does.
+namespace dipper::scan {
+
+RecordMark mark_of(const kafka::Record& record);
+
+/// For each split, the mark of its last record.
+std::vector<RecordMark> last_marks(const kafka::ReaderSource& source, std::span<const kafka::Split> splits);
+
+/// That a partition was read up to an offset, before which the last record had this mark.
+struct Bookmark {
+  std::int32_t partition = 0;
+  std::int64_t end = 0;
+  RecordMark last;
+};
+
+/// The partitions whose logs no longer agree with their bookmarks. Retention and compaction may have removed a marked
+/// record. No bookmark may lie past the snapshot's end.
+std::vector<std::int32_t> diverged(const kafka::ReaderSource& source, const Snapshot& snapshot,
+                                   std::span<const Bookmark> bookmarks);
+
+/// The first of the splits in which compaction has removed a record. It fetches all of them up to that.
+std::optional<kafka::Split> first_compacted(kafka::ReaderSource source, std::span<const kafka::Split> splits);
+
+}  // namespace dipper::scan
