@@ -130,3 +130,17 @@ def test_unfit_row_names_its_column(dipper, table, row, message):
     colour = {"type": "enum", "name": "Colour", "symbols": ["RED"]}
     table("", [], literal(record("R", ("id", "int"), ("colour", colour), ("at", record("Point", ("x", "int"))))))
     assert message in dipper.error(f"INSERT INTO t (id, colour, at) SELECT {row}")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "advice"),
+    [(b"", b"\x04", "1 byte more"), (b"\xc3\x01" + bytes(8), b"", "bytes=10"), (b"\x03\x00" + bytes(16), b"", "Glue")],
+)
+def test_bytes_left_over_make_a_bad_record(dipper, table, before, after, advice):
+    properties = {"dipper.format": "avro", "avro.schema.literal": json.dumps(record("V", ("qty", "int")))}
+    table("", [before + b"\x50" + after], properties)
+    assert advice in dipper.error("SELECT qty FROM t")
+    skip = (
+        f"'avro.serde.type'='skip', 'avro.serde.skip.bytes'='{len(before)}'" if before else "'avro.serde.type'='none'"
+    )
+    assert dipper.value(f"ALTER TABLE t SET TBLPROPERTIES ({skip}); SELECT qty FROM t") == "40"

@@ -8,11 +8,14 @@ import signal
 import ssl
 import subprocess
 import threading
+from urllib.parse import unquote
 
 import pytest
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 
+from devtools.lake.proxy import HttpProxy, Reply
 from devtools.loopback import free_ports, wait_until
+from tests.harness import consume
 from tests.schemas import frame, record
 
 KEY = "dipper.schema.registry."
@@ -145,3 +148,35 @@ def test_wrong_url(kafka, dipper, url):
     message = dipper.error(kafka.table("t", "a INT", properties={f"{KEY}url": url}))
     assert "must be a URL without a user or password" in message
     assert "s3cret" not in message
+
+
+def confluents(answers):
+    """Stands for a registry with contexts and rules, which Apicurio's copy of the API lacks."""
+
+    def answer(request):
+        found = answers.get(unquote(request.url.split("/", 3)[3]))
+        return Reply(200, json.dumps(found).encode()) if found else Reply(404, b'{"error_code": 40403}')
+
+    return HttpProxy(answer)
+
+
+@pytest.mark.parametrize("scope", [":.staging:orders", ":.staging:"])
+def test_an_id_is_looked_up_in_the_subjects_context(dipper, table, scope):
+    def pair(first, second):
+        return {"id": 1, "schema": json.dumps(record("R", (first, "int"), (second, "int")))}
+
+    properties = {f"{KEY}url": "http://127.0.0.1:1", f"{KEY}subject": ":.staging:orders"}
+    table("a INT, b INT", [frame(1, bytes([100, 2]))], properties)
+    with confluents({"schemas/ids/1": pair("b", "a"), f"schemas/ids/1?subject={scope}": pair("a", "b")}) as proxy:
+        assert dipper.given(**proxy.environment).rows("SELECT a, b FROM t") == [["50", "1"]]
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_insert_refuses_a_schema_that_must_be_encrypted(kafka, dipper, table, own):
+    schema = json.dumps(record("R", ("card", "string")))
+    rules = {"domainRules": [{"name": "pii", "kind": "TRANSFORM", "type": "ENCRYPT", "mode": "WRITEREAD"}]}
+    properties = {f"{KEY}url": "http://127.0.0.1:1", f"{KEY}subject": "s", "dipper.format": "avro"}
+    with confluents({"subjects/s/versions/latest": {"id": 1, "schema": schema, "ruleSet": rules}}) as proxy:
+        topic = table("card STRING", [], properties | ({"avro.schema.literal": schema} if own else {}))
+        assert "ENCRYPT" in dipper.given(**proxy.environment).error("INSERT INTO t (card) VALUES ('4111')")
+    assert consume(kafka, topic) == []

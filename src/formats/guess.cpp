@@ -38,10 +38,10 @@ std::optional<Declaration> from_registry(const std::vector<std::string>& values,
   }
   std::optional<Declaration> found;
   for (const std::int32_t id : ids) {
-    const std::optional<SchemaSource> source = registry.find(id, cancellation);
-    if (!source) continue;
-    if (!found) found = declare(source->kind, {});
-    merge_fields(found->columns, registered_columns(*source, known.properties));
+    const std::optional<RegisteredSchema> schema = registry.find(id, known.subject, cancellation);
+    if (!schema) continue;
+    if (!found) found = declare(schema->source.kind, {});
+    merge_fields(found->columns, registered_columns(schema->source, known.properties));
   }
   return found;
 }

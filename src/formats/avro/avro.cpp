@@ -9,12 +9,11 @@ namespace dipper::formats::avro {
 namespace {
 
 ReadOptions read_options(const SchemaOptions& options) {
-  ReadOptions read{options.zone};
-  if (options.framed) return read;
+  ReadOptions read{.zone = options.zone, .is_framed = options.framed};
   // As in Hive, an unknown word means that nothing is skipped.
   const std::string type = lower(trim(find_property(options.properties, "avro.serde.type").value_or("")));
-  read.suspects_frames = type != "skip" && type != "none";
-  if (type != "skip") return read;
+  read.allows_more = type == "none";
+  if (options.framed || type != "skip") return read;
   if (!options.properties.contains("avro.serde.skip.bytes")) {
     throw Error(ErrorCode::InvalidArgument, "avro.serde.type=skip needs avro.serde.skip.bytes",
                 Hint{"set it to 5 for a schema registry's frame"});

@@ -14,8 +14,10 @@ struct ReadOptions {
   TimeZone zone;
   /// `avro.serde.skip.bytes`
   std::size_t skipped_bytes = 0;
-  /// Refuses a value that would be misread because a registry's frame stands before it.
-  bool suspects_frames = false;
+  /// Whether a registry has given the schema.
+  bool is_framed = false;
+  /// Whether bytes may follow the datum.
+  bool allows_more = false;
 };
 
 std::unique_ptr<Decoder> make_decoder(const Node& writer, const std::vector<Field>& columns, const Node* reader,

@@ -88,7 +88,7 @@ class Reader {
       case Form::Double:
         return store_real(column, row, in.little_endian<double>(), false);
       case Form::String:
-        return store_text(column, row, take_sized(in));
+        return store_text(column, row, take_sized(in), &zone_);
       case Form::Bytes:
       case Form::Fixed:
         return read_bytes(node, column, row);
@@ -203,6 +203,18 @@ class Reader {
   std::uint64_t items_left_ = 0;
 };
 
+/// What to do about a value that has other bytes around its datum.
+std::string_view advice_on_frame(std::string_view value) {
+  if (value.starts_with("\xC3\x01")) {
+    return "; it looks like Avro's single-object encoding, so set avro.serde.type=skip and avro.serde.skip.bytes=10";
+  }
+  if (value.starts_with(std::string_view("\x03\x00", 2))) {
+    return "; it looks framed by AWS Glue's registry, so set avro.serde.type=skip and avro.serde.skip.bytes=18";
+  }
+  if (value.starts_with("Obj\x01")) return "; it is an Avro container file, and a value must be one datum";
+  return "; check the schema and the format, or set avro.serde.type=none to ignore the rest";
+}
+
 class AvroDecoder final : public Decoder {
  public:
   AvroDecoder(const Node& writer, const std::vector<Field>& columns, const Node* reader, const ReadOptions& options)
@@ -242,19 +254,10 @@ class AvroDecoder final : public Decoder {
         judge(targets, absent.target, row, faults, [&] { reader_.read_absent(absent, *targets[absent.target], row); });
       }
     }
-    if (!rest.done() && options_.suspects_frames && looks_framed(value) && is_datum(value.substr(kFrameBytes))) {
-      throw BadValue("the value has more bytes than the schema needs");
-    }
-  }
-
-  bool is_datum(std::string_view bytes) {
-    try {
-      reader_.begin(bytes);
-      reader_.skip(root_);
-      return true;
-    } catch (const Malformed&) {
-      return false;
-    }
+    if (rest.done() || options_.allows_more) return;
+    throw BadValue(fmt::format("the value has {} more than its Avro schema needs{}",
+                               rest.rest().size() == 1 ? "1 byte" : fmt::format("{} bytes", rest.rest().size()),
+                               options_.is_framed || looks_framed(value) ? "" : advice_on_frame(value)));
   }
 
   const Node& root_;

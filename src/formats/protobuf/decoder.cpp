@@ -152,7 +152,7 @@ class FieldReader {
     switch (type_) {
       case FieldDescriptor::TYPE_STRING:
       case FieldDescriptor::TYPE_BYTES:
-        return store_text(column, row, found.bytes);
+        return store_text(column, row, found.bytes, zone_);
       case FieldDescriptor::TYPE_INT32:
       case FieldDescriptor::TYPE_SFIXED32:
         return store_integer(column, row, static_cast<std::int32_t>(bits));

@@ -28,28 +28,28 @@ constexpr int kMaxAnswerDepth = 50;
 /// A schema never changes under its id. The key has the login, so that nobody reads with another's rights.
 class SchemaCache {
  public:
-  using Key = std::tuple<std::vector<std::string>, net::HttpLogin, std::int32_t>;
+  using Key = std::tuple<std::vector<std::string>, net::HttpLogin, std::string, std::int32_t>;
 
-  std::optional<SchemaSource> find(const Key& key) {
+  std::optional<RegisteredSchema> find(const Key& key) {
     const std::scoped_lock lock(mutex_);
     const auto found = schemas_.find(key);
     return found == schemas_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  void add(Key key, const SchemaSource& source) {
+  void add(Key key, const RegisteredSchema& schema) {
     constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
     const std::scoped_lock lock(mutex_);
     if (bytes_ > kMaxBytes) {
       schemas_.clear();
       bytes_ = 0;
     }
-    for (const SchemaFile& file : source.files) bytes_ += file.text.size();
-    schemas_.emplace(std::move(key), source);
+    for (const SchemaFile& file : schema.source.files) bytes_ += file.text.size();
+    schemas_.emplace(std::move(key), schema);
   }
 
  private:
   std::mutex mutex_;
-  std::map<Key, SchemaSource> schemas_;
+  std::map<Key, RegisteredSchema> schemas_;
   std::size_t bytes_ = 0;
 };
 
@@ -67,6 +67,31 @@ std::string advice_for(long status) {
 }
 
 std::string subject_path(const std::string& subject) { return "/subjects/" + net::escape_segment(subject); }
+
+/// Such as `:.staging:`, which stands before a subject's name. Empty for the default context.
+std::string context_of(const std::string& subject) {
+  return subject.starts_with(":.") ? subject.substr(0, subject.find(':', 1) + 1) : "";
+}
+
+/// An answer names its subject with the context in which the registry found it.
+std::string subject_in(const Json& answer, const std::string& asked) {
+  const std::string named = text_member(answer, "subject");
+  return context_of(named).empty() ? asked : named;
+}
+
+std::string write_rule_in(const Json& answer) {
+  const Json* rule_set = find_member(answer, "ruleSet");
+  for (const char* phase : {"domainRules", "encodingRules"}) {
+    const Json* rules = rule_set != nullptr ? find_member(*rule_set, phase) : nullptr;
+    for (const Json& rule : rules != nullptr ? *rules : Json()) {
+      const Json* disabled = find_member(rule, "disabled");
+      const std::string type = text_member(rule, "type");
+      const bool changes = text_member(rule, "kind") == "TRANSFORM" || type.starts_with("ENCRYPT");
+      if (changes && text_member(rule, "mode") != "READ" && (disabled == nullptr || *disabled != true)) return type;
+    }
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -95,13 +120,13 @@ class Registry::Exchange {
   }
 
   /// Fetches all that the schema in an answer imports.
-  SchemaSource source_of(const Json& answer) {
+  RegisteredSchema schema_of(std::int32_t id, const std::string& subject, const Json& answer) {
     const std::string kind = text_member(answer, "schemaType");
     const auto* known = std::ranges::find(kKindNames, kind.empty() ? kKindNames[0] : kind);
     if (known == kKindNames.end()) throw refusal("has a schema of the unknown type " + excerpt(kind));
     SchemaSource source{static_cast<SchemaKind>(known - kKindNames.begin())};
-    add_file({}, answer, source.files);
-    return source;
+    add_file({}, context_of(subject_in(answer, subject)), answer, source.files);
+    return {id, std::move(source), write_rule_in(answer)};
   }
 
   [[nodiscard]] std::int32_t number(const Json& answer, std::string_view key) const {
@@ -127,7 +152,8 @@ class Registry::Exchange {
   }
 
  private:
-  void add_file(const std::string& name, const Json& answer, std::vector<SchemaFile>& files) {
+  void add_file(const std::string& name, const std::string& context, const Json& answer,
+                std::vector<SchemaFile>& files) {
     SchemaFile file{name, text_member(answer, "schema")};
     if (find_member(answer, "schema") == nullptr) throw refusal("gave an answer without 'schema'");
     const Json* references = find_member(answer, "references");
@@ -135,11 +161,12 @@ class Registry::Exchange {
       const std::string import = file.imports.emplace_back(text_member(reference, "name"));
       if (!imported_.insert(import).second) continue;
       if (imported_.size() > kMaxImports) throw refusal(fmt::format("has a schema with over {} imports", kMaxImports));
-      const std::string path =
-          fmt::format("{}/versions/{}", subject_path(text_member(reference, "subject")), number(reference, "version"));
+      std::string subject = text_member(reference, "subject");
+      if (context_of(subject).empty()) subject.insert(0, context);
+      const std::string path = fmt::format("{}/versions/{}", subject_path(subject), number(reference, "version"));
       const std::optional<Json> found = ask(path + "?deleted=true");
       if (!found) throw refusal(fmt::format("lacks {}, which a schema imports", path));
-      add_file(import, *found, files);
+      add_file(import, context_of(subject), *found, files);
     }
     files.push_back(std::move(file));
   }
@@ -200,14 +227,21 @@ Registry::Registry(const Properties& properties)
             text("ssl.certificate.location"), text("ssl.key.location"),  text("ssl.key.password")};
 }
 
-std::optional<SchemaSource> Registry::find(std::int32_t id, const Cancellation& cancellation) const {
-  if (auto known = cache().find({urls_, login_, id})) return known;
+std::optional<RegisteredSchema> Registry::find(std::int32_t id, const std::string& subject,
+                                               const Cancellation& cancellation) const {
+  if (auto known = cache().find({urls_, login_, subject, id})) return known;
   Exchange exchange(*this, cancellation);
-  const std::optional<Json> answer = exchange.ask(fmt::format("/schemas/ids/{}", id));
+  const auto ask_within = [&](const std::string& scope) {
+    return exchange.ask(
+        fmt::format("/schemas/ids/{}{}{}", id, scope.empty() ? "" : "?subject=", net::escape_segment(scope)));
+  };
+  std::optional<Json> answer = ask_within(subject);
+  // A topic's schemas may stand under other subjects, such as their records' names.
+  if (!answer) answer = ask_within(context_of(subject));
   if (!answer) return std::nullopt;
-  SchemaSource source = exchange.source_of(*answer);
-  cache().add({urls_, login_, id}, source);
-  return source;
+  RegisteredSchema schema = exchange.schema_of(id, subject, *answer);
+  cache().add({urls_, login_, subject, id}, schema);
+  return schema;
 }
 
 std::optional<RegisteredSchema> Registry::latest(const std::string& subject, const Cancellation& cancellation) const {
@@ -216,8 +250,10 @@ std::optional<RegisteredSchema> Registry::latest(const std::string& subject, con
   if (!answer) return std::nullopt;
   // Not every registry tells a schema's type in this answer, but all do when asked by id.
   const std::int32_t id = exchange.number(*answer, "id");
-  std::optional<SchemaSource> source = find(id, cancellation);
-  return RegisteredSchema{id, source ? std::move(*source) : exchange.source_of(*answer)};
+  std::optional<RegisteredSchema> schema = find(id, subject_in(*answer, subject), cancellation);
+  if (!schema) return exchange.schema_of(id, subject, *answer);
+  if (schema->write_rule.empty()) schema->write_rule = write_rule_in(*answer);
+  return schema;
 }
 
 std::int32_t Registry::id_of(const std::string& subject, const SchemaSource& source,
@@ -232,7 +268,8 @@ std::int32_t Registry::id_of(const std::string& subject, const SchemaSource& sou
     return request;
   };
   for (const SchemaFile& file : std::span(source.files).first(source.files.size() - 1)) {
-    versions[file.name] = exchange.number(exchange.publish(file.name, request_for(file), true), "version");
+    versions[file.name] =
+        exchange.number(exchange.publish(context_of(subject) + file.name, request_for(file), true), "version");
   }
   return exchange.number(exchange.publish(subject, request_for(source.files.back()), false), "id");
 }

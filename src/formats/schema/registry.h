@@ -16,6 +16,8 @@ namespace dipper::formats {
 struct RegisteredSchema {
   std::int32_t id = 0;
   SchemaSource source;
+  /// The type of a rule by which a writer must change values, such as ENCRYPT. Empty if it has none.
+  std::string write_rule;
 };
 
 /// A client of Confluent's schema registry API. A registry that is down is tried again until the timeout. Calls throw
@@ -25,8 +27,10 @@ class Registry {
   /// Reads `dipper.schema.registry.*`, and contacts nothing. Throws InvalidArgument.
   explicit Registry(const Properties& properties);
 
-  /// Empty only if the registry says that it has none. The process remembers what it finds.
-  [[nodiscard]] std::optional<SchemaSource> find(std::int32_t id, const Cancellation& cancellation) const;
+  /// Each context of a registry counts its own ids, so the subject says which is meant. Empty only if the registry says
+  /// that it has none. The process remembers what it finds.
+  [[nodiscard]] std::optional<RegisteredSchema> find(std::int32_t id, const std::string& subject,
+                                                     const Cancellation& cancellation) const;
   /// Empty if there is no such subject.
   [[nodiscard]] std::optional<RegisteredSchema> latest(const std::string& subject,
                                                        const Cancellation& cancellation) const;

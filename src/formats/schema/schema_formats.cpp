@@ -100,7 +100,7 @@ class Subject {
     if (!asked_for_latest_) {
       if (const auto latest = registry_.latest(name_, cancellation)) {
         latest_ = parse_registered(*latest);
-        latest_id_ = latest->id;
+        registered_ = latest;
       }
       asked_for_latest_ = true;
     }
@@ -116,8 +116,8 @@ class Subject {
         throw Error(ErrorCode::LimitExceeded, fmt::format("the records name more than {} schemas", kMaxIds),
                     Hint{"check that they are framed by this schema registry"});
       }
-      const auto source = id > 0 ? registry_.find(id, cancellation) : std::nullopt;
-      writers_.emplace(id, source ? parse_registered({id, *source}) : nullptr);
+      const auto found = id > 0 ? registry_.find(id, name_, cancellation) : std::nullopt;
+      writers_.emplace(id, found ? parse_registered(*found) : nullptr);
     }
     return writers_.at(id).get();
   }
@@ -130,11 +130,22 @@ class Subject {
       schema = derived_.get();
     }
     std::vector<Variant> variants = schema->variants(columns);
-    const std::int32_t id = latest_ ? latest_id_ : registry_.id_of(name_, schema->source(), cancellation);
+    // A new version must not be a way round the rules of the one before.
+    refuse_rules(own_ ? registry_.latest(name_, cancellation) : registered_);
+    const std::int32_t id = registered_ ? registered_->id : registry_.id_of(name_, schema->source(), cancellation);
+    if (!registered_) refuse_rules(registry_.find(id, name_, cancellation));
     return make_variant_encoder(big_endian(id, kFrameBytes), std::move(variants));
   }
 
  private:
+  void refuse_rules(const std::optional<RegisteredSchema>& schema) const {
+    if (!schema || schema->write_rule.empty()) return;
+    throw Error(ErrorCode::Unsupported,
+                fmt::format("the schema of the subject {} has a rule of the type {}, which Dipper cannot apply",
+                            excerpt(name_), excerpt(schema->write_rule)),
+                Hint{"write with a serializer that runs the registry's rules"});
+  }
+
   [[nodiscard]] std::unique_ptr<Schema> parse_registered(const RegisteredSchema& schema) const {
     try {
       return parse(schema.source, options_);
@@ -152,7 +163,7 @@ class Subject {
   std::mutex mutex_;
   bool asked_for_latest_ = false;
   std::unique_ptr<Schema> latest_;
-  std::int32_t latest_id_ = 0;
+  std::optional<RegisteredSchema> registered_;
   std::unique_ptr<Schema> derived_;
   std::map<std::int32_t, std::unique_ptr<Schema>> writers_;
 };
