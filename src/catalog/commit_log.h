@@ -44,6 +44,8 @@ struct Commit {
   bool awaits = false;
   /// In seconds since 1970: till when a request of its undone writer may still arrive at a store.
   std::int64_t until = 0;
+  /// Whether its writer marks each root before it adds a file there. An entry of catalog format 5 does not.
+  bool is_marked = false;
 };
 
 struct CommitLog {

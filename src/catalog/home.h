@@ -40,6 +40,8 @@ class Home : public Catalog {
   virtual std::vector<Errand> errands() = 0;
   virtual void put_errand(const Errand& errand) = 0;
   virtual void remove_errand(std::int64_t version) = 0;
+  /// Writes the catalog, as it is at one moment, to a new file.
+  virtual void copy_to(const std::filesystem::path& file) = 0;
 };
 
 /// Opens the catalog in a SQLite file below the home folder, making it if need be. Throws Storage, also if a later

@@ -8,6 +8,10 @@
 #include "catalog/home.h"
 #include "catalog/sqlite.h"
 
+namespace dipper {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordMark, offset, leader_epoch, digest)
+}  // namespace dipper
+
 namespace dipper::catalog {
 
 // These names are the stored format.
@@ -25,7 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Table, id, database, name, kind,
                                                 unwritable, input_format, output_format)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RemovedFile, path, size, modified)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines, has_workshop)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes, user, awaits, until)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes, user, awaits, until,
+                                                is_marked)
 NLOHMANN_JSON_SERIALIZE_ENUM(Errand::Change::Action, {{Errand::Change::Action::Keep, "keep"},
                                                       {Errand::Change::Action::Create, "create"},
                                                       {Errand::Change::Action::Alter, "alter"},
@@ -33,7 +38,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Errand::Change::Action, {{Errand::Change::Action::K
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Partition, name, location, statistics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Errand::Change, action, before, after, put, removed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Errand, version, changes, dropped_databases, commits, is_revocable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends,
+                                                marks, caught_up, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
                                                 settings, properties, position, version, last_run, last_rows,
                                                 last_error, owner)
@@ -45,7 +51,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expressi
 
 namespace {
 
-constexpr int kFormatVersion = 5;
+constexpr int kFormatVersion = 6;
 
 /// Each statement, after the format that brought it.
 constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
@@ -88,6 +94,9 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
      "CREATE TRIGGER role_gone AFTER DELETE ON roles BEGIN DELETE FROM grants WHERE object = 'role ' || old.name OR "
      "principal = 'ROLE ' || old.name; END"},
     {5, "CREATE TABLE errands (version INTEGER PRIMARY KEY, definition TEXT NOT NULL)"},
+    {6,
+     "UPDATE pipes SET definition = json_set(definition, '$.position.caught_up', coalesce(definition ->> 'last_run', "
+     "0))"},
 });
 
 /// Calls `edit` on each path in a definition.
@@ -219,6 +228,8 @@ class SqliteCatalog final : public Home {
   void remove_errand(std::int64_t version) override {
     run("DELETE FROM errands WHERE version = ?", {std::to_string(version)});
   }
+
+  void copy_to(const std::filesystem::path& file) override { run("VACUUM INTO ?", {file.native()}); }
 
   std::vector<Pipe> pipes() override { return load<Pipe>("SELECT definition FROM pipes ORDER BY name", {}); }
 

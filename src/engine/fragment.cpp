@@ -26,7 +26,7 @@ void from_json(const nlohmann::json& json, DataFile& data) {
 namespace dipper::engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dealing, exchange, buckets, keys, shares_witnesses, is_digested)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, keeps_every_column, stores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, is_exact, stores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions, stores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment, plan, threads, memory_bytes, libraries, scan, keeps_order, dealing, output,
                                    columns)

@@ -33,7 +33,7 @@ struct Fragment {
     /// Among the job's tables of files.
     std::size_t index = 0;
     lake::Definition table;
-    bool keeps_every_column = false;
+    bool is_exact = false;
     /// How the files' stores are reached.
     Properties stores;
   };

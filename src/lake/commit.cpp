@@ -10,6 +10,7 @@
 #include "common/random_id.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "lake/partition_name.h"
 #include "storage/path.h"
 
 namespace dipper::lake {
@@ -33,7 +34,8 @@ std::string staged_path(const std::string& root, const std::string& commit_id, s
 
 }  // namespace
 
-Commit::Commit(Lake& lake) : lake_(lake), locks_(lake.locks()), record_{.id = new_id(), .user = lake.user()} {
+Commit::Commit(Lake& lake)
+    : lake_(lake), locks_(lake.locks()), record_{.id = new_id(), .user = lake.user(), .is_marked = true} {
   while (!try_lock_name(locks_, record_.id)) record_.id = new_id();
 }
 
@@ -57,6 +59,11 @@ void Commit::note_missing(Change& change, std::string folder) {
     change.made.push_back(relative(folder, change.root));
     folder = storage::parent(folder);
   }
+}
+
+void Commit::mark(const Change& change) {
+  if (change.added.empty() || !marked_roots_.insert(change.root).second) return;
+  lake_.storage().make_folder(pending_mark(change.root, record_.id));
 }
 
 std::string Commit::make_workshop(const std::string& table) {
@@ -85,7 +92,9 @@ std::string Commit::stage(const std::string& table, const std::string& folder, s
   const std::scoped_lock lock(mutex_);
   std::string path = add(change_for(table, folder), folder, name);
   // There a file is made under its final name, so readers must first know to pass over it.
-  if (!storage::can_move(path)) lake_.log().put_commit(record_);
+  if (storage::can_move(path)) return path;
+  lake_.log().put_commit(record_);
+  mark(change_for(table, folder));
   return path;
 }
 
@@ -125,6 +134,18 @@ void Commit::vacate(const std::string& table, const std::string& folder, const L
   }
 }
 
+std::set<std::string> Commit::changed_folders() const {
+  std::set<std::string> folders;
+  const auto note = [&](const std::string& path) {
+    if (!is_hidden(storage::base_name(path))) folders.insert(storage::parent(path));
+  };
+  std::ranges::for_each(removed_, note);
+  for (const Change& change : record_.changes) {
+    for (const std::string& added : change.added) note(child(change.root, added));
+  }
+  return folders;
+}
+
 void Commit::check_removed(const Change& change) {
   in_parallel(change.removed.size(), storage::lanes_to(change.root), [&](std::size_t index) {
     const catalog::RemovedFile& removed = change.removed[index];
@@ -143,6 +164,7 @@ void Commit::publish() {
   }
   if (record_.changes.empty()) return;
   lake_.log().put_commit(record_);
+  for (const Change& change : record_.changes) mark(change);
   in_parallel(copies_.size(), copies_.empty() ? 1 : storage::lanes_to(copies_[0].second), [&](std::size_t index) {
     lake_.storage().copy(copies_[index].first, copies_[index].second, /*may_share=*/false);
   });

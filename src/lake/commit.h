@@ -46,6 +46,10 @@ class Commit {
   void vacate(const std::string& table, const std::string& folder, const Listing& listing);
   void redefine(const std::string& table) { change_at(table).redefines = true; }
 
+  [[nodiscard]] bool removes(const File& file) const { return removed_.contains(file.path); }
+  /// Those that gain or lose a file that is not hidden.
+  [[nodiscard]] std::set<std::string> changed_folders() const;
+
   /// Logs the intent, and moves the staged files into their folders. The tables must be locked. Throws Conflict if
   /// another program has changed a file that is to be removed.
   void publish();
@@ -59,6 +63,7 @@ class Commit {
   catalog::Change& change_at(const std::string& root);
   /// The log names a root before anything is made in it, so that a killed writer's files are found.
   void log_root(catalog::Change& change);
+  void mark(const catalog::Change& change);
   /// Returns where the file is to be made.
   std::string add(catalog::Change& change, const std::string& folder, std::string_view name);
   /// Notes those of a folder and the ones around it that the commit will make. It looks at each only once.
@@ -73,6 +78,7 @@ class Commit {
   /// Each root's place in the record.
   std::map<std::string, std::size_t> roots_;
   std::set<std::string> logged_roots_;
+  std::set<std::string> marked_roots_;
   std::set<std::string> removed_;
   /// The folders that must exist, by their roots.
   std::map<std::string, std::set<std::string>> folders_;

@@ -18,8 +18,7 @@ void look_into(const Discovery::Found& above, const std::vector<storage::Entry>&
                Discovery& result) {
   for (const storage::Entry& entry : entries) {
     const std::size_t equals = entry.name.find('=');
-    const bool names_key = equals != std::string::npos && equals + 1 < entry.name.size() &&
-                           lower(unescape(entry.name.substr(0, equals))) == key;
+    const bool names_key = equals != std::string::npos && lower(unescape(entry.name.substr(0, equals))) == key;
     Discovery::Found found{above.values, storage::child(above.folder, entry.name)};
     if (entry.is_folder && names_key) {
       found.values.push_back(unescape(entry.name.substr(equals + 1)));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <ctime>
 #include <set>
 
@@ -34,6 +35,34 @@ void remove_work_folder(storage::Storage& storage, const Change& change, const s
   if (!storage::can_move(change.root) && !change.has_workshop) return;
   storage.remove(work_folder(change.root, commit_id));
   storage.remove_if_empty(child(change.root, kWorkFolder));
+}
+
+void remove_mark(storage::Storage& storage, const Change& change, const catalog::Commit& commit) {
+  if (change.added.empty()) return;
+  storage.remove_if_empty(pending_mark(change.root, commit.id));
+  storage.remove_if_empty(child(change.root, kWorkFolder));
+}
+
+/// Whether the folders show that a commit went on after the log last spoke of it, which means that the catalog was
+/// restored from a copy. Undoing it would then delete the tables' only rows.
+bool has_outrun_log(storage::Storage& storage, const catalog::Commit& commit) {
+  std::size_t added = 0;
+  std::atomic<std::size_t> published = 0;
+  std::atomic<bool> has_retired = false;
+  bool is_marked = false;
+  for (const Change& change : commit.changes) {
+    const std::size_t lanes = storage::lanes_to(change.root);
+    added += change.added.size();
+    in_parallel(change.added.size(), lanes, [&](std::size_t index) {
+      if (storage.find(child(change.root, change.added[index]))) ++published;
+    });
+    in_parallel(change.removed.size(), lanes, [&](std::size_t index) {
+      if (!storage.find(child(change.root, change.removed[index].path))) has_retired = true;
+    });
+    const std::string mark = (commit.is_marked ? pending_mark : work_folder)(change.root, commit.id);
+    is_marked = is_marked || (!commit.is_marked && !storage::can_move(change.root)) || storage.find(mark);
+  }
+  return published > 0 && (!is_marked || (published == added && has_retired));
 }
 
 void remove_added(storage::Storage& storage, const Change& change) {
@@ -76,7 +105,16 @@ void Lake::tidy(const NoticeSink& notice) {
   // A writer may have gone on between the first reading and its lock's end.
   for (catalog::Commit& commit : log_.commit_log().commits) {
     try {
-      if (taken.contains(commit.id)) settle(std::move(commit));
+      if (!taken.contains(commit.id)) continue;
+      if (commit.state == State::Pending && has_outrun_log(*open_(commit.user, storage::Patience::Short), commit)) {
+        notice(
+            fmt::format("a write to {} ended after this catalog was copied, so its files stay; check that table's "
+                        "partitions, and the position of any pipe into it",
+                        commit.changes.at(0).root));
+        log_.remove_commit(commit.id);
+        continue;
+      }
+      settle(std::move(commit));
     } catch (const Error& error) {
       notice(fmt::format("the files of an earlier write are not cleared away yet: {}", error.what()));
     }
@@ -88,7 +126,13 @@ void Lake::settle(catalog::Commit commit) {
   const std::unique_ptr<storage::Storage> storage = open_(commit.user, storage::Patience::Short);
   if (commit.state == State::Pending) undo(*storage, commit);
   if (commit.state == State::Committed && !commit.retired) retire(*storage, commit);
-  if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version)) forget(*storage, commit);
+  if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version))
+    return forget(*storage, commit);
+  for (const Change& change : commit.changes) {
+    // Where files cannot move, the replaced ones are still there, and only undoing would put the folder right.
+    const bool is_over = commit.state == State::Aborted || storage::can_move(change.root) || change.removed.empty();
+    if (is_over) remove_mark(*storage, change, commit);
+  }
 }
 
 void Lake::undo(storage::Storage& storage, catalog::Commit& commit) {
@@ -100,6 +144,7 @@ void Lake::undo(storage::Storage& storage, catalog::Commit& commit) {
     std::set<std::string> folders;
     for (const std::string& added : change.added) folders.insert(storage::parent(child(change.root, added)));
     for (const std::string& folder : folders) storage.sync(folder);
+    remove_mark(storage, change, commit);
     remove_empty(storage, change.root, change.made);
     if (!storage::can_move(change.root)) commit.until = std::time(nullptr) + kSignatureSeconds;
   }
@@ -125,7 +170,9 @@ void Lake::forget(storage::Storage& storage, const catalog::Commit& commit) {
     remove_work_folder(storage, change, commit.id);
     if (!storage::can_move(change.root)) {
       is_committed ? take_away_removed(storage, change, commit.id) : remove_added(storage, change);
-    } else if (is_committed && std::ranges::count(change.vacated, "") > 0) {
+    }
+    remove_mark(storage, change, commit);
+    if (is_committed && storage::can_move(change.root) && std::ranges::count(change.vacated, "") > 0) {
       storage.remove_if_empty(change.root);
     }
   }
@@ -140,6 +187,10 @@ bool is_name_locked(const ByteLocks& locks, std::string_view name) {
 
 std::string work_folder(const std::string& root, const std::string& commit_id) {
   return child(child(root, kWorkFolder), commit_id);
+}
+
+std::string pending_mark(const std::string& root, const std::string& commit_id) {
+  return work_folder(root, commit_id) + ".pending";
 }
 
 std::string retired_path(const std::string& root, const std::string& commit_id, std::size_t index) {

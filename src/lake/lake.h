@@ -64,6 +64,9 @@ inline constexpr std::int64_t kVersionBytes = std::int64_t{1} << 60;
 [[nodiscard]] bool is_name_locked(const ByteLocks& locks, std::string_view name);
 
 std::string work_folder(const std::string& root, const std::string& commit_id);
+/// An empty folder that proves a commit unfinished. It is there from before the commit's first file gets its final
+/// name, until the commit is undone or no longer can be.
+std::string pending_mark(const std::string& root, const std::string& commit_id);
 inline constexpr std::string_view kRetiredPrefix = "removed-";
 /// Where the removed file of that index waits for its last reader.
 std::string retired_path(const std::string& root, const std::string& commit_id, std::size_t index);

@@ -12,7 +12,9 @@ namespace {
 constexpr std::int64_t kMaxSkippedLines = 100'000;
 
 std::unique_ptr<formats::Format> text_format(std::string_view serde, const formats::Declaration& declaration) {
-  if (const auto end = find_property(declaration.properties, "line.delim"); end && end != "\n" && end != "10") {
+  for (const char* key : {"line.delim", "textinputformat.record.delimiter"}) {
+    const auto end = find_property(declaration.properties, key);
+    if (!end || end == "\n" || end == "\\n" || end == "10") continue;
     throw Error(ErrorCode::Unsupported, fmt::format("lines cannot be terminated by {}", excerpt(*end)),
                 Hint{"leave that clause out: LF, CRLF and CR all end a line"});
   }
@@ -41,7 +43,8 @@ Layout::Layout(Definition of)
       footer_lines(integer_property(definition.properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
       bad_records(static_cast<BadRecords>(
           choice_property(definition.properties, "dipper.bad.records", {"fail", "null", "skip"}))),
-      by_position(boolean_property(definition.properties, "parquet.column.index.access", false)) {
+      by_position(boolean_property(definition.properties, "parquet.column.index.access", false)),
+      zone(formats::TimeZone::named(find_property(definition.properties, "hive.local.time.zone").value_or("UTC"))) {
   const std::initializer_list<std::string_view> codecs{"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"};
   compression = std::data(codecs)[choice_property(definition.properties, "parquet.compression", codecs)];
   if (text) columns = text->columns();

@@ -9,6 +9,7 @@
 #include "common/properties.h"
 #include "common/type.h"
 #include "formats/format.h"
+#include "formats/text/time_zone.h"
 
 namespace dipper::lake {
 
@@ -55,6 +56,8 @@ struct Layout {
   // Parquet's.
   std::string compression;
   bool by_position;
+  /// The session's, on whose clock instants show.
+  formats::TimeZone zone;
 };
 
 }  // namespace dipper::lake

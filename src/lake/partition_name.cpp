@@ -18,17 +18,20 @@ std::string escape(std::string_view text) {
 }
 
 std::string unescape(std::string_view name) {
-  std::string text;
+  std::string bytes;
+  std::string characters;
   for (std::size_t at = 0; at < name.size(); ++at) {
     const bool is_escape = name[at] == '%' && at + 2 < name.size();
     if (const auto code = is_escape ? parse_number<std::uint8_t>(name.substr(at + 1, 2), 16) : std::nullopt) {
-      utf8::append(text, *code);
+      bytes += static_cast<char>(*code);
+      utf8::append(characters, *code);
       at += 2;
     } else {
-      text += name[at];
+      bytes += name[at];
+      characters += name[at];
     }
   }
-  return utf8::is_ascii(text) ? text : utf8::repair(text);
+  return utf8::is_ascii(bytes) || utf8::repair(bytes) == bytes ? bytes : utf8::repair(characters);
 }
 
 std::string partition_name(std::span<const Field> keys, std::span<const std::string> values) {

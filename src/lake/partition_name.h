@@ -15,14 +15,18 @@ inline constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION_
 
 /// Any text as part of one folder's name.
 std::string escape(std::string_view text);
-/// Each `%XX` is one character, not one byte. The result is well-formed text.
+/// Each `%XX` is a byte of UTF-8, as pyarrow and Trino write it. If that is malformed, it is a character, as in Hive.
+/// The result is well-formed text.
 std::string unescape(std::string_view name);
 
 /// Such as `day=2031-04-09/city=A%2FB`, for as many of the keys as there are values.
 std::string partition_name(std::span<const Field> keys, std::span<const std::string> values);
 std::vector<std::string> partition_values(std::string_view name);
 
-/// Whether Hive passes over a file or folder of this name.
-inline bool is_hidden(std::string_view name) { return name.starts_with('_') || name.starts_with('.'); }
+/// Whether a file or folder of this name holds no rows: it is hidden, is still being copied by `hdfs dfs -put`, or
+/// marks a folder in S3.
+inline bool is_hidden(std::string_view name) {
+  return name.starts_with('_') || name.starts_with('.') || name.ends_with("._COPYING_") || name.ends_with("_$folder$");
+}
 
 }  // namespace dipper::lake

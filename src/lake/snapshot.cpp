@@ -8,6 +8,7 @@
 #include "common/parallel.h"
 #include "common/text.h"
 #include "common/utf8.h"
+#include "lake/foreign_folder.h"
 #include "lake/partition_name.h"
 #include "storage/path.h"
 
@@ -20,6 +21,7 @@ using State = catalog::Commit::State;
 
 void walk(storage::Storage& storage, const std::string& folder, Snapshot::Reach reach, Listing& listing) {
   for (const storage::Entry& entry : storage.list(folder)) {
+    if (reach == Snapshot::Reach::Data) refuse_foreign_log(folder, entry.name);
     const bool is_data = !is_hidden(entry.name) && !(entry.is_folder && entry.is_link);
     if (entry.name == kWorkFolder || (reach == Snapshot::Reach::Data && !is_data)) continue;
     if (entry.is_folder && !entry.is_link) {
@@ -76,10 +78,13 @@ class Corrections {
 
 }  // namespace
 
-Snapshot::Snapshot(Lake& lake) : lake_(lake), lease_(lake.locks()) {
+Snapshot::Snapshot(Lake& lake) : Snapshot(lake, [&] { return lake.log().commit_log(); }) {}
+
+Snapshot::Snapshot(Lake& lake, const std::function<catalog::CommitLog()>& read_log)
+    : lake_(lake), lease_(lake.locks()) {
   // Until the version is known, the lease must cover them all.
   lease_.share(0, kVersionBytes);
-  first_log_ = lake.log().commit_log();
+  first_log_ = read_log();
   lease_.unlock(0, first_log_.version);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -36,6 +37,8 @@ class Snapshot {
   };
 
   explicit Snapshot(Lake& lake);
+  /// Of the moment at which `read_log` reads the lake's log.
+  Snapshot(Lake& lake, const std::function<catalog::CommitLog()>& read_log);
 
   [[nodiscard]] std::int64_t version() const { return first_log_.version; }
   [[nodiscard]] storage::Storage& storage() const { return lake_.storage(); }

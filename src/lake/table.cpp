@@ -21,12 +21,12 @@ Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::s
       is_private_(is_private) {}
 
 std::shared_ptr<const Table> Table::far_from_home(Definition definition, const std::vector<DataFile>& files,
-                                                  bool keeps_every_column, storage::Storage& storage,
+                                                  bool is_exact, storage::Storage& storage,
                                                   std::shared_ptr<Counters> counters, NoticeSink notice) {
   Table whole(std::make_shared<Layout>(std::move(definition)), nullptr, nullptr, std::move(counters), std::move(notice),
               /*is_private=*/false);
   whole.storage_ = &storage;
-  return whole.only(files, keeps_every_column);
+  return whole.only(files, is_exact);
 }
 
 std::unique_ptr<storage::Reader> Table::open(const DataFile& file) const {
@@ -90,7 +90,7 @@ std::vector<DataFile> Table::files_with(std::vector<std::int64_t> ids) const {
   return found;
 }
 
-std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, bool keeps_every_column) const {
+std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, bool is_exact) const {
   std::map<std::string, std::vector<DataFile>> listed;
   for (const DataFile& file : files) listed[file.partition->name].push_back(file);
   std::vector<Partition> partitions;
@@ -100,7 +100,7 @@ std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, boo
       notice_, is_private_);
   table->storage_ = storage_;
   table->listed_ = std::move(listed);
-  table->keeps_every_column_ = keeps_every_column;
+  table->is_exact_ = is_exact;
   return table;
 }
 

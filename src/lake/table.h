@@ -48,7 +48,7 @@ class Table {
         std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private);
   /// Some files of a snapshot that another process holds. The storage must outlive it.
   static std::shared_ptr<const Table> far_from_home(Definition definition, const std::vector<DataFile>& files,
-                                                    bool keeps_every_column, storage::Storage& storage,
+                                                    bool is_exact, storage::Storage& storage,
                                                     std::shared_ptr<Counters> counters, NoticeSink notice);
 
   /// Whether only this machine can read its files.
@@ -69,10 +69,10 @@ class Table {
   /// Gives a notice about what a file holds, unless one was given: a table's files tend to be alike.
   void remark_on(const DataFile& file, std::string_view remark) const;
 
-  /// The same table with no other files, for a statement that replaces them. With `keeps_every_column`, reading a file
-  /// fails if it has a column that the table does not.
-  [[nodiscard]] std::shared_ptr<const Table> only(const std::vector<DataFile>& files, bool keeps_every_column) const;
-  [[nodiscard]] bool keeps_every_column() const { return keeps_every_column_; }
+  /// The same table with no other files, for a statement that replaces them. With `is_exact`, reading a file
+  /// fails if the table's columns would not hold all that it does.
+  [[nodiscard]] std::shared_ptr<const Table> only(const std::vector<DataFile>& files, bool is_exact) const;
+  [[nodiscard]] bool is_exact() const { return is_exact_; }
 
  private:
   void remark_on(const Partition& partition, const Listing& listing) const;
@@ -85,7 +85,7 @@ class Table {
   std::shared_ptr<Counters> counters_;
   NoticeSink notice_;
   bool is_private_;
-  bool keeps_every_column_ = false;
+  bool is_exact_ = false;
 
   mutable std::atomic_flag remarked_;
   mutable std::mutex mutex_;

@@ -1,14 +1,69 @@
 #include "lake/text_writer.h"
 
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include "common/text.h"
 #include "lake/partition_name.h"
 
 namespace dipper::lake {
+namespace {
+
+class DeflatingWriter final : public storage::Writer {
+ public:
+  DeflatingWriter(std::unique_ptr<storage::Writer> file, bool as_gzip) : file_(std::move(file)), block_(256 << 10, 0) {
+    constexpr int kMemoryLevel = 8;
+    if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + (as_gzip ? 16 : 0), kMemoryLevel,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  DeflatingWriter(const DeflatingWriter&) = delete;
+  DeflatingWriter& operator=(const DeflatingWriter&) = delete;
+  ~DeflatingWriter() override { deflateEnd(&stream_); }
+
+  void append(std::string_view bytes) override { pass_on(bytes, Z_NO_FLUSH); }
+
+  void finish() override {
+    pass_on({}, Z_FINISH);
+    file_->finish();
+  }
+
+ private:
+  void pass_on(std::string_view bytes, int flush) {
+    stream_.next_in = const_cast<Bytef*>(unsigned_data(bytes));
+    stream_.avail_in = bytes.size();
+    do {
+      stream_.next_out = unsigned_data(block_);
+      stream_.avail_out = block_.size();
+      deflate(&stream_, flush);
+      file_->append(std::string_view(block_).substr(0, block_.size() - stream_.avail_out));
+    } while (stream_.avail_out == 0);
+  }
+
+  std::unique_ptr<storage::Writer> file_;
+  std::string block_;
+  z_stream stream_{};
+};
+
+}  // namespace
+
+std::string text_suffix(const Layout& layout) {
+  constexpr std::string_view kCodecKey = "mapreduce.output.fileoutputformat.compress.codec";
+  const Properties& properties = layout.definition.properties;
+  if (!boolean_property(properties, "hive.exec.compress.output", false)) return "";
+  const std::string codec(trim(find_property(properties, kCodecKey).value_or(".DefaultCodec")));
+  if (codec.ends_with(".GzipCodec")) return ".gz";
+  if (codec.ends_with(".DefaultCodec") || codec.ends_with(".DeflateCodec")) return ".deflate";
+  throw Error(ErrorCode::Unsupported, fmt::format("text cannot be written with the codec {}", excerpt(codec)),
+              Hint{fmt::format("SET {}=org.apache.hadoop.io.compress.GzipCodec", kCodecKey)});
+}
 
 TextWriter::TextWriter(const Layout& layout, std::unique_ptr<storage::Writer> file, const Cancellation& cancellation)
     : layout_(layout), file_(std::move(file)), encoder_(layout.text->encoder(cancellation)) {
+  if (const std::string suffix = text_suffix(layout); !suffix.empty()) {
+    file_ = std::make_unique<DeflatingWriter>(std::move(file_), suffix == ".gz");
+  }
   write_skipped_lines(layout.header_lines);
 }
 

@@ -9,6 +9,9 @@
 
 namespace dipper::lake {
 
+/// The end of a text file's name, which says how it is compressed. Throws Unsupported for another codec than zlib's.
+std::string text_suffix(const Layout& layout);
+
 /// Writes one text file that reads back as the same rows. The layout and the cancellation must outlive it.
 /// Calls throw Error. Not thread-safe.
 class TextWriter {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace dipper::net {
 
@@ -15,6 +16,8 @@ struct Address {
   static std::optional<Address> parse(std::string_view text, std::uint16_t default_port);
 
   [[nodiscard]] std::string to_string() const;
+  /// With the host in lower case, and then with each of its numeric addresses, if the resolver knows any.
+  [[nodiscard]] std::vector<Address> resolved() const;
   bool operator==(const Address&) const = default;
 };
 

@@ -97,7 +97,12 @@ enum class Patience : bool { Short, Full };
 std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& cancellation,
                                       Patience patience = Patience::Full);
 
+/// Whether two stores, such as `hdfs://lake` and `webhdfs://host:9870`, are one. It may look up host names.
+bool is_same_store(const std::string& left, const std::string& right, const Properties& settings);
+
 /// Copies through this process.
 void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to);
+/// Finishes the writer too.
+void copy_bytes(const Reader& from, Writer& to);
 
 }  // namespace dipper::storage

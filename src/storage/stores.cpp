@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "common/utf8.h"
 #include "storage/hdfs/hdfs.h"
+#include "storage/hdfs/name_nodes.h"
 #include "storage/path.h"
 #include "storage/s3/s3.h"
 #include "storage/storage.h"
@@ -69,19 +70,27 @@ std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& c
   return std::make_unique<Stores>(std::move(settings), cancellation, patience);
 }
 
+bool is_same_store(const std::string& left, const std::string& right, const Properties& settings) {
+  const auto is_hdfs = [](const std::string& store) { return store.find("hdfs://") != std::string::npos; };
+  return left == right || (is_hdfs(left) && is_hdfs(right) && hdfs::share_name_node(left, right, settings));
+}
+
 void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to) {
   const std::unique_ptr<Reader> reader = source.open(from);
   if (!reader) {
     throw Error(ErrorCode::Storage, fmt::format("cannot read {}: there is no such file", utf8::repair(from)));
   }
-  const std::unique_ptr<Writer> writer = target.create(to);
+  copy_bytes(*reader, *target.create(to));
+}
+
+void copy_bytes(const Reader& from, Writer& to) {
   std::string block;
-  for (std::uint64_t done = 0; done < reader->stamp().size; done += block.size()) {
-    block.resize(std::min<std::uint64_t>(reader->stamp().size - done, reader->is_far() ? 8 << 20 : 1 << 20));
-    reader->read(done, block);
-    writer->append(block);
+  for (std::uint64_t done = 0; done < from.stamp().size; done += block.size()) {
+    block.resize(std::min<std::uint64_t>(from.stamp().size - done, from.is_far() ? 8 << 20 : 1 << 20));
+    from.read(done, block);
+    to.append(block);
   }
-  writer->finish();
+  to.finish();
 }
 
 }  // namespace dipper::storage

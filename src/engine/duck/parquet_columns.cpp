@@ -39,14 +39,16 @@ ExpressionPtr reshaped(const Reshape& reshape, const LogicalType& from, const Lo
 /// How the columns of one file serve a table's.
 class Matching {
  public:
-  Matching(const lake::Table& table, const lake::DataFile& file, const BaseFileReader& reader)
+  Matching(const lake::Table& table, const lake::DataFile& file, BaseFileReader& reader)
       : layout_(table.layout()),
         path_(utf8::repair(file.file.path)),
-        reader_(reader),
-        stored_count_(reader.columns.size()),
-        keeps_all_(table.keeps_every_column()) {
-    for (const auto& column : reader.columns) by_name_.emplace(lower(column.name), &column - reader.columns.data());
-    if (!keeps_all_) return;
+        is_exact_(table.is_exact()),
+        stored_(read_footer(reader, is_exact_)) {
+    for (const StoredType& column : stored_) {
+      const bool is_first = by_name_.emplace(lower(column.name), &column - stored_.data()).second;
+      if (!is_first && is_exact_ && !layout_.by_position) refuse_loss(column.name);
+    }
+    if (!is_exact_) return;
     const std::vector<Field> declared = layout_.all_columns();
     for (const auto& [name, index] : by_name_) {
       const bool is_read =
@@ -57,22 +59,31 @@ class Matching {
 
   /// Empty if the file lacks the table's column.
   [[nodiscard]] std::optional<std::size_t> find(std::size_t column) const {
-    if (layout_.by_position) return column < stored_count_ ? std::optional(column) : std::nullopt;
+    if (layout_.by_position) return column < stored_.size() ? std::optional(column) : std::nullopt;
     const auto found = by_name_.find(layout_.columns[column].name);
     return found == by_name_.end() ? std::nullopt : std::optional(found->second);
   }
 
   [[nodiscard]] Reshape reshape(std::size_t column, std::size_t stored) const {
     const Field& wanted = layout_.columns[column];
-    const LogicalType& type = reader_.columns[stored].type;
-    const std::optional<Reshape> reshape = Reshape::for_reading(type, wanted.type, writer_zone(reader_, stored));
+    const LogicalType& type = stored_[stored].type;
+    Reshape::Reading reading{layout_.zone};
+    if (is_exact_) {
+      reading.loss = std::make_shared<Error>(
+          ErrorCode::InvalidArgument,
+          fmt::format("rewriting {} would change values of the column `{}`, which `{}` declares as {}", path_,
+                      wanted.name, layout_.name, wanted.type.name()),
+          Hint{"nothing was written: declare the type that the files have, which for instants is TIMESTAMP WITH LOCAL "
+               "TIME ZONE; or accept the values as they read, such as without nanoseconds, with INSERT OVERWRITE"});
+    }
+    const std::optional<Reshape> reshape = Reshape::for_reading(stored_[stored], wanted.type, reading);
     if (!reshape) {
       throw Error(ErrorCode::WrongType,
                   fmt::format("the column `{}` is {} in {}, which cannot be read as {}", wanted.name,
                               lower(type.ToString()), path_, wanted.type.name()),
                   Hint{"declare it with the type that the files have"});
     }
-    if (keeps_all_ && reshape->drops_fields()) refuse_loss(wanted.name);
+    if (is_exact_ && reshape->drops_fields()) refuse_loss(wanted.name);
     return *reshape;
   }
 
@@ -81,14 +92,14 @@ class Matching {
     throw Error(ErrorCode::InvalidArgument,
                 fmt::format("rewriting {} would lose what `{}` does not declare of the column `{}`", path_,
                             layout_.name, column),
-                Hint{"declare all of the files' columns and fields first, with ALTER TABLE"});
+                Hint{"declare all of the files' columns and fields first, with ALTER TABLE; or drop them for good, "
+                     "with INSERT OVERWRITE"});
   }
 
   const lake::Layout& layout_;
   std::string path_;
-  const BaseFileReader& reader_;
-  std::size_t stored_count_;
-  bool keeps_all_;
+  bool is_exact_;
+  std::vector<StoredType> stored_;
   std::map<std::string, std::size_t> by_name_;
 };
 
@@ -119,7 +130,9 @@ ExpressionPtr read_column(BaseFileReader& reader, std::size_t stored, const Logi
   reader.column_indexes.emplace_back(stored);
   const bool is_same = type == wanted && reshape.keeps_values();
   if (filter != nullptr) {
-    duckdb::unique_ptr<TableFilter> early = is_same ? filter->Copy() : filter_on(type, *filter);
+    const bool is_same_number = reshape.keeps_values() || type.IsIntegral();
+    duckdb::unique_ptr<TableFilter> early = is_same_number ? filter_on(type, *filter) : nullptr;
+    if (is_same) early = filter->Copy();
     if (!is_same && !early) {
       reader.expression_map[stored] = reshaped(reshape, type, wanted, 0);
       reader.filters->filters[place] = filter->Copy();

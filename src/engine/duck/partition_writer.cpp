@@ -104,6 +104,8 @@ Encoding::Encoding(duckdb::ClientContext& of, const FileTarget& to)
                 .function;
   duckdb::CopyInfo options;
   options.options["compression"] = {duckdb::Value(to.layout.compression)};
+  // Without this note, Hive takes old dates for Julian ones.
+  options.options["kv_metadata"] = {duckdb::Value::STRUCT({{"writer.date.proleptic", duckdb::Value("true")}})};
   duckdb::CopyFunctionBindInput input(options);
   parquet_options = parquet.copy_to_bind(client, input, names, types);
 }

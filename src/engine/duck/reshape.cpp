@@ -3,6 +3,7 @@
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 #include "common/text.h"
 #include "common/utf8.h"
@@ -55,45 +56,57 @@ LogicalType parquet_type(const Type& type) {
   return LogicalType::STRUCT(std::move(fields));
 }
 
-std::optional<Reshape> Reshape::for_reading(const LogicalType& stored, const Type& type,
-                                            const std::optional<formats::TimeZone>& zone) {
-  const Id id = stored.id();
+std::optional<Reshape> Reshape::for_reading(const StoredType& stored, const Type& type, const Reading& reading) {
+  const Id id = stored.type.id();
   if (id == Id::SQLNULL) return Reshape(Way::Null);
   if (type.kind == Kind::Array || type.kind == Kind::Map) {
     if (id != (type.kind == Kind::Array ? Id::LIST : Id::MAP)) return std::nullopt;
-    const Type item =
-        type.kind == Kind::Array ? type.element() : Type::structure({{"key", type.key()}, {"value", type.value()}});
-    std::optional<Reshape> items = for_reading(duckdb::ListType::GetChildType(stored), item, zone);
+    StoredType item = stored.parts.at(0);
+    if (id == Id::MAP) std::tie(item.parts.at(0).name, item.parts.at(1).name) = std::pair("key", "value");
+    std::optional<Reshape> items = for_reading(
+        item, id == Id::LIST ? type.element() : Type::structure({{"key", type.key()}, {"value", type.value()}}),
+        reading);
     if (!items) return std::nullopt;
     Reshape list(Way::List);
     list.children_.push_back(std::move(*items));
     return list;
   }
-  if (type.is_nested()) return id == Id::STRUCT ? of_fields(stored, type, zone) : std::nullopt;
-  if (stored.IsNested()) return std::nullopt;
-  if (type.is_text()) return Reshape(id == Id::VARCHAR && type.kind == Kind::String ? Way::Keep : Way::Text, type);
-  if (type.kind == Kind::Timestamp && id == Id::TIMESTAMP && zone) {
-    Reshape clock(Way::Clock);
-    clock.zone_ = *zone;
-    return clock;
+  if (type.is_nested()) return id == Id::STRUCT ? of_fields(stored, type, reading) : std::nullopt;
+  if (stored.type.IsNested()) return std::nullopt;
+
+  Reshape decoding(Way::Decode, type, reading.loss);
+  decoding.decoder_ = StoredValues::of(stored, type, reading.zone);
+  if (!decoding.decoder_) return of_scalar(stored.type, type, reading);
+  std::optional<Reshape> rest = of_scalar(decoding.decoder_->type(), type, reading);
+  if (stored.bytes == StoredType::Bytes::WideDecimal && !type.is_text()) {
+    if (!type.is_numeric()) return std::nullopt;
+    rest = Reshape(Way::Cast, type, reading.loss);
+  }
+  if (!rest) return std::nullopt;
+  decoding.children_.push_back(std::move(*rest));
+  return decoding;
+}
+
+std::optional<Reshape> Reshape::of_scalar(const LogicalType& stored, const Type& type, const Reading& reading) {
+  const Id id = stored.id();
+  if (type.is_text()) {
+    return Reshape(id == Id::VARCHAR && type.kind == Kind::String ? Way::Keep : Way::Text, type, reading.loss);
   }
   const LogicalType wanted = logical_type(type);
   if (stored == wanted || (id == Id::TIMESTAMP_TZ && wanted.id() == Id::TIMESTAMP) ||
       (id == Id::VARCHAR && type.kind == Kind::Binary)) {
     return Reshape(Way::Keep);
   }
-  return casts(stored, type) ? std::optional(Reshape(Way::Cast)) : std::nullopt;
+  return casts(stored, type) ? std::optional(Reshape(Way::Cast, type, reading.loss)) : std::nullopt;
 }
 
-std::optional<Reshape> Reshape::of_fields(const LogicalType& stored, const Type& type,
-                                          const std::optional<formats::TimeZone>& zone) {
-  const auto& found = duckdb::StructType::GetChildTypes(stored);
+std::optional<Reshape> Reshape::of_fields(const StoredType& stored, const Type& type, const Reading& reading) {
+  const std::vector<StoredType>& found = stored.parts;
   Reshape result(Way::Struct);
   std::size_t matched = 0;
   for (const Field& field : stored_fields(type)) {
-    const auto match = std::ranges::find(found, lower(field.name), [](const auto& each) { return lower(each.first); });
-    std::optional<Reshape> child =
-        match == found.end() ? Reshape(Way::Null) : for_reading(match->second, field.type, zone);
+    const auto match = std::ranges::find(found, lower(field.name), [](const auto& each) { return lower(each.name); });
+    std::optional<Reshape> child = match == found.end() ? Reshape(Way::Null) : for_reading(*match, field.type, reading);
     if (!child) return std::nullopt;
     child->source_ = match == found.end() ? 0 : match - found.begin();
     matched += match == found.end() ? 0 : 1;
@@ -120,11 +133,12 @@ bool Reshape::drops_fields() const { return drops_fields_ || std::ranges::any_of
 void Reshape::apply(Vector& source, Vector& target, idx_t rows) const {
   if (way_ == Way::Keep) return target.Reinterpret(source);
   if (way_ == Way::Null) return target.Reference(duckdb::Value(target.GetType()));
-  if (way_ == Way::Cast) return duckdb::VectorOperations::DefaultCast(source, target, rows);
+  if (way_ == Way::Cast) return cast(source, target, rows);
   if (way_ == Way::Text) return write_text(source, target, rows);
-  if (way_ == Way::Clock) {
-    return UnaryExecutor::Execute<std::int64_t, std::int64_t>(
-        source, target, rows, [&](std::int64_t instant) { return zone_.to_local(instant); });
+  if (decoder_) {
+    Vector decoded(decoder_->type(), rows);
+    if (!decoder_->decode(source, decoded, rows) && loss_) throw_through_duckdb(*loss_);
+    return children_[0].apply(decoded, target, rows);
   }
   const auto apply_child = [](const Reshape& child, Vector& from, Vector& to, idx_t count) {
     child.apply(from, to, count);
@@ -146,14 +160,31 @@ void Reshape::apply(Vector& source, Vector& target, idx_t rows) const {
   }
 }
 
+void Reshape::cast(Vector& source, Vector& target, idx_t rows) const {
+  duckdb::VectorOperations::DefaultCast(source, target, rows);
+  if (!loss_) return;
+  Vector back(source.GetType(), rows);
+  duckdb::SelectionVector same(rows);
+  std::string unfit;
+  duckdb::VectorOperations::DefaultTryCast(target, back, rows, &unfit);
+  if (duckdb::VectorOperations::NotDistinctFrom(source, back, nullptr, rows, &same, nullptr) < rows) {
+    throw_through_duckdb(*loss_);
+  }
+}
+
 void Reshape::write_text(Vector& source, Vector& target, idx_t rows) const {
-  const auto keep = [&](std::string_view text) {
+  const auto keep_from = [&](std::string_view text, std::string_view stored) {
     text = formats::fit_text(text, type_);
+    // The spaces after a CHAR are no part of its value.
+    if (loss_ && text != stored && (type_.kind != Kind::Char || trim_end(text, " ") != trim_end(stored, " "))) {
+      throw_through_duckdb(*loss_);
+    }
     return duckdb::StringVector::AddString(target, text.data(), text.size());
   };
+  const auto keep = [&](std::string_view text) { return keep_from(text, text); };
   const auto keep_bytes = [&](const string_t& bytes) {
     const std::string_view text(bytes.GetData(), bytes.GetSize());
-    return utf8::is_ascii(text) ? keep(text) : keep(utf8::repair(text));
+    return utf8::is_ascii(text) ? keep(text) : keep_from(utf8::repair(text), text);
   };
   switch (source.GetType().InternalType()) {
     case duckdb::PhysicalType::VARCHAR:

@@ -4,11 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "common/error.h"
 #include "common/type.h"
-#include "formats/text/time_zone.h"
+#include "engine/duck/stored_values.h"
 
 namespace dipper::engine::duck {
 
@@ -18,10 +20,14 @@ duckdb::LogicalType parquet_type(const Type& type);
 /// Converts vectors between a Parquet file's type and a table's. Thread-safe.
 class Reshape {
  public:
-  /// Matches struct fields by name, in any letter case. Times that are instants show on the clock of `zone`, or UTC.
-  /// Empty if the table's type cannot be read from the file's.
-  static std::optional<Reshape> for_reading(const duckdb::LogicalType& stored, const Type& type,
-                                            const std::optional<formats::TimeZone>& zone);
+  struct Reading {
+    /// The session's.
+    formats::TimeZone zone;
+    /// If set, `apply` throws it for a value that the table's type does not hold whole.
+    std::shared_ptr<const Error> loss;
+  };
+  /// Matches struct fields by name, in any letter case. Empty if the table's type cannot be read from the file's.
+  static std::optional<Reshape> for_reading(const StoredType& stored, const Type& type, const Reading& reading);
   /// To `parquet_type(type)`.
   static Reshape for_writing(const Type& type);
 
@@ -34,16 +40,20 @@ class Reshape {
   void apply(duckdb::Vector& source, duckdb::Vector& target, idx_t rows) const;
 
  private:
-  enum class Way : std::uint8_t { Keep, Null, Cast, Text, Clock, List, Struct };
+  enum class Way : std::uint8_t { Keep, Null, Cast, Text, Decode, List, Struct };
 
-  explicit Reshape(Way way, Type type = {}) : way_(way), type_(std::move(type)) {}
-  static std::optional<Reshape> of_fields(const duckdb::LogicalType& stored, const Type& type,
-                                          const std::optional<formats::TimeZone>& zone);
+  explicit Reshape(Way way, Type type = {}, std::shared_ptr<const Error> loss = {})
+      : way_(way), type_(std::move(type)), loss_(std::move(loss)) {}
+  static std::optional<Reshape> of_fields(const StoredType& stored, const Type& type, const Reading& reading);
+  static std::optional<Reshape> of_scalar(const duckdb::LogicalType& stored, const Type& type, const Reading& reading);
+  void cast(duckdb::Vector& source, duckdb::Vector& target, idx_t rows) const;
   void write_text(duckdb::Vector& source, duckdb::Vector& target, idx_t rows) const;
 
   Way way_;
   Type type_;
-  formats::TimeZone zone_;
+  std::shared_ptr<const Error> loss_;
+  /// Its values go on to the only child.
+  std::optional<StoredValues> decoder_;
   std::vector<Reshape> children_;
   /// Which of its struct's stored fields this one comes from.
   std::size_t source_ = 0;

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "common/text.h"
+#include "session/statements/apply_changes.h"
+#include "session/statements/rewrite.h"
 #include "session/statements/statements.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
@@ -131,6 +133,20 @@ void relocate_partitions(State& state, const Table& before, const Table& after, 
   }
 }
 
+/// The definition by which a table's files still read after a column is renamed. Empty if they need no change.
+std::optional<Table> with_old_name(State& state, const AlterTable& alter, Table table) {
+  const auto* column = std::get_if<AlterTable::ChangeColumn>(&alter.action);
+  const bool is_by_name =
+      table.serde == lake::kParquetSerde ? !state.layout(table)->by_position : table.serde.ends_with(".JsonSerDe");
+  if (column == nullptr || column->name == column->to.name || !is_by_name) return std::nullopt;
+  std::ranges::find(table.columns, column->to.name, &catalog::Column::name)->name = column->name;
+  // With these, JSON that would not be copied whole is an error.
+  table.properties.insert_or_assign("dipper.bad.records", "fail");
+  table.properties.insert_or_assign("dipper.json.exact", "true");
+  table.properties.insert_or_assign("text.ignore.extra.fields", "false");
+  return table;
+}
+
 void alter_files(State& state, const AlterTable& alter, const Table& read) {
   refuse_unmanageable(read);
   Table place{.name = read.name, .kind = Table::Kind::Files, .location = changed(state, alter, read).location};
@@ -145,17 +161,29 @@ void alter_files(State& state, const AlterTable& alter, const Table& read) {
   };
   check_place();
   if (files_move) move_folder(state, transaction, before, before.location, after, after.location);
+  const std::optional<Table> renamed = with_old_name(state, alter, after);
+  std::optional<TableWriter> writer;
+  if (renamed && !after.external) {
+    if (has_events(state, after)) {
+      throw Error(ErrorCode::Unsupported,
+                  fmt::format("APPLY CHANGES keeps events beside `{}` under its columns' names", after.name),
+                  Hint{"give the column its new name in a view"});
+    }
+    // Every engine finds the column by its name, so the files must have the new one.
+    rewrite_all(state, writer.emplace(state, transaction, after), *renamed);
+  }
   for (const Table* each : {&before, &after}) transaction.at(each->location).redefine(each->location);
   transaction.commit([&] {
     check_place();
     // This also finds a name that another statement has taken meanwhile.
     store(state, changed(state, alter, before));
     if (is_moved) relocate_partitions(state, before, after, files_move);
+    if (writer) writer->record(after.id);
   });
-  const auto* column = std::get_if<AlterTable::ChangeColumn>(&alter.action);
-  if (column != nullptr && column->name != column->to.name && after.serde == lake::kParquetSerde) {
-    state.notice(fmt::format("Parquet columns are found by name, so `{}` is NULL in the files that call it `{}`",
-                             column->to.name, column->name));
+  if (renamed && after.external) {
+    const auto& column = std::get<AlterTable::ChangeColumn>(alter.action);
+    state.notice(fmt::format("the table's columns are found by name, so `{}` is NULL in the files that call it `{}`",
+                             column.to.name, column.name));
   }
 }
 

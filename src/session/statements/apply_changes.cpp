@@ -30,6 +30,16 @@ Table hidden_table(Table table, const std::vector<Field>& columns = {}) {
   return table;
 }
 
+/// Renames the files of events that end in `.parquet`, which other engines would read as the table's rows.
+void drop_suffixes(State& state, lake::Commit& commit, const Table& events) {
+  const std::shared_ptr<const lake::Table> rows = state.rows_of(events);
+  for (const lake::DataFile& each : rows->files(rows->partitions())) {
+    if (!each.file.path.ends_with(".parquet") || commit.removes(each.file)) continue;
+    commit.take(root_of(events), events.location, commit.new_name(""), each.file.path, lake::Commit::Source::Shared);
+    commit.remove(root_of(events), events.location, each.file);
+  }
+}
+
 /// What must stay the same for a table's rows and hidden events to keep their meaning.
 std::string signature_of(const hiveql::ApplyChanges& apply, int type) {
   const auto sorted = [](std::vector<std::string> names) {
@@ -100,7 +110,7 @@ void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
     table.columns = stored_columns(definitions_of(dimension::new_columns(apply_, target.type, source), {}));
     check_definition(state_, table);
     claim_folder(state_, transaction_, table, /*must_be_vacant=*/true);
-    if (!is_vacant(state_, table.location, hidden_table(table).location)) {
+    if (has_events(state_, table)) {
       throw Error(ErrorCode::AlreadyExists,
                   fmt::format("{} holds the events of an earlier table", hidden_table(table).location),
                   Hint{"remove it"});
@@ -167,8 +177,9 @@ ChangeCounts ChangeApplier::apply_to(const Target& target) {
   write(target.table, dimension::kRowChanges, steps.row_changes());
   // Without a sequence no event can be late, so none need be remembered.
   if (!apply_.sequence.empty()) {
-    write(hidden_table(target.table, target.roles.value().hidden_columns()), dimension::kEventChanges,
-          steps.event_changes());
+    const Table events = hidden_table(target.table, target.roles.value().hidden_columns());
+    write(events, dimension::kEventChanges, steps.event_changes());
+    drop_suffixes(state_, transaction_.at(events.location), events);
   }
   const std::vector<Value> counts = state_.values_of(state_.job(steps.counts())).at(0);
   if (counts[4].integer() > 0) {
@@ -208,6 +219,10 @@ void ChangeApplier::record() {
     table.id == 0 ? store_new(state_, table) : store(state_, table);
   }
   for (TableWriter& writer : writers_) writer.record(writer.table().id);
+}
+
+bool has_events(State& state, const Table& table) {
+  return !is_vacant(state, table.location, hidden_table(table).location);
 }
 
 void remove_events(State& state, Transaction& transaction, const Table& table) {

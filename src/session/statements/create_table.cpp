@@ -100,11 +100,25 @@ engine::Filling take_query_columns(State& state, const CreateTable& create, Tabl
   return filling;
 }
 
+hiveql::FileFormat format_of(State& state, const CreateTable& create) {
+  hiveql::FileFormat format = create.format;
+  if (!format.stored_as.empty()) return format;
+  const std::string for_managed = create.external ? "none" : state.settings.word("hive.default.fileformat.managed");
+  // ROW FORMAT describes text, whatever the default.
+  if (format.delimited || !format.serde.empty()) return format;
+  format.stored_as = for_managed == "none" ? state.settings.word("hive.default.fileformat") : for_managed;
+  return format;
+}
+
 void create_file_table(State& state, const CreateTable& create, Table table) {
   if (exists(state, create, table)) return;
   const bool has_location = !create.location.empty();
-  if (table.serde.empty()) table.serde = choose_serde(create.format, has_location, create.external, state.notice);
+  if (table.serde.empty())
+    table.serde = choose_serde(format_of(state, create), has_location, create.external, state.notice);
   table.external = create.external;
+  if (table.external && state.settings.is_on("hive.external.table.purge.default")) {
+    table.properties.emplace("external.table.purge", "true");
+  }
   table.location = table.temporary ? state.scratch().new_table_folder() : default_folder(state, table);
   if (has_location) table.location = state.depot.locate(create.location);
   check_folder(state, table.location);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/text.h"
 #include "common/utf8.h"
@@ -13,6 +14,7 @@
 #include "session/tables/file_tables.h"
 #include "session/tables/partition_clause.h"
 #include "session/tables/transaction.h"
+#include "storage/path.h"
 
 namespace dipper::session {
 namespace {
@@ -26,6 +28,14 @@ void judge_faults(State& state, const std::vector<std::string>& faults) {
   const std::string first = faults[0] + (faults.size() > 1 ? fmt::format(" (and {} more)", faults.size() - 1) : "");
   if (validation == "skip") return state.notice("skipped: " + first);
   throw Error(ErrorCode::InvalidArgument, first, Hint{"move it away, or SET hive.msck.path.validation=skip"});
+}
+
+/// Other writers spell a missing value as their language does, and pandas a column of integers with one as floats.
+std::optional<Value> key_in_folder(std::string_view text, const Type& type) {
+  if (type.is_integer() && text.ends_with(".0")) text.remove_suffix(2);
+  if (std::optional<Value> value = engine::parse_key(text, type)) return value;
+  constexpr std::array kMissing{"null", "none", "nan", "nat", "<na>"};
+  return std::ranges::count(kMissing, lower(text)) > 0 ? std::optional(Value()) : std::nullopt;
 }
 
 /// The folders of the partitions that are not registered, by their names.
@@ -43,7 +53,7 @@ std::map<std::string, std::string> unregistered(State& state, const Table& table
     if (known_folders.contains(folder)) continue;
     std::vector<Value> values;
     while (values.size() < keys.size()) {
-      std::optional<Value> value = engine::parse_key(texts[values.size()], keys[values.size()].type);
+      std::optional<Value> value = key_in_folder(texts[values.size()], keys[values.size()].type);
       if (!value) break;
       values.push_back(std::move(*value));
     }
@@ -54,7 +64,12 @@ std::map<std::string, std::string> unregistered(State& state, const Table& table
       continue;
     }
     const std::string name = engine::partition_name(values, keys);
-    if (known_names.contains(name)) continue;
+    if (known_names.contains(name)) {
+      // SET LOCATION leaves the folder of the partition's own name behind.
+      if (folder == storage::child(table.location, name)) continue;
+      found.faults.push_back(fmt::format("{} is a second folder of the partition {}", utf8::repair(folder), name));
+      continue;
+    }
     if (const auto [other, is_new] = folders.emplace(name, folder); !is_new) {
       throw Error(ErrorCode::InvalidArgument,
                   fmt::format("both {} and {} are the partition {}", other->second, folder, name),
@@ -143,7 +158,7 @@ Result run(State& state, const hiveql::AnalyzeTable& analyze) {
   std::map<std::int64_t, std::int64_t> rows;
   if (analyze.counts_rows) {
     const auto counted =
-        state.values_of(state.job(engine::count_rows(state.rows_of(table)->only(files, /*keeps_every_column=*/false))));
+        state.values_of(state.job(engine::count_rows(state.rows_of(table)->only(files, /*is_exact=*/false))));
     for (const std::vector<Value>& file : counted) rows[file[0].integer()] = file[1].integer();
   }
   Totals all;

@@ -42,7 +42,7 @@ void check_readable(State& state, const catalog::Table& table, const std::string
   for (const lake::File& file : files) {
     if (file.stamp.size > 0) listed.push_back({file, place});
   }
-  const std::shared_ptr<const lake::Table> rows = state.rows_of(table)->only(listed, /*keeps_every_column=*/false);
+  const std::shared_ptr<const lake::Table> rows = state.rows_of(table)->only(listed, /*is_exact=*/false);
   if (!rows->layout().text) {
     std::ignore = state.values_of(state.local_job(engine::count_rows(rows)));
     return;

@@ -101,17 +101,22 @@ class Editor {
     placed_[name] = folder;
   }
 
-  /// Refuses to remove a folder in which a partition that stays has its files.
+  /// Refuses to remove a folder that holds files of a partition that stays, or lies within that one's.
   void check_unshared(const std::vector<std::string>& folders) {
     const std::set<std::string> going(folders.begin(), folders.end());
     for (const Partition& partition : catalog_.partitions(table_.id, {})) {
       if (removed_.contains(partition.name)) continue;
-      for (std::string outer = folder_of(table_, partition); outer != "/"; outer = storage::parent(outer)) {
-        if (!going.contains(outer)) continue;
+      const auto refuse = [&](const std::string& folder) {
         throw Error(ErrorCode::InvalidArgument,
-                    fmt::format("{} also holds the files of the partition {}", outer, partition.name),
+                    fmt::format("{} also holds the files of the partition {}", folder, partition.name),
                     Hint{"give one of them another folder with SET LOCATION"});
+      };
+      const std::string own = folder_of(table_, partition);
+      for (std::string outer = own; outer != "/"; outer = storage::parent(outer)) {
+        if (going.contains(outer)) refuse(outer);
       }
+      const auto inner = going.lower_bound(own + "/");
+      if (inner != going.end() && storage::is_within(*inner, own)) refuse(*inner);
     }
   }
 

@@ -19,8 +19,8 @@ using catalog::Table;
 std::shared_ptr<const lake::Table> take_out(State& state, TableWriter& writer,
                                             const std::vector<lake::DataFile>& files) {
   for (const lake::DataFile& file : files) writer.remove(file);
-  // Other engines may keep columns in an external table's files that its definition leaves out.
-  return state.rows_of(writer.table())->only(files, /*keeps_every_column=*/writer.table().external);
+  // A dimension's events keep only the columns that its source still has.
+  return state.rows_of(writer.table())->only(files, /*is_exact=*/!writer.table().hidden);
 }
 
 using Files = std::vector<lake::DataFile>;
@@ -110,6 +110,13 @@ void merge_small_files(State& state, const Table& table, const std::vector<lake:
     return left;
   };
   if (table.id != 0) merge_files(state, table, still_there, worth_merging);
+}
+
+void rewrite_all(State& state, TableWriter& writer, const Table& read_as) {
+  const std::shared_ptr<const lake::Table> rows = state.rows_of(read_as);
+  const Files files = rows->files(rows->partitions());
+  for (const lake::DataFile& file : files) writer.remove(file);
+  if (!files.empty()) writer.write(engine::all_rows(rows->only(files, /*is_exact=*/true), state, state.dialect));
 }
 
 Result run(State& state, const hiveql::Merge& merge) {

@@ -27,5 +27,7 @@ void write_changes(State& state, TableWriter& writer, std::int64_t changes, cons
 /// Where one of the partitions has gathered many small files of Dipper's, merges some in a commit of their own. Only
 /// files of like sizes are merged, so a row is rewritten a few times at most. The statement must hold no snapshot.
 void merge_small_files(State& state, const catalog::Table& table, const std::vector<lake::Partition>& partitions);
+/// Writes all of a locked table's rows again, as another definition of it reads them.
+void rewrite_all(State& state, TableWriter& writer, const catalog::Table& read_as);
 
 }  // namespace dipper::session

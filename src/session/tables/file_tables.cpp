@@ -68,7 +68,8 @@ std::string choose_serde(const hiveql::FileFormat& format, bool has_location, bo
   const std::string stored_as = lower(format.stored_as);
   const bool has_row_format = format.delimited || !format.serde.empty();
   const bool says_parquet =
-      stored_as == "parquet" || stored_as == "parquetfile" || stored_as.ends_with("parquetinputformat");
+      stored_as == "parquet" || stored_as == "parquetfile" || stored_as.ends_with(".mapredparquetinputformat") ||
+      stored_as.ends_with(".deprecatedparquetinputformat") || stored_as.ends_with(".parquetinputformat");
   const bool says_text = stored_as == "textfile" || stored_as.ends_with(".textinputformat");
   if (says_parquet && !format.serde.empty() && format.serde != lake::kParquetSerde) {
     throw Error(ErrorCode::InvalidArgument, "a Parquet table takes no other SerDe", Hint{"leave out ROW FORMAT"});

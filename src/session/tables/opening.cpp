@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "formats/schema/location.h"
 #include "kafka/login_settings.h"
+#include "lake/foreign_folder.h"
 #include "lake/partition_name.h"
 #include "session/state.h"
 #include "session/tables/file_tables.h"
@@ -51,7 +52,12 @@ std::shared_ptr<const lake::Table> State::rows_of(const Table& table) {
   std::shared_ptr<const lake::Table>& rows = file_tables_[{table.temporary, table.id, table.location}];
   if (rows) return rows;
   const std::shared_ptr<lake::Snapshot> snapshot = snapshot_at(table.location);
-  const auto partitions = [this, table, snapshot](const catalog::PartitionFilter& filter) {
+  const auto partitions = [this, table, snapshot,
+                           is_plain = std::make_shared<std::once_flag>()](const catalog::PartitionFilter& filter) {
+    // Listing a folder shows any log in it, but not one above it.
+    if (table.external && (!table.partition_keys.empty() || table.location.find('=') != std::string::npos)) {
+      std::call_once(*is_plain, [&] { lake::refuse_foreign_folder(snapshot->storage(), table.location); });
+    }
     std::vector<lake::Partition> found;
     for (const catalog::Partition& each : partitions_of(catalog_of(table), table, filter)) {
       if (each.has_own_format) throw in_own_format(table, each);

@@ -15,7 +15,10 @@ namespace {
 
 /// Every value passes through its text, as the name of a folder does.
 Value value_for(State& state, const Field& key, const hiveql::Expr& expr) {
-  const engine::Typed given = engine::evaluate_constant(expr, state, state.dialect);
+  // A time that names no zone is in the session's.
+  const engine::Typed given = engine::evaluate_constant(
+      key.type.kind == Kind::Instant ? hiveql::Expr{hiveql::Cast{hiveql::Box(expr), key.type}, expr.position} : expr,
+      state, state.dialect);
   const std::string text = given.type.is_nested() ? given.type.name() : engine::key_text(*given.constant, given.type);
   const std::optional<Value> value = given.type.is_nested() ? std::nullopt : engine::parse_key(text, key.type);
   if (value) return *value;
@@ -25,7 +28,9 @@ Value value_for(State& state, const Field& key, const hiveql::Expr& expr) {
 }
 
 bool meets(const Value& value, const std::string& comparison, const Value& bound) {
-  if (comparison == "=" || comparison == "!=") return (value == bound) == (comparison == "=");
+  // A clause can name the NULL partition, but no comparison with a value takes it in.
+  if (comparison == "=") return value == bound;
+  if (comparison == "!=") return !value.is_null() && value != bound;
   if (value.is_null() || bound.is_null()) return false;
   return (value == bound && comparison.ends_with('=')) || (comparison.starts_with('<') ? value < bound : value > bound);
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "lake/foreign_folder.h"
+#include "lake/text_writer.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 #include "storage/path.h"
@@ -20,6 +22,9 @@ TableWriter::TableWriter(State& state, Transaction& transaction, catalog::Table 
 std::string TableWriter::include(const std::string& partition) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = folders_.find(partition); known != folders_.end()) return known->second;
+  if (folders_.empty() && table_.external) {
+    lake::refuse_foreign_folder(state_.lake_at(table_.location).storage(), table_.location);
+  }
   const auto stored = partition.empty() || table_.id == 0
                           ? std::nullopt
                           : state_.catalog_of(table_).find_partition(table_.id, partition);
@@ -48,7 +53,11 @@ void TableWriter::check_new_partition(const std::string& name, const std::string
               Hint{"add this one first, with ALTER TABLE ... ADD PARTITION ... LOCATION"});
 }
 
-std::string TableWriter::new_name() { return commit_.new_name(layout_->text ? "" : ".parquet"); }
+std::string TableWriter::new_name() {
+  if (layout_->text) return commit_.new_name(lake::text_suffix(*layout_));
+  // Other engines read all that `**/*.parquet` matches, also in hidden folders.
+  return commit_.new_name(table_.hidden ? "" : ".parquet");
+}
 
 engine::FileTarget::Workshop TableWriter::open_workshop() {
   const auto adopt = [this](const std::string& partition, const std::string& path) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "session/tables/file_tables.h"
+#include "session/tables/sharing.h"
 
 namespace dipper::session {
 
@@ -29,6 +30,7 @@ lake::Commit& Transaction::at(const std::string& location) {
 }
 
 void Transaction::lock(const std::vector<Table>& tables) {
+  locked_ = tables;
   // Every writer takes its locks in one order, so none waits for another that waits for it.
   std::map<std::string, const Table*> in_order;
   for (const Table& table : tables) {
@@ -71,7 +73,10 @@ void Transaction::commit(const std::function<void()>& edit) {
   state_.cancellation.check();
   state_.transact([&] {
     edit();
-    for (auto& [lake, commit] : commits_) commit.decide();
+    for (auto& [lake, commit] : commits_) {
+      refuse_shared_folders(state_, commit.changed_folders(), locked_);
+      commit.decide();
+    }
   });
 }
 

@@ -25,11 +25,13 @@ class Transaction {
   /// The changes to the folders of the table at this location.
   lake::Commit& at(const std::string& location);
 
-  /// `edit` changes the catalogs, at the moment at which the files' changes become visible.
+  /// `edit` changes the catalogs, at the moment at which the files' changes become visible. Throws InvalidArgument if
+  /// those would change the rows of a table that is not locked.
   void commit(const std::function<void()>& edit);
 
  private:
   State& state_;
+  std::vector<catalog::Table> locked_;
   std::map<const lake::Lake*, lake::Commit> commits_;
 };
 

@@ -76,7 +76,7 @@ class Cluster final : public Storage {
     Request request{"GET", "LISTSTATUS_BATCH", client_->inner(folder)};
     std::vector<Entry> entries;
     for (bool has_more = true; std::exchange(has_more, false);) {
-      client_->ask(purpose, request, [&](const nlohmann::json& answer) {
+      const bool exists = client_->ask(purpose, request, [&](const nlohmann::json& answer) {
         const nlohmann::json& page = answer.at("DirectoryListing");
         for (const nlohmann::json& status : page.at("partialListing").at("FileStatuses").at("FileStatus")) {
           if (entries.emplace_back(entry_of(status)).name.empty()) {
@@ -85,6 +85,9 @@ class Cluster final : public Storage {
         }
         has_more = page.at("remainingEntries") != 0;
       });
+      if (!exists && !entries.empty()) {
+        throw purpose.failure(ErrorCode::Storage, "another program removed it meanwhile", "run the statement again");
+      }
       if (has_more &&
           (entries.empty() || std::exchange(request.query["startafter"], entries.back().name) == entries.back().name)) {
         throw purpose.failure(ErrorCode::ServerRefused, "the server cuts the listing short, and offers no next page");
@@ -116,7 +119,11 @@ class Cluster final : public Storage {
   }
 
   void make_folder(const std::string& path) override {
-    client_->send({"make the folder", path}, {"PUT", "MKDIRS", client_->inner(path)});
+    const Purpose purpose{"make the folder", path};
+    bool is_made = false;
+    client_->ask(purpose, {"PUT", "MKDIRS", client_->inner(path)},
+                 [&](const nlohmann::json& answer) { is_made = answer.at("boolean"); });
+    if (!is_made) throw purpose.failure(ErrorCode::Storage, "the name node refuses");
   }
 
   void move(const std::string& from, const std::string& to) override {

@@ -69,4 +69,18 @@ std::vector<std::string> name_nodes(const std::string& root, const Properties& s
   return {fmt::format("{}://{}", scheme, net::Address{named.host, web_port}.to_string())};
 }
 
+bool share_name_node(const std::string& left, const std::string& right, const Properties& settings) try {
+  const auto addresses_of = [&](const std::string& root) {
+    std::vector<net::Address> addresses;
+    for (const std::string& url : name_nodes(root, settings)) {
+      std::ranges::move(address_in("a name node", url, 0).resolved(), std::back_inserter(addresses));
+    }
+    return addresses;
+  };
+  const std::vector<net::Address> ours = addresses_of(left);
+  return std::ranges::find_first_of(ours, addresses_of(right)) != ours.end();
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace dipper::storage::hdfs

@@ -126,6 +126,9 @@ class Bucket final : public Storage {
           throw purpose.failure(ErrorCode::ServerRefused, "the server lists the key " + excerpt(key) + " in it");
         };
         for (const pugi::xml_node object : page.children("Contents")) {
+          if (!parse_number<std::uint64_t>(object.child_value("Size"))) {
+            throw purpose.failure(ErrorCode::ServerRefused, "the server lists an object without its size");
+          }
           const Stamp stamp{object.child("Size").text().as_ullong(), listed_time(object.child_value("LastModified"))};
           entries.push_back({.name = name_in(object.child_value("Key")), .stamp = stamp});
         }
@@ -133,7 +136,7 @@ class Bucket final : public Storage {
           entries.push_back({std::string(trim_end(name_in(inner.child_value("Prefix")), "/")), /*is_folder=*/true});
         }
         const std::string next = page.child_value("NextContinuationToken");
-        has_more = page.child("IsTruncated").text().as_bool();
+        has_more = page.child("IsTruncated").text().as_bool(/*def=*/!next.empty());
         if (has_more && (std::exchange(request.query["continuation-token"], next) == next || next.empty())) {
           throw purpose.failure(ErrorCode::ServerRefused, "the server cuts the listing short, and offers no next page");
         }

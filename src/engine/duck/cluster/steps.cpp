@@ -157,7 +157,7 @@ Cutter::Part Cutter::cut_scan(Plan& step) {
     const FilePlan& files = files_read_by(get);
     part.rows = static_cast<double>(files.estimate()->estimated_cardinality);
     if (files.table().is_private()) return part;
-    part.scan = {files.index(), files.table().layout().definition, files.table().keeps_every_column()};
+    part.scan = {files.index(), files.table().layout().definition, files.table().is_exact()};
     const std::vector<lake::DataFile> listed = files.files();
     part.scan->stores = files.table().carried_settings(listed);
     splits = split_files(listed, spread_, slots());

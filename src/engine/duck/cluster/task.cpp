@@ -107,8 +107,8 @@ class DuckTask final : public Task {
     if (work.scan) {
       scanned_ = storage::open_storage(work.scan->stores, cancellation_);
       running.job.query.files.resize(work.scan->index);
-      running.job.query.files.push_back(lake::Table::far_from_home(
-          work.scan->table, split.files, work.scan->keeps_every_column, *scanned_, file_counters_, notice()));
+      running.job.query.files.push_back(lake::Table::far_from_home(work.scan->table, split.files, work.scan->is_exact,
+                                                                   *scanned_, file_counters_, notice()));
     }
     for (const auto& [id, spool] : inputs_) running.exchanges[id].open = [spool] { return spool->read(); };
 

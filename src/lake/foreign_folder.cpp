@@ -1,0 +1,41 @@
+#include "lake/foreign_folder.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "common/parallel.h"
+#include "common/utf8.h"
+#include "storage/path.h"
+
+namespace dipper::lake {
+namespace {
+
+constexpr auto kLogs = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"_delta_log", "a Delta table"},
+    {".hoodie", "a Hudi table"},
+    {"_spark_metadata", "the output of a Spark streaming query"},
+});
+
+}  // namespace
+
+void refuse_foreign_log(const std::string& folder, std::string_view entry) {
+  for (const auto& [log, format] : kLogs) {
+    if (entry != log) continue;
+    throw Error(ErrorCode::Unsupported,
+                fmt::format("{} is {}, whose {} says which of its files count", utf8::repair(folder), format, log),
+                Hint{"Dipper cannot follow that log: copy the rows to plain Parquet with the engine that wrote them"});
+  }
+}
+
+void refuse_foreign_folder(storage::Storage& storage, const std::string& location) {
+  for (std::string folder = location;; folder = storage::parent(folder)) {
+    in_parallel(kLogs.size(), storage::lanes_to(folder), [&](std::size_t index) {
+      const std::string_view log = kLogs.at(index).first;
+      if (storage.find(storage::child(folder, log))) refuse_foreign_log(folder, log);
+    });
+    if (storage::base_name(folder).find('=') == std::string_view::npos) return;
+  }
+}
+
+}  // namespace dipper::lake
