@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from devtools.cache import ROOT
+from tests.web import Api
 
 ONE = "FROM (SELECT 1 x) t"
 
@@ -122,8 +123,66 @@ def test_text_stays_text(dipper):
     assert answer.rows[0][0] == "'); DROP TABLE x; -- \\ \0 \xa0 $$ {}"
 
 
-def test_environment_is_not_substituted(dipper):
-    assert dipper.value("SELECT '${env:HOME}${system:user.name}'") == "${env:HOME}${system:user.name}"
+def test_the_shell_substitutes_the_environment_except_in_secrets(dipper):
+    shell = dipper.given(DAY="monday")
+    assert (
+        shell.value("SELECT '${env:DAY} ${env:ABSENT} ${system:user.name}'")
+        == "monday ${env:ABSENT} ${system:user.name}"
+    )
+    jaas = 'x required password="${env:DAY}";'
+    shell.answers(f"CREATE TABLE t (n INT) TBLPROPERTIES ('a.password'='${{env:DAY}}', 'a.jaas.config'='{jaas}')")
+    assert not any(b"monday" in file.read_bytes() for file in dipper.home.glob("catalog.db*"))
+    assert shell.value("SET a.password=${env:DAY}; SET a.password") == "a.password=${env:DAY}"
+
+
+def test_a_server_does_not_substitute_the_environment(server):
+    assert Api(server, "ann").rows("SELECT '${env:HOME}'") == [["${env:HOME}"]]
+
+
+def test_flags_with_one_dash(dipper):
+    flags = "-hiveconf", "a.b=1", "-hivevar", "c=2", "-database=default"
+    assert dipper.value("SELECT ${hiveconf:a.b} + ${c}", *flags) == "3"
+    assert dipper.call("-hiveconfig", "a=1", "-e", "SELECT 1").returncode == 2
+
+
+@pytest.mark.parametrize("zone", ["Europe/Rome", "'Europe/Rome'"])
+def test_set_time_zone(dipper, zone):
+    script = f"SET TIME ZONE {zone}; SELECT from_unixtime(0); SET TIME ZONE LOCAL; SELECT from_unixtime(0)"
+    assert [answer.rows for answer in dipper.answers(script)] == [[["1970-01-01 01:00:00"]], [["1970-01-01 00:00:00"]]]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["hive.datetime.formatter=SIMPLE", "hive.exec.default.partition.name=none", "textinputformat.record.delimiter=|"],
+)
+def test_a_setting_that_would_change_answers_is_refused(dipper, setting):
+    assert "Dipper implements only" in dipper.error(f"SET {setting}")
+    assert dipper.call("--hiveconf", setting, "-e", "SELECT 1").returncode == 2
+
+
+def test_default_file_format(dipper):
+    dipper.answers("SET hive.default.fileformat=TextFile; CREATE TABLE t AS SELECT 'a' s")
+    assert [file.read_text() for file in (dipper.home / "warehouse/t").iterdir()] == ["a\n"]
+    assert "sequencefile" in dipper.error("SET hive.default.fileformat=SequenceFile; CREATE TABLE u (n INT)")
+
+
+@pytest.mark.parametrize("count", [2, 100])
+def test_rows_with_null_in_a_list_of_rows(dipper, count):
+    rows = "(VALUES (1, 1), (2, NULL), (NULL, 7), (-3, NULL), (-3, 0)) t (a, b)"
+    listed = ", ".join(f"({n}, {n})" for n in range(1, count + 1))
+    unknown = "NULL" if count >= 7 else "false"
+    answers = [answer for (answer,) in dipper.rows(f"SELECT (a, b) IN ({listed}) FROM {rows}")]
+    assert answers == ["true", "NULL", unknown, "false", "false"]
+
+
+@pytest.mark.parametrize("stored_as", ["TEXTFILE", "JSONFILE"])
+def test_text_without_a_zone_is_in_the_sessions(dipper, tmp_path, stored_as):
+    lines = ["2024-03-09 10:15:30", "2024-03-09 10:15:30 UTC"]
+    (tmp_path / "z").mkdir()
+    (tmp_path / "z/a").write_text("\n".join(lines if stored_as == "TEXTFILE" else (f'{{"s":"{s}"}}' for s in lines)))
+    assert dipper.rows(f"""SET TIME ZONE Europe/Rome;
+        CREATE EXTERNAL TABLE z (s TIMESTAMP WITH LOCAL TIME ZONE) STORED AS {stored_as} LOCATION '{tmp_path}/z';
+        SELECT * FROM z""") == [["2024-03-09 10:15:30.0 Europe/Rome"], ["2024-03-09 11:15:30.0 Europe/Rome"]]
 
 
 @pytest.mark.parametrize(

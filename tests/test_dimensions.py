@@ -318,3 +318,14 @@ def test_the_manuals_debezium_example(dipper, kafka, new_topic):
         ["1", "new@example.com", "30", "NULL", "true"],
         ["2", "b@example.com", "20", "40", "false"],
     ]
+
+
+def test_a_sequence_with_a_null_member_is_refused(dipper):
+    def apply(city, position):
+        return f"""APPLY CHANGES INTO d FROM (SELECT 1 id, '{city}' city, struct({position}, 0) seen)
+                   KEYS (id) SEQUENCE BY seen STORED AS SCD TYPE 1;"""
+
+    dipper.answers(apply("Oslo", 1))
+    assert "NULL key or sequence" in dipper.error(apply("Lyon", "cast(NULL AS INT)"))
+    dipper.answers("UPDATE d SET seen = struct(cast(NULL AS INT), 0)")  # As release 0.1.0 could leave it.
+    assert dipper.value(apply("Bonn", 2) + "SELECT city FROM d") == "Bonn"

@@ -17,7 +17,7 @@ from devtools.loopback import free_ports, wait_until
 from devtools.secured.cluster import KEY_PASSWORD, MARKER, PASSWORD, STORE_PASSWORD, secured_kafka
 from devtools.server import fetch_page
 from devtools.spark import descendants
-from tests.harness import consume, producer, send
+from tests.harness import consume, numbers, producer, send
 from tests.logins import RECIPES, allow, consumer, flags, recipe, sockets_of
 from tests.terminal import Terminal
 
@@ -439,3 +439,13 @@ def test_sparks_workers_log_in_with_what_only_the_driver_has(dipper, secured, sp
     ]
     assert "SELECT sum(n) FROM t0" in "".join(shown)
     assert MARKER not in "".join(shown)
+
+
+def test_insert_without_the_right_to_see_the_topics_settings(dipper, secured):
+    topic = f"{new_topic(secured)}-small"
+    secured.kafka.create_topic(topic, config={"max.message.bytes": "50000"})
+    for operation in "READ", "WRITE":
+        allow(secured.kafka, topic, "alice", operation)
+    script = declare(secured, "t", topic, "SASL_PLAINTEXT", {})
+    script += f"INSERT INTO t (n) SELECT n FROM {numbers(20_000)}; SELECT count(*) FROM t"
+    assert dipper.value(script, *flags(scram())) == "20000"

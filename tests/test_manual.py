@@ -14,7 +14,7 @@ from tests.peers import write_parquet
 from tests.schemas import record
 from tests.stores import NO_AWS
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The tables that a page may take for granted, each over the topic of its name.
 GIVEN = {
     "edits": "page STRING, country STRING, added INT",

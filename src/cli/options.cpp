@@ -104,6 +104,21 @@ CLI::App* add_serve_command(CLI::App& app, Options& options) {
   return serve->fallthrough()->callback([&] { options.task = Options::Task::Serve; });
 }
 
+/// `hive` takes `-hiveconf`, which would be read as `-h`. CLI11 takes the arguments in reverse.
+std::vector<std::string> with_two_dashes(const CLI::App& app, std::vector<std::string> arguments) {
+  for (std::string& argument : arguments) {
+    if (!argument.starts_with('-') || argument.starts_with("--") || argument.size() <= 2) continue;
+    if (app.get_option_no_throw("-" + argument.substr(0, argument.find('='))) != nullptr) {
+      argument.insert(0, "-");
+    } else if (argument.starts_with("-h")) {
+      throw CLI::ValidationError(
+          fmt::format("unexpected argument {}", excerpt(argument.substr(0, argument.find('=')))));
+    }
+  }
+  std::ranges::reverse(arguments);
+  return arguments;
+}
+
 /// Names the nearest flag for one that does not exist.
 std::string complaint(const CLI::App* app, const CLI::Error& error) {
   std::vector<std::string> flags;
@@ -183,6 +198,14 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       ->excludes(statements)
       ->excludes(file)
       ->callback([&] { options.task = Options::Task::Pipes; });
+  app.add_subcommand("backup", "Copy the home folder as it is at one moment, even while it is in use")
+      ->fallthrough()
+      ->excludes(statements)
+      ->excludes(file)
+      ->callback([&] { options.task = Options::Task::Backup; })
+      ->add_option("folder", options.backup_folder, "A new folder, which then is a home folder")
+      ->type_name("DIR")
+      ->required();
   add_serve_command(app, options)->excludes(statements)->excludes(file);
   const auto print = [&](const std::string& name) {
     throw CLI::CallForVersion(std::string(trim_end(reference(name, app))), 0);
@@ -192,7 +215,7 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       ->check(CLI::IsMember(std::vector<std::string>(kReferences.begin(), kReferences.end())));
   app.add_flag_callback("--functions", [&] { print("functions"); })->group("");
   try {
-    app.parse(argc, argv);
+    app.parse(with_two_dashes(app, {argv + 1, argv + argc}));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;
   }

@@ -32,7 +32,7 @@ struct OutputOptions {
 };
 
 struct Options {
-  enum class Task : std::uint8_t { Statements, Pipes, Serve };
+  enum class Task : std::uint8_t { Statements, Pipes, Serve, Backup };
 
   Task task = Task::Statements;
   std::optional<std::filesystem::path> config;
@@ -40,6 +40,7 @@ struct Options {
   std::vector<std::string> statements;
   std::optional<std::string> file;
   std::optional<std::string> database;
+  std::filesystem::path backup_folder;
   /// Settings, and variables under `hivevar:`.
   std::vector<std::pair<std::string, std::string>> settings;
   /// `-F`, and then `-X`, `-b` and `-r`, which override it.

@@ -14,6 +14,7 @@
 #include "cli/terminal.h"
 #include "common/finally.h"
 #include "net/bundle.h"
+#include "session/backup.h"
 #include "session/chores.h"
 #include "session/session.h"
 
@@ -40,7 +41,8 @@ class Shell {
   int run() {
     int status_on_error = kWrongCall;
     try {
-      const session::Settings settings(all_settings(options_, print_notice), session::Settings::Secrets::Own);
+      const session::Settings settings(all_settings(options_, print_notice),
+                                       session::Settings::Secrets::OwnWithEnvironment);
       status_on_error = kStatementFailed;
       session::Service service(options_.service, print_notice);
       session::Session session(service, session::User::of_process(), settings, print_notice);
@@ -120,6 +122,14 @@ int run_server(const Options& options, RunServer serve) try {
   return error.code() == ErrorCode::Storage ? kStatementFailed : kWrongCall;
 }
 
+int run_backup(const Options& options) try {
+  session::back_up(options.service.home, options.backup_folder, print_notice);
+  return 0;
+} catch (const Error& error) {
+  print_error(error);
+  return error.code() == ErrorCode::InvalidArgument ? kWrongCall : kStatementFailed;
+}
+
 }  // namespace
 
 int run(int argc, const char* const* argv, RunServer serve) {
@@ -133,6 +143,7 @@ int run(int argc, const char* const* argv, RunServer serve) {
     setenv("TERMINFO_DIRS", (net::bundle_folder() / "terminfo").c_str(), 1);
   }
   const Task task = std::get<Options>(parsed).task;
+  if (task == Task::Backup) return run_backup(std::get<Options>(parsed));
   if (task == Task::Serve) return run_server(std::get<Options>(parsed), serve);
 
   // Every thread blocks these, and this one waits for them: a request to stop, a resized window, or the shell's own

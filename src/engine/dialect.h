@@ -22,6 +22,9 @@ struct Dialect {
   bool order_by_position = true;
   /// A select item in backticks is a pattern for column names.
   bool column_patterns = false;
+  /// In a cast to a time, where they otherwise count milliseconds.
+  bool integers_are_seconds = false;
+  int mask_hash_bits = 256;
   /// A string constant beside an exact number is one too, since PostgreSQL's drivers send numbers so.
   bool untyped_strings = false;
 

@@ -24,7 +24,7 @@ void store_spelling(ColumnWriter& column, std::size_t row, std::string_view text
   column.set_text(row, fit_text(text, column.type()));
 }
 
-void store_parsed(ColumnWriter& column, std::size_t row, std::string_view text) {
+void store_parsed(ColumnWriter& column, std::size_t row, std::string_view text, const TimeZone* zone = nullptr) {
   const Type& type = column.type();
   if (const auto real = type.is_floating() ? parse_double(text) : std::nullopt) return column.set_real(row, *real);
   if (const auto number = type.is_exact() ? Decimal::parse(trim(text)) : std::nullopt) {
@@ -34,7 +34,8 @@ void store_parsed(ColumnWriter& column, std::size_t row, std::string_view text) 
     return column.set_integer(row, *days);
   }
   if (const auto time = type.is_time() ? parse_time(text) : std::nullopt) {
-    return store_instant(column, row, time->instant({}), {});
+    return store_instant(column, row, time->instant(zone != nullptr && type.kind == Kind::Instant ? *zone : TimeZone()),
+                         {});
   }
   throw_misfit(text, type);
 }
@@ -78,10 +79,10 @@ void store_decimal(ColumnWriter& column, std::size_t row, Int128 unscaled, std::
   store_spelling(column, row, number->to_string());
 }
 
-void store_text(ColumnWriter& column, std::size_t row, std::string_view text) {
+void store_text(ColumnWriter& column, std::size_t row, std::string_view text, const TimeZone* zone) {
   const Type& type = column.type();
   if (type.kind == Kind::Binary) return column.set_text(row, text);
-  if (!type.is_text()) return store_parsed(column, row, text);
+  if (!type.is_text()) return store_parsed(column, row, text, zone);
   if (utf8::is_ascii(text) || simdjson::validate_utf8(text)) return column.set_text(row, fit_text(text, type));
   column.set_text(row, fit_text(utf8::repair(text), type));
 }

@@ -24,7 +24,8 @@ void store_real(ColumnWriter& column, std::size_t row, double number, bool is_fl
 /// Takes any scale.
 void store_decimal(ColumnWriter& column, std::size_t row, Int128 unscaled, std::int64_t scale);
 /// Bytes that are not UTF-8 become U+FFFD, except in a BINARY. A number or a time is parsed.
-void store_text(ColumnWriter& column, std::size_t row, std::string_view text);
+/// For an instant, a time that names no zone is in `zone`, or in UTC.
+void store_text(ColumnWriter& column, std::size_t row, std::string_view text, const TimeZone* zone = nullptr);
 void store_date(ColumnWriter& column, std::size_t row, std::int64_t days);
 /// A TIMESTAMP shows the instant in the zone.
 void store_instant(ColumnWriter& column, std::size_t row, Int128 micros, const TimeZone& zone);

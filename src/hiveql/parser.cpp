@@ -76,6 +76,15 @@ Statement set(TokenStream& tokens) {
   if (equals == std::string_view::npos && space < rest.size() && equals_ignoring_case(rest.substr(0, space), "role")) {
     return SetRole{lower(trim(trim(rest.substr(space)), "`\"'"))};
   }
+  if (space < rest.size() && equals_ignoring_case(rest.substr(0, space), "time")) {
+    const std::string_view zone = trim(rest.substr(space));
+    if (equals_ignoring_case(zone.substr(0, 4), "zone") && zone.size() > 4) {
+      return Set{"hive.local.time.zone", std::string(trim(trim(trim(zone.substr(4)), "="), " \"'"))};
+    }
+  }
+  if (equals == std::string_view::npos && space < rest.size()) {
+    throw Error(ErrorCode::Syntax, "SET needs a '=' between the name and the value", position);
+  }
   if (equals == std::string_view::npos) return Set{rest == "-v" ? "" : std::string(rest)};
   if (equals == 0) throw Error(ErrorCode::Syntax, "SET needs a name before the '='", position);
   return Set{std::string(trim(rest.substr(0, equals))), std::string(trim(rest.substr(equals + 1)))};

@@ -70,6 +70,7 @@ std::string normal_key(std::string_view key) {
   const auto has = [&](std::string_view prefix) { return equals_ignoring_case(key.substr(0, prefix.size()), prefix); };
   if (has(kVariablePrefix)) return std::string(kVariablePrefix).append(key.substr(kVariablePrefix.size()));
   if (has(kSettingPrefix)) key.remove_prefix(kSettingPrefix.size());
+  if (key == "mapred.output.compression.codec") return "mapreduce.output.fileoutputformat.compress.codec";
   return known_setting(lower(key)) != nullptr ? lower(key) : std::string(key);
 }
 
@@ -96,9 +97,13 @@ void check_property(std::string_view key, const std::string& value) {
     integer_property({{std::string(key), value}}, key, 0, 0,
                      key == "dipper.file.bytes" || key == "dipper.spark.split.bytes" ? INT64_MAX : INT32_MAX);
   }
-  if (known->choices.empty() || std::ranges::count(split(known->choices, '|'), lower(trim(value))) > 0) return;
+  const auto is_given = [&](std::string_view choice) { return equals_ignoring_case(choice, trim(value)); };
+  if (known->choices.empty() || std::ranges::any_of(split(known->choices, '|'), is_given)) return;
+  const std::string_view choices = trim(known->choices, "|");
+  const bool is_fixed = choices.find('|') == std::string_view::npos;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be {}", key, excerpt(value)),
-              Hint{fmt::format("it takes {}", trim(known->choices, "|"))});
+              Hint{is_fixed ? fmt::format("leave it out: Dipper implements only {}", excerpt(choices))
+                            : fmt::format("it takes {}", choices)});
 }
 
 Properties server_settings(const Properties& given) {
@@ -165,6 +170,7 @@ Properties Settings::for_tables() const {
   return keys_where(values_, [](std::string_view key) {
     return !is_for_lake(key) &&
            starts_with_any(key, {"kafka.consumer.", "kafka.producer.", "hive.kafka.", "hive.avro.", "hive.lazysimple.",
+                                 "hive.exec.compress.output", "mapreduce.output.fileoutputformat.compress.codec",
                                  "parquet.", "dipper.", "connect.hive.security."});
   });
 }
@@ -175,8 +181,9 @@ Properties Settings::for_lake() const { return keys_where(values_, is_for_lake);
 
 Properties Settings::for_pipes() const {
   Properties chosen = keys_where(all(), [](std::string_view key) {
-    return starts_with_any(key, {"dipper.pipe.bad.", "dipper.pipe.per.", "hive.default.nulls.", "hive.groupby.",
-                                 "hive.mapred.mode", "hive.orderby.", "hive.strict.", "hive.support.quoted."});
+    return starts_with_any(
+        key, {"dipper.pipe.bad.", "dipper.pipe.per.", "hive.default.nulls.", "hive.groupby.", "hive.int.timestamp.",
+              "hive.mapred.mode", "hive.masking.", "hive.orderby.", "hive.strict.", "hive.support.quoted."});
   });
   chosen["hive.local.time.zone"] = dialect().zone.name();
   return chosen;
@@ -192,6 +199,8 @@ engine::Dialect Settings::dialect() const {
           .group_by_position = by_position || is_on("hive.groupby.position.alias"),
           .order_by_position = by_position || is_on("hive.orderby.position.alias"),
           .column_patterns = word("hive.support.quoted.identifiers") == "none",
+          .integers_are_seconds = is_on("hive.int.timestamp.conversion.in.seconds"),
+          .mask_hash_bits = word("hive.masking.algo") == "sha512" ? 512 : 256,
           .refuses_unsafe_comparisons = checks("hive.strict.checks.type.safety"),
           .refuses_time_number_casts = is_on("hive.strict.timestamp.conversion"),
           .refuses_cross_joins = checks("hive.strict.checks.cartesian.product"),

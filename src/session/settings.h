@@ -16,8 +16,9 @@ inline constexpr std::string_view kVariablePrefix = "hivevar:";
 /// One connection's settings and variables. A key with that prefix is a variable.
 class Settings {
  public:
-  /// A server's secrets are not its users', so `${key}` must not give them.
-  enum class Secrets : bool { Own, Withheld };
+  /// A server's secrets are not its users', so `${key}` must not give them. Only the shell gives `${env:NAME}`,
+  /// since a program that embeds Dipper may run others' statements.
+  enum class Secrets : std::uint8_t { Own, OwnWithEnvironment, Withheld };
 
   Settings() = default;
   /// Leaves out the server's own. Throws as `set` does.

@@ -1,6 +1,8 @@
 // Replaces the variables in a statement.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include "common/text.h"
@@ -8,6 +10,19 @@
 #include "session/settings.h"
 
 namespace dipper::session {
+namespace {
+
+constexpr std::string_view kEnvironmentPrefix = "env:";
+
+/// With a `*` for each byte of a secret's value. A reference there must stay one, or the secret would be stored.
+std::string without_secrets(std::string_view statement) {
+  if (statement.find(kEnvironmentPrefix) == std::string_view::npos) return std::string(statement);
+  std::string text(statement);
+  std::ranges::replace(text, '$', '_');
+  return hide_secrets(std::move(text));
+}
+
+}  // namespace
 
 /// Expands references from the inside out, so that one may build another's name.
 class Settings::Substitution {
@@ -17,13 +32,20 @@ class Settings::Substitution {
   std::string expand(std::string_view text) {
     std::string result;
     std::vector<std::size_t> openings;
-    for (const char c : text) {
+    const bool has_environment = depth_ == 0 && settings_.starting_secrets_ == Secrets::OwnWithEnvironment;
+    const std::string outside_secrets = has_environment ? without_secrets(text) : "";
+    for (const char& c : text) {
       result += c;
       if (result.ends_with("${")) openings.push_back(result.size() - 2);
       if (c != '}' || openings.empty()) continue;
       const std::string_view name =
           std::string_view(result).substr(openings.back() + 2, result.size() - openings.back() - 3);
-      if (const auto value = value_of(name)) result.replace(openings.back(), std::string::npos, *value);
+      std::optional<std::string> value = value_of(name);
+      if (name.starts_with(kEnvironmentPrefix) && has_environment && outside_secrets[&c - text.data()] == c) {
+        // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment once threads run.
+        if (const char* found = std::getenv(std::string(name.substr(kEnvironmentPrefix.size())).c_str())) value = found;
+      }
+      if (value) result.replace(openings.back(), std::string::npos, *value);
       openings.pop_back();
     }
     return result;

@@ -19,6 +19,19 @@ constexpr std::size_t kFirstColumn = 3;
 
 std::string stored(std::size_t column) { return fmt::format("c{}", column + kFirstColumn); }
 
+/// Whether a sequence has a place in the order. One with a NULL member would sort after every other.
+std::string is_ordered(const std::string& sequence, const Type& type) {
+  if (type.kind == Kind::Array) {
+    return fmt::format("({0} IS NOT NULL AND len(list_filter({0}, lambda x: NOT {1})) = 0)", sequence,
+                       is_ordered("x", type.element()));
+  }
+  if (type.kind != Kind::Struct) return fmt::format("({} IS NOT NULL)", sequence);
+  const auto member = [&](std::size_t field) {
+    return is_ordered(fmt::format("struct_extract({}, 'f{}')", sequence, field), type.fields[field].type);
+  };
+  return "(" + each(first_indexes(type.fields.size()), member, " AND ") + ")";
+}
+
 Translation numbered_rows(const std::shared_ptr<const lake::Table>& table, const std::string& join) {
   const std::size_t count = table->layout().all_columns().size();
   const std::string items =
@@ -96,8 +109,9 @@ Translation Steps::first_where(const std::string& rows, const std::string& condi
 
 Translation Steps::find_null() const {
   const auto is_null = [](std::size_t key) { return value_of(key) + " IS NULL"; };
-  return first_where(batch(constant(Value::of_integer(0), roles_.is_sequenced ? Kind::Int : roles_.sequence_type).sql),
-                     "s IS NULL OR " + each(roles_.keys, is_null, " OR "));
+  return first_where(
+      batch(constant(Value::of_integer(0), roles_.is_sequenced ? Kind::Int : roles_.sequence_type).sql),
+      fmt::format("NOT {} OR ", is_ordered("s", roles_.sequence_type)) + each(roles_.keys, is_null, " OR "));
 }
 
 Translation Steps::old_rows() const {
@@ -158,7 +172,10 @@ std::string Steps::all_events() const {
                                 value_of(roles_.valid_to), +kVersionEnd, old_values()));
   }
   if (is_snapshot_) parts.push_back(missing(now));
-  return join(parts, " UNION ALL ");
+  if (!roles_.sequence_type.is_nested()) return join(parts, " UNION ALL ");
+  // A stored sequence that has no place in the order counts as missing.
+  return fmt::format("SELECT * REPLACE (CASE WHEN {} THEN s END AS s) FROM ({})", is_ordered("s", roles_.sequence_type),
+                     join(parts, " UNION ALL "));
 }
 
 Translation Steps::judged() const {

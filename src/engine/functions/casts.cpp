@@ -175,6 +175,9 @@ Typed cast(Typed operand, const Type& to, const Dialect& dialect) {
     operand = call_kernel("$nested_text", {operand, text_constant(dialect.zone.name())}, Kind::String);
   }
   const bool literal = operand.literal;
+  if (dialect.integers_are_seconds && to.is_time() && (from.is_integer() || from.kind == Kind::Boolean)) {
+    operand = convert(std::move(operand), decimal_for(Type(Kind::BigInt)), dialect);
+  }
   Typed result = convert(std::move(operand), to, dialect);
   result.literal = literal;
   return result;

@@ -118,7 +118,8 @@ Function masking(string_view name, string_view summary, Selection is_masked) {
 Typed bind_mask_hash(Binding& mask) {
   const Type type = masked_type(mask.type(0));
   if (!type.is_text()) return null_of(type);
-  return convert(call("sha2", {mask.arguments[0], integer_constant(256)}, mask.dialect), type, mask.dialect);
+  return convert(call("sha2", {mask.arguments[0], integer_constant(mask.dialect.mask_hash_bits)}, mask.dialect), type,
+                 mask.dialect);
 }
 
 }  // namespace

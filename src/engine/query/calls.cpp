@@ -83,6 +83,7 @@ Typed Translator::function_call(const Call& call, const Scope& scope, bool gives
   if (call.name == "grouping" || call.name == "grouping__id") return grouping_bits(call, scope);
   const Use use = use_of(call.name, scope.environment);
   check_place(call, use, scope, gives_rows);
+  if (call.name == "in") return in_list(call, scope);
   Scope inner = use == Use::Aggregate && !call.over ? scope.ungrouped() : scope;
   if (call.over) inner.windows = nullptr;
   std::vector<Typed> values = arguments(call, inner);

@@ -1,7 +1,9 @@
 // GROUP BY and grouping sets.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/text.h"
 #include "engine/query/translator.h"
@@ -47,7 +49,13 @@ std::string Translator::group_by(const GroupBy& clause, const std::vector<Item>&
   }
 
   std::vector<std::string> sets;
-  for (const std::vector<Expr>& set : clause.sets) sets.push_back("(" + key_list(set) + ")");
+  // As in Hive, a set that is listed twice counts once.
+  std::set<std::set<std::string>> seen;
+  for (const std::vector<Expr>& set : clause.sets) {
+    std::set<std::string> aliases;
+    for (const Expr& key : set) aliases.insert(group_key(key, items, scope, grouping));
+    if (seen.insert(aliases).second) sets.push_back(fmt::format("({})", fmt::join(aliases, ", ")));
+  }
   const std::string list = dipper::join(sets, ", ");
   // DuckDB refuses a key that is in no set. In Hive it is always NULL.
   for (std::size_t index = 0; index < grouping.keys.size(); ++index) {

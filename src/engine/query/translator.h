@@ -138,6 +138,7 @@ class Translator {
   Typed subquery(const hiveql::Subquery& subquery, const Scope& scope);
 
   // calls.cpp
+  Typed in_list(const hiveql::Call& in, const Scope& scope);
   Typed function_call(const hiveql::Call& call, const Scope& scope, bool gives_rows = false);
   Function::Use use_of(const std::string& name, const Environment& environment);
   const std::optional<UserFunction>& user_function(const std::string& name, const Environment& environment);

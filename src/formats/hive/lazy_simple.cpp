@@ -174,7 +174,7 @@ class LazySimpleDecoder final : public Decoder {
       return number ? number->fit(type.precision, type.scale) : std::nullopt;
     }
     if (type.kind == Kind::Date) return parse_date(text);
-    if (type.is_time()) return options_.timestamps.parse(text);
+    if (type.is_time()) return options_.timestamps.parse(text, type.kind);
     const auto spells = [&](std::string_view word, std::string_view letters) {
       return equals_ignoring_case(text, word) ||
              (options_.short_booleans && text.size() == 1 && letters.find(text) != std::string_view::npos);

@@ -26,7 +26,8 @@ std::optional<std::int64_t> parse_plain_time(std::string_view text) {
 
 }  // namespace
 
-TimestampFormats::TimestampFormats(const Properties& properties) {
+TimestampFormats::TimestampFormats(const Properties& properties)
+    : zone_(TimeZone::named(find_property(properties, "hive.local.time.zone").value_or("UTC"))) {
   const std::string list = find_property(properties, "timestamp.formats").value_or("");
   std::string entry;
   for (const std::string_view piece : split(list, ',')) {
@@ -47,19 +48,20 @@ TimestampFormats::TimestampFormats(const Properties& properties) {
   }
 }
 
-std::optional<std::int64_t> TimestampFormats::parse(std::string_view text) const {
+std::optional<std::int64_t> TimestampFormats::parse(std::string_view text, Kind kind) const {
   static const TimeZone kUtc;
+  const TimeZone& zone = kind == Kind::Instant ? zone_ : kUtc;
   constexpr std::int64_t kMaxMillis = calendar::kMaxDays * (calendar::kMicrosPerDay / calendar::kMicrosPerMilli);
   if (const auto millis = millis_ ? parse_integer(text) : std::nullopt;
       millis && *millis > -kMaxMillis && *millis < kMaxMillis) {
     return *millis * calendar::kMicrosPerMilli;
   }
   for (const DatePattern& pattern : patterns_) {
-    if (const auto parsed = pattern.parse(text)) return parsed->time.instant(kUtc);
+    if (const auto parsed = pattern.parse(text)) return parsed->time.instant(zone);
   }
-  if (const auto time = parse_plain_time(text)) return time;
+  if (const auto time = parse_plain_time(text)) return kind == Kind::Instant ? zone.to_instant(*time) : time;
   const auto time = parse_time(text);
-  return time ? std::optional(time->instant(kUtc)) : std::nullopt;
+  return time ? std::optional(time->instant(zone)) : std::nullopt;
 }
 
 }  // namespace dipper::formats

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/properties.h"
+#include "common/type.h"
 #include "formats/text/date_pattern.h"
 
 namespace dipper::formats {
@@ -16,10 +17,11 @@ class TimestampFormats {
   /// Throws InvalidArgument.
   explicit TimestampFormats(const Properties& properties);
 
-  /// Microseconds. A time with a zone is converted to UTC.
-  [[nodiscard]] std::optional<std::int64_t> parse(std::string_view text) const;
+  /// Microseconds. A time with a zone is converted to UTC. For an instant, one without is in `hive.local.time.zone`.
+  [[nodiscard]] std::optional<std::int64_t> parse(std::string_view text, Kind kind) const;
 
  private:
+  TimeZone zone_;
   bool millis_ = false;
   std::vector<DatePattern> patterns_;
 };
