@@ -11,6 +11,7 @@ RECORDED = [case for path in sorted(FOLDER.rglob("*.jsonl")) for case in load_ca
 DIFFERENCES = {
     "lake/boolean-key": "Hive reads the NULL partition of a BOOLEAN key as true",
     "lake/external-drop-then-insert": "Hive's INSERT INTO deletes the files in the folder of a partition that it adds",
+    "lake/rename-parquet-column": "Hive loses the values of a column that is renamed",
     "grouping/id-in-cube": "Hive copies the constant of the WHERE clause into the subtotals' NULL keys",
     "everyday/joins-29": "Hive's USING column is NULL where only the right side of a FULL JOIN has a row",
     "everyday/refused-18": "Hive gives 1 for rank() without OVER",

@@ -181,7 +181,7 @@ def test_bad_field_in_one_column_hides_no_value_of_another(dipper, table):
         (lambda data: data[:-1], "is cut off"),
         (lambda data: data + b"\0", "is cut off or damaged"),
         (lambda data: b"x" + data[1:], "is damaged"),
-        (lambda data: data[:8] + b"\2" + data[9:], "has format 2, and this Dipper reads 1"),
+        (lambda data: data[:8] + b"\3" + data[9:], "has format 3, and this Dipper reads up to 2"),
         (lambda data: data[:33] + b"\1" + data[34:], "is damaged"),
         (lambda data: data[:4096] + bytes(len(data) - 4200) + data[-104:], "is damaged"),
     ],
@@ -256,7 +256,7 @@ def test_bad_statements_name_their_cause(dipper, table, events):
     assert shown(dipper)["columns"] == "`id`"
 
 
-def test_catalog_of_format_3_and_index_files_of_format_1_stay_as_they_are(kafka, dipper, events):
+def test_catalog_of_format_3_and_the_bodies_of_index_files_stay_as_they_are(kafka, dipper, events):
     """A file's body depends on the records alone. If that ever changes, files need a new format number."""
     dipper.home.mkdir()
     with sqlite3.connect(dipper.home / "catalog.db") as catalog:
@@ -268,5 +268,5 @@ def test_catalog_of_format_3_and_index_files_of_format_1_stay_as_they_are(kafka,
         ["i", "BLOOM", "`id`, `n`", "60", "current"],
     ]
     files = [path.read_bytes() for path in index_files(dipper)]
-    bodies = [data[56 : 56 + int.from_bytes(data[48:56], "little")] for data in files]
+    bodies = [data[80 : 80 + int.from_bytes(data[48:56], "little")] for data in files]
     assert sorted(zlib.crc32(body) for body in bodies) == [1852987185, 2691945008]  # As format 1 wrote them.

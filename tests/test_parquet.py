@@ -10,6 +10,7 @@ from tests.harness import files_in, numbers
 from tests.peers import ds, pa, pq, spark_session, write_parquet
 
 NOON = datetime.datetime(2024, 7, 1, 12, 0, 0, 123456)
+IN_TOKYO = NOON.replace(hour=21)
 AWKWARD_KEYS = ["a/b", "07:05", "two words", "café", "50%", "a+b=c", None]
 
 
@@ -68,7 +69,7 @@ def test_long_lists_of_structs_keep_every_item(dipper, declare):
         (pa.array([b"caf\xc3\xa9\xff"]), "STRING", "café\ufffd", "c LIKE 'café%'", "c = 'café'"),
         (pa.array(["ab  cd"]), "CHAR(3)", "ab ", "c = 'ab'", "c = 'ab  cd'"),
         (pa.array([NOON], pa.timestamp("ns")), "TIMESTAMP", str(NOON), f"c = '{NOON}'", f"c > '{NOON}'"),
-        (pa.array([NOON], pa.timestamp("us", "UTC")), "TIMESTAMP", str(NOON), f"c = '{NOON}'", f"c > '{NOON}'"),
+        (pa.array([NOON], pa.timestamp("us", "UTC")), "TIMESTAMP", str(IN_TOKYO), f"c = '{IN_TOKYO}'", f"c = '{NOON}'"),
         (pa.array([NOON.date()]), "TIMESTAMP", "2024-07-01 00:00:00", f"c < '{NOON}'", f"c = '{NOON}'"),
     ],
 )

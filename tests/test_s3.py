@@ -68,7 +68,7 @@ def test_every_spelling_is_one_place(place):
     [
         ({"fs.s3a.secret.key": "wrong"}, "SELECT * FROM u", "SignatureDoesNotMatch.*\n.*fs.s3a.secret.key"),
         ({"fs.s3a.access.key": "nobody"}, "MSCK REPAIR TABLE u SYNC PARTITIONS", "InvalidAccessKeyId"),
-        ({"fs.s3a.access.key": "reader"}, "INSERT INTO u VALUES (3, 1)", "cannot write s3a://lake/.*AccessDenied"),
+        ({"fs.s3a.access.key": "reader"}, "INSERT INTO u VALUES (3, 1)", "cannot .* s3a://lake/.*AccessDenied"),
         ({"fs.s3a.access.key": "", "fs.s3a.secret.key": ""}, "SELECT * FROM u", "there are no keys for s3a://lake"),
         ({"fs.s3a.secret.key": ""}, "SELECT * FROM u", "one of fs.s3a.access.key and fs.s3a.secret.key is missing"),
         ({"fs.s3a.aws.credentials.provider": "AnonymousAWSCredentialsProvider"}, "SELECT * FROM u", "needs keys"),
@@ -200,7 +200,7 @@ def test_file_that_arrives_after_its_writer_was_undone_is_not_read(place):
     held, has_come = [], threading.Event()
 
     def answer(request):
-        if request.method != "PUT":
+        if request.method != "PUT" or ".parquet" not in request.url:
             return request.send()
         held.append(request)
         writer.kill()

@@ -49,7 +49,7 @@ bool has_outrun_log(storage::Storage& storage, const catalog::Commit& commit) {
   std::size_t added = 0;
   std::atomic<std::size_t> published = 0;
   std::atomic<bool> has_retired = false;
-  bool is_marked = false;
+  bool has_mark = false;
   for (const Change& change : commit.changes) {
     const std::size_t lanes = storage::lanes_to(change.root);
     added += change.added.size();
@@ -59,10 +59,9 @@ bool has_outrun_log(storage::Storage& storage, const catalog::Commit& commit) {
     in_parallel(change.removed.size(), lanes, [&](std::size_t index) {
       if (!storage.find(child(change.root, change.removed[index].path))) has_retired = true;
     });
-    const std::string mark = (commit.is_marked ? pending_mark : work_folder)(change.root, commit.id);
-    is_marked = is_marked || (!commit.is_marked && !storage::can_move(change.root)) || storage.find(mark);
+    has_mark = has_mark || storage.find(pending_mark(change.root, commit.id));
   }
-  return published > 0 && (!is_marked || (published == added && has_retired));
+  return published > 0 && ((commit.is_marked && !has_mark) || (published == added && has_retired));
 }
 
 void remove_added(storage::Storage& storage, const Change& change) {

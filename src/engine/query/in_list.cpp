@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/text.h"
 #include "engine/functions/call.h"
@@ -71,10 +72,11 @@ Typed Translator::in_list(const hiveql::Call& in, const Scope& scope) {
   }
   Row operands = arguments(in, scope);
   if (operands.size() > 1 && operands[0].type.is_numeric() && scope.find(in.arguments[0]) != nullptr) {
-    // As in Hive, text that is no number matches no value of a numeric column, where it would otherwise be NULL.
+    // As in Hive, text that is no value of a numeric column leaves the list, where it would otherwise give NULL.
     const auto is_no_number = [&](const Typed& item) {
-      return item.is_known() && item.type.is_text() &&
-             convert_value(item.constant.value(), item.type, Kind::Double, dialect_.zone).is_null();
+      if (!item.is_known() || !item.type.is_text()) return false;
+      const Value number = convert_value(item.constant.value(), item.type, Kind::Double, dialect_.zone);
+      return number.is_null() || (operands[0].type.is_integer() && std::trunc(number.real()) != number.real());
     };
     operands.erase(std::remove_if(operands.begin() + 1, operands.end(), is_no_number), operands.end());
     if (operands.size() == 1) return integer_constant(0, Kind::Boolean);
