@@ -28,7 +28,10 @@ def descendants(process: int) -> list[int]:
 class Standalone:
     """A master, and workers numbered from 0 with a core for each application. They have nothing but Java and Spark."""
 
-    def __init__(self, workers: int = 2, applications: int = 1) -> None:
+    def __init__(self, workers: int = 2, applications: int = 1, secret: str | None = None) -> None:
+        """With a secret, its processes log in to each other and encrypt what they send."""
+        switches = {"spark.authenticate": "true", "spark.network.crypto.enabled": "true"}
+        self._security = switches | {"spark.authenticate.secret": secret} if secret else {}
         self.port, self.web_port = free_ports(2)
         self.url = f"spark://127.0.0.1:{self.port}"
         self.workers, self.cores = workers, applications
@@ -43,6 +46,7 @@ class Standalone:
             "spark.cores.max": str(workers),
             "spark.scheduler.minRegisteredResourcesRatio": "1",
             "spark.ui.enabled": "false",
+            **self._security,
         }
         self.environment = {"SPARK_HOME": str(spark_home()), "SPARK_LOCAL_IP": "127.0.0.1"}
 
@@ -96,10 +100,11 @@ class Standalone:
             return {}
 
     def _start(self, name: str, program: str, *arguments: str) -> None:
+        security = " ".join(f"-D{key}={value}" for key, value in self._security.items())
         environment = self.environment | {
             "JAVA_HOME": os.environ["JAVA_HOME"],
             "PATH": os.defpath,
-            "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_START} -Dspark.master.rest.enabled=false",
+            "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_START} -Dspark.master.rest.enabled=false {security}",
             "SPARK_LOCAL_DIRS": str(self.folder / name / "local"),
             "SPARK_SCALA_VERSION": "2.13",
         }

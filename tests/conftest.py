@@ -68,7 +68,7 @@ def registry(tmp_path_factory):
 @pytest.fixture(scope="session")
 def spark():
     """Its applications start quickly rather than run quickly, and are waited for however busy the machine is."""
-    with Standalone(applications=2) as cluster:
+    with Standalone(applications=2, secret="of-the-cluster") as cluster:
         cluster.environment["SPARK_SUBMIT_OPTS"] = QUICK_START
         cluster.settings |= {
             "spark.executor.extraJavaOptions": QUICK_START,

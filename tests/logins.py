@@ -1,6 +1,8 @@
 """The manual's recipes, and other ways to reach the secured cluster."""
 
+import http.server
 import re
+import threading
 from pathlib import Path
 
 from confluent_kafka.admin import (
@@ -54,3 +56,31 @@ def sockets_of(process):
     owned = {str(link.readlink()) for link in (folder / "fd").iterdir()}
     entries = [line.split() for line in (folder / "net/tcp").read_text().splitlines()[1:]]
     return {entry[1] for entry in entries if f"socket:[{entry[9]}]" in owned}
+
+
+class Collector(http.server.ThreadingHTTPServer):
+    """Notes the Authorization header of each request, and refuses it or sends it on to another URL."""
+
+    def __init__(self, redirect=None):
+        super().__init__(("127.0.0.1", 0), CollectorHandler)
+        self.url, self.redirect, self.logins = f"http://127.0.0.1:{self.server_port}", redirect, []
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class CollectorHandler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.logins.append(self.headers["Authorization"])
+        self.send_response(307 if self.server.redirect else 401)
+        self.send_header("Location", f"{self.server.redirect}{self.path}")
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def do_POST(self):
+        self.do_GET()
+
+    def log_message(self, *_):
+        pass

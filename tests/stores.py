@@ -29,13 +29,14 @@ def losing_first_answers():
 
 
 class Place:
-    """A new folder with an awkward name. `dipper` has it as its warehouse."""
+    """A new folder with an awkward name. `dipper` has it as its warehouse, and no trash."""
 
     def __init__(self, dipper, root, settings=None, **environment):
         self.path = f"/é {next(NUMBERS)}+%41"
         self.uri = root + self.path
         self.scratch = dipper.home.parent
-        self.dipper = dipper.given({"hive.metastore.warehouse.dir": self.uri, **(settings or {})}, **environment)
+        own = {"hive.metastore.warehouse.dir": self.uri, "fs.trash.interval": 0}
+        self.dipper = dipper.given(own | (settings or {}), **environment)
 
     def copy(self, inner=""):
         """A folder here with all that one of its folders holds now."""

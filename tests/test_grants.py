@@ -3,13 +3,14 @@
 import json
 import sqlite3
 import threading
+import time
 from contextlib import closing, suppress
 
 import pytest
 
 from devtools.loopback import wait_until
 from tests.guarding import CHECKED, FAILURES, PLANTED, audit_records, denial, sessions
-from tests.harness import CASES, consume, producer, send
+from tests.harness import CASES, consume, numbers, producer, send
 from tests.serving import ask, postgres, pyhive, serve
 
 # isort: split
@@ -328,3 +329,36 @@ def test_catalog_of_format_4_opens_whole(dipper):
         assert connect("bea")("SELECT * FROM own.shown") == [("xxx", 1)]
         assert connect("ann")("SELECT * FROM own.shown ORDER BY n") == [("one", 1), ("two", 2)]
         assert "Permission denied" in denial(connect("bea"), "SELECT * FROM own.base")
+
+
+def test_only_set_owner_changes_whose_rights_a_pipe_has(connect, dipper, kafka, table):
+    topic = table("card STRING", [{"card": PLANTED}])
+    boss, ann = connect("boss"), connect("ann")
+    boss("""CREATE ROLE clear; GRANT clear TO USER ann; GRANT SELECT ON t TO ROLE public;
+            ALTER TABLE t ALTER COLUMN card SET MASK 'hidden' EXCEPT ROLE admin, ROLE clear, USER bea""")
+    ann("SET ROLE NONE; CREATE TABLE lake (card STRING); CREATE PIPE p AS INSERT INTO lake SELECT card FROM t")
+    boss("ALTER PIPE p AS INSERT INTO lake SELECT trim(card) FROM t")
+    dipper.answers("ALTER PIPE p AS INSERT INTO lake SELECT ltrim(card) FROM t")
+    boss("RUN PIPE p")
+    assert ann("SELECT * FROM lake") == [("hidden",)]
+    assert ann("SHOW CREATE PIPE p")[0] == ("-- Owner: 'ann'",)
+
+    assert "[ADMIN]" in denial(ann, "ALTER PIPE p SET OWNER USER bea")
+    send(producer(kafka), topic, [{"card": "second"}])
+    boss("ALTER PIPE p SET OWNER USER bea")
+    assert "user [bea] does not have [INSERT]" in denial(boss, "RUN PIPE p")
+    assert "[OWNER]" in denial(ann, "RUN PIPE p")
+    dipper.answers("ALTER PIPE p SET OWNER NONE; RUN PIPE p")
+    assert sorted(ann("SELECT * FROM lake")) == [("hidden",), ("second",)]
+
+
+def test_a_revoke_stops_a_query_that_is_running(dipper, running):
+    dipper.answers(f"CREATE TABLE big AS SELECT n FROM {numbers(100_000)}; GRANT SELECT ON big TO USER ann")
+    with closing(pyhive(running)) as client:
+        cursor = client.cursor()
+        cursor.execute("SELECT n FROM big")
+        cursor.fetchone()
+        dipper.answers("REVOKE SELECT ON big FROM USER ann")
+        time.sleep(1.1)
+        with pytest.raises(FAILURES, match="changed while the statement ran"):
+            cursor.fetchall()

@@ -17,8 +17,11 @@ from devtools.loopback import free_ports, wait_until
 from devtools.secured.cluster import KEY_PASSWORD, MARKER, PASSWORD, STORE_PASSWORD, secured_kafka
 from devtools.server import fetch_page
 from devtools.spark import descendants
+from tests.guarding import CHECKED, denial, sessions
 from tests.harness import consume, numbers, producer, send
-from tests.logins import RECIPES, allow, consumer, flags, recipe, sockets_of
+from tests.logins import RECIPES, Collector, allow, consumer, flags, recipe, sockets_of
+from tests.other_account import as_nobody
+from tests.serving import serve
 from tests.terminal import Terminal
 
 SESSION_SECONDS = 3
@@ -449,3 +452,72 @@ def test_insert_without_the_right_to_see_the_topics_settings(dipper, secured):
     script = declare(secured, "t", topic, "SASL_PLAINTEXT", {})
     script += f"INSERT INTO t (n) SELECT n FROM {numbers(20_000)}; SELECT count(*) FROM t"
     assert dipper.value(script, *flags(scram())) == "20000"
+
+
+WITHHELD = "a login was not sent to"
+
+
+def test_a_login_goes_only_to_the_cluster_that_it_was_given_for(dipper, secured, orders, kafka, new_topic):
+    """The secured broker would take the login, so a row from it shows that it was sent."""
+    listener = secured.servers["SASL_PLAINTEXT"]
+    dipper.answers(
+        declare(secured, "t", orders, "SASL_PLAINTEXT", {})
+        + declare(secured, "respelled", orders, listener.replace("localhost", "127.0.0.1") + ",127.0.0.1:1", {})
+        + kafka.table("open", "n INT", new_topic([{"n": 1}]))
+    )
+    for_it, for_another = (["-b", servers, *flags(scram())] for servers in (listener, "127.0.0.1:1"))
+    assert dipper.value("SELECT count(*) FROM t, respelled, open", *for_it) == "9"
+    assert WITHHELD in dipper.error("SELECT * FROM t", *for_another)
+    assert WITHHELD in dipper.error(f"SET kafka.bootstrap.servers={listener}; SHOW TOPICS", *for_another)
+    assert dipper.value(f"SET dipper.login.endpoints={listener}; SELECT count(*) FROM t", *for_another) == "3"
+
+
+@pytest.mark.parametrize("settings", [{}, CHECKED], ids=["default", "checked"])
+def test_a_login_without_brokers_goes_where_the_homes_owner_has_pointed(dipper, secured, orders, settings):
+    count = "SELECT count(*) FROM t"
+    with serve(dipper, settings, *flags(scram())) as server, sessions(server, "binary") as connect:
+        boss = connect("boss")
+        boss(declare(secured, "t", orders, "SASL_PLAINTEXT", {})[:-1])
+        assert WITHHELD in denial(boss, count)
+        assert WITHHELD in denial(boss, f"SET kafka.bootstrap.servers={secured.servers['SASL_PLAINTEXT']}; SHOW TOPICS")
+        assert WITHHELD in dipper.error(f"CREATE EXTERNAL TABLE copy LIKE t; {count}", *flags(scram()))
+        dipper.answers(declare(secured, "own", orders, "SASL_PLAINTEXT", {}))
+        assert boss(count) == [(3,)]
+
+
+def test_a_users_table_gets_neither_the_servers_variables_nor_a_stored_password(dipper, secured, orders):
+    listener = secured.servers["SASL_PLAINTEXT"]
+    dipper.answers(declare(secured, "stored", orders, "127.0.0.1:1", consumer(scram())))
+    everyone = {"dipper.server.allow.unauthenticated": "true"}
+    with serve(dipper, everyone) as server, as_nobody(server.pg_port) as [server.pg_port], sessions(server) as connect:
+        ann = connect("ann")
+        ann(declare(secured, "t", orders, listener, consumer(scram("${env:KAFKA_PASSWORD}")))[:-1])
+        assert WITHHELD in denial(ann, "SELECT * FROM t")
+        for statement in "ALTER TABLE stored SET", "CREATE EXTERNAL TABLE copy LIKE stored":
+            moved = f"{statement} TBLPROPERTIES ('kafka.bootstrap.servers'='{listener}')"
+            assert "would go to an endpoint that it was not given for" in denial(ann, moved)
+
+
+def test_a_token_is_asked_only_of_the_logins_own_provider(dipper, secured, orders, tmp_path):
+    arguments = recipe(secured, "OAUTHBEARER", tmp_path)
+    with Collector() as other:
+        own_provider = {"kafka.consumer.sasl.oauthbearer.token.endpoint.url": other.url}
+        assert WITHHELD in dipper.error(
+            declare(secured, "t", orders, "SASL_SSL", own_provider) + "SELECT * FROM t", *arguments
+        )
+        assert other.logins == []
+
+
+def test_spark_is_sent_no_secret_unencrypted(dipper, secured, orders, spark):
+    plain = dipper.given(spark.settings | {"spark.network.crypto.enabled": "false"}, **spark.environment)
+    dipper.answers(
+        secured.kafka.table("open", "n INT", orders)
+        + ";"
+        + declare(secured, "t", orders, "SASL_PLAINTEXT", consumer(scram()))
+    )
+    done = plain.call(
+        "--showHeader=false", "-e", "SET hive.execution.engine=spark; SELECT sum(n) FROM open; SELECT sum(n) FROM t"
+    )
+    assert done.stdout == "3\n"
+    assert "unencrypted" in done.stderr
+    assert "spark.network.crypto.enabled" in done.stderr

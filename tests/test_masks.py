@@ -253,3 +253,18 @@ def test_an_application_gets_each_users_masks_and_the_trail_names_both(dipper, r
         ("ann", "portal", "CUSTOM", "default/t/card"),
         ("ann", "portal", "DROP", "default/t"),
     ]
+
+
+@pytest.mark.parametrize("door", DOORS)
+def test_masks_follow_the_topic(dipper, kafka, running, topic, door):
+    dipper.answers(
+        f"""GRANT SELECT ON DATABASE kafka TO ROLE public; CREATE VIEW raw AS SELECT card FROM kafka.{topic};
+            GRANT SELECT ON raw TO ROLE public""",
+        "-b",
+        kafka.servers,
+    )
+    with sessions(running, door) as connect:
+        ann = connect("ann")
+        for form in "SELECT * FROM kafka.$", "SELECT * FROM $", "DESCRIBE kafka.$", "SELECT * FROM raw":
+            assert "`default.t` masks or filters this topic" in denial(ann, form.replace("$", topic.upper()))
+        assert connect("boss")(f"SELECT count(*) FROM kafka.{topic}") == [(len(ROWS),)]

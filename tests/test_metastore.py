@@ -462,3 +462,17 @@ def test_table_in_s3_is_registered_with_its_partitions(dipper, s3):
         client.answers("ALTER TABLE t RENAME TO u; ALTER TABLE u DROP PARTITION (k = 'c')")
         assert place.dipper.rows("SELECT * FROM u") == [["2", "a b"]]
     assert place.rows("") == [(2, "a b")]
+
+
+def test_a_table_that_another_engine_makes_again_keeps_its_masks(client):
+    client.answers("CREATE TABLE t AS SELECT 'secret' s; ALTER TABLE t ALTER COLUMN s SET MASK 'masked'")
+    client.elsewhere().answers("DROP TABLE t; CREATE TABLE t AS SELECT 'secret' s")
+    with serve(client) as server, sessions(server) as connect:
+        assert connect("ann")(f"SELECT * FROM {client.database}.t") == [("masked",)]
+
+
+def test_undrop_brings_a_table_back_to_the_metastore(client):
+    client.answers("""CREATE TABLE t (s STRING) PARTITIONED BY (k INT); INSERT INTO t VALUES ('a', 1), ('b', 2);
+                      ALTER TABLE t ALTER COLUMN s SET MASK 'masked'; DROP TABLE t; UNDROP TABLE t""")
+    assert client.elsewhere().rows("SELECT * FROM t ORDER BY k") == [["a", "1"], ["b", "2"]]
+    assert "Mask of s" in text(client.rows("DESCRIBE FORMATTED t"))

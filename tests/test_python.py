@@ -339,3 +339,19 @@ def test_the_data_source_decodes_only_the_columns_and_records_that_are_asked_for
     dipper.answers("CREATE VIEW totals AS SELECT s, count(*) c FROM t GROUP BY s")
     with pytest.raises(Exception, match="cannot be read in parts"):
         session.read.format("dipper").option("home", str(dipper.home)).load("totals").collect()
+
+
+def test_the_data_source_sends_a_secret_only_where_spark_encrypts_it(db, session, dipper, table):
+    table("n INT", [{"n": 1}], {"dipper.schema.registry.bearer.auth.token": "hunter2"})
+    options = {"home": str(dipper.home), "table": "t"}
+    assert session.read.format("dipper").options(**options).load().count() == 1
+
+    def plan(settings):
+        from_spark = {"spark-filters": "[]", "spark-slots": "1", "spark-settings": json.dumps(settings)}
+        scan = importlib.import_module("dipper.spark.source").Scan(options | from_spark)
+        return scan.reader(scan.schema()).splits
+
+    cluster = {"spark.master": "spark://127.0.0.1:7077"}
+    assert plan(cluster | {"spark.authenticate": "true", "spark.network.crypto.enabled": "true"})
+    with pytest.raises(db.OperationalError, match="unencrypted"):
+        plan(cluster)

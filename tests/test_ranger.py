@@ -17,6 +17,7 @@ import pytest
 
 from devtools.loopback import wait_until
 from tests.guarding import CHECKED, PLANTED, audit_records, denial, sessions
+from tests.logins import Collector
 from tests.ranger import HERE, RandomPolicies, allow, engine_jars, item, mask, policy, row_filter
 from tests.serving import serve
 
@@ -244,3 +245,12 @@ def test_ranger_that_would_not_be_enforced_stops_the_start(dipper):
         ({**CHECKED, "hive.security.authorization.manager": "x.RangerHiveAuthorizerFactory"}, "but not its policies"),
     ]:
         assert cause in subprocess.run(serve(dipper, settings).command, capture_output=True, text=True).stderr
+
+
+def test_rangers_password_follows_no_redirect(dipper):
+    with Collector() as other, Collector(redirect=other.url) as own:
+        names = {"rest.url": own.url, "rest.client.username": "dipper", "rest.client.password": "secret"}
+        settings = {f"ranger.plugin.hive.policy.{key}": value for key, value in names.items()}
+        with serve(dipper, CHECKED | settings | {"ranger.plugin.hive.service.name": "hive"}):
+            wait_until(lambda: own.logins, "the policies were asked for")
+    assert other.logins == []

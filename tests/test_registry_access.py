@@ -16,6 +16,7 @@ from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from devtools.lake.proxy import HttpProxy, Reply
 from devtools.loopback import free_ports, wait_until
 from tests.harness import consume
+from tests.logins import Collector
 from tests.schemas import frame, record
 
 KEY = "dipper.schema.registry."
@@ -180,3 +181,17 @@ def test_insert_refuses_a_schema_that_must_be_encrypted(kafka, dipper, table, ow
         topic = table("card STRING", [], properties | ({"avro.schema.literal": schema} if own else {}))
         assert "ENCRYPT" in dipper.given(**proxy.environment).error("INSERT INTO t (card) VALUES ('4111')")
     assert consume(kafka, topic) == []
+
+
+def test_a_login_goes_only_to_the_registry_that_it_was_given_for(dipper, kafka, new_topic):
+    topic = new_topic()
+    with Collector() as other, Collector(redirect=other.url) as own:
+        for key in KEY + "url", "dipper.key.schema.registry.url":
+            properties = {"dipper.key.column": "k", "dipper.key.format": "avro", KEY + "url": own.url, key: other.url}
+            declaration = kafka.table("t", "", topic, properties)
+            given = ["-r", own.url, "-X", "basic.auth.user.info=ann:secret"]
+            assert "a login was not sent to" in dipper.error(declaration, *given)
+        assert set(own.logins) <= {None}
+        dipper.error(kafka.table("t", "", topic, {KEY + "url": own.url}), *given)
+        assert own.logins[-1] == "Basic " + base64.b64encode(b"ann:secret").decode()
+        assert set(other.logins) == {None}

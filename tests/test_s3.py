@@ -224,3 +224,17 @@ def test_only_an_administrator_steers_a_server(place):
         for key in "fs.s3a.endpoint", "dfs.nameservices", "hive.metastore.uris", "dipper.kerberos.keytab":
             assert "only an administrator" in denial(ann, f"SET {key}=localhost")
         assert ann("SELECT '${fs.s3a.secret.key}'") == [("[hidden]",)]
+
+
+def test_a_servers_keys_stay_with_its_endpoint(place):
+    with (
+        HttpProxy() as proxy,
+        serve(place.dipper.given(**proxy.environment), {"hive.users.in.admin.role": "boss"}) as server,
+        sessions(server, "binary") as connect,
+    ):
+        boss = connect("boss")
+        settings = place.dipper.settings
+        boss(f"SET fs.s3a.endpoint={settings['fs.s3a.endpoint'].replace('127.0.0.1', 'localhost')}")
+        assert "keys for" in denial(boss, "SELECT sum(n) FROM u")
+        assert not [request for request in proxy.requests if "localhost" in request]
+        assert boss("RESET fs.s3a.endpoint; SELECT sum(n) FROM u") == [(3,)]

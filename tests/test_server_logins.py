@@ -18,6 +18,7 @@ from devtools.clients.ldap import BASE, Ldap
 from devtools.secured.kdc import REALM, Kdc
 from devtools.secured.stores import make_stores
 from tests.serving import NUMBERS, JdbcError, ask, hashed, hive_url, jdbc, postgres, psql, pyhive, serve
+from tests.web import Api
 
 # isort: split
 import psycopg
@@ -250,11 +251,16 @@ def test_password_file_is_read_as_it_is_saved_and_at_each_login(by_file, stocked
                 by_password(server, user, password)
         with postgres(server, password="sécret 2") as client:
             assert ask(client, WHO) == [("ann", "ann")]
-    path.write_text(f"ann:{hashed('x')}\nbea:plain-marker\n")
-    message = refusal_at_start(stocked, by_file)
-    assert "line 2 of" in message
-    assert "has no strong hash" in message
-    assert "plain-marker" not in message
+
+
+def test_a_bad_line_of_the_password_file_affects_only_itself(by_file, stocked):
+    lines = [f"ann:{hashed('old')}", "bea:plain-marker", "stray", f"ann:{hashed('new')}"]
+    by_file["dipper.server.password.file"].write_text("\n".join(lines))
+    with serve(stocked, by_file) as server:
+        for user, password, status in ("ann", "new", 200), ("ann", "old", 401), ("bea", "plain-marker", 401):
+            assert Api(server, user, password).send("session").status == status
+        assert [re.match(r"line (\d)", event["text"])[1] for event in server.events("notice")] == ["2", "3", "4"]
+        assert "plain-marker" not in server.log()
 
 
 OWN_NAME = pwd.getpwuid(os.getuid()).pw_name
@@ -380,6 +386,7 @@ def test_unsafe_settings_stop_the_start(by_file, by_ldap, kdc, kerberos, stocked
     own_keytab = "hive.server2.authentication.kerberos.keytab"
     for settings, cause in [
         ({"hive.server2.thrift.bind.host": "0.0.0.0"}, "dipper.server.allow.unauthenticated"),
+        ({**by_file, "hive.server2.thrift.bind.host": "0.0.0.0"}, "passwords would cross the network"),
         ({"hive.server2.authentication": "PAM"}, "KERBEROS"),
         ({"dipper.server.max.queue": "1"}, "dipper.server.max.queued"),
         ({**kerberos, own_keytab: readable}, "chmod"),

@@ -180,3 +180,14 @@ def test_spark_workers_read_and_write_with_the_drivers_logins(dipper, s3, secure
     assert answer.stats["tasks"] > 1
     assert bucket.rows("b") == cluster.rows("c") == [(n, n % 3) for n in range(3000)]
     assert not [name for each in (bucket, cluster) for name in files_in(each.copy()) if "_dipper" in name]
+
+
+def test_a_dropped_table_comes_back_from_the_stores_trash(place):
+    dipper = place.dipper.given({"fs.trash.interval": "60"})
+    dipper.answers("CREATE TABLE t (n INT) PARTITIONED BY (k STRING); INSERT INTO t VALUES (1, 'a b'), (2, 'c+%')")
+    dipper.answers("INSERT OVERWRITE TABLE t VALUES (3, 'a b'); DROP TABLE t")
+    assert not files_in(place.copy("t"))
+    assert [row[2::3] for row in dipper.rows("SHOW TRASH")] == [["OVERWRITE", "1"], ["DROP", "2"]]
+    dipper.answers("UNDROP TABLE t; PURGE TABLE t")
+    assert place.rows("t") == [(2, "c+%"), (3, "a b")]
+    assert all(name.startswith("t/") for name in files_in(place.copy()))

@@ -99,7 +99,13 @@ public final class DipperSource implements TableProvider, DataSourceRegister {
       var all = new HashMap<>(options.asCaseSensitiveMap());
       var tests = Arrays.stream(filters).map(DipperSource::describe).toList();
       all.put("spark-filters", new ObjectMapper().valueToTree(tests).toString());
-      all.put("spark-slots", String.valueOf(SparkSession.active().sparkContext().defaultParallelism()));
+      var context = SparkSession.active().sparkContext();
+      all.put("spark-slots", String.valueOf(context.defaultParallelism()));
+      var switches = new HashMap<>(Map.of("spark.master", context.master()));
+      for (var setting : context.getConf().getAll()) {
+        if (setting._2().strip().equalsIgnoreCase("true")) switches.put(setting._1(), "true");
+      }
+      all.put("spark-settings", new ObjectMapper().valueToTree(switches).toString());
       var table = (SupportsRead) pythonScan().getTable(columns, new Transform[0], all);
       return table.newScanBuilder(new CaseInsensitiveStringMap(all)).build();
     }

@@ -81,6 +81,13 @@ struct Table {
   bool temporary = false;
   /// Whether it stands for a hidden folder in that of the table with its name and id. Not stored.
   bool hidden = false;
+
+  /// Its own over its SerDe's.
+  [[nodiscard]] Properties all_properties() const {
+    Properties all = properties;
+    all.insert(serde_properties.begin(), serde_properties.end());
+    return all;
+  }
 };
 
 struct Partition {
@@ -112,6 +119,43 @@ struct Function {
   std::string body;
   std::string library;
   std::string symbol;
+};
+
+/// What one statement has removed from one table, while that can still be undone.
+struct TrashEntry {
+  /// A folder of the table, and the one in the trash that has its files.
+  struct Folder {
+    std::string origin;
+    std::string location;
+    std::size_t files = 0;
+  };
+
+  std::string id;
+  /// Such as `TRUNCATE`.
+  std::string operation;
+  /// In milliseconds since 1970.
+  std::int64_t time = 0;
+  std::int64_t expiry = 0;
+  /// The files reach the trash when the log forgets this commit.
+  std::string commit;
+  /// For whom that acted in HDFS, or empty.
+  std::string user;
+  std::vector<Folder> folders;
+
+  Table table;
+  std::vector<Grant> grants;
+  std::vector<Mask> masks;
+  bool is_dropped = false;
+  // Only a dropped table has these.
+  std::vector<Partition> partitions;
+  std::vector<Index> indexes;
+};
+
+/// Brokers or a URL that someone has written in a table's definition.
+struct ChosenEndpoint {
+  std::string text;
+  /// A principal, or empty for the home folder's owner.
+  std::string chooser;
 };
 
 /// Every change is atomic and durable, and other processes see it at once. Calls throw Storage, and with a
@@ -197,6 +241,23 @@ class Catalog {
   virtual std::vector<Mask> masks(std::optional<std::int64_t> table_id) = 0;
   virtual void put_mask(const Mask& mask) = 0;
   virtual void remove_mask(std::int64_t table_id, const std::string& column) = 0;
+
+  /// Those that expire by that time, oldest first.
+  virtual std::vector<TrashEntry> trash(std::int64_t expiry) = 0;
+  virtual void put_trash(const TrashEntry& entry) = 0;
+  virtual void remove_trash(const std::string& id) = 0;
+
+  virtual std::vector<ChosenEndpoint> chosen_endpoints() = 0;
+  virtual void add_chosen_endpoint(const ChosenEndpoint& endpoint) = 0;
 };
+
+/// Of every database.
+inline std::vector<Table> all_tables(Catalog& catalog) {
+  std::vector<Table> all;
+  for (const std::string& database : catalog.database_names()) {
+    for (Table& table : catalog.tables(database)) all.push_back(std::move(table));
+  }
+  return all;
+}
 
 }  // namespace dipper::catalog

@@ -26,6 +26,8 @@ struct Change {
   bool redefines = false;
   /// Whether other machines write to its work folder.
   bool has_workshop = false;
+  /// The folder that takes its removed files, under their relative paths. Empty if they are deleted.
+  std::string trash;
 };
 
 struct Commit {

@@ -42,6 +42,8 @@ struct Mask {
   std::string author;
   /// The principals that it spares.
   std::vector<std::string> except;
+  /// The author's, as SET ROLE gave it. Empty for all of them.
+  std::string role;
 };
 
 }  // namespace dipper::catalog

@@ -44,6 +44,10 @@ struct Pipe {
   std::string body_database;
   /// With whose rights it runs, or empty for the home folder's owner.
   std::string owner;
+  /// The owner's, as SET ROLE gave it. Empty for all of them.
+  std::string role;
+  /// Whether only the owner's masks and row filters apply, because a server that checks no grants made it.
+  bool skips_grants = false;
   /// 0 if only RUN PIPE runs it.
   std::int64_t every_seconds = 0;
   bool paused = false;

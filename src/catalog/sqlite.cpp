@@ -15,6 +15,12 @@ Sqlite::Sqlite(std::filesystem::path file) : file_(std::move(file)) {
   const int status = sqlite3_open_v2(file_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   connection_.reset(connection);
   check(status);
+  // It can hold passwords. SQLite gives its other files this one's mode.
+  if (const std::string_view path = sqlite3_db_filename(connection, "main"); !path.empty()) {
+    std::error_code is_anothers;
+    std::filesystem::permissions(path, std::filesystem::perms::others_all, std::filesystem::perm_options::remove,
+                                 is_anothers);
+  }
   check(sqlite3_busy_timeout(connection, kLockWaitMs));
   run("PRAGMA foreign_keys = ON");
   run("PRAGMA synchronous = FULL");

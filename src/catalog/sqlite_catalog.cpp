@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -28,7 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Table, id, database, name, kind,
                                                 location, serde, external, buckets, definer, checked_tables, unreadable,
                                                 unwritable, input_format, output_format)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RemovedFile, path, size, modified)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines, has_workshop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, made, vacated, redefines, has_workshop,
+                                                trash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes, user, awaits, until,
                                                 is_marked)
 NLOHMANN_JSON_SERIALIZE_ENUM(Errand::Change::Action, {{Errand::Change::Action::Keep, "keep"},
@@ -42,12 +44,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id
                                                 marks, caught_up, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
                                                 settings, properties, position, version, last_run, last_rows,
-                                                last_error, owner)
+                                                last_error, owner, role, skips_grants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Index, table_id, name, id, columns, gram_bytes, every_seconds, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, object, principal, privilege, column, is_grantable, grantor,
                                                 time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expression, database, author, except)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expression, database, author, except, role)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TrashEntry::Folder, origin, location, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TrashEntry, id, operation, time, expiry, commit, user, folders, table,
+                                                grants, masks, is_dropped, partitions, indexes)
 
 namespace {
 
@@ -97,6 +102,12 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {6,
      "UPDATE pipes SET definition = json_set(definition, '$.position.caught_up', coalesce(definition ->> 'last_run', "
      "0))"},
+    {6, "CREATE TABLE trash (id TEXT PRIMARY KEY, expiry INTEGER NOT NULL, definition TEXT NOT NULL)"},
+    {6, "CREATE INDEX trash_by_expiry ON trash (expiry)"},
+    {6, "CREATE TABLE endpoints (text TEXT NOT NULL, chooser TEXT NOT NULL, PRIMARY KEY (text, chooser))"},
+    {6,
+     "INSERT OR IGNORE INTO endpoints SELECT atom, '' FROM tables, json_tree(definition) WHERE key = "
+     "'kafka.bootstrap.servers' OR key LIKE '%schema.registry.url' OR key LIKE '%.token.endpoint.url'"},
 });
 
 /// Calls `edit` on each path in a definition.
@@ -105,7 +116,18 @@ void edit_paths(Definition& definition, Edit edit) {
   if constexpr (requires { definition.location; }) edit(definition.location);
   if constexpr (requires { definition.library; }) edit(definition.library);
   if constexpr (std::is_same_v<Definition, Commit>) {
-    for (Change& change : definition.changes) edit(change.root);
+    for (Change& change : definition.changes) {
+      edit(change.root);
+      edit(change.trash);
+    }
+  }
+  if constexpr (std::is_same_v<Definition, TrashEntry>) {
+    edit(definition.table.location);
+    for (Partition& partition : definition.partitions) edit(partition.location);
+    for (TrashEntry::Folder& folder : definition.folders) {
+      edit(folder.origin);
+      edit(folder.location);
+    }
   }
 }
 
@@ -316,6 +338,28 @@ class SqliteCatalog final : public Home {
 
   void remove_mask(std::int64_t table_id, const std::string& column) override {
     run("DELETE FROM masks WHERE table_id = ? AND column_name = ?", {std::to_string(table_id), column});
+  }
+
+  std::vector<TrashEntry> trash(std::int64_t expiry) override {
+    std::vector<TrashEntry> entries =
+        load<TrashEntry>("SELECT definition FROM trash WHERE expiry <= ?", {std::to_string(expiry)});
+    std::ranges::sort(entries, {}, &TrashEntry::id);
+    return entries;
+  }
+
+  void put_trash(const TrashEntry& entry) override {
+    run("REPLACE INTO trash VALUES (?, ?, ?)", {entry.id, std::to_string(entry.expiry), dump(entry)});
+  }
+  void remove_trash(const std::string& id) override { run("DELETE FROM trash WHERE id = ?", {id}); }
+
+  std::vector<ChosenEndpoint> chosen_endpoints() override {
+    std::vector<ChosenEndpoint> endpoints;
+    for (const Sqlite::Row& row : run("SELECT text, chooser FROM endpoints")) endpoints.push_back({row[0], row[1]});
+    return endpoints;
+  }
+
+  void add_chosen_endpoint(const ChosenEndpoint& endpoint) override {
+    run("INSERT OR IGNORE INTO endpoints VALUES (?, ?)", {endpoint.text, endpoint.chooser});
   }
 
  private:

@@ -21,14 +21,6 @@ Error invalid(std::string_view key, std::string_view value, const std::string& e
 
 constexpr std::string_view kQuotes = "'\"";
 
-bool holds_secret(std::string_view key) {
-  constexpr std::array kMarks{"password", "secret",    "jaas.config", "token",         "keystore.key",
-                              "key.pem",  "user.info", "access.key",  "encryption.key"};
-  const std::string name = lower(key);
-  return !name.ends_with(".endpoint.url") &&
-         std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
-}
-
 /// Hides a value unless it only refers to a secret, and returns where it ends. One in quotes goes on past a quote that
 /// no `,`, `)` or space follows, which its writer forgot to escape.
 std::size_t blot_value(std::string& statement, std::size_t start, bool takes_rest) {
@@ -80,6 +72,19 @@ std::size_t choice_property(const Properties& properties, std::string_view key,
       std::ranges::find_if(choices, [&](std::string_view choice) { return equals_ignoring_case(choice, trim(*text)); });
   if (found == choices.end()) throw invalid(key, *text, fmt::format("one of {}", fmt::join(choices, ", ")));
   return found - choices.begin();
+}
+
+bool holds_secret(std::string_view key) {
+  constexpr std::array kMarks{"password", "secret",    "jaas.config", "token",         "keystore.key",
+                              "key.pem",  "user.info", "access.key",  "encryption.key"};
+  const std::string name = lower(key);
+  return !name.ends_with(".endpoint.url") &&
+         std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
+}
+
+bool has_secret(const Properties& properties) {
+  return std::ranges::any_of(properties,
+                             [](const auto& entry) { return holds_secret(entry.first) && !entry.second.empty(); });
 }
 
 std::string printable_value(std::string_view key, const std::string& value) {

@@ -27,6 +27,9 @@ std::int64_t integer_property(const Properties& properties, std::string_view key
 std::size_t choice_property(const Properties& properties, std::string_view key,
                             std::initializer_list<std::string_view> choices);
 
+bool holds_secret(std::string_view key);
+/// Whether such a key has a value.
+bool has_secret(const Properties& properties);
 /// The value, or a placeholder if the key is one that holds a secret.
 std::string printable_value(std::string_view key, const std::string& value);
 /// A statement with a `*` for each byte of any value that it gives to such a key.

@@ -150,6 +150,10 @@ Properties read_property_file(std::string_view setting, const std::string& path)
 
 bool is_reference(std::string_view value) { return opens_reference(value) && value.find('}') == value.size() - 1; }
 
+bool has_reference(std::string_view value) {
+  return value.find(kFileOpening) != std::string_view::npos || value.find(kVariableOpening) != std::string_view::npos;
+}
+
 std::string resolve_references(std::string_view setting, std::string_view value) {
   const std::size_t last_closing = value.rfind('}') + 1;
   std::string resolved;

@@ -17,6 +17,7 @@ Properties read_property_file(std::string_view setting, const std::string& path)
 
 /// Whether the value is just `${env:NAME}`, `${file:PATH}` or `${file:PATH:KEY}`.
 bool is_reference(std::string_view value);
+bool has_reference(std::string_view value);
 /// Replaces each of those with the variable, the file without its last line end, or one of the file's properties. What
 /// they give is not searched again. Throws InvalidArgument or Storage.
 std::string resolve_references(std::string_view setting, std::string_view value);

@@ -29,12 +29,13 @@ struct Stage {
   std::int64_t id = 0;
   Source source = Source::Splits;
   std::size_t tasks = 0;
-  /// It holds secrets.
   std::string fragment;
   std::vector<std::string> splits;
   std::vector<Stage> inputs;
   /// Batches that every task gets.
   std::vector<std::string> broadcast;
+  /// Whether the fragment holds a password, a key or a ticket.
+  bool has_secret = false;
 };
 
 /// A stage and its inputs at work. Destroying it stops the tasks, and frees their output. Not thread-safe.

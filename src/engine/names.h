@@ -34,6 +34,8 @@ struct Definer {
   std::optional<std::string> viewer;
   /// Is set when it has read what the reader could not. No row that it leaves out may then show.
   bool has_lent = false;
+  /// The viewer's, as SET ROLE gave it. Empty for all of them.
+  std::string role;
 };
 
 /// What a reader may see of a table or a view.

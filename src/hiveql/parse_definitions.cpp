@@ -192,7 +192,7 @@ Statement drop(TokenStream& tokens) {
   if (tokens.at_any({"table", "view"})) {
     DropTable table{.view = tokens.take().text == "view", .if_exists = tokens.accept("if exists")};
     table.table = table_name(tokens);
-    tokens.accept("purge");
+    table.purge = tokens.accept("purge");
     return table;
   }
   if (tokens.accept("pipe")) return DropPipe{tokens.accept("if exists"), table_name(tokens)};

@@ -33,7 +33,7 @@ AlterPartitions::Add add(TokenStream& tokens) {
 AlterPartitions::Drop drop_partitions(TokenStream& tokens) {
   AlterPartitions::Drop result{.if_exists = tokens.accept("if exists")};
   result.partitions = tokens.list([&] { return terms(tokens, true); });
-  tokens.accept("purge");
+  result.purge = tokens.accept("purge");
   return result;
 }
 

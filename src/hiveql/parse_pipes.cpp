@@ -137,7 +137,15 @@ AlterPipe alter_pipe(TokenStream& tokens) {
   if (tokens.accept("unset properties")) {
     return {std::move(name), AlterPipe::UnsetProperties{tokens.bracketed_list([&] { return tokens.string(); })}};
   }
-  if (!tokens.accept("as")) tokens.fail("PAUSE, RESUME, MOVE TO, EVERY, UNSCHEDULE, SET or UNSET PROPERTIES, or AS");
+  if (tokens.accept("set owner")) {
+    if (tokens.accept("none")) return {std::move(name), AlterPipe::SetOwner{}};
+    if (!tokens.accept("user")) tokens.fail("USER or NONE", Hint{"a pipe runs with one user's rights"});
+    return {std::move(name),
+            AlterPipe::SetOwner{tokens.at(Token::Kind::String) ? tokens.string() : tokens.spelled_name()}};
+  }
+  if (!tokens.accept("as")) {
+    tokens.fail("PAUSE, RESUME, MOVE TO, EVERY, UNSCHEDULE, SET or UNSET PROPERTIES, SET OWNER, or AS");
+  }
   return {std::move(name), pipe_body(tokens)};
 }
 

@@ -22,6 +22,7 @@ Statement show(TokenStream& tokens) {
   if (tokens.accept("tables")) return ShowNames{ShowNames::Of::Tables, in_database(tokens), pattern(tokens)};
   if (tokens.accept("views")) return ShowNames{ShowNames::Of::Views, in_database(tokens), pattern(tokens)};
   if (tokens.accept("pipes")) return ShowPipes{in_database(tokens), pattern(tokens)};
+  if (tokens.accept("trash")) return ShowTrash{};
   if (tokens.accept("jobs")) return ShowJobs{};
   if (tokens.accept("log for job")) return ShowJobs{tokens.string()};
   if (tokens.accept("create pipe")) return ShowPipe{table_name(tokens)};
@@ -105,6 +106,12 @@ KillQuery kill_query(TokenStream& tokens) {
   return result;
 }
 
+PurgeTrash purge(TokenStream& tokens) {
+  if (tokens.accept("expired")) return {};
+  if (!tokens.accept("table")) tokens.fail("TABLE or EXPIRED");
+  return {table_name(tokens)};
+}
+
 Statement statement(TokenStream& tokens) {
   if (tokens.at("set")) return set(tokens);
   if (tokens.accept("reset")) return reset(tokens);
@@ -124,8 +131,10 @@ Statement statement(TokenStream& tokens) {
   if (tokens.accept_any({"describe", "desc"})) return describe(tokens);
   if (tokens.accept("use")) return Use{tokens.name()};
   if (tokens.accept_any({"truncate table", "truncate"})) {
-    return TruncateTable{table_name(tokens), partition_spec(tokens)};
+    return TruncateTable{table_name(tokens), partition_spec(tokens), tokens.accept("purge")};
   }
+  if (tokens.accept("undrop table")) return UndropTable{table_name(tokens)};
+  if (tokens.accept("purge")) return purge(tokens);
   if (tokens.accept_any({"explain extended", "explain cbo", "explain"})) return Explain{query(tokens)};
   if (tokens.at_any({"add jar", "add jars"})) throw needs_java("ADD JAR", tokens.position());
   tokens.fail(

@@ -139,8 +139,12 @@ struct AlterPipe {
   struct UnsetProperties {
     std::vector<std::string> keys;
   };
+  struct SetOwner {
+    /// Empty for the home folder's owner.
+    std::string user;
+  };
   TableName name;
-  std::variant<Pause, Schedule, SetProperties, UnsetProperties, PipePlace, PipeBody> action;
+  std::variant<Pause, Schedule, SetProperties, UnsetProperties, SetOwner, PipePlace, PipeBody> action;
 };
 
 struct CreateIndex {
@@ -243,11 +247,24 @@ struct DropTable {
   TableName table;
   bool view = false;
   bool if_exists = false;
+  bool purge = false;
 };
+
+struct UndropTable {
+  TableName table;
+};
+
+struct PurgeTrash {
+  /// Empty for all that has expired.
+  std::optional<TableName> table;
+};
+
+struct ShowTrash {};
 
 struct TruncateTable {
   TableName table;
   PartitionSpec partition;
+  bool purge = false;
 };
 
 struct AlterTable {
@@ -288,6 +305,7 @@ struct AlterPartitions {
   struct Drop {
     std::vector<PartitionSpec> partitions;
     bool if_exists = false;
+    bool purge = false;
   };
   struct Rename {
     PartitionSpec from;
@@ -430,6 +448,6 @@ using Statement =
                  DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile, ApplyChanges, CreatePipe,
                  AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes,
                  ShowJobs, KillQuery, DefineRole, GrantRoles, GrantPrivileges, SetOwner, SetRole, ShowRoles, ShowGrants,
-                 SetMask>;
+                 SetMask, UndropTable, PurgeTrash, ShowTrash>;
 
 }  // namespace dipper::hiveql

@@ -95,6 +95,23 @@ bool hides_settings(rd_kafka_resp_err_t code) {
 Cluster::Cluster(ClientConfig config, std::shared_ptr<const Login> login)
     : config_(std::move(config)), login_(std::move(login)), client_(RD_KAFKA_PRODUCER, config_, login_, {}) {}
 
+std::vector<net::Address> Cluster::brokers(const Cancellation& cancellation) {
+  const std::string no_topic;
+  std::vector<net::Address> addresses;
+  Request request(*this, RD_KAFKA_ADMIN_OP_DESCRIBECLUSTER, no_topic, cancellation);
+  request.run([&] { rd_kafka_DescribeCluster(request.handle(), request.options(), request.queue()); },
+              [&](rd_kafka_event_t* reply) {
+                std::size_t count = 0;
+                const rd_kafka_Node_t** nodes =
+                    rd_kafka_DescribeCluster_result_nodes(rd_kafka_event_DescribeCluster_result(reply), &count);
+                for (const rd_kafka_Node_t* node : std::span(nodes, count)) {
+                  addresses.push_back({rd_kafka_Node_host(node), rd_kafka_Node_port(node)});
+                }
+                return RD_KAFKA_RESP_ERR_NO_ERROR;
+              });
+  return addresses;
+}
+
 std::vector<std::string> Cluster::topic_names(const Cancellation& cancellation) {
   const std::string no_topic;
   std::vector<std::string> names;

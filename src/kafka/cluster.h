@@ -40,6 +40,8 @@ class Cluster {
   [[nodiscard]] const std::shared_ptr<const Login>& login() const { return login_; }
   IdleConnections& idle() { return idle_; }
 
+  /// As they advertise themselves.
+  std::vector<net::Address> brokers(const Cancellation& cancellation);
   /// Those that the user may see, in order.
   std::vector<std::string> topic_names(const Cancellation& cancellation);
   TopicInfo describe(const std::string& topic, const Cancellation& cancellation);

@@ -76,13 +76,27 @@ Properties settings_under(const Properties& properties, std::string_view prefix)
   return found;
 }
 
+std::string_view without_prefix(std::string_view key) {
+  return key.substr(starts_with_any(key, {kConsumerPrefix, kProducerPrefix}) ? kConsumerPrefix.size() : 0);
+}
+
 }  // namespace
+
+bool is_login_property(std::string_view key) {
+  return key.starts_with(kConnectorPrefix) || is_login_setting(without_prefix(key));
+}
+
+bool is_credential(std::string_view key) {
+  return is_login_property(key) &&
+         starts_with_any(without_prefix(key),
+                         {kConnectorPrefix, "sasl.jaas.", "sasl.kerberos.keytab", "sasl.kerberos.principal",
+                          "sasl.oauthbearer.client.", "sasl.password", "sasl.username", "ssl.certificate.", "ssl.key"});
+}
 
 bool is_login_setting(std::string_view name) { return std::ranges::binary_search(kLoginSettings, name); }
 
 void refuse_code_setting(std::string_view key, std::string_view value) {
-  const bool has_prefix = key.starts_with(kConsumerPrefix) || key.starts_with(kProducerPrefix);
-  const std::string_view name = key.substr(has_prefix ? kConsumerPrefix.size() : 0);
+  const std::string_view name = without_prefix(key);
   // This one only says that tokens come from an OIDC provider.
   const bool is_built_in = name == "sasl.login.callback.handler.class" &&
                            trim(value).starts_with("org.apache.kafka.") &&

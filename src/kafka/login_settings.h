@@ -13,6 +13,9 @@ inline constexpr std::string_view kConnectorPrefix = "connect.hive.security.";
 
 /// Under Java's name or librdkafka's.
 bool is_login_setting(std::string_view name);
+/// Whether a table's property is part of its login, and whether it says who logs in or proves that.
+bool is_login_property(std::string_view key);
+bool is_credential(std::string_view key);
 /// Throws InvalidArgument for a setting that would run a command or load code. The key may have a prefix.
 void refuse_code_setting(std::string_view key, std::string_view value);
 

@@ -32,6 +32,14 @@ std::string staged_path(const std::string& root, const std::string& commit_id, s
   return child(work_folder(root, commit_id), fmt::format("added-{}", index));
 }
 
+/// A trash that cannot be written must say so while the commit can be undone.
+void open_trash(storage::Storage& storage, const Change& change) try {
+  if (!change.trash.empty()) storage.make_private_folder(change.trash);
+} catch (const Error& error) {
+  throw Error(error.code(), error.what(),
+              Hint{"nothing was removed; to do without the trash, set the table's property auto.purge to true"});
+}
+
 }  // namespace
 
 Commit::Commit(Lake& lake)
@@ -44,8 +52,18 @@ Change& Commit::change_at(const std::string& root) {
   return is_new ? record_.changes.emplace_back(root) : record_.changes[place->second];
 }
 
+std::string Commit::root_for(const std::string& table, const std::string& folder) {
+  return storage::is_within(folder, table) ? table : folder;
+}
+
 Change& Commit::change_for(const std::string& table, const std::string& folder) {
-  return change_at(storage::is_within(folder, table) ? table : folder);
+  return change_at(root_for(table, folder));
+}
+
+std::size_t Commit::keep_removed(const std::string& root, const std::string& trash) {
+  Change& change = change_at(root);
+  if (!change.removed.empty()) change.trash = trash;
+  return change.removed.size();
 }
 
 void Commit::log_root(Change& change) {
@@ -164,7 +182,10 @@ void Commit::publish() {
   }
   if (record_.changes.empty()) return;
   lake_.log().put_commit(record_);
-  for (const Change& change : record_.changes) mark(change);
+  for (const Change& change : record_.changes) {
+    mark(change);
+    open_trash(lake_.storage(), change);
+  }
   in_parallel(copies_.size(), copies_.empty() ? 1 : storage::lanes_to(copies_[0].second), [&](std::size_t index) {
     lake_.storage().copy(copies_[index].first, copies_[index].second, /*may_share=*/false);
   });

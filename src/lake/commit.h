@@ -25,6 +25,7 @@ class Commit {
  public:
   explicit Commit(Lake& lake);
 
+  [[nodiscard]] const std::string& id() const { return record_.id; }
   /// False if another writer has the table. The lock ends with this object.
   [[nodiscard]] bool try_lock(const std::string& table) { return try_lock_name(locks_, table); }
 
@@ -45,6 +46,10 @@ class Commit {
   /// Removes a listing of Everything, with the folder and those around it that this leaves empty.
   void vacate(const std::string& table, const std::string& folder, const Listing& listing);
   void redefine(const std::string& table) { change_at(table).redefines = true; }
+  /// The folder below which the commit logs what it does in `folder`.
+  static std::string root_for(const std::string& table, const std::string& folder);
+  /// Sends the files that have been removed below a root to a new folder, and returns their number.
+  std::size_t keep_removed(const std::string& root, const std::string& trash);
 
   [[nodiscard]] bool removes(const File& file) const { return removed_.contains(file.path); }
   /// Those that gain or lose a file that is not hidden.

@@ -69,6 +69,30 @@ void remove_added(storage::Storage& storage, const Change& change) {
               [&](std::size_t index) { storage.remove(child(change.root, change.added[index])); });
 }
 
+/// Gives the trash the replaced files that are still in the work folder or, in a store that cannot move, in place.
+void fill_trash(storage::Storage& storage, const Change& change, const std::string& commit_id) {
+  const bool can_move = storage::can_move(change.root);
+  in_parallel(change.removed.size(), storage::lanes_to(change.root), [&](std::size_t index) {
+    const catalog::RemovedFile& removed = change.removed[index];
+    const std::string from = can_move ? retired_path(change.root, commit_id, index) : child(change.root, removed.path);
+    const std::string to = child(change.trash, removed.path);
+    const std::optional<storage::Entry> found = storage.find(from);
+    if (!found || found->is_folder || found->stamp != storage::Stamp{removed.size, removed.modified} ||
+        found->stamp == storage::Stamp{}) {
+      return;
+    }
+    if (can_move && !storage::store_of(from).empty()) return storage.move(from, to);
+    // This machine's trash may lie on another disk, and a killed process may have left half of a copy.
+    if (can_move) storage.remove(to);
+    storage.copy(from, to, /*may_share=*/true);
+  });
+  std::set<std::string> folders;
+  for (const catalog::RemovedFile& removed : change.removed) {
+    folders.insert(storage::parent(child(change.trash, removed.path)));
+  }
+  for (const std::string& folder : folders) storage.sync(folder);
+}
+
 /// Moves the replaced files to the work folder or, in a store that cannot, deletes them.
 void take_away_removed(storage::Storage& storage, const Change& change, const std::string& commit_id) {
   in_parallel(change.removed.size(), storage::lanes_to(change.root), [&](std::size_t index) {
@@ -145,6 +169,7 @@ void Lake::undo(storage::Storage& storage, catalog::Commit& commit) {
     for (const std::string& folder : folders) storage.sync(folder);
     remove_mark(storage, change, commit);
     remove_empty(storage, change.root, change.made);
+    if (!change.trash.empty()) storage.remove_if_empty(change.trash);
     if (!storage::can_move(change.root)) commit.until = std::time(nullptr) + kSignatureSeconds;
   }
   // A reader may have listed its files, so it stays in the log like any other.
@@ -166,6 +191,7 @@ void Lake::retire(storage::Storage& storage, catalog::Commit& commit) {
 void Lake::forget(storage::Storage& storage, const catalog::Commit& commit) {
   const bool is_committed = commit.state == State::Committed;
   for (const Change& change : commit.changes) {
+    if (is_committed && !change.trash.empty()) fill_trash(storage, change, commit.id);
     remove_work_folder(storage, change, commit.id);
     if (!storage::can_move(change.root)) {
       is_committed ? take_away_removed(storage, change, commit.id) : remove_added(storage, change);

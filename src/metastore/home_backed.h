@@ -49,6 +49,13 @@ class HomeBacked : public catalog::Catalog {
   void put_mask(const catalog::Mask& mask) override { home.put_mask(mask); }
   void remove_mask(std::int64_t table_id, const std::string& column) override { home.remove_mask(table_id, column); }
 
+  std::vector<catalog::TrashEntry> trash(std::int64_t expiry) override { return home.trash(expiry); }
+  void put_trash(const catalog::TrashEntry& entry) override { home.put_trash(entry); }
+  void remove_trash(const std::string& id) override { home.remove_trash(id); }
+
+  std::vector<catalog::ChosenEndpoint> chosen_endpoints() override { return home.chosen_endpoints(); }
+  void add_chosen_endpoint(const catalog::ChosenEndpoint& endpoint) override { home.add_chosen_endpoint(endpoint); }
+
  protected:
   catalog::Home& home;
 };

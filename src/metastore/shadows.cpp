@@ -64,9 +64,15 @@ std::vector<catalog::Table> Shadows::adopt(const Records& records, Client& clien
   for (const Record& record : records) {
     catalog::Table table = table_from(record);
     std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+    const std::vector<catalog::Mask> namesakes = row ? home_.masks(row->id) : std::vector<catalog::Mask>();
     if (!row || !is_row_of(*row, record)) row = former_row(record, rows, client);
     if (row) table = with_row(std::move(table), *row);
     table.id = store(table, record);
+    // Spark overwrites a table by dropping it and making it again.
+    for (catalog::Mask mask : row ? std::vector<catalog::Mask>() : namesakes) {
+      mask.table_id = table.id;
+      home_.put_mask(mask);
+    }
     tables.push_back(std::move(table));
   }
   return tables;

@@ -80,10 +80,7 @@ Listener::Listener(const Address& address, std::size_t max_connections, Serve se
 Listener::~Listener() {
   watcher_.request_stop();
   watcher_.join();
-  for (Connection& connection : connections_) {
-    shutdown(connection.peer.descriptor(), SHUT_RDWR);
-    connection.peer.note_gone();
-  }
+  for (Connection& connection : connections_) connection.peer.hang_up();
   connections_.clear();
 }
 

@@ -94,6 +94,11 @@ void Peer::write(std::string_view bytes) {
   }
 }
 
+void Peer::hang_up() {
+  shutdown(socket_.get(), SHUT_RDWR);
+  note_gone();
+}
+
 void Peer::part() noexcept {
   shutdown(socket_.get(), SHUT_WR);
   const auto end = Clock::now() + std::chrono::milliseconds(500);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <cstddef>
 #include <optional>
@@ -15,7 +17,7 @@
 namespace dipper::net {
 
 /// A connection that was accepted. Its calls wait, and throw ConnectionError, or with TLS SecurityError.
-/// Only `descriptor` and `note_gone` may be called from another thread.
+/// Only `descriptor`, `note_gone` and `hang_up` may be called from another thread.
 class Peer {
  public:
   using Clock = std::chrono::steady_clock;
@@ -26,6 +28,9 @@ class Peer {
   /// Numeric, and without the port.
   [[nodiscard]] const std::string& address() const { return address_; }
   [[nodiscard]] int descriptor() const { return socket_.get(); }
+
+  /// The account that holds the other end, if that is on this machine and still open.
+  [[nodiscard]] std::optional<uid_t> account() const;
 
   /// Either of these replaces the other, and 0 is no limit. The first is for all later calls together, and the second
   /// for each wait.
@@ -49,6 +54,8 @@ class Peer {
   /// Is requested when the client has hung up, or the server will wait no longer.
   [[nodiscard]] std::stop_token gone() const { return gone_.get_token(); }
   void note_gone() { gone_.request_stop(); }
+  /// Ends the connection, so that its calls fail.
+  void hang_up();
 
  private:
   void fill();

@@ -46,7 +46,7 @@ std::vector<Chore> scheduled_chores(catalog::Catalog& catalog) {
                       "RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}),
                       std::chrono::seconds(pipe.every_seconds),
                       Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty(),
-                      !pipe.owner.empty()});
+                      !pipe.owner.empty() && !pipe.skips_grants});
   }
   for (const catalog::Index& index : catalog.indexes(std::nullopt)) {
     if (index.every_seconds == 0) continue;
@@ -54,6 +54,9 @@ std::vector<Chore> scheduled_chores(catalog::Catalog& catalog) {
                       fmt::format("ALTER INDEX {} ON {} REBUILD", hiveql::quote_name(index.name),
                                   hiveql::print(hiveql::TableName{index.database, index.table})),
                       std::chrono::seconds(index.every_seconds)});
+  }
+  if (!catalog.trash(Clock::now().time_since_epoch() / 1ms).empty()) {
+    chores.push_back({"trash", "the trash", "PURGE EXPIRED", 2s});
   }
   return chores;
 }

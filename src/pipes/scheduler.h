@@ -9,7 +9,7 @@
 
 namespace dipper::pipes {
 
-/// A pipe to run, or an index to bring up to date.
+/// A pipe to run, an index to bring up to date, or the trash to empty.
 struct Chore {
   std::string id;
   /// For the log.
@@ -20,8 +20,8 @@ struct Chore {
   std::chrono::system_clock::time_point last_run;
   /// Whether earlier failures no longer count, as after ALTER PIPE.
   bool is_mended = false;
-  /// Whether it runs with a user's rights.
-  bool has_owner = false;
+  /// Whether it runs with a user's grants.
+  bool needs_grants = false;
 };
 
 /// Does a chore once, and returns whether that went well. It must return soon after a stop is requested, and not throw.

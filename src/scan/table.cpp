@@ -78,6 +78,15 @@ std::size_t Table::add_json_path(const formats::json::PathSpec& path) {
   return index_of(Metadata::Error) + 1 + place;
 }
 
+bool Table::has_secret() const {
+  const kafka::Security login = kafka::Security::read(client_.login);
+  Properties others = definition_.properties;
+  // A trust store holds nothing secret.
+  std::erase_if(others, [](const auto& entry) { return entry.first.ends_with("truststore.password"); });
+  return login.sasl || (login.tls && login.tls->key) || dipper::has_secret(others) ||
+         others.contains("dipper.schema.registry.ssl.key.location");
+}
+
 Definition Table::portable_definition() const {
   Definition portable = definition_;
   if (!client_.login.empty()) portable.carried_login = kafka::carry(kafka::Security::read(client_.login));

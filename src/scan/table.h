@@ -53,6 +53,8 @@ class Table {
   [[nodiscard]] const Definition& definition() const { return definition_; }
   /// The same, with the secrets and the files of its logins. Throws Error.
   [[nodiscard]] Definition portable_definition() const;
+  /// Whether that holds a password, a key or a ticket. Throws Error.
+  [[nodiscard]] bool has_secret() const;
   [[nodiscard]] const std::string& topic() const { return topic_; }
   [[nodiscard]] const kafka::ClientConfig& client() const { return client_; }
   [[nodiscard]] const formats::Format& format() const { return *format_; }

@@ -24,7 +24,7 @@ std::string open_settings_of(const Properties& settings) {
 
 }  // namespace
 
-bool Authority::is_wanted(const Properties& settings) {
+bool Authority::wants_grants(const Properties& settings) {
   const bool is_enabled = boolean_property(settings, "hive.security.authorization.enabled", false);
   const bool has_ranger = ranger::Source::is_configured(settings);
   if (has_ranger && !is_enabled) {
@@ -41,16 +41,20 @@ bool Authority::is_wanted(const Properties& settings) {
 
 Authority::Authority(const Properties& settings, const std::filesystem::path& home, const NoticeSink& notice)
     : open_settings_(open_settings_of(settings)),
-      groups_(settings),
-      groups_life_(duration_property(settings, "hadoop.security.groups.cache.secs", 5min, 1s)),
-      audit_(settings, home, ranger::Source::is_configured(settings), notice) {
+      settings_(settings),
+      groups_life_(duration_property(settings, "hadoop.security.groups.cache.secs", 5min, 1s)) {
   for (std::string& name : list_of(text_setting(settings, "hive.users.in.admin.role"))) admins_.insert(std::move(name));
+  if (!wants_grants(settings)) return;
+  groups_.emplace(settings);
+  audit_.emplace(settings, home, ranger::Source::is_configured(settings), notice);
   // The number in the folder's name is its format.
   if (ranger::Source::is_configured(settings)) ranger_.emplace(settings, home / "ranger-1", notice);
 }
 
-Judge Authority::judge(catalog::Catalog& catalog, const std::string& user, const std::string& role) {
-  return {catalog, ranger_ ? ranger_->engine() : nullptr, {user, groups_of(user), admins_.contains(user), role}};
+Judge Authority::judge(catalog::Catalog& catalog, const std::string& user, const std::string& role, bool skips_grants) {
+  return {catalog,
+          ranger_ && !skips_grants ? ranger_->engine() : nullptr,
+          {user, groups_of(user), admins_.contains(user), role, skips_grants}};
 }
 
 std::set<std::string> Authority::groups_of(const std::string& user) {
@@ -60,8 +64,9 @@ std::set<std::string> Authority::groups_of(const std::string& user) {
     groups_expiry_ = Clock::now() + groups_life_;
   }
   if (const auto known = known_groups_.find(user); known != known_groups_.end()) return known->second;
+  const Groups& source = groups_ ? *groups_ : groups_.emplace(settings_);
   lock.unlock();
-  const std::vector<std::string> groups = groups_.of(user);
+  const std::vector<std::string> groups = source.of(user);
   lock.lock();
   return known_groups_[user] = {groups.begin(), groups.end()};
 }

@@ -15,23 +15,26 @@
 
 namespace dipper::security {
 
-/// What a server that checks rights keeps for all its sessions. Thread-safe.
+/// What a server keeps to judge all its sessions. Masks and row filters always apply, and grants if they are wanted.
+/// Thread-safe.
 class Authority {
  public:
-  /// Whether the settings ask for one. Throws InvalidArgument if they only seem to.
-  static bool is_wanted(const Properties& settings);
+  /// Whether the settings ask for grants or Ranger's policies. Throws InvalidArgument if they only seem to.
+  static bool wants_grants(const Properties& settings);
 
   /// Throws InvalidArgument or Storage.
   Authority(const Properties& settings, const std::filesystem::path& home, const NoticeSink& notice);
 
+  [[nodiscard]] bool checks_grants() const { return audit_.has_value(); }
   [[nodiscard]] bool has_ranger() const { return ranger_.has_value(); }
   [[nodiscard]] const std::set<std::string>& listed_admins() const { return admins_; }
   /// A pattern for the whole of each key that anyone may set.
   [[nodiscard]] const std::string& open_settings() const { return open_settings_; }
-  Audit& audit() { return audit_; }
+  /// Null unless grants are checked.
+  Audit* audit() { return audit_ ? &*audit_ : nullptr; }
 
-  /// The role is as in `Judge::Person`. Throws as Groups and the catalog do.
-  Judge judge(catalog::Catalog& catalog, const std::string& user, const std::string& role);
+  /// The arguments are as in `Judge::Person`. Throws as Groups and the catalog do.
+  Judge judge(catalog::Catalog& catalog, const std::string& user, const std::string& role, bool skips_grants);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -40,12 +43,14 @@ class Authority {
 
   std::set<std::string> admins_;
   std::string open_settings_;
-  Groups groups_;
+  Properties settings_;
   Clock::duration groups_life_;
   std::optional<ranger::Source> ranger_;
-  Audit audit_;
+  std::optional<Audit> audit_;
 
   std::mutex mutex_;
+  /// Made at its first use, since a server without grants or masks needs none of a cluster's settings for it.
+  std::optional<Groups> groups_;
   /// All are forgotten together.
   std::map<std::string, std::set<std::string>> known_groups_;
   Clock::time_point groups_expiry_;

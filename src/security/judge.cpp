@@ -34,6 +34,11 @@ bool gives(const Grant& grant, Right right, const Object& object) {
 
 }  // namespace
 
+Rule rule_of(const catalog::Mask& mask) {
+  return {mask.column, mask.expression, mask.database,
+          mask.author, mask.role,       mask.column.empty() ? "ROW_FILTER" : "CUSTOM"};
+}
+
 std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals,
                                     bool with_admin) {
   const std::string prefix = catalog::role_object("");
@@ -50,7 +55,10 @@ std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<st
 }
 
 Judge::Judge(catalog::Catalog& catalog, std::shared_ptr<const ranger::Engine> ranger, const Person& person)
-    : catalog_(catalog), ranger_(std::move(ranger)), principals_{"USER " + person.name, "ROLE public"} {
+    : catalog_(catalog),
+      ranger_(std::move(ranger)),
+      principals_{"USER " + person.name, "ROLE public"},
+      skips_grants_(person.skips_grants) {
   for (const std::string& group : person.groups) principals_.insert("GROUP " + group);
   all_roles_ = principals_;
   if (person.is_listed_admin) all_roles_.insert("ROLE admin");
@@ -64,10 +72,19 @@ Judge::Judge(catalog::Catalog& catalog, std::shared_ptr<const ranger::Engine> ra
     principals_.insert("ROLE " + person.role);
     principals_.merge(roles_reached(catalog, {"ROLE " + person.role}, /*with_admin=*/false));
   }
+  if (skips_grants_ && !is_in("admin")) {
+    for (const catalog::Mask& mask : catalog.masks(std::nullopt)) {
+      if (mask.author != person.name && is_covered_by(mask)) binding_.insert(mask.table_id);
+    }
+  }
   if (!ranger_) return;
   const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   request_ = {person.name, person.groups, ranger_->roles_of(person.name, person.groups),
               now.time_since_epoch().count()};
+}
+
+bool Judge::is_covered_by(const catalog::Mask& mask) const {
+  return std::ranges::none_of(mask.except, [&](const std::string& each) { return principals_.contains(each); });
 }
 
 std::vector<Grant> Judge::held(const Object& object) const {
@@ -113,6 +130,11 @@ ranger::Request Judge::request_for(const Object& object) const {
 }
 
 Decision Judge::decide(Right right, const Object& object) const {
+  if (skips_grants_) {
+    const bool redefines = right == Right::Alter || right == Right::Drop || right == Right::Index;
+    if (!redefines || !binding_.contains(object.table_id)) return {true};
+    return {.reason = "a mask or a row filter on it covers you, so only its author or an administrator may"};
+  }
   if (!ranger_) return {is_granted(right, object)};
   const ranger::Request request = request_for(object);
   return decision_of(right == Right::See ? ranger_->decide_any(request)
@@ -136,7 +158,7 @@ std::vector<Decision> Judge::decide_columns(const Object& table, std::span<const
     const auto covers = [&](const Grant& grant) {
       return grant.column == column.name || (!by_name && gives(grant, Right::Select, table));
     };
-    decisions.push_back({(!by_name && is_admin()) || std::ranges::any_of(grants, covers)});
+    decisions.push_back({(!by_name && (skips_grants_ || is_admin())) || std::ranges::any_of(grants, covers)});
   }
   return decisions;
 }
@@ -144,15 +166,14 @@ std::vector<Decision> Judge::decide_columns(const Object& table, std::span<const
 std::vector<Rule> Judge::rules(const Object& table, std::span<const Column> columns) const {
   std::vector<Rule> rules;
   for (const catalog::Mask& mask : catalog_.masks(table.table_id)) {
-    if (std::ranges::any_of(mask.except, [&](const std::string& each) { return principals_.contains(each); })) continue;
-    rules.push_back(
-        {mask.column, mask.expression, mask.database, mask.author, mask.column.empty() ? "ROW_FILTER" : "CUSTOM"});
+    if (is_covered_by(mask)) rules.push_back(rule_of(mask));
   }
   if (!ranger_) return rules;
   const auto add = [&](const ranger::Verdict& verdict, const std::string& column, std::string expression,
                        std::string kind) {
     if (trim(expression).empty()) return;
-    rules.push_back({column, std::move(expression), table.database, "", std::move(kind), decision_of(verdict), true});
+    rules.push_back(
+        {column, std::move(expression), table.database, "", "", std::move(kind), decision_of(verdict), true});
   };
   ranger::Request request = request_for(table);
   if (const ranger::Verdict filter = ranger_->choose(request, ranger::Policy::Kind::Filter); filter.item != nullptr) {

@@ -12,6 +12,8 @@
 
 namespace dipper::security {
 
+Rule rule_of(const catalog::Mask& mask);
+
 /// The roles that a principal is in, directly or through others, as principals. It reaches `admin` only if asked to.
 std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals,
                                     bool with_admin);
@@ -27,6 +29,8 @@ class Judge {
     bool is_listed_admin = false;
     /// As SET ROLE gave it. Empty takes every role, `admin` too.
     std::string role;
+    /// Whether the user may do anything that does not undo a mask or a row filter.
+    bool skips_grants = false;
   };
   /// A column's name, how HiveQL quotes that, and its type.
   struct Column {
@@ -40,7 +44,12 @@ class Judge {
 
   /// The user, the groups, and the roles that are in force.
   [[nodiscard]] const std::set<std::string>& principals() const { return principals_; }
-  [[nodiscard]] bool is_admin() const { return principals_.contains("ROLE admin"); }
+  /// Without grants, that is everyone whom no mask binds.
+  [[nodiscard]] bool is_admin() const { return skips_grants_ ? binding_.empty() : principals_.contains("ROLE admin"); }
+  /// Without grants, the ids of the tables on which someone else's mask or row filter covers the user. None binds a
+  /// member of `admin`.
+  [[nodiscard]] const std::set<std::int64_t>& binding_tables() const { return binding_; }
+  [[nodiscard]] bool is_covered_by(const catalog::Mask& mask) const;
   [[nodiscard]] bool is_in(const std::string& role) const { return all_roles_.contains("ROLE " + role); }
 
   [[nodiscard]] Decision decide(Right right, const Object& object) const;
@@ -60,6 +69,8 @@ class Judge {
   std::shared_ptr<const ranger::Engine> ranger_;
   std::set<std::string> principals_;
   std::set<std::string> all_roles_;
+  bool skips_grants_;
+  std::set<std::int64_t> binding_;
   /// Without a path.
   ranger::Request request_;
 };

@@ -34,21 +34,26 @@ class LdapPasswords final : public Passwords {
     }
   }
 
-  [[nodiscard]] std::string check(const std::string& user, const std::string& password) const override {
+  [[nodiscard]] std::optional<Accepted> check(const std::string& user, const std::string& password) const override {
     // A directory ignores letter case and extra spaces, which must not make two users of one.
-    std::string name = lower(user);
-    const std::vector<std::string> allowed = list_of(setting("userFilter"));
-    if (trim(name) != name || name.find("  ") != std::string::npos || (!allowed.empty() && !has_name(allowed, name))) {
-      return "";
-    }
-    LdapConnection directory(server_);
-    for (const std::string& entry : candidates(directory, name)) {
-      if (directory.bind(entry, password)) return is_in_allowed_group(directory, name, entry) ? name : "";
-    }
-    return "";
+    const std::string name = lower(user);
+    if (!admits(name, password)) return std::nullopt;
+    return Accepted{name, [this, name, password] { return admits(name, password); }};
   }
 
  private:
+  [[nodiscard]] bool admits(const std::string& name, const std::string& password) const {
+    const std::vector<std::string> allowed = list_of(setting("userFilter"));
+    if (trim(name) != name || name.find("  ") != std::string::npos || (!allowed.empty() && !has_name(allowed, name))) {
+      return false;
+    }
+    LdapConnection directory(server_);
+    for (const std::string& entry : candidates(directory, name)) {
+      if (directory.bind(entry, password)) return is_in_allowed_group(directory, name, entry);
+    }
+    return false;
+  }
+
   [[nodiscard]] std::string setting(std::string_view name, std::string_view otherwise = {}) const {
     return text_setting(settings_, ldap_key(name), otherwise);
   }

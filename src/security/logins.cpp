@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/duration.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "common/utf8.h"
@@ -29,8 +30,11 @@ Logins::Logins(const Properties& settings, const NoticeSink& notice)
           choice_property(settings, "hive.server2.authentication", {"NONE", "NOSASL", "LDAP", "FILE", "KERBEROS"}))),
       allows_substitution_(boolean_property(settings, "hive.server2.allow.user.substitution", true)) {
   if (!is_open()) proxies_ = std::make_unique<ProxyUsers>(settings);
-  if (kind_ == Authentication::Ldap) passwords_ = ldap_passwords(settings);
-  if (kind_ == Authentication::File) passwords_ = password_file(settings, notice);
+  if (kind_ == Authentication::Ldap || kind_ == Authentication::File) {
+    passwords_ = std::make_unique<PasswordLogins>(
+        kind_ == Authentication::Ldap ? ldap_passwords(settings) : password_file(settings, notice),
+        duration_property(settings, "dipper.server.login.check.interval", {}, std::chrono::seconds(1)), notice);
+  }
   if (integer_property(settings, "dipper.server.metastore.port", 0, 0, UINT16_MAX) != 0 &&
       boolean_property(settings, "hive.metastore.sasl.enabled", false)) {
     metastore_service_ =
@@ -46,14 +50,18 @@ Logins::Logins(const Properties& settings, const NoticeSink& notice)
   }
 }
 
-std::string Logins::by_password(const std::string& user, const std::string& password) const {
+std::shared_ptr<Login> Logins::by_password(const std::string& user, const std::string& password,
+                                           const std::string& address) const {
   // As in Hive, a name ends before its domain.
-  std::string name = checked_name(user.substr(0, user.find_first_of("@/")));
-  if (is_open()) return name;
+  const std::string name = checked_name(user.substr(0, user.find_first_of("@/")));
+  if (is_open()) return std::make_shared<Login>(name);
   if (password.empty()) throw Error(ErrorCode::Denied, fmt::format("the password of {} is empty", excerpt(name)));
-  const std::string known = passwords_ ? passwords_->check(name, password) : "";
-  if (!known.empty()) return known;
+  if (std::shared_ptr<Login> login = passwords_ ? passwords_->open(name, password, address) : nullptr) return login;
   throw Error(ErrorCode::Denied, fmt::format("the password is wrong, or the user {} may not log in", excerpt(name)));
+}
+
+std::shared_ptr<Login> Logins::resume(const std::string& user, const std::string& id) const {
+  return passwords_ ? passwords_->find(id) : std::make_shared<Login>(user);
 }
 
 std::pair<std::string, std::string> Logins::negotiate(std::string_view token) const {
@@ -75,8 +83,8 @@ std::pair<std::string, std::string> Logins::negotiate(std::string_view token) co
   }
 }
 
-std::string Logins::by_principal(const std::string& principal) const {
-  return checked_name(rules_->user_of(principal));
+std::shared_ptr<Login> Logins::by_principal(const std::string& principal) const {
+  return std::make_shared<Login>(checked_name(rules_->user_of(principal)));
 }
 
 std::string Logins::acting_as(const std::string& user, const std::string& target, const std::string& address) const {

@@ -68,10 +68,11 @@ struct Decision {
 struct Rule {
   /// Empty for a row filter.
   std::string column;
-  /// In HiveQL, with the database of its unqualified names and the user whose rights its subqueries have.
+  /// In HiveQL, with the database of its unqualified names and the user and role whose rights its subqueries have.
   std::string expression;
   std::string database;
   std::string author;
+  std::string role;
   /// For the audit trail, such as `MASK_HASH` or `ROW_FILTER`.
   std::string kind;
   Decision decision{true};

@@ -82,7 +82,7 @@ std::string address_of(const Properties& settings, const security::Logins& login
 void check_open_metastore(const Properties& settings, const std::string& address) {
   const Hint hint{
       "set hive.metastore.sasl.enabled, hive.metastore.kerberos.principal and hive.metastore.kerberos.keytab.file"};
-  if (security::Authority::is_wanted(settings)) {
+  if (security::Authority::wants_grants(settings)) {
     throw Error(ErrorCode::InvalidArgument, "rights are checked, so the metastore's port needs Kerberos", hint);
   }
   if (net::is_loopback(address) || boolean_property(settings, "dipper.server.allow.unauthenticated", false)) return;
@@ -115,6 +115,7 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
     : session_settings(settings, session::Settings::Secrets::Withheld),
       database(text_setting(settings, "dipper.server.database")),
       logins(settings, notice),
+      admits_everyone(boolean_property(settings, "dipper.server.allow.unauthenticated", false)),
       protection(static_cast<Protection>(
           choice_property(settings, "hive.server2.thrift.sasl.qop", {"auth", "auth-int", "auth-conf"}))),
       tls(tls_of(settings)),
@@ -155,8 +156,11 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
     throw Error(ErrorCode::InvalidArgument, "hive.server2.thrift.sasl.qop protects only the binary transport",
                 Hint{"set hive.server2.use.SSL to protect HTTP and the PostgreSQL port too"});
   }
-  if (!logins.is_open() && !is_kerberos && !tls && !net::is_loopback(address)) {
-    notice("passwords will cross the network unprotected; set hive.server2.use.SSL");
+  if (!logins.is_open() && !is_kerberos && !tls && !net::is_loopback(address) &&
+      !boolean_property(settings, "dipper.server.allow.plaintext.passwords", false)) {
+    throw Error(
+        ErrorCode::InvalidArgument, fmt::format("passwords would cross the network to {} unprotected", address),
+        Hint{"set hive.server2.use.SSL; or, behind a proxy that has TLS, dipper.server.allow.plaintext.passwords"});
   }
 }
 

@@ -34,6 +34,8 @@ struct Config {
   session::Settings session_settings;
   std::string database;
   security::Logins logins;
+  /// `dipper.server.allow.unauthenticated`
+  bool admits_everyone;
   std::set<std::string> admins;
   Protection protection;
   Protection metastore_protection = Protection::None;

@@ -1,5 +1,7 @@
 #include "server/doors.h"
 
+#include <unistd.h>
+
 #include <ranges>
 
 #include "server/log.h"
@@ -42,7 +44,7 @@ void Doors::open(std::string_view name, std::uint16_t port, Protocol protocol,
                  std::function<void(net::Peer&, const Origin&)> serve) {
   if (port == 0) return;
   const auto guarded = [this, name, protocol, serve = std::move(serve)](net::Peer& peer, bool is_past_limit) {
-    const Origin origin{name, peer.address()};
+    const Origin origin{name, peer.address(), !has_login(name) && peer.account() == geteuid()};
     gate_.metrics.count_connection(name, 1);
     try {
       greet(peer, origin, protocol, is_past_limit);
@@ -61,6 +63,11 @@ void Doors::open(std::string_view name, std::uint16_t port, Protocol protocol,
   log(Level::Info, "listening", {{"door", name}, {"address", address.to_string()}});
 }
 
+bool Doors::has_login(std::string_view door) const {
+  const security::Logins& logins = gate_.config.logins;
+  return door == kMetastoreDoor ? logins.metastore_service() != nullptr : !logins.is_open();
+}
+
 void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool is_past_limit) const {
   const Config& config = gate_.config;
   peer.set_deadline(is_past_limit ? std::chrono::seconds(2) : config.login_timeout);
@@ -72,6 +79,8 @@ void Doors::greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool
     expect_protocol(
         peer, protocol,
         origin.door == kMetastoreDoor ? "this is the metastore's port: check hive.metastore.sasl.enabled" : "");
+    // The web port asks at each request, since its monitoring pages are for everyone.
+    if (!has_login(origin.door) && origin.door != kWebDoor) gate_.refuse_stranger(origin);
     if (is_past_limit) throw too_many("connections", config);
   } catch (const Error& error) {
     gate_.note_refusal(origin, error);

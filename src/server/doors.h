@@ -27,6 +27,7 @@ class Doors {
  private:
   void open(std::string_view name, std::uint16_t port, Protocol protocol,
             std::function<void(net::Peer&, const Origin&)> serve);
+  [[nodiscard]] bool has_login(std::string_view door) const;
   void greet(net::Peer& peer, const Origin& origin, Protocol protocol, bool is_past_limit) const;
 
   const Gate& gate_;

@@ -14,6 +14,8 @@ namespace dipper::server {
 struct Origin {
   std::string_view door;
   std::string address;
+  /// Whether it runs on this machine, under the account that runs the server. Only a door without a login asks.
+  bool is_servers_account = false;
 };
 
 /// The way in that every door shares. What it refers to must outlive it. Thread-safe.
@@ -21,6 +23,8 @@ struct Gate {
   /// For a user who has logged in, and may ask to act for a target. Throws Denied, or as USE does.
   [[nodiscard]] std::unique_ptr<session::Session> open_session(const Origin& origin, const std::string& user,
                                                                const std::string& target, NoticeSink notice = {}) const;
+  /// For a door without a login. Throws Denied unless the client is the server's account, or everyone is admitted.
+  void refuse_stranger(const Origin& origin) const;
   /// Logs and counts it.
   void note_refusal(const Origin& origin, const Error& reason) const;
 

@@ -30,6 +30,11 @@ Described described(Protocol protocol) {
   return kProtocols.at(static_cast<std::size_t>(protocol));
 }
 
+std::string_view status_line(const Error& reason) {
+  if (reason.code() == ErrorCode::Denied) return "403 Forbidden";
+  return reason.code() == ErrorCode::Busy ? "503 Service Unavailable" : "400 Bad Request";
+}
+
 }  // namespace
 
 Protocol protocol_of(net::Peer& peer) {
@@ -68,9 +73,9 @@ void turn_away(net::Peer& peer, const Error& reason) {
     case Protocol::BareThrift:
       return peer.write(net::exception_message({"OpenSession"}, net::Fault::Protocol, text));
     case Protocol::Http:
-      return peer.write(fmt::format(
-          "HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
-          reason.code() == ErrorCode::Busy ? "503 Service Unavailable" : "400 Bad Request", text.size(), text));
+      return peer.write(
+          fmt::format("HTTP/1.1 {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{}",
+                      status_line(reason), text.size(), text));
     case Protocol::Postgres: {
       postgres::Wire wire(peer);
       wire.receive_startup(nullptr);

@@ -96,12 +96,8 @@ void serve(session::Service::Options options, const Properties& given) {
   };
   options.server_settings = settings;
   session::Service service(options, log_notice);
-  if (service.authority() != nullptr && config.logins.is_open()) {
-    log_notice("rights are checked, but anyone may claim any name; set hive.server2.authentication");
-  }
-  if (service.authority() == nullptr &&
-      !service.shelf_for(config.session_settings).catalog->masks(std::nullopt).empty()) {
-    log_notice("the catalog has masks, which do not apply; set hive.security.authorization.enabled to true");
+  if (service.checks_grants() && config.logins.is_open()) {
+    log_notice("rights are checked, but anyone may claim any name once admitted; set hive.server2.authentication");
   }
   session::Session(service, session::User::of_process(), config.session_settings, log_notice).use(config.database);
   session::Jobs& jobs = service.jobs();

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 /// Whether an entry of a home folder is of use only to the processes that run there, or is copied as a catalog.
 bool is_passed_over(const std::string& name) {
   constexpr std::array kNames{"locks", "scratch", "spark.log", "writers", "metastore",
-                              "audit", "indexes", "ranger-1",  "history"};
+                              "audit", "indexes", "ranger-1",  "history", ".Trash"};
   return std::ranges::count(kNames, name) > 0 || starts_with_any(name, {"catalog.db", "spill-"});
 }
 
@@ -65,6 +65,8 @@ class Backup {
                     [&](const auto& change) { return storage::is_within(change.root, home_.native()); });
       commit.changes.empty() ? copied->remove_commit(commit.id) : copied->put_commit(commit);
     }
+    // Those files stay the original's.
+    for (const catalog::TrashEntry& entry : copied->trash(INT64_MAX)) copied->remove_trash(entry.id);
     return log;
   }
 

@@ -37,7 +37,7 @@ class Report final : public Output {
 
 void run_chores(Service& service, const Settings& settings, const NoticeSink& log, const std::stop_token& stop) {
   const auto run = [&](const pipes::Chore& chore, const std::stop_token& stop_run) {
-    if (chore.has_owner && service.authority() == nullptr) return true;  // Only a server knows the owner's rights.
+    if (chore.needs_grants && !service.checks_grants()) return true;
     const auto say = [&](const std::string& text) { log(fmt::format("{}: {}", chore.name, text)); };
     try {
       Session session(service, User::of_process(), settings, say, Job::Origin::Schedule);

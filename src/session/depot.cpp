@@ -3,6 +3,7 @@
 #include "common/environment.h"
 #include "metastore/catalog.h"
 #include "session/state.h"
+#include "session/tables/trash.h"
 #include "storage/path.h"
 
 namespace dipper::session {
@@ -12,6 +13,7 @@ namespace {
 Properties lake_settings(State& state) {
   static const std::string kOwnName = User::of_process().name;
   Properties settings = state.settings.for_lake();
+  if (!state.workspace->user.owns_home) withhold_s3_keys(state.settings, settings);
   settings.merge(Properties(state.service.own_login()));
   const std::string named = environment_variable("HADOOP_USER_NAME");
   settings[storage::kHdfsUser] = named.empty() ? kOwnName : named;
@@ -31,8 +33,11 @@ Depot::Depot(State& state) : state_(state), shelf_(state.service.shelf_for(state
 
 lake::Lake& Depot::lake() {
   const User& own = state_.workspace->user;
-  std::string user = state_.access.is_checked() || own.owns_home ? state_.access.user() : own.name;
-  if (!state_.service.acts_for_users()) user.clear();
+  const std::string user = state_.service.checks_grants() || own.owns_home ? state_.access.owner() : own.name;
+  return lake_for(state_.service.acts_for_users() ? user : "");
+}
+
+lake::Lake& Depot::lake_for(const std::string& user) {
   if (const auto known = lakes_.find(user); known != lakes_.end()) return known->second;
   const auto open = [this, settings = lake_settings(state_)](const std::string& acting_for,
                                                              storage::Patience patience) {
@@ -53,6 +58,7 @@ void Depot::recover_if_due() {
   if (shelf_.is_recovered.test_and_set() && (!has_metastore() || shelf_.catalog->errands().empty())) return;
   catalog().catch_up();
   lake().tidy(state_.notice_once());
+  empty_expired_trash(state_, TrashReach::ThisMachine);
 }
 
 }  // namespace dipper::session

@@ -26,12 +26,15 @@ class Depot {
   [[nodiscard]] const std::filesystem::path& folder() const { return shelf_.folder; }
   /// For the user whose rights apply now.
   lake::Lake& lake();
+  /// For the one whom a commit names.
+  lake::Lake& lake_for(const std::string& user);
   storage::Storage& storage() { return lake().storage(); }
   /// As `storage::locate`, with `fs.defaultFS`.
   [[nodiscard]] std::string locate(std::string_view text) const;
 
-  /// Gives the metastore what it still lacks, and settles the commits whose writers are gone. It does so at a
-  /// process's first statement, and whenever the metastore lacks something. Failures give notices.
+  /// Gives the metastore what it still lacks, and settles the commits whose writers are gone. It also empties
+  /// this machine's expired trash. It does so at a process's first statement, and whenever the metastore lacks
+  /// something. Failures give notices.
   void recover_if_due();
 
  private:

@@ -31,6 +31,22 @@ std::string closing_line(const Job::Status& status) {
                      stats.records_read, stats.files_read);
 }
 
+/// Stops when its user may no longer see what it reads.
+class CheckedRows final : public engine::RowStream {
+ public:
+  CheckedRows(std::unique_ptr<engine::RowStream> rows, Access& access) : rows_(std::move(rows)), access_(access) {}
+
+  std::optional<formats::RowsView> next() override {
+    std::optional<formats::RowsView> rows = rows_->next();
+    if (rows) access_.check_again();
+    return rows;
+  }
+
+ private:
+  std::unique_ptr<engine::RowStream> rows_;
+  Access& access_;
+};
+
 }  // namespace
 
 std::string_view phase_name(Phase phase) {
@@ -75,6 +91,10 @@ void Job::run() {
     state_->depot.recover_if_due();
     result_ = std::exchange(work_, nullptr)(*state_);
     result_.zone = state_->dialect.zone;
+    // A query that follows a topic is judged anew for each part of it.
+    if (result_.rows && !result_.is_live) {
+      result_.rows = std::make_unique<CheckedRows>(std::move(result_.rows), state_->access);
+    }
     result_.rows ? enter(Phase::Fetching) : end(std::nullopt);
   });
 }
@@ -88,6 +108,7 @@ std::size_t Job::fetch(std::size_t most, const Take& take) {
       batch_ = *rows;
       batch_used_ = 0;
     }
+    if (!result_.is_live) state_->access.check_again();
     count = std::min(most, batch_.size - batch_used_);
     take(batch_, std::exchange(batch_used_, batch_used_ + count), count);
     const std::scoped_lock lock(mutex_);
@@ -170,6 +191,7 @@ void Job::end(std::optional<Error> error) {
     if (!error) error = as_error(failure);
   }
   if (std::exchange(has_turn_, false)) jobs_.end_turn();
+  if (error) error = state_->credentials.explained(*error);
 
   std::unique_lock lock(mutex_);
   if (result_.columns.empty()) status_.stats.rows = state_->rows_written;

@@ -44,6 +44,8 @@ constexpr auto kTopicSettings = std::to_array<KnownSetting>({
     {"dipper.kafka.shortcuts", "true",
      "`false` parses every record that is fetched, and learns no [layouts](architecture.md#reading-json).", kBoolean},
     {"dipper.kafka.split.offsets", "0", "The offsets that a thread takes at a time. 0 chooses by the scan's size."},
+    {"dipper.login.endpoints", "",
+     "Further brokers and URLs that [may be sent the login](logins.md#where-a-login-goes), with commas between."},
     {"dipper.topics.registry.url", "", "The registry of [topics without DDL](topics.md). `-r` sets it."},
 });
 
@@ -70,6 +72,8 @@ constexpr auto kFileSettings = std::to_array<KnownSetting>({
      "`<` and `>` on a STRING key run in the metastore. That loses partitions unless its database orders text by "
      "bytes.",
      kBoolean},
+    {"fs.trash.interval", "1d",
+     "For how long [the trash](trash.md) keeps files. A bare number is minutes. 0 keeps none."},
     {"hive.default.fileformat", "",
      "For a table without STORED AS, in the place of [Dipper's choice](tables.md#kinds)."},
     {"hive.default.fileformat.managed", "none", "The same for a managed table, unless it is `none`."},
@@ -137,7 +141,9 @@ constexpr auto kSparkSettings = std::to_array<KnownSetting>({
 });
 
 constexpr auto kServerSettings = std::to_array<KnownSetting>({
-    {"dipper.server.allow.unauthenticated", "false", "Listens beyond loopback although anyone may claim any name."},
+    {"dipper.server.allow.plaintext.passwords", "false", "Takes passwords beyond loopback without TLS."},
+    {"dipper.server.allow.unauthenticated", "false",
+     "Without a login, admits other accounts and other machines, under any name that they claim."},
     {"dipper.server.audit.file.bytes", "67108864", "A file of [the audit trail](security.md#the-audit-trail)."},
     {"dipper.server.audit.kept.bytes", "4294967296", "Past this, its oldest files are deleted."},
     {"dipper.server.audit.topic", "", "A topic of the `-b` cluster that also gets its lines."},
@@ -145,6 +151,8 @@ constexpr auto kServerSettings = std::to_array<KnownSetting>({
     {"dipper.server.jobs.listed.time", "1h", "For how long the last 1,000 jobs that ended are listed."},
     {"dipper.server.ldap.ca.location", "", "The authority of [the directory](server-logins.md#ldap), as PEM."},
     {"dipper.server.ldap.starttls", "false", "Secures an `ldap://` URL."},
+    {"dipper.server.login.check.interval", "3s",
+     "How often a password in use is [checked again](server-logins.md#when-a-login-ends). 0 is never."},
     {"dipper.server.max.queued", "100", "Jobs that may wait for [a turn](server.md#jobs). The next is refused."},
     {"dipper.server.max.running", "", "Turns. By default one for each core, and at least 4."},
     {"dipper.server.metastore.port", "0", "`--metastore-port`"},

@@ -90,6 +90,7 @@ Table State::require_readable(const hiveql::TableName& name, bool is_for_definer
     if (in_database != Topics::kDatabase) throw no_such_table(name);
     access.deny("SELECT", in_database + "/" + *topic);
   }
+  if (!is_for_definer) access.require_unmasked_topic(*topic);
   if (std::optional<Table> table = topics.table(*topic)) return std::move(*table);
   std::vector<std::string> names = table_names(in_database);
   std::ranges::move(topics.names(), std::back_inserter(names));
@@ -140,12 +141,16 @@ engine::TableMeaning State::table(const hiveql::TableName& name, const std::stri
     snapshot_at(table.location);
     return this->table(name, in_database, definer);
   }
-  const auto guard = access.is_checked() ? access.guard(table, all_fields(*this, table), definer) : nullptr;
+  const bool is_at_server = service.authority() != nullptr;
+  const auto guard = is_at_server ? access.guard(table, all_fields(*this, table), definer) : nullptr;
   if (table.kind == Table::Kind::Files) return engine::FileTable{rows_of(table), table.temporary, guard};
   engine::View view{.query = hiveql::parse_query(table.query), .database = table.query_database, .guard = guard};
-  if (access.is_checked()) {
-    view.definer = std::make_shared<engine::Definer>(table.definer, table.checked_tables,
-                                                     definer != nullptr ? definer->viewer : std::nullopt);
+  if (is_at_server) {
+    view.definer = std::make_shared<engine::Definer>(table.definer, table.checked_tables);
+    if (definer != nullptr && definer->viewer) {
+      view.definer->viewer = definer->viewer;
+      view.definer->role = definer->role;
+    }
   }
   for (const catalog::Column& column : table.columns) {
     view.columns.emplace_back(column.name,

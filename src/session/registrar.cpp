@@ -57,6 +57,15 @@ hiveql::PartitionSpec spec_of(const Table& table, const Registrar::Values& value
   return spec;
 }
 
+/// Spark overwrites a table by dropping it and making it again.
+void refuse_shedding_masks(State& state, const Table& table) {
+  if (state.catalog.masks(table.id).empty()) return;
+  throw Error(
+      ErrorCode::Denied,
+      fmt::format("`{}` has masks or a row filter, which it would lose if it were dropped and made again", table.name),
+      Hint{"replace its rows with INSERT OVERWRITE or insertInto, or drop it with Dipper's own DROP TABLE"});
+}
+
 /// A statement takes only names that its grammar has checked.
 void check_name(const std::string& name) {
   if (!name.empty() && name.find_first_of(std::string_view("./\0", 3)) == std::string::npos) return;
@@ -99,6 +108,8 @@ void Registrar::alter_database(const std::string& name, const catalog::Database&
 }
 
 void Registrar::drop_database(const std::string& name, bool cascade, Files files) {
+  for (const Table& table : cascade ? state_.tables_in(name) : std::vector<Table>())
+    refuse_shedding_masks(state_, table);
   state_.keeps_files = files == Files::Kept;
   run_statement(state_, hiveql::DropDatabase{.name = name, .cascade = cascade});
 }
@@ -117,6 +128,10 @@ Table Registrar::table(const hiveql::TableName& name) {
   std::optional<Table> table = state_.pin(name);
   if (!table) throw Error(ErrorCode::UnknownTable, fmt::format("there is no table `{}.{}`", name.database, name.name));
   state_.access.require(Right::Select, *table);
+  if (state_.access.is_restricted(*table)) {
+    state_.access.deny("UNMASKED SELECT", Access::object_of(*table).path(),
+                       "a metastore's client reads the files itself, past the table's masks and row filter");
+  }
   table->properties = without_secrets(table->properties);
   table->serde_properties = without_secrets(table->serde_properties);
   return std::move(*table);
@@ -126,7 +141,8 @@ std::vector<Table> Registrar::tables(const std::string& database, const std::vec
   std::vector<Table> found;
   for (const std::string& name : names) {
     const std::optional<Table> stored = state_.pin({database, lower(name)});
-    if (stored && state_.access.allows(Right::Select, *stored)) found.push_back(table(full_name(*stored)));
+    if (stored && state_.access.allows(Right::Select, *stored) && !state_.access.is_restricted(*stored))
+      found.push_back(table(full_name(*stored)));
   }
   return found;
 }
@@ -140,7 +156,7 @@ void Registrar::create_table(Table table) {
   authorize(state_, hiveql::CreateTable{.table = full_name(table),
                                         .storage_handler = table.kind == Table::Kind::Topic ? "kafka" : "",
                                         .location = table.location == usual ? "" : table.location});
-  if (table.kind == Table::Kind::View) table.definer = state_.access.user();
+  if (table.kind == Table::Kind::View) table.definer = state_.access.owner();
   Transaction transaction(state_);
   transaction.lock({table});
   const auto check_free = [&] {
@@ -195,7 +211,7 @@ void Registrar::store_details(const hiveql::TableName& name, const Table& wanted
     if (table.query != wanted.query) {
       table = wanted;
       table.id = stored.id;
-      table.definer = state_.access.user();
+      table.definer = state_.access.owner();
     }
     const auto meaning = [](const Table& of) {
       return std::tuple(of.comment, of.external, of.query, of.serde_properties, without_statistics(of.properties));
@@ -204,7 +220,8 @@ void Registrar::store_details(const hiveql::TableName& name, const Table& wanted
     const bool is_redefined = meaning(table) != meaning(stored);
     state_.access.require(is_redefined || state_.access.allows(Right::Alter, stored) ? Right::Alter : Right::Insert,
                           stored);
-    if (is_redefined && table.kind == Table::Kind::Topic) state_.access.require_admin("a Kafka table's properties");
+    if (is_redefined && table.kind == Table::Kind::Topic) state_.access.require_naming("a Kafka table's properties");
+    state_.credentials.refuse_redirecting(stored, table);
     check_definition(state_, table);
     if (stored.external) OtherTables(state_, {stored}).check_placing(table, table.location);
     store(state_, table);
@@ -213,7 +230,10 @@ void Registrar::store_details(const hiveql::TableName& name, const Table& wanted
 
 void Registrar::drop_table(const hiveql::TableName& name, Files files) {
   state_.keeps_files = files == Files::Kept;
-  run_statement(state_, hiveql::DropTable{name, /*view=*/state_.require_table(name).kind == Table::Kind::View});
+  const Table table = state_.require_table(name);
+  refuse_shedding_masks(state_, table);
+  run_statement(state_, hiveql::DropTable{
+                            .table = name, .view = table.kind == Table::Kind::View, .purge = files == Files::Purged});
 }
 
 std::string Registrar::name_of(const Table& table, const Values& values) {
@@ -286,7 +306,8 @@ void Registrar::rename_partition(const Table& table, const Values& from, const V
 void Registrar::drop_partition(const Table& table, const Values& values, Files files) {
   partition(table, values);
   state_.keeps_files = files == Files::Kept;
-  run_statement(state_, AlterPartitions{full_name(table), AlterPartitions::Drop{{spec_of(table, values)}}});
+  run_statement(state_, AlterPartitions{full_name(table), AlterPartitions::Drop{.partitions = {spec_of(table, values)},
+                                                                                .purge = files == Files::Purged}});
 }
 
 }  // namespace dipper::session

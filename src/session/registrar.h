@@ -17,7 +17,7 @@ class Registrar {
  public:
   /// The keys' values, in their order.
   using Values = std::vector<std::string>;
-  enum class Files : bool { Kept, Deleted };
+  enum class Files : std::uint8_t { Kept, Trashed, Purged };
 
   explicit Registrar(State& state) : state_(state) {}
 

@@ -12,7 +12,6 @@
 namespace dipper::session {
 namespace {
 
-/// The catalog can hold passwords.
 std::filesystem::path make_home(const std::filesystem::path& home, const NoticeSink& notice) {
   using std::filesystem::perms;
   try {
@@ -21,8 +20,7 @@ std::filesystem::path make_home(const std::filesystem::path& home, const NoticeS
     if (std::filesystem::is_empty(home)) {
       std::filesystem::permissions(home, perms::owner_all);
     } else if ((std::filesystem::status(home).permissions() & perms::others_all) != perms::none) {
-      notice(
-          fmt::format("the home folder can hold passwords and is open to everyone; run chmod 700 {}", home.string()));
+      notice(fmt::format("the tables in the home folder are open to everyone; run chmod 700 {}", home.string()));
     }
     return std::filesystem::canonical(home);
   } catch (const std::filesystem::filesystem_error& error) {
@@ -51,7 +49,7 @@ Service::Service(const Options& options, const NoticeSink& notice)
       acts_for_users_(boolean_property(options.server_settings, "hive.server2.enable.doAs", true)),
       database_(engine::Database::open({options.threads, options.memory_bytes, home_ / ("spill-" + random_id())})),
       jobs_(options.jobs) {
-  if (security::Authority::is_wanted(options.server_settings)) {
+  if (!options.server_settings.empty()) {
     authority_ = std::make_unique<security::Authority>(options.server_settings, home_, notice);
   }
   Scratch::sweep(home_ / Scratch::kDefaultFolder);

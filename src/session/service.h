@@ -27,7 +27,7 @@ class Service {
     std::size_t threads = 0;
     std::uint64_t memory_bytes = 0;
     Jobs::Options jobs;
-    /// A server's, which may ask for rights to be checked.
+    /// Empty unless it is a server's.
     Properties server_settings;
     /// Runs Spark's driver. Empty for `DIPPER_PYTHON`, or else the one that lies beside the program.
     std::filesystem::path python;
@@ -51,8 +51,9 @@ class Service {
   spark::Applications& applications() { return applications_; }
   [[nodiscard]] std::filesystem::path python() const;
   Samples& samples() { return samples_; }
-  /// Null unless rights are checked.
+  /// Null unless it is a server's.
   security::Authority* authority() { return authority_.get(); }
+  [[nodiscard]] bool checks_grants() const { return authority_ && authority_->checks_grants(); }
   Jobs& jobs() { return jobs_; }
 
  private:

@@ -77,7 +77,7 @@ class Session {
   /// These make a job for the caller to run. They throw Busy, or as SET does.
   std::shared_ptr<Job> prepare(Request request);
   /// For a query that another engine will run, so many tasks at a time. Its result is the bytes that `engine::Task`
-  /// takes, each row with its kind: `fragment`, `batch` or `split`.
+  /// takes, each row with its kind: `fragment` or `secret fragment`, `batch` or `split`.
   std::shared_ptr<Job> divide(Request request, std::size_t slots);
   /// For a query whose rows are wanted as one Parquet file, which must outlive the job's run.
   std::shared_ptr<Job> write_parquet(Request request, Spool& file);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "common/duration.h"
@@ -20,6 +21,18 @@ namespace {
 constexpr std::string_view kSettingPrefix = "hiveconf:";
 
 constexpr std::string_view kTimeoutKey = "hive.query.timeout.seconds";
+
+constexpr std::string_view kTrashKey = "fs.trash.interval";
+
+/// Hadoop's minutes may have a fraction.
+std::chrono::milliseconds trash_interval_in(const std::string& text) {
+  constexpr double kMostMinutes = 1e9;
+  const std::optional<double> minutes = parse_number<double>(trim(text));
+  if (!minutes || !(*minutes >= 0)) {
+    return duration_property({{std::string(kTrashKey), text}}, kTrashKey, {}, std::chrono::minutes(1));
+  }
+  return std::chrono::milliseconds(std::llround(std::min(*minutes, kMostMinutes) * 60'000));
+}
 
 const KnownSetting* known_setting(std::string_view key) { return find_setting(key, KnownSetting::Scope::Connection); }
 
@@ -79,7 +92,9 @@ bool is_for_server(std::string_view key) {
                                                     "hive.users.", "javax.", "ranger."});
 }
 
-bool is_for_lake(std::string_view key) { return storage::is_store_setting(key) || metastore::is_client_setting(key); }
+bool is_for_lake(std::string_view key) {
+  return (storage::is_store_setting(key) && key != kTrashKey) || metastore::is_client_setting(key);
+}
 
 void check_property(std::string_view key, const std::string& value) {
   kafka::refuse_code_setting(key, value);
@@ -92,6 +107,7 @@ void check_property(std::string_view key, const std::string& value) {
   }
   if (key == "hive.local.time.zone") zone_named(trim(value));
   if (key == "hive.metastore.uris") metastore::addresses_in(value);
+  if (key == kTrashKey) trash_interval_in(value);
   if (key == kTimeoutKey) duration_property({{std::string(key), value}}, key, {}, std::chrono::seconds(1));
   if (parse_number<std::int64_t>(known->otherwise)) {
     integer_property({{std::string(key), value}}, key, 0, 0,
@@ -150,6 +166,8 @@ void Settings::reset_all() {
 std::chrono::milliseconds Settings::timeout() const {
   return duration_property(values_, kTimeoutKey, std::chrono::seconds(0), std::chrono::seconds(1));
 }
+
+std::chrono::milliseconds Settings::trash_interval() const { return trash_interval_in(word(kTrashKey)); }
 
 std::optional<std::string> Settings::find(std::string_view name) const {
   const std::string key = normal_key(name);

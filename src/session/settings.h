@@ -33,12 +33,18 @@ class Settings {
 
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
   [[nodiscard]] bool is_given(std::string_view key) const { return values_.contains(key); }
+  /// Whether a statement has given it another value than it had at the start.
+  [[nodiscard]] bool is_changed(std::string_view key) const {
+    return find_property(values_, key) != find_property(*starting_, key);
+  }
   /// These read a setting that has an effect, which has been checked. A word is in lower case.
   [[nodiscard]] std::string word(std::string_view key) const;
   [[nodiscard]] bool is_on(std::string_view key) const { return word(key) == "true"; }
   [[nodiscard]] std::int64_t number(std::string_view key) const;
   /// Of a statement, or 0 for none.
   [[nodiscard]] std::chrono::milliseconds timeout() const;
+  /// For how long the trash keeps files, or 0 if there is none.
+  [[nodiscard]] std::chrono::milliseconds trash_interval() const;
   /// Includes the defaults.
   [[nodiscard]] Properties all() const;
   /// Those that stand in for properties that a table leaves out.

@@ -62,7 +62,7 @@ Result divide_statement(State& state, const hiveql::Statement& statement, std::s
   const auto add = [&](const char* kind, std::string& bytes) {
     rows.push_back({Value::of_text(kind), Value::of_text(std::move(bytes))});
   };
-  add("fragment", stage.fragment);
+  add(stage.has_secret ? "secret fragment" : "fragment", stage.fragment);
   for (std::string& batch : stage.broadcast) add("batch", batch);
   for (std::string& split : stage.splits) add("split", split);
   return values_result({{"kind", Kind::String}, {"bytes", Kind::Binary}}, std::move(rows));

@@ -15,6 +15,7 @@
 #include "engine/database.h"
 #include "engine/names.h"
 #include "hiveql/statement.h"
+#include "session/credentials.h"
 #include "session/depot.h"
 #include "session/result.h"
 #include "session/rights/access.h"
@@ -84,7 +85,7 @@ class State final : public engine::Names, public Preferences {
   /// Checks a Kafka table's definition.
   std::shared_ptr<const scan::Table> compile(const catalog::Table& table);
   /// Checks the definition of a table of files.
-  [[nodiscard]] std::shared_ptr<const lake::Layout> layout(const catalog::Table& table) const;
+  std::shared_ptr<const lake::Layout> layout(const catalog::Table& table);
   /// A table of files in the statement's snapshot. A statement that replaces files must lock the table first.
   std::shared_ptr<const lake::Table> rows_of(const catalog::Table& table);
 
@@ -106,6 +107,7 @@ class State final : public engine::Names, public Preferences {
   catalog::Catalog& catalog = depot.catalog();
   Topics topics{*this};
   Access access{*this};
+  Credentials credentials{*this};
   std::unique_ptr<engine::Connection> connection;
 
   // The job gives these.
@@ -121,6 +123,8 @@ class State final : public engine::Names, public Preferences {
   std::shared_ptr<lake::Counters> file_counters;
   std::shared_ptr<engine::TaskLedger> tasks;
   std::uint64_t rows_written = 0;
+  /// Whether it has added to the trash or purged from it, and so should empty what has expired.
+  bool has_used_trash = false;
   // Any thread may read these two. The second is known before the result is.
   std::atomic<bool> has_written = false;
   std::atomic<bool> expects_rows = false;
@@ -131,7 +135,7 @@ class State final : public engine::Names, public Preferences {
   bool keeps_files = false;
 
  private:
-  [[nodiscard]] Properties properties_of(const catalog::Table& table) const;
+  Properties properties_of(const catalog::Table& table);
   [[nodiscard]] std::string name_of(const catalog::Table& table) const;
   [[nodiscard]] Error no_such_table(const hiveql::TableName& name);
   void remark_on_folders(const catalog::Table& table);

@@ -19,11 +19,11 @@ constexpr const char* kServersKey = "kafka.bootstrap.servers";
 bool Topics::are_reachable() const { return !state_.settings.word(kServersKey).empty(); }
 
 Properties Topics::properties() const {
-  Properties properties = state_.settings.for_tables();
+  Properties properties;
   properties[kServersKey] = state_.settings.find(kServersKey).value_or("");
   const std::string registry = state_.settings.find("dipper.topics.registry.url").value_or("");
   if (!trim(registry).empty()) properties["dipper.schema.registry.url"] = registry;
-  return properties;
+  return state_.credentials.with_settings(properties);
 }
 
 std::shared_ptr<kafka::Cluster> Topics::cluster() {

@@ -17,6 +17,8 @@ struct User {
   std::string address;
   std::string door;
   std::string session;
+  /// Whether the client runs under the server's own account.
+  bool is_servers_account = false;
 
   /// The account that runs the process, which has every right.
   static User of_process();

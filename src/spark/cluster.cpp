@@ -23,6 +23,7 @@ void send_stage(Channel& channel, const Stage& stage) {
   channel.send_json({{"id", stage.id},
                      {"source", kSources.at(static_cast<std::size_t>(stage.source))},
                      {"tasks", stage.tasks},
+                     {"has_secret", stage.has_secret},
                      {"splits", stage.splits.size()},
                      {"broadcast", stage.broadcast.size()},
                      {"inputs", stage.inputs.size()}});

@@ -118,10 +118,8 @@ class LocalStorage final : public Storage {
     return std::make_unique<LocalWriter>(path, Descriptor(number), durable_);
   }
 
-  void make_folder(const std::string& path) override {
-    if (with_folder(path, [&] { return mkdir(path.c_str(), ACCESSPERMS) == 0; })) return sync(parent(path));
-    if (errno != EEXIST) fail("make the folder", path);
-  }
+  void make_folder(const std::string& path) override { make_with_mode(path, ACCESSPERMS); }
+  void make_private_folder(const std::string& path) override { make_with_mode(path, S_IRWXU); }
 
   void move(const std::string& from, const std::string& to) override {
     if (!with_folder(to, [&] { return std::rename(from.c_str(), to.c_str()) == 0; })) fail("move a file to", to);
@@ -151,6 +149,11 @@ class LocalStorage final : public Storage {
   void carry(const std::string& /*path*/, Properties& /*settings*/) override {}
 
  private:
+  void make_with_mode(const std::string& path, mode_t mode) {
+    if (with_folder(path, [&] { return mkdir(path.c_str(), mode) == 0; })) return sync(parent(path));
+    if (errno != EEXIST) fail("make the folder", path);
+  }
+
   /// Runs a call that makes `path`. Another process may remove the empty folder above it at any moment.
   template <typename Attempt>
   bool with_folder(const std::string& path, Attempt attempt) {

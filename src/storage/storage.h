@@ -66,6 +66,8 @@ class Storage {
   virtual std::unique_ptr<Writer> create(const std::string& path) = 0;
 
   virtual void make_folder(const std::string& path) = 0;
+  /// One that only its owner can open, where folders have rights of their own.
+  virtual void make_private_folder(const std::string& path) { make_folder(path); }
   /// Atomic. Only within one store, and only where `can_move` says so.
   virtual void move(const std::string& from, const std::string& to) = 0;
   /// With `may_share`, a later change to one file can show in the other.
@@ -88,6 +90,8 @@ bool is_store_setting(std::string_view key);
 // No statement can give these two settings: Dipper's own name in HDFS, and the user for whom it acts there.
 inline constexpr const char* kHdfsUser = "dipper.hdfs.user";
 inline constexpr const char* kHdfsActingFor = "dipper.hdfs.acting.for";
+/// Nor this one, which keeps S3's keys in variables, profiles and instances from an endpoint that a user has chosen.
+inline constexpr const char* kS3GivenKeysOnly = "dipper.s3.given.keys.only";
 
 /// Work that can be taken up again later gives up on a failing store sooner.
 enum class Patience : bool { Short, Full };

@@ -27,6 +27,7 @@ class Stores final : public Storage {
   std::unique_ptr<Reader> open(const std::string& path) override { return at(path).open(path); }
   std::unique_ptr<Writer> create(const std::string& path) override { return at(path).create(path); }
   void make_folder(const std::string& path) override { at(path).make_folder(path); }
+  void make_private_folder(const std::string& path) override { at(path).make_private_folder(path); }
   void move(const std::string& from, const std::string& to) override { at(from).move(from, to); }
   void remove(const std::string& path) override { at(path).remove(path); }
   void remove_if_empty(const std::string& folder) override { at(folder).remove_if_empty(folder); }

@@ -6,6 +6,7 @@
 #include "net/address.h"
 #include "net/jaas.h"
 #include "net/key_store.h"
+#include "security/throttle.h"
 #include "support.h"
 
 namespace dipper {
@@ -102,6 +103,27 @@ TEST(Address, Spellings) {
   EXPECT_EQ(net::Address::parse("sasl_ssl://[::1]:9093/1: failed at a://b", 1), net::Address("::1", 9093));
   EXPECT_EQ(net::Address::parse("broker", 9092), net::Address("broker", 9092));
   EXPECT_EQ(net::Address::parse("broker:port", 9092), std::nullopt);
+}
+
+TEST(Throttle, SlowsGuessesAndLetsOtherAddressesIn) {
+  using namespace std::chrono_literals;
+  security::Throttle::Clock::time_point now(1h);
+  security::Throttle throttle([&] { return now; });
+  for (const auto delay : {0ms, 0ms, 0ms, 250ms, 500ms, 1000ms, 2000ms, 3000ms, 3000ms}) {
+    EXPECT_EQ(throttle.after_failure("ann", "stranger"), delay);
+  }
+  EXPECT_EQ(throttle.after_failure("ANN", "another stranger"), 3s);
+  EXPECT_EQ(throttle.after_failure("bea", "stranger"), 3s);
+  for (int login = 0; login < 100; ++login) {
+    EXPECT_EQ(throttle.before_attempt("bea", "stranger"), 0s);
+    throttle.after_success("bea", "stranger");
+  }
+  for (auto wait = 0ms; wait <= 10s; wait += 250ms) EXPECT_EQ(throttle.before_attempt("ann", "stranger"), wait);
+  EXPECT_THROW(throttle.before_attempt("ann", "stranger"), Error);
+  EXPECT_EQ(throttle.before_attempt("ann", "home"), 0s);
+  now += 5min;
+  EXPECT_EQ(throttle.before_attempt("ann", "stranger"), 0s);
+  EXPECT_EQ(throttle.after_failure("ann", "stranger"), 0s);
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ class DoorTest : public testing::Test {
     const std::jthread server([&] {
       net::Peer peer(Descriptor{ends[1]}, "127.0.0.1");
       try {
-        serve(peer, {"test", peer.address()});
+        serve(peer, {"test", peer.address(), /*is_servers_account=*/true});
       } catch (const net::ConnectionError&) {  // NOLINT(bugprone-empty-catch): the client has left.
       } catch (const Error& error) {
         EXPECT_NE(error.code(), ErrorCode::Internal) << error.what();

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from py4j.protocol import Py4JError
 from pyspark import SparkContext
 
-from dipper.spark.channel import Channel
+from dipper.spark.channel import Channel, Refusal
+from dipper.spark.encryption import UNENCRYPTED, protects_tasks
 from dipper.spark.run import Run
 from dipper.spark.stages import Report, Reports
 
@@ -40,11 +41,15 @@ class Application:
         # By attempt and stage.
         self.kept: dict[tuple[int, int], RDD[bytes]] = {}
         self.is_local = context.master.startswith("local")
+        self._protects_tasks = protects_tasks(dict(context.getConf().getAll()))
         self._grows_on_demand = context.getConf().get("spark.dynamicAllocation.enabled", "").lower() == "true"
 
     def answer(self, request: dict[str, Any], channel: Channel) -> None:
         if request["kind"] == "run":
-            Run(self, request, channel).serve()
+            run = Run(self, request, channel)
+            if run.stage.has_secret and not self._protects_tasks:
+                raise Refusal(*UNENCRYPTED)
+            run.serve()
             return
         began = time.monotonic()
         while not self._grows_on_demand and not self.check_executors(began):

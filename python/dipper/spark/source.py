@@ -18,6 +18,7 @@ from pyspark.sql.types import StructType
 
 import dipper
 from dipper.result import Result
+from dipper.spark.encryption import UNENCRYPTED, protects_tasks
 from dipper.spark.task import Task
 from dipper.values import quoted
 
@@ -71,7 +72,7 @@ class Condition:
 class Reader(DataSourceReader):
     def __init__(self, parts: list[tuple[str, bytes]], schema: StructType) -> None:
         [self.fragment], self.batches, self.splits = (
-            [data for kind, data in parts if kind == wanted] for wanted in ("fragment", "batch", "split")
+            [data for kind, data in parts if kind.endswith(wanted)] for wanted in ("fragment", "batch", "split")
         )
         self.schema = to_arrow_schema(schema, timezone="UTC")
 
@@ -104,6 +105,8 @@ class Scan(DataSource):
             sql = f"SELECT {', '.join(map(quoted, schema.names))} FROM {self._table()} WHERE {where.sql}"
             result = Result(connection, sql, where.parameters, slots=int(self.options["spark-slots"]))
             parts = [(row["kind"], row["bytes"]) for batch in result.batches() for row in batch.to_pylist()]
+        if "secret fragment" in dict(parts) and not protects_tasks(json.loads(self.options["spark-settings"])):
+            raise dipper.OperationalError(*UNENCRYPTED)
         return Reader(parts, schema)
 
     def _describe(self, connection: dipper.Connection) -> Result:

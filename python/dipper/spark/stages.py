@@ -34,13 +34,16 @@ class Stage:
     splits: list[bytes]
     broadcast: list[bytes]
     inputs: list[Stage]
+    # Its own fragment or an input's.
+    has_secret: bool
 
     @classmethod
     def receive(cls, channel: Channel) -> Stage:
         header, fragment = channel.receive_json(), channel.receive()
         splits, broadcast = ([channel.receive() for _ in range(header[name])] for name in ("splits", "broadcast"))
         inputs = [cls.receive(channel) for _ in range(header["inputs"])]
-        return cls(header["id"], header["source"], header["tasks"], fragment, splits, broadcast, inputs)
+        has_secret = header["has_secret"] or any(stage.has_secret for stage in inputs)
+        return cls(header["id"], header["source"], header["tasks"], fragment, splits, broadcast, inputs, has_secret)
 
 
 class Report(NamedTuple):

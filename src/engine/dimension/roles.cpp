@@ -141,6 +141,14 @@ Roles::Roles(const ApplyChanges& apply, int scd_type, const std::vector<Field>& 
   }
 }
 
+std::vector<Field> erased_columns(const std::vector<Field>& columns, const std::vector<std::size_t>& keys,
+                                  const Type& sequence_type) {
+  std::vector<Field> erased;
+  for (const std::size_t key : keys) erased.push_back(columns[key]);
+  erased.push_back({"__sequence", sequence_type});
+  return erased;
+}
+
 std::vector<Field> Roles::hidden_columns() const {
   std::vector<Field> hidden;
   for (const std::size_t index : given) hidden.push_back(columns[index]);

@@ -45,6 +45,9 @@ struct Roles {
   Type sequence_type;
 };
 
+/// The columns of the hidden table that has, for each key which UPDATE or DELETE has touched, its last sequence then.
+std::vector<Field> erased_columns(const std::vector<Field>& columns, const std::vector<std::size_t>& keys,
+                                  const Type& sequence_type);
 /// The source's columns that a new table keeps. Throws UnknownName for one that the statement names.
 std::vector<Field> kept_columns(const hiveql::ApplyChanges& apply, const std::vector<Field>& source);
 /// All the columns of a new table.

@@ -13,6 +13,9 @@ namespace dipper::engine::dimension {
 
 using Indexes = std::vector<std::size_t>;
 
+/// In held rows of a table, the columns follow the file's id, the row's number and a flag.
+inline constexpr std::size_t kFirstColumn = 3;
+
 /// Joins an item for each index.
 std::string each(const Indexes& indexes, const std::function<std::string(std::size_t)>& item,
                  std::string_view separator = ", ");

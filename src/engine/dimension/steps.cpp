@@ -14,9 +14,6 @@ namespace {
 /// Where an event is known from. Of those with one key and sequence, the first in this order counts.
 enum Origin : std::uint8_t { kHidden, kRow, kVersionEnd, kBatch, kMissing };
 
-/// In held rows of a table, the columns follow the file's id, the row's number and a flag.
-constexpr std::size_t kFirstColumn = 3;
-
 std::string stored(std::size_t column) { return fmt::format("c{}", column + kFirstColumn); }
 
 /// Whether a sequence has a place in the order. One with a NULL member would sort after every other.
@@ -60,12 +57,14 @@ Translation difference(Held old, const std::string& wanted, const std::vector<Fi
 }  // namespace
 
 Steps::Steps(const hiveql::ApplyChanges& apply, const Roles& roles, const std::vector<Field>& source,
-             std::shared_ptr<const lake::Table> rows, std::shared_ptr<const lake::Table> hidden, const Dialect& dialect)
+             std::shared_ptr<const lake::Table> rows, std::shared_ptr<const lake::Table> hidden,
+             std::shared_ptr<const lake::Table> erased, const Dialect& dialect)
     : roles_(roles),
       dialect_(dialect),
       is_snapshot_(apply.snapshot && roles.type != 0),
       rows_(std::move(rows)),
       hidden_(std::move(hidden)),
+      erased_(std::move(erased)),
       deletes_(fmt::format("c{}", source.size() - 1)) {
   const auto read = [&](const Field& column) {
     const auto found = std::ranges::find(source, column.name, &Field::name);
@@ -178,6 +177,16 @@ std::string Steps::all_events() const {
                      join(parts, " UNION ALL "));
 }
 
+std::string Steps::unless_erased(const std::string& events) const {
+  if (!erased_) return events;
+  const auto matches = [&](std::size_t key) {
+    return fmt::format("erased.c{} = e.{}", key, value_of(roles_.keys[key]));
+  };
+  return fmt::format("SELECT e.* FROM ({}) e LEFT JOIN {}(0) erased ON {} WHERE erased.c0 IS NULL OR e.o < {} OR {}",
+                     events, kParquetScan, each(first_indexes(roles_.keys.size()), matches, " AND "), +kBatch,
+                     roles_.type == 0 ? "FALSE" : fmt::format("e.s > erased.c{}", roles_.keys.size()));
+}
+
 Translation Steps::judged() const {
   // Only a row has previous values, and a hidden event may count in its place.
   const std::string previous = each(roles_.previous, [&](std::size_t column) {
@@ -190,16 +199,18 @@ Translation Steps::judged() const {
   const std::string distinct = fmt::format(
       "SELECT *{}, {} AS clash FROM ({}) WINDOW w AS (PARTITION BY {}, s ORDER BY o) "
       "QUALIFY clash OR row_number() OVER w = 1",
-      previous.empty() ? "" : " REPLACE (" + previous + ")", clash, all_events(), keys());
+      previous.empty() ? "" : " REPLACE (" + previous + ")", clash, unless_erased(all_events()), keys());
   // An event needs its own values only if it is kept.
   const std::string own = each(roles_.given, [&](std::size_t column) {
     const bool is_key = std::ranges::count(roles_.keys, column) > 0;
     return is_key ? value_of(column) : fmt::format("CASE WHEN kept THEN {0} END AS {0}", value_of(column));
   });
-  return {
+  Translation judged{
       fmt::format("SELECT {}, s, d, clash, shown, kept, {} FROM ({}) WHERE shown OR kept OR clash", own,
                   each(first_indexes(values_.size()), [](std::size_t column) { return fmt::format("r{}", column); }),
                   judge(roles_, distinct))};
+  if (erased_) judged.files = {erased_};
+  return judged;
 }
 
 Translation Steps::find_clash() const { return first_where("FROM " + held_rows_name(kJudged), "clash"); }

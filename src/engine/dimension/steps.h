@@ -11,7 +11,7 @@
 namespace dipper::engine::dimension {
 
 /// The ids of held rows. Those of the source serve both tables of type 4.
-enum Held : std::uint8_t { kSource, kOldRows, kOldEvents, kJudged, kRowChanges, kEventChanges };
+enum Held : std::uint8_t { kSource, kOldRows, kOldEvents, kJudged, kRowChanges, kEventChanges, kSpans, kErasedChanges };
 
 /// The queries that apply a batch of events to one table, in the order in which they run. They work out anew the rows
 /// of each key that has an event, from the events that its rows and the hidden table tell and the new ones.
@@ -19,8 +19,10 @@ enum Held : std::uint8_t { kSource, kOldRows, kOldEvents, kJudged, kRowChanges, 
 class Steps {
  public:
   /// `source` has the columns of the rows held as kSource, of which the last says whether the event deletes.
+  /// `erased` is null if no key is.
   Steps(const hiveql::ApplyChanges& apply, const Roles& roles, const std::vector<Field>& source,
-        std::shared_ptr<const lake::Table> rows, std::shared_ptr<const lake::Table> hidden, const Dialect& dialect);
+        std::shared_ptr<const lake::Table> rows, std::shared_ptr<const lake::Table> hidden,
+        std::shared_ptr<const lake::Table> erased, const Dialect& dialect);
 
   /// Gives the keys and the sequence of an event in which one of those is NULL, if there is one.
   [[nodiscard]] Translation find_null() const;
@@ -49,6 +51,8 @@ class Steps {
   /// The events that delete the keys which a snapshot lacks.
   [[nodiscard]] std::string missing(const std::string& sequence) const;
   [[nodiscard]] std::string all_events() const;
+  /// Leaves out the new events that are no later than an UPDATE or DELETE of their key.
+  [[nodiscard]] std::string unless_erased(const std::string& events) const;
   [[nodiscard]] std::string keys() const;
   /// An event's columns, with all but the keys NULL.
   [[nodiscard]] std::string keys_alone() const;
@@ -59,6 +63,7 @@ class Steps {
   bool is_snapshot_;
   std::shared_ptr<const lake::Table> rows_;
   std::shared_ptr<const lake::Table> hidden_;
+  std::shared_ptr<const lake::Table> erased_;
   // These read the source's rows.
   std::vector<Typed> values_;
   std::string sequence_;

@@ -8,6 +8,7 @@
 
 #include "engine/duck/cluster/cutter.h"
 #include "engine/duck/instance.h"
+#include "engine/duck/parquet_footer.h"
 #include "engine/duck/planning.h"
 #include "engine/explain.h"
 
@@ -61,6 +62,10 @@ class DuckConnection final : public Connection {
   Stage divide(Job job) override {
     begin(std::move(job));
     return Cutter(connection()).divide();
+  }
+
+  Type stored_type(std::unique_ptr<storage::Reader> file, const std::string& column) override {
+    return translated([&] { return column_type(*connection().context, std::move(file), column); });
   }
 
   void finish_statement() override {

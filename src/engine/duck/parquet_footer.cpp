@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "common/properties.h"
+#include "engine/duck/bridge.h"
+#include "engine/duck/storage_files.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -124,7 +126,30 @@ class Footer {
   Properties notes_;
 };
 
+Type type_of(const StoredType& stored) {
+  if (stored.type.id() == duckdb::LogicalTypeId::LIST) return Type::array(type_of(stored.parts.at(0)));
+  if (stored.type.id() == duckdb::LogicalTypeId::DECIMAL) {
+    return Type::decimal(duckdb::DecimalType::GetWidth(stored.type), duckdb::DecimalType::GetScale(stored.type));
+  }
+  if (stored.is_instant) return Kind::Instant;
+  for (const Kind kind : {Kind::Boolean, Kind::TinyInt, Kind::SmallInt, Kind::Int, Kind::BigInt, Kind::Float,
+                          Kind::Double, Kind::String, Kind::Binary, Kind::Date, Kind::Timestamp}) {
+    if (logical_type(kind) == stored.type) return kind;
+  }
+  std::vector<Field> fields;
+  for (const StoredType& part : stored.parts) fields.push_back({part.name, type_of(part)});
+  return Type::structure(std::move(fields));
+}
+
 }  // namespace
+
+Type column_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file, const std::string& column) {
+  duckdb::ParquetReader reader(client, hand_over(std::move(file), 0), duckdb::ParquetOptions(client));
+  for (const StoredType& stored : read_footer(reader, /*is_exact=*/false)) {
+    if (stored.name == column) return type_of(stored);
+  }
+  throw Error(ErrorCode::UnknownName, "a file lacks the column " + column);
+}
 
 std::vector<StoredType> read_footer(duckdb::BaseFileReader& reader, bool is_exact) {
   auto& parquet = static_cast<duckdb::ParquetReader&>(reader);

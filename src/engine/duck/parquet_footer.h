@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "common/type.h"
 #include "formats/text/time_zone.h"
+#include "storage/storage.h"
 
 namespace dipper::engine::duck {
 
@@ -35,5 +37,8 @@ struct StoredType {
 /// INT96, whose nanoseconds the reader drops. The reader must be of Parquet, and not have begun.
 /// Throws InvalidArgument for an unknown zone.
 std::vector<StoredType> read_footer(duckdb::BaseFileReader& reader, bool is_exact);
+
+/// As `Connection::stored_type`. Throws DuckDB's exceptions, or UnknownName.
+Type column_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file, const std::string& column);
 
 }  // namespace dipper::engine::duck

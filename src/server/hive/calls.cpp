@@ -69,9 +69,11 @@ class Call {
       throw Error(ErrorCode::Unsupported, "the driver's protocol is older than version 6",
                   Hint{"use one for Hive 0.13 or later"});
     }
-    const std::string user =
-        !caller_.user.empty() ? caller_.user
-                              : gate_.config.logins.by_password(request.user.empty() ? "anonymous" : request.user, "");
+    const std::string user = !caller_.user.empty() ? caller_.user
+                                                   : gate_.config.logins
+                                                         .by_password(request.user.empty() ? "anonymous" : request.user,
+                                                                      "", caller_.origin.address)
+                                                         ->user();
     std::string target = caller_.target;
     for (const char* key : {"hive.server2.proxy.user", "set:hiveconf:hive.server2.proxy.user"}) {
       if (target.empty() && request.settings.contains(key)) target = request.settings.at(key);

@@ -24,12 +24,13 @@ void Door::serve_binary(net::Peer& peer, const Origin& origin) {
   if (gate_.config.logins.kind() != Authentication::NoSasl) {
     sasl.emplace(peer, gate_.config.logins, gate_.config.logins.service(), gate_.config.protection);
   }
-  const Caller caller{origin, sasl ? sasl->user() : "", "", ++connections_};
+  const Caller caller{origin, sasl ? sasl->login().user() : "", "", ++connections_};
   const auto read = [&](std::span<char> into) { return sasl ? sasl->read_some(into) : peer.read_some(into); };
   const auto write = [&](const std::string& bytes) { sasl ? sasl->write(bytes) : peer.write(bytes); };
 
   // Sessions end with their connection. Their statements stop at once, even if this thread is busy with one.
   const std::stop_callback on_hang_up(peer.gone(), [&] { handles_.cancel_connection(caller.connection); });
+  const std::stop_callback on_logins_end(sasl ? sasl->login().ended() : std::stop_token(), [&] { peer.hang_up(); });
   const Finally close([&] { handles_.close_connection(caller.connection); });
   // Without SASL, a client is a stranger until its first call has come.
   for (bool is_known = sasl.has_value();; is_known = true) {
@@ -69,7 +70,8 @@ HttpReply Door::answer_http(const HttpRequest& request, const Origin& origin) {
   HttpReply reply{.type = std::string(kThriftType)};
   Caller caller{origin, "", find_property(request.parameters, "doAs").value_or("")};
   try {
-    caller.user = log_in(request, reply.headers);
+    caller.login = log_in(request, origin, reply.headers);
+    if (caller.login) caller.user = caller.login->user();
   } catch (const Error& error) {
     reply = refusal(error.code() == ErrorCode::Denied ? 401 : 503, error);
     reply.headers["WWW-Authenticate"] = login_.challenge();
@@ -91,12 +93,11 @@ HttpReply Door::answer_http(const HttpRequest& request, const Origin& origin) {
   }
 }
 
-std::string Door::log_in(const HttpRequest& request, Properties& reply_headers) const {
-  if (gate_.config.logins.kind() == Authentication::NoSasl) return "";
-  if (std::optional<std::string> user = login_.by_cookie(request)) return std::move(*user);
-  std::string user = login_.by_credentials(request, reply_headers);
-  reply_headers["Set-Cookie"] = login_.cookie(user);
-  return user;
+std::shared_ptr<const security::Login> Door::log_in(const HttpRequest& request, const Origin& origin,
+                                                    Properties& reply_headers) {
+  if (gate_.config.logins.kind() == Authentication::NoSasl) return nullptr;
+  if (auto login = login_.by_cookie(request)) return login;
+  return login_.by_credentials(request, origin.address, reply_headers);
 }
 
 }  // namespace dipper::server::hive

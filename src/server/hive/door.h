@@ -24,8 +24,9 @@ class Door {
 
  private:
   HttpReply answer_http(const HttpRequest& request, const Origin& origin);
-  /// Adds the headers that the reply owes the login. Throws Denied.
-  std::string log_in(const HttpRequest& request, Properties& reply_headers) const;
+  /// Adds the headers that the reply owes the login. Null under NOSASL. Throws Denied.
+  std::shared_ptr<const security::Login> log_in(const HttpRequest& request, const Origin& origin,
+                                                Properties& reply_headers);
 
   const Gate& gate_;
   Handles handles_;

@@ -132,7 +132,9 @@ void Handles::patrol() {
     if (!has_ended) operation.client->used = now;
     return has_ended && is_past(operation.used, config_.jobs.idle + config_.jobs.listed);
   });
-  close_clients([&](const Client& client) { return is_past(client.used, config_.idle_timeout); });
+  close_clients([&](const Client& client) {
+    return is_past(client.used, config_.idle_timeout) || (client.owner.login && client.owner.login->has_ended());
+  });
 }
 
 }  // namespace dipper::server::hive

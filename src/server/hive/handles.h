@@ -23,6 +23,8 @@ struct Caller {
   std::string target;
   /// Of the binary transport, or 0.
   std::uint64_t connection = 0;
+  /// Over HTTP, where sessions end with it. Otherwise null.
+  std::shared_ptr<const security::Login> login;
 };
 
 /// What a handle holds: the key by which it is found, and a secret.
@@ -81,7 +83,7 @@ class Handles {
   void close_connection(std::uint64_t connection);
   /// Unlike closing, it waits for no thread.
   void cancel_connection(std::uint64_t connection);
-  /// Closes those that have been idle for too long.
+  /// Closes those that have been idle for too long, or whose login has ended.
   void patrol();
 
  private:

@@ -59,7 +59,7 @@ void SaslChannel::log_in_by_password(const security::Logins& logins) {
   const std::string message = read_step();
   const std::vector<std::string_view> parts = split(message, '\0');
   if (parts.size() != 3) throw Error(ErrorCode::Denied, "the PLAIN login is malformed");
-  user_ = logins.by_password(std::string(parts[1]), std::string(parts[2]));
+  login_ = logins.by_password(std::string(parts[1]), std::string(parts[2]), peer_.address());
 }
 
 /// RFC 4752.
@@ -85,7 +85,7 @@ void SaslChannel::log_in_by_kerberos(const security::Logins& logins, const net::
     max_wrapped_bytes_ =
         acceptor.wrap_limit(std::max(unsigned_number(choice.substr(1, 3)), kLeast), protection_ == Protection::Privacy);
   }
-  user_ = logins.by_principal(acceptor.principal());
+  login_ = logins.by_principal(acceptor.principal());
 }
 
 std::size_t SaslChannel::read_some(std::span<char> into) {

@@ -19,7 +19,7 @@ class SaslChannel {
   /// Logs the client in, or tells it why not. Without keys it takes a password. The peer must outlive it.
   SaslChannel(net::Peer& peer, const security::Logins& logins, const net::KerberosService* keys, Protection protection);
 
-  [[nodiscard]] const std::string& user() const { return user_; }
+  [[nodiscard]] const security::Login& login() const { return *login_; }
   std::size_t read_some(std::span<char> into);
   void write(std::string_view bytes);
 
@@ -30,7 +30,7 @@ class SaslChannel {
   std::string read_step();
 
   net::Peer& peer_;
-  std::string user_;
+  std::shared_ptr<const security::Login> login_;
   std::optional<net::KerberosAcceptor> kerberos_;
   Protection protection_;
   std::size_t max_wrapped_bytes_ = 0;

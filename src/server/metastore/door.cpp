@@ -77,7 +77,7 @@ void serve(const Gate& gate, net::Peer& peer, const Origin& origin) {
   }
   const auto read = [&](std::span<char> into) { return sasl ? sasl->read_some(into) : peer.read_some(into); };
   const auto write = [&](const std::string& bytes) { sasl ? sasl->write(bytes) : peer.write(bytes); };
-  Caller caller(gate, origin, sasl ? sasl->user() : "");
+  Caller caller(gate, origin, sasl ? sasl->login().user() : "");
   peer.set_patience(gate.config.idle_timeout);
   while (true) {
     net::MessageHead head;

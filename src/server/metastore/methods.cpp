@@ -29,8 +29,11 @@ Record result(const T& value) {
 struct Call {
   [[nodiscard]] std::string text(std::int16_t place) const { return arguments[at<std::string>(place)]; }
   [[nodiscard]] Record record(std::int16_t place) const { return arguments[at<Record>(place)]; }
+  /// By the flag at that place, and the context that may follow it.
   [[nodiscard]] Registrar::Files files(std::int16_t place) const {
-    return static_cast<Registrar::Files>(arguments[at<bool>(place)]);
+    if (!arguments[at<bool>(place)]) return Registrar::Files::Kept;
+    const Properties context = record(static_cast<std::int16_t>(place + 1))[at<Properties>(1)];
+    return boolean_property(context, "ifPurge", false) ? Registrar::Files::Purged : Registrar::Files::Trashed;
   }
   [[nodiscard]] std::string database() const { return lower(text(1)); }
   [[nodiscard]] hiveql::TableName name() const { return {database(), lower(text(2))}; }

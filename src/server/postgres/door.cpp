@@ -67,10 +67,11 @@ Message challenge(Wire& wire, Challenge kind, const std::string& token = {}) {
   return answer.type == 'p' ? answer : throw Error(ErrorCode::Denied, "the client did not log in");
 }
 
-std::string log_in(Wire& wire, const security::Logins& logins, const std::string& name) {
-  if (logins.is_open()) return logins.by_password(name, "");
+std::shared_ptr<const security::Login> log_in(Wire& wire, const security::Logins& logins, const std::string& name,
+                                              const std::string& address) {
+  if (logins.is_open()) return logins.by_password(name, "", address);
   if (logins.kind() != security::Authentication::Kerberos) {
-    return logins.by_password(name, challenge(wire, Password).text());
+    return logins.by_password(name, challenge(wire, Password).text(), address);
   }
   net::KerberosAcceptor acceptor(*logins.service());
   std::string answer = acceptor.step(challenge(wire, Kerberos).rest());
@@ -116,12 +117,14 @@ void Door::serve(net::Peer& peer, const Origin& origin) {
 void Door::converse(net::Peer& peer, Wire& wire, const Origin& origin, Properties startup) {
   const security::Logins& logins = gate_.config.logins;
   const std::string name = take_setting(startup, "user");
-  const std::string user = log_in(wire, logins, name);
+  const std::shared_ptr<const security::Login> login = log_in(wire, logins, name, origin.address);
+  const std::stop_callback on_logins_end(login->ended(), [&] { peer.hang_up(); });
   std::string target = take_setting(startup, "hive.server2.proxy.user");
   // A ticket says who the client is, so another name is a request to act for that user.
   if (target.empty() && logins.kind() == security::Authentication::Kerberos) target = name;
   Notices notices;
-  const auto session = gate_.open_session(origin, user, target, [&](const std::string& text) { notices.add(text); });
+  const auto session =
+      gate_.open_session(origin, login->user(), target, [&](const std::string& text) { notices.add(text); });
   wire.send('R', int32(Accepted));
   choose_database(*session, take_setting(startup, "database"), name);
 

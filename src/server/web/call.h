@@ -15,7 +15,7 @@ namespace dipper::server::web {
 struct Call {
   const HttpRequest& request;
   std::shared_ptr<session::Session> session;
-  /// Is requested when the client hangs up.
+  /// Is requested when the client hangs up, or its login ends.
   std::stop_token gone;
 
   /// A parameter of the URL. Throws InvalidArgument.

@@ -23,6 +23,21 @@ struct Route {
   std::function<HttpReply(const Call&)> answer;
 };
 
+/// Stops a request when its client hangs up or its login ends.
+struct Watch {
+  using Callback = std::stop_callback<std::function<void()>>;
+
+  Watch(const net::Peer& peer, std::shared_ptr<const security::Login> of)
+      : login(std::move(of)),
+        on_hang_up(peer.gone(), [this] { stop.request_stop(); }),
+        on_logins_end(login->ended(), [this] { stop.request_stop(); }) {}
+
+  std::shared_ptr<const security::Login> login;
+  std::stop_source stop;
+  Callback on_hang_up;
+  Callback on_logins_end;
+};
+
 HttpReply failure(const Error& error, int status) { return json_reply({{"error", error_object(error)}}, status); }
 
 void check_parameters(const HttpRequest& request, const Route& route) {
@@ -83,6 +98,7 @@ HttpReply Door::answer(const HttpRequest& request, const net::Peer& peer, const 
   if (request.path == "/healthz" || request.path == "/metrics") return answer_monitor(request);
   const bool is_for_api = request.path.starts_with(kApi);
   try {
+    if (gate_.config.logins.is_open()) gate_.refuse_stranger(origin);
     check_protection(peer);
     check_host(request, gate_.config);
     if (is_for_api) check_origin(request, gate_.config);
@@ -98,9 +114,9 @@ HttpReply Door::answer(const HttpRequest& request, const net::Peer& peer, const 
   }
 
   Properties owed;
-  std::string user;
+  std::shared_ptr<const security::Login> login;
   try {
-    user = log_in(request, owed);
+    login = log_in(request, origin, owed);
   } catch (const Error& error) {
     if (request.headers.contains("authorization")) gate_.note_refusal(origin, error);
     HttpReply reply = failure(error, error.code() == ErrorCode::Denied ? 401 : 503);
@@ -109,7 +125,7 @@ HttpReply Door::answer(const HttpRequest& request, const net::Peer& peer, const 
     reply.headers["WWW-Authenticate"] = has_form ? "Form" : login_.challenge();
     return reply;
   }
-  HttpReply reply = call_api(request, peer, origin, user);
+  HttpReply reply = call_api(request, peer, origin, login);
   reply.headers.merge(owed);
   return reply;
 }
@@ -132,22 +148,21 @@ void Door::check_protection(const net::Peer& peer) const {
   }
 }
 
-std::string Door::log_in(const HttpRequest& request, Properties& reply_headers) const {
+std::shared_ptr<const security::Login> Door::log_in(const HttpRequest& request, const Origin& origin,
+                                                    Properties& reply_headers) {
   if (!request.headers.contains("authorization")) {
-    if (std::optional<std::string> user = login_.by_cookie(request)) return std::move(*user);
-    if (gate_.config.logins.is_open()) return "anonymous";
+    if (auto login = login_.by_cookie(request)) return login;
+    if (gate_.config.logins.is_open()) return std::make_shared<security::Login>("anonymous");
   }
-  std::string user = login_.by_credentials(request, reply_headers);
-  reply_headers["Set-Cookie"] = login_.cookie(user);
-  return user;
+  return login_.by_credentials(request, origin.address, reply_headers);
 }
 
 HttpReply Door::call_api(const HttpRequest& request, const net::Peer& peer, const Origin& origin,
-                         const std::string& user) try {
+                         const std::shared_ptr<const security::Login>& login) try {
   const auto given = [&](std::string_view name) { return find_property(request.parameters, name).value_or(""); };
   const auto log_out = [&](const Call& /*call*/) {
-    sessions_.close(user, given("session"));
-    return HttpReply{200, "{}\n", "application/json", {{"Set-Cookie", login_.ended_cookie()}}};
+    sessions_.close(login->user(), given("session"));
+    return HttpReply{200, "{}\n", "application/json", {{"Set-Cookie", login_.log_out(request)}}};
   };
   const std::vector<Route> routes{
       {"POST", "query", "format limit read_only hiveconf: hivevar:", answer_query},
@@ -168,12 +183,13 @@ HttpReply Door::call_api(const HttpRequest& request, const net::Peer& peer, cons
   });
   if (route == routes.end()) return no_route(request, routes);
   check_parameters(request, *route);
-  const Call call{request, sessions_.find(origin, user, given("doAs"), given("session")), peer.gone()};
+  const auto watch = std::make_shared<Watch>(peer, login);
+  const Call call{request, sessions_.find(origin, login, given("doAs"), given("session")), watch->stop.get_token()};
   if (!given("database").empty()) call.session->use(given("database"));
   HttpReply reply = route->answer(call);
-  // Rows that are still to come need their session.
+  // Rows that are still to come need their session, and must still stop.
   if (reply.stream) {
-    reply.stream = [session = call.session, rest = reply.stream](const HttpWrite& write) { rest(write); };
+    reply.stream = [session = call.session, watch, rest = reply.stream](const HttpWrite& write) { rest(write); };
   }
   return reply;
 } catch (const Error& error) {

@@ -27,8 +27,10 @@ class Door {
   [[nodiscard]] HttpReply answer_monitor(const HttpRequest& request) const;
   void check_protection(const net::Peer& peer) const;
   /// Adds the headers that the reply owes the login. Throws as `Logins` does.
-  std::string log_in(const HttpRequest& request, Properties& reply_headers) const;
-  HttpReply call_api(const HttpRequest& request, const net::Peer& peer, const Origin& origin, const std::string& user);
+  std::shared_ptr<const security::Login> log_in(const HttpRequest& request, const Origin& origin,
+                                                Properties& reply_headers);
+  HttpReply call_api(const HttpRequest& request, const net::Peer& peer, const Origin& origin,
+                     const std::shared_ptr<const security::Login>& login);
 
   const Gate& gate_;
   HttpLogin login_;

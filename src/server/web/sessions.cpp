@@ -4,9 +4,11 @@
 
 namespace dipper::server::web {
 
-std::shared_ptr<session::Session> Sessions::find(const Origin& origin, const std::string& user,
+std::shared_ptr<session::Session> Sessions::find(const Origin& origin,
+                                                 const std::shared_ptr<const security::Login>& login,
                                                  const std::string& target, const std::string& name) {
   constexpr std::size_t kMaxNameBytes = 100;
+  const std::string& user = login->user();
   if (name.empty()) return gate_.open_session(origin, user, target);
   if (name.size() > kMaxNameBytes) {
     throw Error(ErrorCode::LimitExceeded, fmt::format("a session's name may have {} bytes", kMaxNameBytes));
@@ -16,6 +18,7 @@ std::shared_ptr<session::Session> Sessions::find(const Origin& origin, const std
     const std::scoped_lock lock(mutex_);
     if (const auto known = sessions_.find(key); known != sessions_.end()) {
       known->second.used = Clock::now();
+      known->second.login = login;
       return known->second.session;
     }
   }
@@ -23,7 +26,7 @@ std::shared_ptr<session::Session> Sessions::find(const Origin& origin, const std
   All::node_type displaced;
   const std::scoped_lock lock(mutex_);
   if (!sessions_.contains(key)) displaced = make_room(user);
-  return sessions_.try_emplace(key, Kept{opened, Clock::now()}).first->second.session;
+  return sessions_.try_emplace(key, Kept{opened, Clock::now(), login}).first->second.session;
 }
 
 /// A browser does not say when a tab is closed, so a user's longest unused session gives way to a new one.
@@ -49,7 +52,7 @@ void Sessions::patrol() {
   const Clock::duration limit = gate_.config.idle_timeout;
   close_if([&](const Key& /*key*/, Kept& kept) {
     if (kept.session.use_count() > 1) kept.used = now;
-    return limit > Clock::duration() && now - kept.used > limit;
+    return kept.login->has_ended() || (limit > Clock::duration() && now - kept.used > limit);
   });
 }
 

@@ -18,11 +18,11 @@ class Sessions {
   explicit Sessions(const Gate& gate) : gate_(gate) {}
 
   /// Opens one at a name's first use, and for each request without a name. Throws Busy, or as the gate does.
-  std::shared_ptr<session::Session> find(const Origin& origin, const std::string& user, const std::string& target,
-                                         const std::string& name);
+  std::shared_ptr<session::Session> find(const Origin& origin, const std::shared_ptr<const security::Login>& login,
+                                         const std::string& target, const std::string& name);
   /// Each lasts until its last request ends.
   void close(const std::string& user, const std::string& name);
-  /// Closes those that have been idle for too long.
+  /// Closes those that have been idle for too long, or whose login has ended.
   void patrol();
 
  private:
@@ -30,6 +30,8 @@ class Sessions {
   struct Kept {
     std::shared_ptr<session::Session> session;
     Clock::time_point used;
+    /// Of its last request.
+    std::shared_ptr<const security::Login> login;
   };
   /// By the user, the name, the user acted for, and the client's address, which rights and the audit trail go by.
   using Key = std::tuple<std::string, std::string, std::string, std::string>;

@@ -9,6 +9,7 @@
 #include "common/utf8.h"
 #include "engine/functions/regex.h"
 #include "hiveql/parser.h"
+#include "session/rights/detours.h"
 #include "session/state.h"
 
 namespace dipper::session {
@@ -16,21 +17,35 @@ namespace dipper::session {
 using security::AuditEntry;
 using security::Object;
 
-Access::Access(State& state) : state_(state) { act_for(std::nullopt); }
+Access::Access(State& state) : state_(state) { act_for(nullptr); }
 
-void Access::act_for(const std::optional<std::string>& owner) {
+void Access::act_for(const catalog::Pipe* pipe) {
   const User& own = state_.workspace->user;
-  user_ = state_.service.authority() != nullptr ? owner.value_or(own.owns_home ? "" : own.name) : "";
-  role_ = owner ? "" : state_.role;
+  person_ = pipe != nullptr ? Person{pipe->owner, pipe->role, pipe->skips_grants}
+                            : Person{own.owns_home ? "" : own.name, state_.role};
+  if (!state_.service.checks_grants()) person_.skips_grants = true;
+}
+
+bool Access::is_at_server() const { return !user().empty() && state_.service.authority() != nullptr; }
+
+bool Access::is_checked() {
+  if (!is_at_server()) return false;
+  return has_seen_masks_ = checks_grants() || has_seen_masks_ || !state_.catalog.masks(std::nullopt).empty();
 }
 
 /// A statement that follows a topic never ends, so it must not keep its roles for ever.
-Access::Judge Access::judge_of(const std::string& user, const std::string& role) {
-  const auto now = std::chrono::steady_clock::now();
-  const auto seat = seats_.find({user, role});
+Access::Judge Access::judge_of(const Person& person) {
+  const auto now = Clock::now();
+  const auto seat = seats_.find(person);
   if (seat != seats_.end() && now - seat->second.since < std::chrono::seconds(1)) return seat->second.judge;
-  const auto fresh = std::make_shared<security::Judge>(state_.service.authority()->judge(state_.catalog, user, role));
-  return (seats_[{user, role}] = {fresh, now}).judge;
+  const auto fresh = std::make_shared<security::Judge>(
+      state_.service.authority()->judge(state_.catalog, person.user, person.role, person.skips_grants));
+  return (seats_[person] = {fresh, now}).judge;
+}
+
+/// A pipe that needs no grants would lend that to its owner.
+bool Access::may_manage(const catalog::Pipe& pipe) {
+  return (pipe.owner == user() && !(pipe.skips_grants && checks_grants())) || is_admin();
 }
 
 Object Access::object_of(const catalog::Table& table) {
@@ -44,17 +59,26 @@ bool Access::allows(Right right, const Object& object) {
 void Access::require_admin(std::string_view action) {
   if (!is_checked()) return;
   const bool is_allowed = is_admin();
-  const bool can_become = !is_allowed && judge()->is_in("admin");
-  note({std::string(action),
-        "@server",
-        "ADMIN",
-        "serviceadmin",
-        {.is_allowed = is_allowed, .reason = can_become ? "run SET ROLE admin first" : ""}});
+  std::string reason = !is_allowed && judge()->is_in("admin") ? "run SET ROLE admin first" : "";
+  if (!is_allowed && !checks_grants()) {
+    reason =
+        "this could get round a mask or a row filter that covers you; use the shell, or a user in "
+        "hive.users.in.admin.role";
+  }
+  note({std::string(action), "@server", "ADMIN", "serviceadmin", {.is_allowed = is_allowed, .reason = reason}});
+}
+
+void Access::require_naming(std::string_view action) {
+  if (checks_grants()) require_admin(action);
 }
 
 void Access::require(Right right, const Object& object) {
   if (!is_checked()) return;
   const security::RightNames& names = security::names_of(right);
+  const bool only_reads = right == Right::See || right == Right::Select || right == Right::Share;
+  if (!checks_grants() && !only_reads && !object.name.empty() && feeds_binding_rule(state_, object.name)) {
+    deny(names.shown, object.path(), "a mask or a row filter that covers you reads it");
+  }
   note({object.path(), object.name.empty() ? "@database" : "@table", std::string(names.shown),
         std::string(names.ranger), judge()->decide(right, object)});
 }
@@ -63,7 +87,7 @@ void Access::require_setting(std::string_view key) {
   const std::string normal = normal_key(key);
   const bool steers_server = is_for_spark(normal) || is_for_lake(normal);
   if (const User& own = state_.workspace->user;
-      (steers_server || normal.starts_with("dipper.spark.")) && !is_checked() && !own.is_admin) {
+      (steers_server || normal.starts_with("dipper.spark.")) && !checks_grants() && !own.is_admin) {
     throw Error(ErrorCode::Denied, fmt::format("Permission denied: only an administrator can set {}", excerpt(normal)),
                 Hint{fmt::format("set it where the server starts, or add {} to hive.users.in.admin.role", own.name)});
   }
@@ -85,17 +109,17 @@ void Access::deny(std::string_view right, const std::string& resource, std::stri
 void Access::note(AuditEntry entry) {
   if (!entry.decision.is_allowed) {
     unwritten_.clear();
-    write(user_, {&entry, 1});
+    write(user(), {&entry, 1});
     const std::string resource =
         entry.columns.empty() ? entry.resource : entry.resource + "/" + join(entry.columns, ",");
-    throw Error(
-        ErrorCode::Denied,
-        fmt::format("Permission denied: user [{}] does not have [{}] privilege on [{}]", user_, entry.access, resource),
-        Hint{entry.decision.reason});
+    throw Error(ErrorCode::Denied,
+                fmt::format("Permission denied: user [{}] does not have [{}] privilege on [{}]", user(), entry.access,
+                            resource),
+                Hint{entry.decision.reason});
   }
-  const std::string key = fmt::format("{} {} {} {}", user_, entry.access, entry.resource, join(entry.columns, ","));
+  const std::string key = fmt::format("{} {} {} {}", user(), entry.access, entry.resource, join(entry.columns, ","));
   if (!entry.decision.is_audited || !noted_.insert(key).second) return;
-  std::vector<AuditEntry>& entries = unwritten_[user_];
+  std::vector<AuditEntry>& entries = unwritten_[user()];
   const auto same = std::ranges::find_if(entries, [&](const AuditEntry& each) {
     return each.resource == entry.resource && each.access == entry.access &&
            each.decision.policy == entry.decision.policy;
@@ -105,10 +129,10 @@ void Access::note(AuditEntry entry) {
 }
 
 void Access::write(const std::string& user, std::span<const AuditEntry> entries) {
-  if (!is_recorded_) return;
+  security::Audit* audit = state_.service.authority()->audit();
+  if (!is_recorded_ || audit == nullptr) return;
   const User& own = state_.workspace->user;
-  state_.service.authority()->audit().write(
-      {user, own.real_name, own.address, own.door, own.session, state_.job_id, state_.statement}, entries);
+  audit->write({user, own.real_name, own.address, own.door, own.session, state_.job_id, state_.statement}, entries);
 }
 
 void Access::record() {

@@ -21,31 +21,39 @@ namespace dipper::session {
 class State;
 using security::Right;
 
-/// One statement's rights, and its part of the audit trail. Where none are checked, it allows everything. What requires
-/// something throws Denied.
+/// One statement's rights, and its part of the audit trail. The shell may do everything. A server that checks no grants
+/// allows all that does not get round a mask or a row filter. What requires something throws Denied.
 class Access {
  public:
   using Judge = std::shared_ptr<const security::Judge>;
 
   explicit Access(State& state);
 
-  /// Whose rights apply, or empty if none are checked. It is the owner of what the statement makes.
-  [[nodiscard]] const std::string& user() const { return user_; }
-  [[nodiscard]] bool is_checked() const { return !user_.empty(); }
-  /// Takes on a pipe's owner with all that user's roles, or without one gives the session's user back.
-  void act_for(const std::optional<std::string>& owner);
+  /// For whom the statement runs, or empty for the home folder's owner.
+  [[nodiscard]] const std::string& user() const { return person_.user; }
+  /// As in `Judge::Person`.
+  [[nodiscard]] const std::string& role() const { return person_.role; }
+  /// The user, if grants are checked, who then owns what the statement makes. Otherwise empty.
+  [[nodiscard]] std::string owner() const { return checks_grants() ? user() : ""; }
+  [[nodiscard]] bool checks_grants() const { return is_at_server() && !person_.skips_grants; }
+  /// Whether anything can be denied, which without grants needs a mask or a row filter somewhere.
+  bool is_checked();
+  /// Takes on a pipe's owner, or with null gives the session's user back.
+  void act_for(const catalog::Pipe* pipe);
   /// Only where rights are checked.
-  Judge judge() { return judge_of(user_, role_); }
+  Judge judge() { return judge_of(person_); }
 
   bool is_admin() { return !is_checked() || judge()->is_admin(); }
   bool allows(Right right, const security::Object& object);
   bool allows(Right right, const catalog::Table& table) { return table.temporary || allows(right, object_of(table)); }
-  bool may_manage(const catalog::Pipe& pipe) { return pipe.owner == user_ || is_admin(); }
+  bool may_manage(const catalog::Pipe& pipe);
   /// Leaves the columns that the user may read.
   void keep_readable(const catalog::Table& table, std::vector<Field>& columns);
 
   /// `action` names what is closed to others.
   void require_admin(std::string_view action);
+  /// For naming a folder, a file or a topic. Without grants, detours.h judges the one that is named.
+  void require_naming(std::string_view action);
   void require(Right right, const security::Object& object);
   void require(Right right, const catalog::Table& table);
   /// For a statement that shows some columns' values, or works on them, other than through a query. Empty for all.
@@ -57,7 +65,7 @@ class Access {
   void note_change(std::string_view change, const std::string& resource);
   [[noreturn]] void deny(std::string_view right, const std::string& resource, std::string hint = {});
 
-  /// What a query may see of these fields, which are all that it can name. Null if nothing is checked.
+  /// What a query may see of these fields, which are all that it can name. Null if nothing can be hidden.
   std::shared_ptr<const engine::Guard> guard(const catalog::Table& table, const std::vector<Field>& fields,
                                              engine::Definer* definer);
   /// A guard with no more than these rules.
@@ -65,6 +73,12 @@ class Access {
                            const std::string& viewer);
   /// Whether the user may not see all of it.
   bool is_restricted(const catalog::Table& table);
+  /// Whether a row filter or one of its own masks covers the user. It does not look at the table's columns.
+  bool has_rules(const catalog::Table& table);
+  /// For a topic without DDL, which shows all that the tables over it hide.
+  void require_unmasked_topic(const std::string& topic) { require_unmasked_topic(topic, person_); }
+  /// Throws if a table that the statement reads has since lost a grant, or gained a mask. It looks once a second.
+  void check_again();
 
   /// How often the statement has named a table of which its user may not see all. Any thread may ask.
   [[nodiscard]] int restrictions() const { return restrictions_; }
@@ -81,22 +95,42 @@ class Access {
   static security::Object object_of(const catalog::Table& table);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  /// As in `Judge::Person`.
+  struct Person {
+    std::string user;
+    std::string role;
+    bool skips_grants = false;
+
+    auto operator<=>(const Person&) const = default;
+  };
   struct Seat {
     Judge judge;
-    std::chrono::steady_clock::time_point since;
+    Clock::time_point since;
+  };
+  /// How a table was judged when the statement named it.
+  struct Reading {
+    security::Object object;
+    std::vector<security::Judge::Column> columns;
+    std::vector<security::Decision> decisions;
+    std::vector<security::Rule> rules;
   };
 
-  Judge judge_of(const std::string& user, const std::string& role);
+  [[nodiscard]] bool is_at_server() const;
+  Judge judge_of(const Person& person);
+  void require_unmasked_topic(const std::string& topic, const Person& person);
   void borrow(const catalog::Table& table, std::span<const security::Judge::Column> columns, engine::Definer& definer);
   /// Keeps an allowed entry for the audit trail. Writes a denied one alone, and throws.
   void note(security::AuditEntry entry);
   void write(const std::string& user, std::span<const security::AuditEntry> entries);
 
   State& state_;
-  std::string user_;
-  /// As in `Judge::Person`.
-  std::string role_;
-  std::map<std::pair<std::string, std::string>, Seat> seats_;
+  Person person_;
+  bool has_seen_masks_ = false;
+  std::map<Person, Seat> seats_;
+  std::map<std::pair<Person, std::string>, Reading> readings_;
+  Clock::time_point last_check_ = Clock::now();
   /// Those that the statement's own text names.
   std::vector<catalog::Table> tables_read_;
   /// Each with the user whose rights it was judged by.

@@ -5,6 +5,7 @@
 
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "session/rights/detours.h"
 #include "session/statements/statements.h"
 
 namespace dipper::session {
@@ -69,7 +70,7 @@ void Access::require(Right right, const Table& table) {
   if (is_audit_trail(table)) return require_admin("the audit trail");
   require(right, object_of(table));
   if (right == Right::See || right == Right::Select || right == Right::Share || right == Right::Drop ||
-      !state_.service.authority()->has_ranger()) {
+      !checks_grants() || !state_.service.authority()->has_ranger()) {
     return;
   }
   if (std::ranges::any_of(judge()->rules(object_of(table), judged_columns(all_fields(state_, table))),
@@ -99,7 +100,47 @@ bool Access::is_restricted(const Table& table) {
   return !all_allowed(readable(*judge(), table, columns)) || !judge()->rules(object_of(table), columns).empty();
 }
 
+bool Access::has_rules(const Table& table) {
+  return is_checked() && !table.temporary && !judge()->rules(object_of(table), {}).empty();
+}
+
+/// Any cluster's topic of that name counts, since one cluster has many spellings.
+void Access::require_unmasked_topic(const std::string& topic, const Person& person) {
+  if (!is_checked()) return;
+  const Judge by = judge_of(person);
+  // Ranger's masks go by columns, which a registry may have to give.
+  const bool has_ranger = state_.service.authority()->has_ranger();
+  for (const Table& table : catalog::all_tables(state_.catalog)) {
+    if (is_over_topic(table, topic) &&
+        !by->rules(object_of(table), has_ranger ? judged_columns(all_fields(state_, table)) : Columns()).empty()) {
+      deny("UNMASKED SELECT", fmt::format("{}/{}", Topics::kDatabase, topic),
+           fmt::format("the table `{}.{}` masks or filters this topic, so read that", table.database, table.name));
+    }
+  }
+}
+
+void Access::check_again() {
+  if (readings_.empty() || Clock::now() - last_check_ < std::chrono::seconds(1)) return;
+  last_check_ = Clock::now();
+  if (!is_checked()) return;
+  for (const auto& [key, before] : readings_) {
+    const Judge by = judge_of(key.first);
+    const auto is_kept = [](const Decision& then, const Decision& now) { return !then.is_allowed || now.is_allowed; };
+    const auto is_known = [&](const Rule& rule) {
+      return std::ranges::any_of(before.rules, [&](const Rule& each) {
+        return each.column == rule.column && each.expression == rule.expression;
+      });
+    };
+    if (std::ranges::equal(before.decisions, by->decide_columns(before.object, before.columns), is_kept) &&
+        std::ranges::all_of(by->rules(before.object, before.columns), is_known)) {
+      continue;
+    }
+    deny("SELECT", before.object.path(), "its grants, masks or row filter changed while the statement ran");
+  }
+}
+
 std::vector<std::int64_t> Access::require_sharing() {
+  if (!checks_grants()) return {};
   std::set<std::int64_t> ids;
   for (const Table& table : tables_read_) {
     if (!may_share(*judge(), table, judged_columns(all_fields(state_, table)))) {
@@ -114,7 +155,7 @@ std::vector<std::int64_t> Access::require_sharing() {
 /// A table that has taken the place of one that was checked is judged by the definer's present rights.
 void Access::borrow(const Table& table, std::span<const security::Judge::Column> columns, engine::Definer& definer) {
   if (!definer.user.empty() && std::ranges::count(definer.checked_tables, table.id) == 0 &&
-      !may_share(*judge_of(definer.user, ""), table, columns)) {
+      !may_share(*judge_of({definer.user, definer.viewer == definer.user ? definer.role : ""}), table, columns)) {
     deny("SELECT", object_of(table).path(),
          fmt::format("{}, who wrote the view or the policy that reads it, may not share it", definer.user));
   }
@@ -132,9 +173,9 @@ engine::Guard Access::guard_with(const Table& table, const std::vector<Rule>& ru
   guard.dialect.now = state_.dialect.now;
   for (const Rule& rule : rules) {
     try {
-      guard.rules.push_back(
-          {rule.column, hiveql::parse_expression(rule.expression), rule.database,
-           std::make_shared<engine::Definer>(engine::Definer{.user = rule.author, .viewer = rule.author})});
+      guard.rules.push_back({rule.column, hiveql::parse_expression(rule.expression), rule.database,
+                             std::make_shared<engine::Definer>(
+                                 engine::Definer{.user = rule.author, .viewer = rule.author, .role = rule.role})});
     } catch (const Error& error) {
       deny("SELECT", object_of(table).path(), fmt::format("a mask or a filter of it is not valid: {}", error.what()));
     }
@@ -145,12 +186,18 @@ engine::Guard Access::guard_with(const Table& table, const std::vector<Rule>& ru
 std::shared_ptr<const engine::Guard> Access::guard(const Table& table, const std::vector<Field>& fields,
                                                    engine::Definer* definer) {
   const bool is_for_other = definer != nullptr && definer->viewer;
-  const std::string viewer = is_for_other ? definer->viewer.value_or("") : user_;
-  if (!is_checked() || viewer.empty() || table.temporary) return nullptr;
-  const Judge by = is_for_other ? judge_of(viewer, "") : judge();
+  const Person viewer =
+      is_for_other ? Person{definer->viewer.value_or(""), definer->role, !state_.service.checks_grants()} : person_;
+  if (!is_at_server() || viewer.user.empty() || table.temporary) return nullptr;
   const security::Object object = object_of(table);
   const Columns columns = judged_columns(fields);
-  const std::vector<Decision> decisions = readable(*by, table, columns);
+  Reading unused;
+  Reading& reading = is_audit_trail(table) ? unused : readings_[{viewer, object.path()}];
+  reading = {object, columns, std::vector(columns.size(), Decision{true})};
+  if (!is_checked()) return nullptr;
+  if (object.is_topic && definer != nullptr) require_unmasked_topic(table.name, viewer);
+  const Judge by = judge_of(viewer);
+  const std::vector<Decision> decisions = reading.decisions = readable(*by, table, columns);
   if (definer == nullptr) {
     const auto first = std::ranges::find_if(decisions, &Decision::is_allowed);
     note({object.path(), "@table", "SELECT", "select", first != decisions.end() ? *first : decisions.at(0)});
@@ -159,8 +206,8 @@ std::shared_ptr<const engine::Guard> Access::guard(const Table& table, const std
     borrow(table, columns, *definer);
   }
 
-  const std::vector<Rule> rules = by->rules(object, columns);
-  auto guard = std::make_shared<engine::Guard>(guard_with(table, rules, viewer));
+  const std::vector<Rule> rules = reading.rules = by->rules(object, columns);
+  auto guard = std::make_shared<engine::Guard>(guard_with(table, rules, viewer.user));
   bool hides_values = false;
   for (const Rule& rule : rules) {
     hides_values = hides_values || !rule.column.empty();

@@ -32,6 +32,8 @@ class Needs {
   void operator()(const hiveql::SetRole& /*set*/) {}
   void operator()(const hiveql::ShowRoles& /*show*/) {}
   void operator()(const hiveql::ShowGrants& /*show*/) {}
+  void operator()(const hiveql::ShowTrash& /*show*/) {}
+  void operator()(const hiveql::PurgeTrash& /*purge*/) {}
 
   void operator()(const hiveql::RunFile& /*file*/) { access_.require_admin("SOURCE"); }
   void operator()(const hiveql::CreateMacro& /*create*/) { access_.require_admin("functions"); }
@@ -44,7 +46,7 @@ class Needs {
   }
 
   void operator()(const hiveql::Insert& insert) {
-    if (insert.directory) return access_.require_admin("writing to a directory");
+    if (insert.directory) return access_.require_naming("writing to a directory");
     on(insert.table, Right::Insert);
     if (insert.overwrite) on(insert.table, Right::Delete);
   }
@@ -52,7 +54,7 @@ class Needs {
     for (const hiveql::Insert& insert : inserts.branches) (*this)(insert);
   }
   void operator()(const hiveql::LoadData& load) {
-    access_.require_admin("LOAD DATA");
+    access_.require_naming("LOAD DATA");
     on(load.table, Right::Insert);
   }
   void operator()(const hiveql::Merge& merge) {
@@ -68,14 +70,15 @@ class Needs {
   }
 
   void operator()(const hiveql::CreateTable& create) {
-    if (!create.storage_handler.empty()) access_.require_admin("defining a Kafka table");
-    if (!create.location.empty()) access_.require_admin("LOCATION");
+    if (!create.storage_handler.empty()) access_.require_naming("defining a Kafka table");
+    if (!create.location.empty()) access_.require_naming("LOCATION");
     if (!create.temporary) to_create(create.table);
     if (create.like && on_readable(*create.like, Right::Select).kind == Table::Kind::Topic) {
-      access_.require_admin("defining a Kafka table");
+      access_.require_naming("defining a Kafka table");
     }
   }
   void operator()(const hiveql::DropTable& drop) { on(drop.table, Right::Drop); }
+  void operator()(const hiveql::UndropTable& undrop) { to_create(undrop.table); }
   void operator()(const hiveql::TruncateTable& truncate) { on(truncate.table, Right::Truncate); }
   void operator()(const hiveql::CheckTable& check) { on(check.table, Right::Repair); }
   void operator()(const hiveql::Concatenate& concatenate) { on(concatenate.table, Right::Alter); }
@@ -88,8 +91,8 @@ class Needs {
     const auto* set = std::get_if<Alter::SetProperties>(&alter.action);
     const bool repoints = std::holds_alternative<Alter::UnsetProperties>(alter.action) ||
                           (set != nullptr && set->properties.size() > set->properties.count("comment"));
-    if (table && table->kind == Table::Kind::Topic && repoints) access_.require_admin("a Kafka table's properties");
-    if (std::holds_alternative<Alter::SetLocation>(alter.action)) access_.require_admin("LOCATION");
+    if (table && table->kind == Table::Kind::Topic && repoints) access_.require_naming("a Kafka table's properties");
+    if (std::holds_alternative<Alter::SetLocation>(alter.action)) access_.require_naming("LOCATION");
     const auto* rename = std::get_if<Alter::Rename>(&alter.action);
     if (rename != nullptr && table && !table->temporary) to_create(rename->to);
   }
@@ -103,7 +106,7 @@ class Needs {
       on(alter.table, std::is_same_v<Action, Alter::Drop> ? Right::DropPartition : Right::Alter);
       return std::is_same_v<Action, Alter::SetLocation>;
     };
-    if (std::visit(Overloaded{add, other}, alter.action)) access_.require_admin("LOCATION");
+    if (std::visit(Overloaded{add, other}, alter.action)) access_.require_naming("LOCATION");
   }
 
   void operator()(const hiveql::CreateIndex& create) { to_index(create.table); }
@@ -123,14 +126,17 @@ class Needs {
   void operator()(const hiveql::ShowPartitions& show) { to_list_partitions(show.table); }
 
   void operator()(const hiveql::CreateDatabase& create) {
-    if (!create.location.empty()) access_.require_admin("LOCATION");
+    if (!create.location.empty()) access_.require_naming("LOCATION");
     if (create.name == Topics::kDatabase || create.name == kAuditDatabase) {
       access_.require_admin("the name " + create.name);
     }
     access_.require(Right::Create, security::Object{create.name});
   }
   void operator()(const hiveql::DropDatabase& drop) {
-    if (state_.catalog.find_database(drop.name)) access_.require(Right::Drop, security::Object{drop.name});
+    if (!state_.catalog.find_database(drop.name)) return;
+    access_.require(Right::Drop, security::Object{drop.name});
+    if (access_.checks_grants()) return;
+    for (const Table& table : state_.catalog.tables(drop.name)) access_.require(Right::Drop, table);
   }
   void operator()(const hiveql::DescribeDatabase& describe) {
     if (state_.catalog.find_database(describe.name)) access_.require(Right::See, security::Object{describe.name});
@@ -143,6 +149,7 @@ class Needs {
   }
   void operator()(const hiveql::AlterPipe& alter) {
     to_manage(alter.name);
+    if (std::holds_alternative<hiveql::AlterPipe::SetOwner>(alter.action)) access_.require_admin("owners");
     if (const auto* set = std::get_if<hiveql::AlterPipe::SetProperties>(&alter.action)) to_set(set->properties);
   }
   void operator()(const hiveql::RunPipe& run) { to_manage(run.name); }

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "common/text.h"
-#include "session/statements/apply_changes.h"
 #include "session/statements/rewrite.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 #include "session/tables/table_checks.h"
@@ -57,7 +57,8 @@ std::vector<ColumnDefinition> changeable_columns(State& state, const Table& tabl
               Hint{"make it again with CREATE OR REPLACE VIEW"});
 }
 
-void change(State& /*state*/, Table& table, const AlterTable::SetProperties& set) {
+void change(State& state, Table& table, const AlterTable::SetProperties& set) {
+  if (table.kind == Table::Kind::Topic) state.credentials.choose_endpoints(set.properties);
   for (const auto& [key, value] : set.properties) {
     (set.of_serde ? table.serde_properties : table.properties)[key] = value;
   }
@@ -114,8 +115,10 @@ void change(State& state, Table& table, const AlterTable::SetLocation& set) {
   check_folder(state, table.location);
 }
 
-Table changed(State& state, const AlterTable& alter, Table table) {
+Table changed(State& state, const AlterTable& alter, const Table& before) {
+  Table table = before;
   std::visit([&](const auto& action) { change(state, table, action); }, alter.action);
+  state.credentials.refuse_redirecting(before, table);
   check_definition(state, table);
   return table;
 }

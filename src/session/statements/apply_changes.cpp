@@ -8,27 +8,16 @@
 #include "formats/text/printing.h"
 #include "session/statements/rewrite.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 #include "session/tables/table_checks.h"
-#include "storage/path.h"
 
 namespace dipper::session {
 namespace {
 
 using catalog::Table;
 namespace dimension = engine::dimension;
-
-/// The number in the folder's name is its format.
-Table hidden_table(Table table, const std::vector<Field>& columns = {}) {
-  table.hidden = true;
-  table.external = false;
-  table.location = storage::child(table.location, "_events-1");
-  table.columns = stored_columns(definitions_of(columns, {}));
-  table.partition_keys.clear();
-  table.properties["parquet.column.index.access"] = "false";
-  return table;
-}
 
 /// Renames the files of events that end in `.parquet`, which other engines would read as the table's rows.
 void drop_suffixes(State& state, lake::Commit& commit, const Table& events) {
@@ -38,17 +27,6 @@ void drop_suffixes(State& state, lake::Commit& commit, const Table& events) {
     commit.take(root_of(events), events.location, commit.new_name(""), each.file.path, lake::Commit::Source::Shared);
     commit.remove(root_of(events), events.location, each.file);
   }
-}
-
-/// What must stay the same for a table's rows and hidden events to keep their meaning.
-std::string signature_of(const hiveql::ApplyChanges& apply, int type) {
-  const auto sorted = [](std::vector<std::string> names) {
-    std::ranges::sort(names);
-    return join(names, ", ");
-  };
-  return fmt::format("type {}; keys {}{}{}", type, sorted(apply.keys),
-                     apply.sequence.empty() ? "" : "; sequence " + apply.sequence,
-                     type < 2 || apply.tracked.empty() ? "" : "; tracks " + sorted(apply.tracked));
 }
 
 }  // namespace
@@ -111,9 +89,8 @@ void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
     check_definition(state_, table);
     claim_folder(state_, transaction_, table, /*must_be_vacant=*/true);
     if (has_events(state_, table)) {
-      throw Error(ErrorCode::AlreadyExists,
-                  fmt::format("{} holds the events of an earlier table", hidden_table(table).location),
-                  Hint{"remove it"});
+      throw Error(ErrorCode::AlreadyExists, fmt::format("{} holds the events of an earlier table", table.location),
+                  Hint{"remove its folders _events-1 and _erased-1"});
     }
   }
   const std::string signature = signature_of(apply_, target.type);
@@ -134,11 +111,15 @@ void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
 
 dimension::Steps ChangeApplier::steps_for(const Target& target) {
   const dimension::Roles& roles = target.roles.value();
+  const Table erased =
+      erased_table(target.table, dimension::erased_columns(roles.columns, roles.keys, roles.sequence_type));
+  const bool has_erased = roles.is_sequenced && !is_vacant(state_, target.table.location, erased.location);
   return {apply_,
           roles,
           events_.columns,
           state_.rows_of(target.table),
-          state_.rows_of(hidden_table(target.table, roles.hidden_columns())),
+          state_.rows_of(events_table(target.table, roles.hidden_columns())),
+          has_erased ? state_.rows_of(erased) : nullptr,
           state_.dialect};
 }
 
@@ -177,7 +158,7 @@ ChangeCounts ChangeApplier::apply_to(const Target& target) {
   write(target.table, dimension::kRowChanges, steps.row_changes());
   // Without a sequence no event can be late, so none need be remembered.
   if (!apply_.sequence.empty()) {
-    const Table events = hidden_table(target.table, target.roles.value().hidden_columns());
+    const Table events = events_table(target.table, target.roles.value().hidden_columns());
     write(events, dimension::kEventChanges, steps.event_changes());
     drop_suffixes(state_, transaction_.at(events.location), events);
   }
@@ -219,14 +200,6 @@ void ChangeApplier::record() {
     table.id == 0 ? store_new(state_, table) : store(state_, table);
   }
   for (TableWriter& writer : writers_) writer.record(writer.table().id);
-}
-
-bool has_events(State& state, const Table& table) {
-  return !is_vacant(state, table.location, hidden_table(table).location);
-}
-
-void remove_events(State& state, Transaction& transaction, const Table& table) {
-  empty_folders(state, transaction, table, {hidden_table(table).location});
 }
 
 Result run(State& state, const hiveql::ApplyChanges& apply) {

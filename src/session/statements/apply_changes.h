@@ -57,10 +57,4 @@ class ChangeApplier {
   std::list<TableWriter> writers_;
 };
 
-/// Records how APPLY CHANGES has filled a table.
-inline constexpr const char* kScdProperty = "dipper.scd";
-/// Removes the hidden events of a locked table.
-void remove_events(State& state, Transaction& transaction, const catalog::Table& table);
-bool has_events(State& state, const catalog::Table& table);
-
 }  // namespace dipper::session

@@ -55,6 +55,8 @@ void create_topic_table(State& state, const CreateTable& create, Table table) {
   if (!create.format.serde.empty() && !create.format.serde.ends_with(".KafkaSerDe")) {
     table.properties.emplace("kafka.serde.class", create.format.serde);
   }
+  state.credentials.choose_endpoints(create.properties);
+  state.credentials.choose_endpoints(create.format.serde_properties);
   check_definition(state, table);
   state.transact([&] {
     if (!exists(state, create, table)) store(state, table);
@@ -139,7 +141,7 @@ void create_file_table(State& state, const CreateTable& create, Table table) {
 
 /// LIKE copies the model's format too, unless the statement has one.
 void take_model(State& state, const CreateTable& create, Table& table) {
-  Table model = state.require_readable(*create.like);
+  const Table model = state.require_readable(*create.like);
   refuse_unreadable(model, create.like->position);
   const hiveql::FileFormat& format = create.format;
   const bool has_format = !format.stored_as.empty() || !format.serde.empty() || format.delimited;
@@ -149,8 +151,9 @@ void take_model(State& state, const CreateTable& create, Table& table) {
   table.buckets = model.buckets;
   if (table.kind != model.kind || (has_format && table.kind == Table::Kind::Files)) return;
   table.serde = model.serde;
-  table.serde_properties.merge(model.serde_properties);
-  if (table.kind == Table::Kind::Topic) table.properties.merge(model.properties);
+  table.serde_properties.merge(Properties(model.serde_properties));
+  if (table.kind == Table::Kind::Topic) table.properties.merge(Properties(model.properties));
+  state.credentials.refuse_redirecting(model, table);
 }
 
 /// Hive would look for a view's other tables in its reader's database.
@@ -198,7 +201,7 @@ Result run(State& state, const hiveql::CreateView& create) {
                 create.view.position);
   }
   if (state.depot.has_metastore()) view.query = with_databases(state, view.query);
-  view.definer = state.access.user();
+  view.definer = state.access.owner();
   view.checked_tables = state.access.require_sharing();
   if (!create.columns.empty() && create.columns.size() != query.columns.size()) {
     throw Error(

@@ -55,6 +55,7 @@ Result run(State& state, const hiveql::DropDatabase& drop) {
                 Hint{"add CASCADE to drop its tables, pipes and functions too"});
   }
   Transaction transaction(state);
+  transaction.use_trash("DROP");
   drop_files(state, transaction, tables);
   transaction.commit([&] {
     if (!std::ranges::equal(tables, all_tables(state, drop.name), {}, &catalog::Table::id, &catalog::Table::id)) {

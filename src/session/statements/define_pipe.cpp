@@ -78,8 +78,14 @@ pipes::Position moved(State& state, const Route& route, pipes::Position position
 void set_body(State& state, Pipe& pipe, const hiveql::PipeBody& body) {
   pipe.body = body.text;
   pipe.body_database = state.database;
-  pipe.owner = state.access.user();
+  if (pipe.owner == state.access.user()) pipe.role = state.access.role();
   pipe.settings = state.settings.for_pipes();
+}
+
+void set_owner(State& state, Pipe& pipe, const std::string& user) {
+  pipe.owner = user;
+  pipe.role = Preferences().role;
+  pipe.skips_grants = state.service.authority() != nullptr && !state.service.checks_grants();
 }
 
 /// Makes the tables that a pipe's body needs, and commits `edit` with those of APPLY CHANGES.
@@ -130,8 +136,8 @@ void redefine(State& state, Pipe pipe, const hiveql::PipeBody* body, const std::
   const PipeScope scope(state, pipe);
   commit_with_tables(state, pipe, body != nullptr ? Route(state, *body) : stored_route(state, pipe), [&] {
     edit_pipe(state, pipe, [&](Pipe& stored) {
-      std::tie(stored.body, stored.body_database, stored.owner, stored.settings, stored.properties) =
-          std::tie(pipe.body, pipe.body_database, pipe.owner, pipe.settings, pipe.properties);
+      std::tie(stored.body, stored.body_database, stored.role, stored.settings, stored.properties) =
+          std::tie(pipe.body, pipe.body_database, pipe.role, pipe.settings, pipe.properties);
       stored.last_error.clear();
     });
   });
@@ -170,6 +176,7 @@ Result run(State& state, const hiveql::CreatePipe& create) {
             .id = random_id(24),
             .every_seconds = create.every_seconds,
             .properties = create.properties};
+  set_owner(state, pipe, state.access.user());
   set_body(state, pipe, create.body);
   const PipeScope scope(state, pipe);
   const Route route(state, create.body);
@@ -212,9 +219,17 @@ Result run(State& state, const AlterPipe& alter) {
   const auto replace = [&](const hiveql::PipeBody& body) {
     redefine(state, pipe, &body, [&](Pipe& changed) { set_body(state, changed, body); });
   };
-  std::visit(
-      Overloaded{pause, schedule, set, unset, replace, [&](const PipePlace& place) { move(state, pipe, place); }},
-      alter.action);
+  const auto hand_over = [&](const AlterPipe::SetOwner& action) {
+    Pipe held = pipe;
+    const ByteLocks lock = lock_pipe(state, held);
+    edit_pipe(state, held, [&](Pipe& stored) {
+      set_owner(state, stored, action.user);
+      stored.last_error.clear();
+    });
+  };
+  std::visit(Overloaded{pause, schedule, set, unset, hand_over, replace,
+                        [&](const PipePlace& place) { move(state, pipe, place); }},
+             alter.action);
   return {};
 }
 

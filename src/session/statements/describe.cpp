@@ -151,6 +151,17 @@ class Description {
   std::vector<Lines> rows;
 };
 
+/// ANALYZE's counts would tell how many rows a filter hides.
+bool hides_statistics(State& state, const Table& table) {
+  return table.kind == Table::Kind::Files && state.access.is_restricted(table);
+}
+
+Table as_shown(State& state, const hiveql::TableName& name) {
+  Table table = state.require_readable(name);
+  if (hides_statistics(state, table)) metastore::erase_statistics(table.properties);
+  return table;
+}
+
 /// A mask can hold a salt, so only those who could change it see it.
 void describe_rights(State& state, const Table& table, Description& description) {
   if (table.temporary || table.id == 0) return;
@@ -187,7 +198,7 @@ std::string property_list(std::string_view clause, const Properties& properties)
 }
 
 Result run(State& state, const hiveql::ShowTable& show) {
-  const Table table = state.require_readable(show.table);
+  const Table table = as_shown(state, show.table);
   if (show.part == hiveql::ShowTable::Part::TableProperties) {
     std::vector<Lines> rows;
     for (const auto& [key, value] : table.properties) {
@@ -209,10 +220,11 @@ Result run(State& state, const hiveql::ShowTable& show) {
 }
 
 Result run(State& state, const hiveql::DescribeTable& describe) {
-  const Table table = state.require_readable(describe.table);
-  const auto partition = describe.partition.empty()
-                             ? std::nullopt
-                             : std::optional(PartitionClause(state, table, describe.partition).registered());
+  const Table table = as_shown(state, describe.table);
+  auto partition = describe.partition.empty()
+                       ? std::nullopt
+                       : std::optional(PartitionClause(state, table, describe.partition).registered());
+  if (partition && hides_statistics(state, table)) partition->statistics.clear();
   const Lines headings{"col_name", "data_type", "comment"};
   std::vector<catalog::Column> columns = visible_columns(state, table);
   Description description;

@@ -1,8 +1,8 @@
 // DROP TABLE, DROP VIEW and TRUNCATE.
 #include <fmt/format.h>
 
-#include "session/statements/apply_changes.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 #include "session/tables/partition_clause.h"
@@ -12,6 +12,32 @@
 namespace dipper::session {
 
 using catalog::Table;
+
+namespace {
+
+void remove_rows(State& state, const hiveql::TruncateTable& truncate, const Table& table) {
+  Transaction transaction(state);
+  transaction.lock({table});
+  if (!truncate.purge) transaction.use_trash("TRUNCATE");
+  const std::vector<catalog::Partition> partitions = PartitionClause(state, table, truncate.partition).matching();
+  if (partitions.empty() && !truncate.partition.empty()) {
+    throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no such partition", table.name),
+                Hint{"SHOW PARTITIONS lists them"}, truncate.partition[0].position);
+  }
+  TableWriter writer(state, transaction, table);
+  for (const catalog::Partition& partition : partitions) writer.include(partition.name);
+  writer.replace_written();
+  if (truncate.partition.empty()) remove_events(state, transaction, table);
+  transaction.commit([&] {
+    writer.record(table.id);
+    Table stored = state.require_table(truncate.table);
+    if (truncate.partition.empty() && stored.properties.erase(kScdProperty) > 0) {
+      state.catalog_of(table).put_table(stored);
+    }
+  });
+}
+
+}  // namespace
 
 Result run(State& state, const hiveql::DropTable& drop) {
   if (!drop.if_exists && !state.settings.is_on("hive.exec.drop.ignorenonexistent")) state.require_table(drop.table);
@@ -30,6 +56,7 @@ Result run(State& state, const hiveql::DropTable& drop) {
                 Hint{is_view ? "use DROP VIEW" : "use DROP TABLE"}, drop.table.position);
   }
   Transaction transaction(state);
+  drop.purge ? transaction.purge(*table) : transaction.use_trash("DROP");
   drop_files(state, transaction, {*table});
   transaction.commit([&] { state.catalog_of(*table).remove_table(table->id); });
   remove_dropped_indexes(state);
@@ -44,24 +71,8 @@ Result run(State& state, const hiveql::TruncateTable& truncate) {
                 fmt::format("`{}` is EXTERNAL, so TRUNCATE would delete files that it does not own", table.name),
                 Hint{"to allow it, set the table's property external.table.purge to true"}, truncate.table.position);
   }
-  Transaction transaction(state);
-  transaction.lock({table});
-  const std::vector<catalog::Partition> partitions = PartitionClause(state, table, truncate.partition).matching();
-  if (partitions.empty() && !truncate.partition.empty()) {
-    throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no such partition", table.name),
-                Hint{"SHOW PARTITIONS lists them"}, truncate.partition[0].position);
-  }
-  TableWriter writer(state, transaction, table);
-  for (const catalog::Partition& partition : partitions) writer.include(partition.name);
-  writer.replace_written();
-  if (truncate.partition.empty()) remove_events(state, transaction, table);
-  transaction.commit([&] {
-    writer.record(table.id);
-    Table stored = state.require_table(truncate.table);
-    if (truncate.partition.empty() && stored.properties.erase(kScdProperty) > 0) {
-      state.catalog_of(table).put_table(stored);
-    }
-  });
+  remove_rows(state, truncate, table);
+  if (!truncate.partition.empty()) erase_orphaned_events(state, table);
   return {};
 }
 

@@ -137,7 +137,7 @@ void take_grant(State& state, const Grant& grant, bool from_anyone) {
 }
 
 void give_to_maker(State& state, const std::string& object) {
-  if (state.access.is_checked()) give_grant(state, {object, "USER " + state.access.user(), "OWNER"});
+  if (state.access.checks_grants()) give_grant(state, {object, "USER " + state.access.user(), "OWNER"});
 }
 
 std::string owner_of(State& state, const std::string& object) {

@@ -8,6 +8,7 @@
 #include "lake/partition_name.h"
 #include "scan/topic_writer.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/fillings.h"
 #include "session/tables/folders.h"
@@ -113,6 +114,7 @@ std::uint64_t insert_into_files(State& state, std::span<const Insert> inserts, s
   // Appending conflicts with nothing, so it needs its locks only to commit.
   const bool replaces = std::ranges::any_of(inserts, &Insert::overwrite);
   if (replaces) transaction.lock(tables);
+  transaction.use_trash("OVERWRITE");
 
   Sources sources(state, inserts);
   std::list<Branch> branches;
@@ -158,6 +160,9 @@ Result run_inserts(State& state, std::span<const Insert> inserts) {
   }
   state.rows_written = tables[0].kind == Table::Kind::Topic ? insert_into_topics(state, inserts, tables)
                                                             : insert_into_files(state, inserts, tables);
+  for (const Insert& insert : inserts) {
+    if (insert.overwrite) erase_orphaned_events(state, tables[&insert - inserts.data()]);
+  }
   return {};
 }
 

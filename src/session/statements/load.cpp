@@ -5,7 +5,9 @@
 #include "engine/translation.h"
 #include "lake/lines.h"
 #include "lake/partition_name.h"
+#include "session/rights/detours.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 #include "session/tables/partition_clause.h"
@@ -50,16 +52,14 @@ void check_readable(State& state, const catalog::Table& table, const std::string
   for (const lake::DataFile& file : listed) lake::Lines(rows->open(file), file.file.path, 0).next();
 }
 
-}  // namespace
-
-Result run(State& state, const hiveql::LoadData& load) {
-  const catalog::Table table = state.require_table(load.table);
+void load_files(State& state, const hiveql::LoadData& load, const catalog::Table& table) {
   require_files(table, "LOAD DATA", load.table.position);
   const std::string partition = PartitionClause(state, table, load.partition).name();
   Transaction transaction(state);
   transaction.lock({table});
   const std::vector<lake::File> files =
       files_at(state, load.local ? storage::locate_here(load.path) : state.depot.locate(load.path));
+  for (const lake::File& file : files) refuse_detour(state, file.path);
   if (table.temporary && !storage::store_of(files[0].path).empty()) {
     throw Error(ErrorCode::Unsupported, "a temporary table can load only this machine's files",
                 Hint{"make a temporary EXTERNAL table with their folder as its LOCATION"}, load.table.position);
@@ -77,8 +77,17 @@ Result run(State& state, const hiveql::LoadData& load) {
     const std::string source = storage::parent(file.path);
     if (!load.local) transaction.at(source).remove(source, source, file);
   }
+  transaction.use_trash("OVERWRITE");
   if (load.overwrite) writer.replace_written();
   transaction.commit([&] { writer.record(table.id); });
+}
+
+}  // namespace
+
+Result run(State& state, const hiveql::LoadData& load) {
+  const catalog::Table table = state.require_table(load.table);
+  load_files(state, load, table);
+  if (load.overwrite) erase_orphaned_events(state, table);
   return {};
 }
 

@@ -26,19 +26,16 @@ Result run(State& state, const hiveql::SetMask& set) {
   }
   const std::vector<Field> columns = all_fields(state, table);
   if (!set.column.empty()) engine::columns_named({set.column}, columns, 0);
-  const catalog::Mask mask{table.id,       set.column,          hiveql::print(*set.expression),
-                           state.database, state.access.user(), set.except};
-  const security::Rule rule{mask.column, mask.expression, mask.database, mask.author};
+  const catalog::Mask mask{table.id,           set.column,          hiveql::print(*set.expression),
+                           state.database,     state.access.user(), set.except,
+                           state.access.role()};
   state.transact([&] {
     if (state.require_table(set.table).id != table.id) throw changed_meanwhile(table);
     for (const std::string& principal : mask.except) require_principal(state, principal);
     state.catalog.put_mask(mask);
     // Only now can a policy that reaches itself through a subquery be seen.
-    engine::check_guard(state.access.guard_with(table, {rule}, state.dialect.user), columns, state);
+    engine::check_guard(state.access.guard_with(table, {security::rule_of(mask)}, state.dialect.user), columns, state);
   });
-  if (state.service.authority() == nullptr) {
-    state.notice_once()("masks and row filters apply only in a server with hive.security.authorization.enabled=true");
-  }
   return {};
 }
 

@@ -6,6 +6,7 @@
 #include "engine/partition_values.h"
 #include "lake/partition_name.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 #include "session/tables/partition_clause.h"
@@ -64,6 +65,7 @@ class Editor {
     }
     if (!owns_files(table_) || state_.keeps_files) return;
     check_unshared(folders);
+    if (!drop.purge) transaction_.use_trash("DROP PARTITION");
     remove_folders(state_, transaction_, table_, folders, others_);
   }
 
@@ -162,12 +164,15 @@ hiveql::Query listing_query(const hiveql::ShowPartitions& show, const std::vecto
 Result run(State& state, const AlterPartitions& alter) {
   const Table table = state.require_table(alter.table);
   require_files(table, "PARTITION clause", alter.table.position);
-  Transaction transaction(state);
-  transaction.lock({table});
-  Editor editor(state, transaction, table);
-  std::visit(editor, alter.action);
-  transaction.at(table.location).redefine(table.location);
-  transaction.commit([&] { editor.record(); });
+  {
+    Transaction transaction(state);
+    transaction.lock({table});
+    Editor editor(state, transaction, table);
+    std::visit(editor, alter.action);
+    transaction.at(table.location).redefine(table.location);
+    transaction.commit([&] { editor.record(); });
+  }
+  if (std::holds_alternative<AlterPartitions::Drop>(alter.action)) erase_orphaned_events(state, table);
   return {};
 }
 

@@ -7,6 +7,7 @@
 
 #include "engine/translation.h"
 #include "session/statements/statements.h"
+#include "session/tables/dimension_events.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/partition_clause.h"
 
@@ -137,9 +138,12 @@ Result run(State& state, const hiveql::Merge& merge) {
                 merge.condition->position);
   }
   state.rows_written = summary.rows;
-  if (summary.rows == 0) return {};
+  const bool has_erased = changes_matches && erase_events(state, transaction, table, kChanges);
+  if (summary.rows == 0 && !has_erased) return {};
+  // What an overwrite has left in the trash has the old values too.
+  if (changes_matches && table.properties.contains(kScdProperty)) transaction.purge(table);
   TableWriter writer(state, transaction, table);
-  write_changes(state, writer, kChanges, summary);
+  if (summary.rows > 0) write_changes(state, writer, kChanges, summary);
   transaction.commit([&] { writer.record(table.id); });
   return {};
 }

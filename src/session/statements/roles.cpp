@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "session/statements/grants.h"
 #include "session/statements/statements.h"
+#include "session/tables/trash.h"
 
 namespace dipper::session {
 namespace {
@@ -95,6 +96,7 @@ Result run(State& state, const hiveql::DefineRole& define) {
     for (catalog::Mask& mask : state.catalog.masks(std::nullopt)) {
       if (std::erase(mask.except, std::string(kRolePrefix) + name) > 0) state.catalog.put_mask(mask);
     }
+    forget_role_in_trash(state, name);
   });
   return {};
 }
@@ -117,7 +119,7 @@ Result run(State& state, const hiveql::GrantRoles& grant) {
 
 Result run(State& state, const hiveql::SetRole& set) {
   if (set.name != "all" && set.name != "none") {
-    if (state.access.is_checked() && !state.access.judge()->is_in(set.name)) {
+    if (state.access.checks_grants() && !state.access.judge()->is_in(set.name)) {
       state.access.deny("MEMBER", "the role " + set.name);
     }
     require_role(state, set.name);

@@ -77,6 +77,11 @@ void note_run(State& state, const Pipe& pipe, const ChangeCounts& counts, const 
   }
 }
 
+bool can_judge_owner(State& state, const Pipe& pipe) {
+  if (!pipe.skips_grants) return state.service.checks_grants();
+  return state.service.authority() != nullptr || state.catalog.masks(std::nullopt).empty();
+}
+
 }  // namespace
 
 Result run(State& state, const hiveql::RunPipe& run) {
@@ -86,11 +91,11 @@ Result run(State& state, const hiveql::RunPipe& run) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("the pipe `{}` is paused", pipe.name),
                 Hint{fmt::format("ALTER PIPE {} RESUME", hiveql::print(run.name))}, run.name.position);
   }
-  if (!pipe.owner.empty() && state.service.authority() == nullptr) {
+  if (!pipe.owner.empty() && !can_judge_owner(state, pipe)) {
     throw Error(ErrorCode::Denied,
-                fmt::format("the pipe `{}` runs with the rights of {}, which only a server that checks rights knows",
-                            pipe.name, pipe.owner),
-                Hint{"run it there, or take it over with ALTER PIPE ... AS"}, run.name.position);
+                fmt::format("the pipe `{}` runs with the rights of {}, which only a server{} knows", pipe.name,
+                            pipe.owner, pipe.skips_grants ? "" : " that checks rights"),
+                Hint{"run it there, or take it over with ALTER PIPE ... SET OWNER NONE"}, run.name.position);
   }
   ChangeCounts counts;
   try {

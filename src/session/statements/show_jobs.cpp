@@ -13,7 +13,7 @@ namespace {
 std::vector<std::shared_ptr<Job>> visible_jobs(State& state) {
   const User& user = state.workspace->user;
   std::vector<std::shared_ptr<Job>> jobs = state.service.jobs().listed();
-  const bool sees_all = state.access.is_checked() ? state.access.is_admin() : user.is_admin;
+  const bool sees_all = state.access.checks_grants() ? state.access.is_admin() : user.is_admin;
   std::erase_if(
       jobs, [&](const auto& job) { return job->id() == state.job_id || (!sees_all && job->user().name != user.name); });
   return jobs;

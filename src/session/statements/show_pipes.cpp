@@ -97,7 +97,8 @@ Result show_all_pipes(State& state) {
 Result run(State& state, const hiveql::ShowPipe& show) {
   const Pipe pipe = require_pipe(state, show.name);
   const std::string text = fmt::format(
-      "CREATE PIPE {}{}{}\nAS {}",
+      "{}CREATE PIPE {}{}{}\nAS {}",
+      pipe.owner.empty() ? "" : fmt::format("-- Owner: {}\n", hiveql::quote_string(pipe.owner)),
       hiveql::print(hiveql::TableName{pipe.database == catalog::kDefaultDatabase ? "" : pipe.database, pipe.name}),
       pipe.every_seconds > 0 ? fmt::format(" EVERY {} SECONDS", pipe.every_seconds) : "",
       property_list("PROPERTIES", pipe.properties), pipe.body);

@@ -3,6 +3,7 @@
 
 #include "common/overloaded.h"
 #include "engine/translation.h"
+#include "session/tables/trash.h"
 
 namespace dipper::session {
 namespace {
@@ -16,7 +17,7 @@ bool only_lists(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* set = std::get_if<Set>(&statement)) return !set->value;
   return is_one_of<Explain, ShowNames, ShowTable, ShowPartitions, ShowPipes, ShowPipe, ShowIndexes, ShowJobs, ShowRoles,
-                   ShowGrants, DescribeTable, DescribeDatabase, DescribeFunction>(statement);
+                   ShowGrants, ShowTrash, DescribeTable, DescribeDatabase, DescribeFunction>(statement);
 }
 
 bool stores(const hiveql::Statement& statement) {
@@ -65,6 +66,10 @@ Result run_statement(State& state, const hiveql::Statement& statement) {
                                           [&](const auto& each) { return run(state, each); }},
                                statement);
     state.has_written = stores(statement);
+    if (std::exchange(state.has_used_trash, false)) {
+      state.release_tables();
+      empty_expired_trash(state, TrashReach::Everywhere);
+    }
     return result;
   });
 }

@@ -104,6 +104,11 @@ Result run(State& state, const hiveql::AlterTable& alter);
 Result run(State& state, const hiveql::DropTable& drop);
 Result run(State& state, const hiveql::TruncateTable& truncate);
 
+// undrop.cpp
+Result run(State& state, const hiveql::UndropTable& undrop);
+Result run(State& state, const hiveql::PurgeTrash& purge);
+Result run(State& state, const hiveql::ShowTrash& show);
+
 // partitions.cpp
 Result run(State& state, const hiveql::AlterPartitions& alter);
 Result run(State& state, const hiveql::ShowPartitions& show);

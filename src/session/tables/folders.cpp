@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lake/partition_name.h"
+#include "session/rights/detours.h"
 #include "session/tables/file_tables.h"
 #include "storage/path.h"
 
@@ -82,6 +83,7 @@ void OtherTables::check_placing(const Table& table, const std::string& folder) c
 }
 
 void check_folder(State& state, const std::string& path) {
+  refuse_detour(state, path);
   const std::optional<storage::Entry> entry = state.lake_at(path).storage().find(path);
   if (!entry || entry->is_folder) return;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} is a file, not a folder", path),
@@ -94,7 +96,7 @@ bool is_vacant(State& state, const std::string& table_location, const std::strin
 
 void claim_folder(State& state, Transaction& transaction, const Table& table, bool must_be_vacant) {
   // Nobody has chosen such a folder, so it must not lead to files that are someone else's.
-  const bool is_own = state.access.is_checked() && table.location == default_folder(state, table);
+  const bool is_own = state.access.checks_grants() && table.location == default_folder(state, table);
   Table placed = table;
   placed.external = table.external && !is_own;
   OtherTables(state, {}).check_placing(placed, table.location);
@@ -116,7 +118,10 @@ void claim_folder(State& state, Transaction& transaction, const Table& table, bo
 void empty_folders(State& state, Transaction& transaction, const Table& table,
                    const std::vector<std::string>& folders) {
   const OtherTables others(state, {table});
-  for (const std::string& folder : folders) others.check_removal(folder);
+  for (const std::string& folder : folders) {
+    others.check_removal(folder);
+    transaction.discard(table, folder);
+  }
   auto folder = folders.begin();
   for (const lake::Listing& listing : state.snapshot_at(table.location)->list(folders, Reach::Data)) {
     for (const lake::File& file : listing.files) transaction.at(table.location).remove(table.location, *folder, file);
@@ -126,7 +131,10 @@ void empty_folders(State& state, Transaction& transaction, const Table& table,
 
 void remove_folders(State& state, Transaction& transaction, const Table& table, const std::vector<std::string>& folders,
                     const OtherTables& others) {
-  for (const std::string& folder : folders) others.check_removal(folder);
+  for (const std::string& folder : folders) {
+    others.check_removal(folder);
+    transaction.discard(table, folder);
+  }
   auto folder = folders.begin();
   for (const lake::Listing& listing : state.snapshot_at(table.location)->list(folders, Reach::Everything)) {
     transaction.at(table.location).vacate(table.location, *folder++, listing);
@@ -138,6 +146,7 @@ void drop_files(State& state, Transaction& transaction, const std::vector<Table>
   transaction.lock(tables);
   const OtherTables others(state, tables);
   for (const Table& table : tables) {
+    transaction.discard_table(table);
     if (table.kind != Table::Kind::Files || table.location.empty()) continue;
     transaction.at(table.location).redefine(table.location);
     if (!owns_files(table) || state.keeps_files) continue;

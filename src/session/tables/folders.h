@@ -38,7 +38,7 @@ class OtherTables {
   std::multimap<std::string, Other> others_;
 };
 
-/// Throws InvalidArgument if it is a file.
+/// For a folder that a statement names. Throws InvalidArgument if it is a file, or Denied.
 void check_folder(State& state, const std::string& path);
 /// Whether the statement's snapshot has no file there that a query would read.
 bool is_vacant(State& state, const std::string& table_location, const std::string& folder);

@@ -5,7 +5,6 @@
 
 #include "common/text.h"
 #include "formats/schema/location.h"
-#include "kafka/login_settings.h"
 #include "lake/foreign_folder.h"
 #include "lake/partition_name.h"
 #include "session/state.h"
@@ -16,12 +15,16 @@ namespace dipper::session {
 
 using catalog::Table;
 
-Properties State::properties_of(const Table& table) const {
-  Properties properties = table.properties;
-  properties.merge(Properties(table.serde_properties));
+constexpr const char* kZoneKey = "hive.local.time.zone";
+
+Properties State::properties_of(const Table& table) {
+  Properties properties = table.all_properties();
   std::erase_if(properties, [](const auto& entry) { return is_for_lake(entry.first); });
-  kafka::fill_settings(properties, settings.for_tables());
-  properties["hive.local.time.zone"] = dialect.zone.name();
+  if (table.kind != Table::Kind::Topic) properties.erase("kafka.bootstrap.servers");
+  properties = credentials.with_settings(properties);
+  // A reader's zone would move times past a row filter.
+  const bool is_servers = settings.is_changed(kZoneKey) && access.has_rules(table);
+  properties[kZoneKey] = (is_servers ? settings.at_start().dialect() : dialect).zone.name();
   return properties;
 }
 
@@ -42,7 +45,7 @@ std::shared_ptr<const scan::Table> State::compile(const Table& table) {
       scan::Definition{name_of(table), fields_of(table.columns), std::move(properties)}, notice_once(), cancellation);
 }
 
-std::shared_ptr<const lake::Layout> State::layout(const Table& table) const {
+std::shared_ptr<const lake::Layout> State::layout(const Table& table) {
   refuse_unreadable(table);
   return std::make_shared<lake::Layout>(lake::Definition{
       name_of(table), fields_of(table.columns), fields_of(table.partition_keys), table.serde, properties_of(table)});

@@ -95,14 +95,14 @@ PipeScope::PipeScope(State& state, const Pipe& pipe, Rights rights)
   dialect_.real_user = state.dialect.real_user;
   dialect_.database = database_;
   dialect_.now = state.dialect.now;
-  if (rights == Rights::Owners) state.access.act_for(pipe.owner);
+  if (rights == Rights::Owners) state.access.act_for(&pipe);
   std::swap(state.settings, settings_);
   std::swap(state.dialect, dialect_);
   std::swap(state.database, database_);
 }
 
 PipeScope::~PipeScope() {
-  if (rights_ == Rights::Owners) state_.access.act_for(std::nullopt);
+  if (rights_ == Rights::Owners) state_.access.act_for(nullptr);
   state_.settings = std::move(settings_);
   state_.dialect = std::move(dialect_);
   state_.database = std::move(database_);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "session/rights/detours.h"
 #include "session/tables/file_tables.h"
 #include "session/tables/folders.h"
 
@@ -23,6 +24,7 @@ std::vector<catalog::Column> columns_of(State& state, const Table& table) {
 }
 
 void check_definition(State& state, Table& table) {
+  refuse_detour(state, table);
   if (table.kind == Table::Kind::View || !table.unreadable.empty()) return;
   for (const Properties* properties : {&table.properties, &table.serde_properties}) {
     for (const auto& [key, value] : *properties) check_property(key, value);

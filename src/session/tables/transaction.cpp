@@ -8,6 +8,7 @@
 
 #include "session/tables/file_tables.h"
 #include "session/tables/sharing.h"
+#include "session/tables/trash.h"
 
 namespace dipper::session {
 
@@ -68,10 +69,65 @@ void wait_for_lock(State& state, const std::string& holder, const std::function<
   }
 }
 
+catalog::TrashEntry* Transaction::entry_for(const Table& table) {
+  if (operation_.empty() || !uses_trash(state_, table)) return nullptr;
+  return &discarded_.try_emplace(table.id, catalog::TrashEntry{.operation = operation_, .table = table}).first->second;
+}
+
+void Transaction::discard(const Table& table, const std::string& folder) {
+  catalog::TrashEntry* entry = owns_files(table) ? entry_for(table) : nullptr;
+  const std::string origin = lake::Commit::root_for(table.location, folder);
+  if (entry != nullptr && std::ranges::count(entry->folders, origin, &catalog::TrashEntry::Folder::origin) == 0) {
+    entry->folders.push_back({origin});
+  }
+}
+
+void Transaction::discard_table(const Table& table) {
+  if (catalog::TrashEntry* entry = entry_for(table)) entry->is_dropped = true;
+}
+
+void Transaction::purge(const Table& table) {
+  if (!table.temporary) purged_.insert(table.id);
+}
+
+void Transaction::direct_to_trash(catalog::TrashEntry& entry) {
+  lake::Commit& commit = at(entry.table.location);
+  entry.commit = commit.id();
+  entry.id = fmt::format("{}-{}", commit.id(), entry.table.id);
+  entry.user = state_.depot.lake().user();
+  for (catalog::TrashEntry::Folder& folder : entry.folders) {
+    folder.location =
+        trash_location(state_, folder.origin, fmt::format("{}-{}", entry.id, &folder - entry.folders.data()));
+    folder.files = commit.keep_removed(folder.origin, folder.location);
+  }
+  std::erase_if(entry.folders, [](const auto& folder) { return folder.files == 0; });
+}
+
+void Transaction::record_trash() {
+  catalog::Catalog& catalog = state_.catalog;
+  if (!purged_.empty()) expire_trash(state_, [&](const auto& entry) { return purged_.contains(entry.table.id); });
+  for (auto& [id, entry] : discarded_) {
+    if (!entry.is_dropped && entry.folders.empty()) continue;
+    entry.time = trash_clock();
+    entry.expiry = entry.time + state_.settings.trash_interval().count();
+    entry.grants = catalog.grants_on(catalog::table_object(id));
+    entry.masks = catalog.masks(id);
+    if (entry.is_dropped) {
+      entry.partitions = catalog.partitions(id, {});
+      entry.indexes = catalog.indexes(id);
+    }
+    catalog.put_trash(entry);
+  }
+  state_.has_used_trash = state_.has_used_trash || !purged_.empty() || !discarded_.empty();
+}
+
 void Transaction::commit(const std::function<void()>& edit) {
+  state_.access.check_again();
+  for (auto& [id, entry] : discarded_) direct_to_trash(entry);
   for (auto& [lake, commit] : commits_) commit.publish();
   state_.cancellation.check();
   state_.transact([&] {
+    record_trash();
     edit();
     for (auto& [lake, commit] : commits_) {
       refuse_shared_folders(state_, commit.changed_folders(), locked_);

@@ -118,12 +118,9 @@ class Cluster final : public Storage {
     return std::make_unique<FileWriter>(client_, path);
   }
 
-  void make_folder(const std::string& path) override {
-    const Purpose purpose{"make the folder", path};
-    bool is_made = false;
-    client_->ask(purpose, {"PUT", "MKDIRS", client_->inner(path)},
-                 [&](const nlohmann::json& answer) { is_made = answer.at("boolean"); });
-    if (!is_made) throw purpose.failure(ErrorCode::Storage, "the name node refuses");
+  void make_folder(const std::string& path) override { make_by({"PUT", "MKDIRS", client_->inner(path)}, path); }
+  void make_private_folder(const std::string& path) override {
+    make_by({"PUT", "MKDIRS", client_->inner(path), {{"permission", "700"}}}, path);
   }
 
   void move(const std::string& from, const std::string& to) override {
@@ -154,6 +151,13 @@ class Cluster final : public Storage {
   void carry(const std::string& /*path*/, Properties& settings) override { client_->carry(settings); }
 
  private:
+  void make_by(const Request& request, const std::string& path) {
+    const Purpose purpose{"make the folder", path};
+    bool is_made = false;
+    client_->ask(purpose, request, [&](const nlohmann::json& answer) { is_made = answer.at("boolean"); });
+    if (!is_made) throw purpose.failure(ErrorCode::Storage, "the name node refuses");
+  }
+
   void look_at(const Purpose& purpose, const std::function<void(const nlohmann::json&)>& take) {
     client_->ask(purpose, {"GET", "GETFILESTATUS", client_->inner(purpose.path)},
                  [&](const nlohmann::json& answer) { take(answer.at("FileStatus")); });

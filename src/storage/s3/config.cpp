@@ -11,6 +11,7 @@
 #include "common/property_file.h"
 #include "common/text.h"
 #include "net/http.h"
+#include "storage/storage.h"
 
 namespace dipper::storage::s3 {
 namespace {
@@ -118,6 +119,11 @@ Config::Config(const Properties& given, std::string name) : bucket(std::move(nam
   first_pause = duration_property(settings, "fs.s3a.retry.interval", 100ms, 1ms);
   timeout = duration_property(settings, "fs.s3a.connection.timeout", 30s, 1ms);
   choose_keys(profile);
+  if (given.contains(kS3GivenKeysOnly) && text_setting(settings, "fs.s3a.secret.key").empty() &&
+      (asks_instance_ || !keys_.secret.empty())) {
+    throw Error(ErrorCode::Denied, "the server's keys for S3 go only to the endpoint that it started with",
+                Hint{"SET fs.s3a.access.key and fs.s3a.secret.key too, or RESET the endpoint"});
+  }
 }
 
 void Config::choose_keys(const Properties& profile) {

@@ -147,6 +147,10 @@ Stage Cutter::seal(Plan step, Part part, Fragment fragment, const std::string& f
   fragment.keeps_order = running_.job.context->keeps_order();
   for (const std::string& path : running_.job.query.libraries) fragment.libraries[path] = library_bytes(path);
   stage.fragment = fragment.save();
+  stage.has_secret =
+      (fragment.scan && has_secret(fragment.scan->stores)) ||
+      (fragment.output && has_secret(fragment.output->stores)) ||
+      std::ranges::any_of(running_.job.query.topics, [](const TopicTable& topic) { return topic.table->has_secret(); });
   return stage;
 }
 

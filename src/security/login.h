@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <utility>
+
+namespace dipper::security {
+
+/// A user who has logged in, until that ends. Thread-safe.
+class Login {
+ public:
+  /// With a parent, it also ends when that does.
+  explicit Login(std::string user, std::string id = {}, std::shared_ptr<const Login> parent = nullptr)
+      : user_(std::move(user)), id_(std::move(id)), parent_(std::move(parent)) {
+    if (parent_) on_parents_end_.emplace(parent_->ended(), [source = end_]() mutable { source.request_stop(); });
+  }
+
+  [[nodiscard]] const std::string& user() const { return user_; }
+  /// By which it can be found again. Empty if there is nothing to find.
+  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] std::stop_token ended() const { return end_.get_token(); }
+  [[nodiscard]] bool has_ended() const { return end_.stop_requested(); }
+  void end() { end_.request_stop(); }
+
+ private:
+  std::string user_;
+  std::string id_;
+  std::shared_ptr<const Login> parent_;
+  std::stop_source end_;
+  std::optional<std::stop_callback<std::function<void()>>> on_parents_end_;
+};
+
+}  // namespace dipper::security

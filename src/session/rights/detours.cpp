@@ -1,0 +1,128 @@
+#include "session/rights/detours.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/hadoop_settings.h"
+#include "common/text.h"
+#include "formats/schema/location.h"
+#include "hiveql/lexer.h"
+#include "session/tables/trash.h"
+#include "storage/path.h"
+
+namespace dipper::session {
+namespace {
+
+using catalog::Table;
+
+bool is_free_to_name(State& state) { return state.access.user().empty() || state.access.checks_grants(); }
+
+std::string topic_of(const Table& table) { return text_setting(table.all_properties(), "kafka.topic"); }
+
+/// Whether one lies within the other, in any spelling of their store.
+bool overlap(State& state, const std::string& left, const std::string& right) {
+  const std::string left_store(storage::store_of(left));
+  const std::string right_store(storage::store_of(right));
+  const std::string respelled = right_store + left.substr(left_store.size());
+  return (storage::is_within(respelled, right) || storage::is_within(right, respelled)) &&
+         storage::is_same_store(left_store, right_store, state.settings.for_lake());
+}
+
+[[noreturn]] void deny_detour(State& state, const std::string& resource, const std::string& database,
+                              const std::string& table) {
+  state.access.deny("UNMASKED SELECT", resource,
+                    fmt::format("it holds rows of `{}.{}`, which has a mask or a row filter", database, table));
+}
+
+/// A dropped table's masks are only in the trash, and a later mask covers a table's earlier rows too.
+void refuse_trash(State& state, const std::string& path) {
+  if (!is_in_trash(path) || state.access.judge()->is_in("admin")) return;
+  for (const catalog::TrashEntry& entry : state.catalog.trash(INT64_MAX)) {
+    const auto holds = [&](const auto& folder) { return storage::is_within(path, folder.location); };
+    if (std::ranges::none_of(entry.folders, holds)) continue;
+    if (entry.masks.empty() && state.catalog.masks(entry.table.id).empty()) return;
+    deny_detour(state, path, entry.table.database, entry.table.name);
+  }
+  state.access.deny("SELECT", path, "name one of the folders that SHOW TRASH lists");
+}
+
+std::set<std::string> words_in(std::string_view text) {
+  std::set<std::string> words;
+  hiveql::Lexer lexer(text);
+  for (hiveql::Token token = lexer.next(); token.kind != hiveql::Token::Kind::End; token = lexer.next()) {
+    words.insert(std::move(token.text));
+  }
+  return words;
+}
+
+}  // namespace
+
+/// It goes by words, and so may take a column for a table. Translating the rules would take the statement's snapshot
+/// before its locks.
+bool feeds_binding_rule(State& state, const std::string& name) {
+  const Access::Judge judge = state.access.judge();
+  std::vector<std::string> texts;
+  for (const std::int64_t table : judge->binding_tables()) {
+    for (const catalog::Mask& mask : state.catalog.masks(table)) texts.push_back(mask.expression);
+  }
+  if (texts.empty()) return false;
+  std::multimap<std::string, std::string> definitions;
+  for (const catalog::Function& macro : state.catalog.functions()) definitions.emplace(macro.name, macro.body);
+  bool has_views = false;
+  while (!texts.empty()) {
+    const std::set<std::string> words = words_in(texts.back());
+    texts.pop_back();
+    if (words.contains("select") && words.contains(name)) return true;
+    if (words.contains("select") && !std::exchange(has_views, true)) {
+      for (const Table& table : catalog::all_tables(state.catalog)) definitions.emplace(table.name, table.query);
+    }
+    for (const std::string& word : words) {
+      while (auto used = definitions.extract(word)) texts.push_back(std::move(used.mapped()));
+    }
+  }
+  return false;
+}
+
+bool is_over_topic(const Table& table, std::string_view topic) {
+  return table.kind == Table::Kind::Topic && equals_ignoring_case(topic_of(table), topic);
+}
+
+void refuse_detour(State& state, const std::string& path) {
+  if (is_free_to_name(state) || state.service.authority() == nullptr) return;
+  refuse_trash(state, path);
+  if (state.access.is_admin()) return;
+  const Access::Judge judge = state.access.judge();
+  for (const catalog::Place& place : state.catalog.places()) {
+    if (judge->binding_tables().contains(place.table_id) && overlap(state, path, place.location)) {
+      deny_detour(state, path, place.database, place.table);
+    }
+  }
+  const std::string home = state.service.home();
+  const bool is_for_tables = storage::is_within(path, storage::child(home, "warehouse")) || is_in_trash(path) ||
+                             &state.lake_at(path) != &state.depot.lake();
+  if (!is_for_tables && (overlap(state, path, home) || storage::is_within(path, "/proc"))) {
+    state.access.require_admin("the server's own files");
+  }
+}
+
+void refuse_detour(State& state, const Table& table) {
+  if (is_free_to_name(state)) return;
+  if (!table.location.empty()) refuse_detour(state, table.location);
+  if (table.kind != Table::Kind::Topic || state.access.is_admin()) return;
+  // An error quotes a schema that does not parse.
+  for (const auto& [key, value] : table.all_properties()) {
+    const std::string_view url = trim(value);
+    if (key.ends_with(".schema.url") && !url.empty() && url != "none" && !formats::is_web_location(url)) {
+      refuse_detour(state, state.depot.locate(url));
+    }
+  }
+  const Access::Judge judge = state.access.judge();
+  for (const Table& other : catalog::all_tables(state.catalog)) {
+    if (judge->binding_tables().contains(other.id) && is_over_topic(other, topic_of(table))) {
+      deny_detour(state, fmt::format("{}/{}", Topics::kDatabase, topic_of(table)), other.database, other.name);
+    }
+  }
+}
+
+}  // namespace dipper::session
