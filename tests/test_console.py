@@ -199,6 +199,36 @@ def test_login_and_logout(visit, site, inspect):
         expect(tab.dialog).to_contain_text("Nothing has been run yet")
 
 
+def test_a_logout_reaches_every_tab_and_leaves_no_draft(visit, site):
+    with visit(site, "ann") as tab:
+        other = Tab(tab.page.context.new_page())
+        other.page.goto(f"{tab.page.url}#/query?sql=linked")
+        expect(other.editor).to_have_text("linked")
+        other.editor.fill("ann's other draft")
+        tab.editor.fill("ann's draft")
+        tab.page.route("**/logout*", lambda route: route.abort())
+        tab.press("Log out")
+        expect(tab.page.get_by_role("alert")).to_contain_text("You are still logged in")
+        tab.page.unroute("**/logout*")
+        tab.press("Log out")
+        expect(other.page.get_by_label("Password")).to_be_visible()
+        tab.log_in("bea")
+        for each in tab, other:
+            expect(each.page.get_by_role("banner")).to_contain_text("bea")
+            expect(each.editor).not_to_contain_text("draft")
+            assert "draft" not in each.page.evaluate("JSON.stringify(Object.values(sessionStorage))")
+
+
+def test_a_changed_password_closes_the_page_and_the_next_user_gets_no_draft(visit, dipper, tmp_path):
+    with serve(dipper, with_passwords(tmp_path)) as server, visit(server, "ann") as tab:
+        tab.editor.fill("ann's draft")
+        path = tmp_path / "passwords"
+        path.write_text(path.read_text().partition("\n")[2])
+        tab.log_in("bea")
+        expect(tab.page.get_by_role("banner")).to_contain_text("bea")
+        expect(tab.editor).not_to_contain_text("draft")
+
+
 def test_empty_states_of_a_new_server(visit, dipper, inspect):
     with serve(dipper) as server, visit(server) as tab:
         expect(tab.page.get_by_role("banner")).to_contain_text("anonymous")

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Account, Failure, type Fault, faultOf, get, LOGGED_OUT, logOut } from "./api";
+import { useVisit } from "./account";
+import type { Account, Fault } from "./api";
 import { sentence } from "./format";
 import { useWindowEvent } from "./hooks";
 import { IndexesPage } from "./pages/indexes";
@@ -40,7 +41,7 @@ function ThemeSwitch(): VNode {
   );
 }
 
-function Workspace({ account, onLeave }: { account: Account; onLeave: () => void }): VNode {
+function Workspace({ account, fault, onLeave }: { account: Account; fault?: Fault; onLeave: () => void }): VNode {
   const place = usePlace();
   const main = useRef<HTMLElement>(null);
   // On a narrow screen, the catalog takes the page's place.
@@ -91,6 +92,7 @@ function Workspace({ account, onLeave }: { account: Account; onLeave: () => void
       </header>
       <Catalog place={place} opened={account.database} />
       <main ref={main} tabIndex={-1}>
+        {fault && <Problem fault={fault} />}
         {/* It stays, so that its statement runs on while another page shows. */}
         <QueryPage account={account} place={place} />
         {place.page !== "query" && <OtherPage {...place} />}
@@ -100,27 +102,9 @@ function Workspace({ account, onLeave }: { account: Account; onLeave: () => void
 }
 
 export function App(): VNode | null {
-  const [account, setAccount] = useState<Account>();
-  const [login, setLogin] = useState<Account["login"]>();
-  const [fault, setFault] = useState<Fault>();
-  useWindowEvent(LOGGED_OUT, () => setLogin((known) => known ?? account?.login));
-  useEffect(() => {
-    get<Account>("session").then(setAccount, (error: unknown) => {
-      error instanceof Failure && error.needsPassword ? setLogin("password") : setFault(faultOf(error));
-    });
-  }, []);
-
-  const enter = (known: Account): void => {
-    setAccount(known);
-    setLogin(undefined);
-  };
-  const leave = async (): Promise<void> => {
-    await logOut();
-    sessionStorage.removeItem("draft");
-    setLogin(account?.login);
-  };
+  const { account, login, fault, enter, leave } = useVisit();
   if (login) return <LoginPage login={login} onEnter={enter} />;
-  if (account) return <Workspace account={account} onLeave={leave} />;
+  if (account) return <Workspace key={account.user} account={account} fault={fault} onLeave={leave} />;
   return fault ? (
     <main class="login">
       <Problem fault={fault} />

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Account, get } from "../api";
+import { draft, saveDraft } from "../draft";
 import { localTime, plural } from "../format";
 import { forgetHistory, historyOf, remember } from "../history";
 import { CATALOG_CHANGED, useListing } from "../hooks";
@@ -85,12 +86,12 @@ export function QueryPage({ account, place }: { account: Account; place: Place }
       run: () => latest.current.runText(),
       cancel: () => latest.current.cancel(),
       change: (text) => {
-        sessionStorage.setItem("draft", text);
+        saveDraft(text);
         // A reload must bring back the draft, and not the link that it began as.
         if (location.hash.startsWith("#/query?")) history.replaceState(null, "", link("query"));
       },
     };
-    if (host.current) editor.current = new Editor(host.current, sessionStorage.getItem("draft") ?? "", handlers);
+    if (host.current) editor.current = new Editor(host.current, draft(), handlers);
     return () => editor.current?.destroy();
   }, []);
   useEffect(() => {
