@@ -29,6 +29,7 @@ ANSWERS = {
     "cluster.md": [["NO", "7"]],
     "pipes.md": [["2"]],
     "searching.md": [["Oslo", "NO", "3"]],
+    "trash.md": [["keep me"]],
     "user-functions.md": [["ETL"]],
 }
 
