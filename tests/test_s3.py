@@ -83,7 +83,7 @@ def test_every_spelling_is_one_place(place):
 def test_refusal_is_named_and_not_retried(place, settings, statement, said):
     with HttpProxy() as proxy:
         assert re.search(said, place.dipper.given(settings, **proxy.environment).error(statement))
-    assert len(proxy.requests) < 12
+    assert len(set(proxy.requests)) == len(proxy.requests) <= 12
     assert place.dipper.given(settings).call("-e", "SELECT 1").stderr == ""
     assert place.dipper.rows("SELECT * FROM u ORDER BY n") == [["1", "1"], ["2", "2"]]
 

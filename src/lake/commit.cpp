@@ -37,7 +37,9 @@ void open_trash(storage::Storage& storage, const Change& change) try {
   if (!change.trash.empty()) storage.make_private_folder(change.trash);
 } catch (const Error& error) {
   throw Error(error.code(), error.what(),
-              Hint{"nothing was removed; to do without the trash, set the table's property auto.purge to true"});
+              Hint{fmt::format("nothing was removed; {}{}to do without the trash, set the table's property auto.purge "
+                               "to true",
+                               error.hint(), error.hint().empty() ? "" : "; or ")});
 }
 
 }  // namespace

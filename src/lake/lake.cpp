@@ -151,10 +151,10 @@ void Lake::settle(catalog::Commit commit) {
   if (commit.state == State::Committed && !commit.retired) retire(*storage, commit);
   if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version))
     return forget(*storage, commit);
+  if (commit.state == State::Aborted) return;  // Undoing has removed the marks.
   for (const Change& change : commit.changes) {
     // Where files cannot move, the replaced ones are still there, and only undoing would put the folder right.
-    const bool is_over = commit.state == State::Aborted || storage::can_move(change.root) || change.removed.empty();
-    if (is_over) remove_mark(*storage, change, commit);
+    if (storage::can_move(change.root) || change.removed.empty()) remove_mark(*storage, change, commit);
   }
 }
 
