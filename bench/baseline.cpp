@@ -15,7 +15,7 @@
 
 #include "client.h"
 #include "common/buffer.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace {
 

@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::bench {
 namespace {

@@ -1,6 +1,6 @@
 #include "capi/boundary.h"
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "session/service.h"
 
 namespace dipper::capi {

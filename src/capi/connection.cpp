@@ -3,8 +3,8 @@
 #include <span>
 
 #include "capi/result.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/arrow.h"
 #include "hiveql/parser.h"
 #include "session/session.h"

@@ -47,7 +47,7 @@ void dipper_result::produce(const std::stop_token& stop) {
 }
 
 dipper_state dipper_result::wait(std::chrono::milliseconds patience) {
-  jobs_.patrol();
+  jobs_.enforce_timeouts();
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [&] { return is_done_ || batch_.release != nullptr; });
   if (batch_.release != nullptr) return DIPPER_BATCH;

@@ -1,5 +1,5 @@
 // Tasks on a worker.
-#include "engine/task.h"
+#include "engine/tasks/task.h"
 
 #include <duckdb/common/arrow/arrow.hpp>
 

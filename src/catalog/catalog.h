@@ -12,7 +12,7 @@
 #include "catalog/index.h"
 #include "catalog/partition_filter.h"
 #include "catalog/pipe.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 /// Stored definitions. Names are in lower case. Types, queries and expressions are HiveQL text.
 namespace dipper::catalog {

@@ -11,7 +11,7 @@
 namespace dipper::catalog {
 
 /// What one transaction changes in a metastore. It commits in the home folder, and waits there until that has it all.
-struct Errand {
+struct OutboxEntry {
   struct Change {
     enum class Action : std::uint8_t { Keep, Create, Alter, Drop };
 
@@ -37,8 +37,8 @@ struct Errand {
 class Home : public Catalog {
  public:
   /// In order.
-  virtual std::vector<Errand> errands() = 0;
-  virtual void put_errand(const Errand& errand) = 0;
+  virtual std::vector<OutboxEntry> errands() = 0;
+  virtual void put_errand(const OutboxEntry& entry) = 0;
   virtual void remove_errand(std::int64_t version) = 0;
   /// Writes the catalog, as it is at one moment, to a new file.
   virtual void copy_to(const std::filesystem::path& file) = 0;

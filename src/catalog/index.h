@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::catalog {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 
 namespace dipper::catalog {
 namespace {

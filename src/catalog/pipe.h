@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/properties.h"
-#include "common/record_mark.h"
+#include "common/config/properties.h"
+#include "common/types/record_mark.h"
 
 namespace dipper::catalog {
 

@@ -33,13 +33,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Change, root, added, removed, ma
                                                 trash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, id, state, version, retired, changes, user, awaits, until,
                                                 is_marked)
-NLOHMANN_JSON_SERIALIZE_ENUM(Errand::Change::Action, {{Errand::Change::Action::Keep, "keep"},
-                                                      {Errand::Change::Action::Create, "create"},
-                                                      {Errand::Change::Action::Alter, "alter"},
-                                                      {Errand::Change::Action::Drop, "drop"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(OutboxEntry::Change::Action, {{OutboxEntry::Change::Action::Keep, "keep"},
+                                                      {OutboxEntry::Change::Action::Create, "create"},
+                                                      {OutboxEntry::Change::Action::Alter, "alter"},
+                                                      {OutboxEntry::Change::Action::Drop, "drop"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Partition, name, location, statistics)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Errand::Change, action, before, after, put, removed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Errand, version, changes, dropped_databases, commits, is_revocable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutboxEntry::Change, action, before, after, put, removed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutboxEntry, version, changes, dropped_databases, commits, is_revocable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends,
                                                 marks, caught_up, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
@@ -243,9 +243,9 @@ class SqliteCatalog final : public Home {
     return std::stoll(run("UPDATE log_version SET version = version + 1 RETURNING version").at(0)[0]);
   }
 
-  std::vector<Errand> errands() override { return load<Errand>("SELECT definition FROM errands ORDER BY version", {}); }
-  void put_errand(const Errand& errand) override {
-    run("REPLACE INTO errands VALUES (?, ?)", {std::to_string(errand.version), dump(errand)});
+  std::vector<OutboxEntry> errands() override { return load<OutboxEntry>("SELECT definition FROM errands ORDER BY version", {}); }
+  void put_errand(const OutboxEntry& entry) override {
+    run("REPLACE INTO errands VALUES (?, ?)", {std::to_string(entry.version), dump(entry)});
   }
   void remove_errand(std::int64_t version) override {
     run("DELETE FROM errands WHERE version = ?", {std::to_string(version)});

@@ -7,7 +7,7 @@
 
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::cli {
 namespace {

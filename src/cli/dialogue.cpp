@@ -6,7 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/script.h"
 
 namespace dipper::cli {

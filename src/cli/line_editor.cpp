@@ -15,8 +15,8 @@
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
 #include "common/handle.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 
 namespace dipper::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/descriptor.h"
+#include "common/os/descriptor.h"
 #include "session/session.h"
 
 namespace dipper::cli {

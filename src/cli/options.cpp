@@ -10,8 +10,8 @@
 
 #include "cli/reference.h"
 #include "cli/terminal.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "kafka/login_settings.h"
 #include "session/settings.h"
 #include "session/starting_settings.h"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "session/reference.h"
 
 namespace dipper::cli {

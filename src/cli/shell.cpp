@@ -55,7 +55,7 @@ class Shell {
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
       status_on_error = kStatementFailed;
       if (options_.task == Task::Pipes) {
-        session::run_chores(service, settings, print_log, stop_.get_token());
+        session::run_scheduled_tasks(service, settings, print_log, stop_.get_token());
       } else {
         dialogue ? dialogue->run() : run_scripts(session, file.get());
       }

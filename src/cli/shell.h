@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "session/service.h"
 
 namespace dipper::cli {

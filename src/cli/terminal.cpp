@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "common/environment.h"
+#include "common/config/environment.h"
 #include "common/error.h"
 
 namespace dipper::cli {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <unicode/uchar.h>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 
 namespace dipper::cli {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "common/decimal.h"
+#include "common/types/decimal.h"
 
 namespace dipper {
 

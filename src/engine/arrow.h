@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "common/type.h"
-#include "formats/column.h"
+#include "common/types/type.h"
+#include "formats/vectors/column.h"
 
 struct ArrowArray;
 struct ArrowSchema;

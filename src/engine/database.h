@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/cluster.h"
+#include "engine/tasks/cluster.h"
 #include "engine/translation.h"
-#include "formats/column.h"
+#include "formats/vectors/column.h"
 #include "scan/context.h"
 
 namespace dipper::engine {
@@ -33,7 +33,7 @@ struct Job {
   /// Is told how many rows the plan will read at most, before any is. It may wait, or throw Error.
   std::function<void(std::uint64_t rows)> on_planned;
   /// Empty to run it all in this process.
-  std::optional<Spread> spread;
+  std::optional<Distribution> distribution;
 };
 
 /// Where rows of a layout's columns and keys go.
@@ -45,7 +45,7 @@ struct FileTarget {
   std::function<std::unique_ptr<storage::Writer>(const std::string& partition)> create;
 
   /// How other machines add files.
-  struct Workshop {
+  struct Staging {
     /// Where they write. What is not adopted goes with it.
     std::string folder;
     /// `admit` is sure to refuse one of more partitions than this.
@@ -55,7 +55,7 @@ struct FileTarget {
     std::function<void(const std::string& partition, const std::string& path)> adopt;
   };
   /// Null if they cannot.
-  std::function<Workshop()> open_workshop;
+  std::function<Staging()> open_staging;
   /// Whether a layout without keys gets a file even if there are no rows.
   bool needs_file = false;
 };

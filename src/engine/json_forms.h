@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "common/json.h"
+#include "common/strings/json.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "kafka/record.h"

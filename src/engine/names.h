@@ -39,7 +39,7 @@ struct Definer {
 };
 
 /// What a reader may see of a table or a view.
-struct Guard {
+struct TablePolicy {
   struct Rule {
     /// Empty for a row filter.
     std::string column;
@@ -71,7 +71,7 @@ struct View {
   std::vector<std::pair<std::string, std::string>> columns;
   // These, and each table's guard, are null where no rights are checked.
   std::shared_ptr<Definer> definer;
-  std::shared_ptr<const Guard> guard;
+  std::shared_ptr<const TablePolicy> policy;
 };
 
 struct TopicTable {
@@ -79,13 +79,13 @@ struct TopicTable {
   /// What to read of it, or null for all of the statement's snapshot.
   std::shared_ptr<const scan::Plan> part;
   std::vector<std::shared_ptr<const scan::Index>> indexes;
-  std::shared_ptr<const Guard> guard;
+  std::shared_ptr<const TablePolicy> policy;
 };
 
 struct FileTable {
   std::shared_ptr<const lake::Table> rows;
   bool temporary = false;
-  std::shared_ptr<const Guard> guard;
+  std::shared_ptr<const TablePolicy> policy;
 };
 
 struct Macro {
@@ -99,7 +99,7 @@ using TableMeaning = std::variant<TopicTable, View, FileTable>;
 using UserFunction = std::variant<Macro, NativeFunction, HostFunction>;
 
 /// The columns of a table, and how an INSERT fills them. The rest are NULL.
-struct Filling {
+struct ColumnMapping {
   std::vector<Field> columns;
   /// Those that the query gives, in its order.
   std::vector<std::size_t> given;
@@ -113,7 +113,7 @@ struct PipeRows {
   TableMeaning target;
   /// With these names and this dialect, the query gives the rows that the target does not have yet.
   hiveql::Query query;
-  Filling filling;
+  ColumnMapping mapping;
   std::shared_ptr<Names> names;
   Dialect dialect;
 };

@@ -1,6 +1,6 @@
 #include "engine/partition_values.h"
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/typing/convert_value.h"
 #include "formats/text/printing.h"
 #include "lake/partition_name.h"

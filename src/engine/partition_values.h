@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "catalog/partition_filter.h"
-#include "common/type.h"
-#include "common/value.h"
+#include "common/types/type.h"
+#include "common/types/value.h"
 
 /// Between a partition key's values and their text in a folder's name, which is the same in every time zone.
 namespace dipper::engine {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/type.h"
-#include "common/value.h"
+#include "common/types/type.h"
+#include "common/types/value.h"
 
 /// Queries on a client protocol's own catalog, in a DuckDB that is made for one of them and can reach nothing else.
 namespace dipper::engine::sandbox {
@@ -15,7 +15,7 @@ namespace dipper::engine::sandbox {
 /// Values as text, which is empty for NULL.
 using Row = std::vector<std::optional<std::string>>;
 
-struct Filling {
+struct ColumnMapping {
   std::string table;
   std::vector<Row> rows;
 };
@@ -27,7 +27,7 @@ struct Answer {
 };
 
 /// Runs the trusted `setup`, adds the rows, and answers one SELECT in DuckDB's dialect. Throws Error.
-Answer query(std::string_view setup, const std::vector<Filling>& fillings, const std::string& select,
+Answer query(std::string_view setup, const std::vector<ColumnMapping>& fillings, const std::string& select,
              const Row& parameters, const Cancellation& cancellation);
 
 }  // namespace dipper::engine::sandbox

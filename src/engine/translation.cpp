@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"
@@ -18,10 +18,10 @@ Translation translate(const hiveql::Query& query, Names& names, const Dialect& d
   return translator.finish(translator.query(query, {dialect.database}));
 }
 
-Translation translate_insert(const hiveql::Query& query, const Filling& filling, Names& names, const Dialect& dialect,
+Translation translate_insert(const hiveql::Query& query, const ColumnMapping& mapping, Names& names, const Dialect& dialect,
                              SharedRows* shared) {
   Translator translator(names, dialect, shared);
-  return translator.finish(translator.inserted(query, filling));
+  return translator.finish(translator.inserted(query, mapping));
 }
 
 Translation translate_shared(std::span<const hiveql::Query* const> branches, const SharedRows& shared, Names& names,
@@ -112,8 +112,8 @@ Type check_macro(const Macro& macro, Names& names, const Dialect& dialect) {
   return Translator(names, dialect).macro("", macro, std::move(arguments)).type;
 }
 
-void check_guard(const Guard& guard, const std::vector<Field>& columns, Names& names) {
-  Translator(names, guard.dialect).guarded({.columns = columns}, guard);
+void check_policy(const TablePolicy& policy, const std::vector<Field>& columns, Names& names) {
+  Translator(names, policy.dialect).guarded({.columns = columns}, policy);
 }
 
 std::string held_rows_name(std::int64_t id) { return fmt::format("held{}", id); }

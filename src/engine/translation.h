@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "engine/dialect.h"
 #include "engine/names.h"
 #include "engine/typing/typed.h"
@@ -42,7 +42,7 @@ struct SharedRows {
 /// These throw Error, with a position in the statement.
 Translation translate(const hiveql::Query& query, Names& names, const Dialect& dialect, SharedRows* shared = nullptr);
 /// The rows to insert into a table.
-Translation translate_insert(const hiveql::Query& query, const Filling& filling, Names& names, const Dialect& dialect,
+Translation translate_insert(const hiveql::Query& query, const ColumnMapping& mapping, Names& names, const Dialect& dialect,
                              SharedRows* shared = nullptr);
 /// The rows to hold, once every branch has been translated.
 Translation translate_shared(std::span<const hiveql::Query* const> branches, const SharedRows& shared, Names& names,
@@ -74,7 +74,7 @@ Translation count_rows(const std::shared_ptr<const lake::Table>& table);
 Type check_macro(const Macro& macro, Names& names, const Dialect& dialect);
 
 /// Checks that a guard's rules fit these columns.
-void check_guard(const Guard& guard, const std::vector<Field>& columns, Names& names);
+void check_policy(const TablePolicy& policy, const std::vector<Field>& columns, Names& names);
 
 /// DuckDB moves no expression below a LIMIT. One of this size, which no query can ask for, is there for that alone.
 inline constexpr std::uint64_t kBarrierLimit = (std::uint64_t{1} << 61) + 1;

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/type.h"
-#include "formats/column.h"
+#include "common/types/type.h"
+#include "formats/vectors/column.h"
 
 /// What every format implements: bytes to a row, and a row to bytes.
 namespace dipper::formats {

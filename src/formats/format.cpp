@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/hive/serdes.h"
 #include "formats/json/json_format.h"
 #include "formats/raw_format.h"

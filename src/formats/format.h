@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
-#include "common/type.h"
+#include "common/config/properties.h"
+#include "common/types/type.h"
 #include "formats/codec.h"
 #include "formats/needle.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "formats/bytes.h"
 #include "formats/json/inference.h"
 #include "formats/schema/fields.h"

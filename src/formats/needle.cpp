@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/simd/find_bytes.h"
 
 namespace dipper::formats {

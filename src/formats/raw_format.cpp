@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/bytes.h"
-#include "formats/cells.h"
+#include "formats/vectors/cells.h"
 #include "formats/text/transcoder.h"
 
 namespace dipper::formats {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/type.h"
+#include "common/types/type.h"
 #include "hiveql/box.h"
 
 /// The syntax tree. Names in it are in lower case, and nothing in it has been looked up.

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <optional>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 
 namespace dipper::hiveql {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/reading.h"
 
 namespace dipper::hiveql {

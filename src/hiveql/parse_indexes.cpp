@@ -1,7 +1,7 @@
 // CREATE, ALTER, DROP and SHOW for indexes.
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/grammar.h"
 
 namespace dipper::hiveql::grammar {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/grammar.h"
 #include "hiveql/limits.h"
 

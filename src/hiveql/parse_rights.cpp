@@ -1,5 +1,5 @@
 // GRANT, REVOKE, roles, owners, masks and row filters.
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/grammar.h"
 
 namespace dipper::hiveql::grammar {

@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/grammar.h"
 
 namespace dipper::hiveql::grammar {

@@ -1,6 +1,6 @@
 #include "hiveql/parser.h"
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/grammar.h"
 
 namespace dipper::hiveql {

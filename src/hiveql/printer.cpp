@@ -6,7 +6,7 @@
 #include <array>
 
 #include "common/overloaded.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/token_stream.h"
 
 namespace dipper::hiveql {

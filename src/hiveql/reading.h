@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 
 namespace dipper::hiveql {
 

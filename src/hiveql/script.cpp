@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/lexer.h"
 #include "hiveql/limits.h"
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "hiveql/query.h"
 #include "hiveql/rights.h"
 

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/wire.h"
 
 namespace dipper::kafka {

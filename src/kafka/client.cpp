@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/login.h"
 
 namespace dipper::kafka {

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "common/handle.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "kafka/client_config.h"
 
 namespace dipper::kafka {

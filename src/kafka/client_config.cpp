@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/login_settings.h"
 
 namespace dipper::kafka {

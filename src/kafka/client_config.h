@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "kafka/topic.h"
 
 namespace dipper::kafka {

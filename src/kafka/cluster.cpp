@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/cluster_request.h"
 #include "kafka/login.h"
 #include "kafka/wire.h"

@@ -10,7 +10,7 @@
 
 #include "common/buffer.h"
 #include "common/handle.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/wire.h"
 
 namespace dipper::kafka {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::kafka {
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/bundle.h"
 
 namespace dipper::kafka {

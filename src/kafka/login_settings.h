@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 /// Which of a client's settings make up its login. A `name` has no `kafka.consumer.` or `kafka.producer.` in front.
 namespace dipper::kafka {

@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/handshake.h"
 
 namespace dipper::kafka {

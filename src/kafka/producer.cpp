@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/login.h"
 
 namespace dipper::kafka {

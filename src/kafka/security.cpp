@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "kafka/carried_login.h"
 #include "kafka/login_settings.h"
 #include "net/http.h"
@@ -84,7 +84,7 @@ Security::Tls read_tls(const Properties& login) {
   }
 
   if (choice_property(login, "ssl.endpoint.identification.algorithm", {"https", "none", ""}) != 0) {
-    tls.check = net::PeerCheck::Authority;
+    tls.check = net::PeerCheck::AccessControl;
   }
   if (!boolean_property(login, "enable.ssl.certificate.verification", true)) tls.check = net::PeerCheck::None;
   return tls;

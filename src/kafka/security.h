@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "net/kerberos.h"
 #include "net/key_store.h"
 #include "net/tls.h"

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "common/random_id.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::kafka {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/file_lock.h"
+#include "common/os/file_lock.h"
 #include "kafka/topic.h"
 
 namespace dipper::kafka {

@@ -6,10 +6,10 @@
 #include <chrono>
 
 #include "common/error.h"
-#include "common/parallel.h"
+#include "common/os/parallel.h"
 #include "common/random_id.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "lake/partition_name.h"
 #include "storage/path.h"
 
@@ -86,7 +86,7 @@ void Commit::mark(const Change& change) {
   lake_.storage().make_folder(pending_mark(change.root, record_.id));
 }
 
-std::string Commit::make_workshop(const std::string& table) {
+std::string Commit::make_staging_folder(const std::string& table) {
   Change& change = change_at(table);
   change.has_workshop = true;
   logged_roots_.erase(table);

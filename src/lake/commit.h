@@ -39,7 +39,7 @@ class Commit {
   void take(const std::string& table, const std::string& folder, std::string_view name, const std::string& from,
             Source source);
   /// Makes a folder in which files can wait to be taken. It goes when the commit is settled.
-  std::string make_workshop(const std::string& table);
+  std::string make_staging_folder(const std::string& table);
   void remove(const std::string& table, const std::string& folder, const File& file);
   /// Makes the folder, even if it gets no file.
   void make_folder(const std::string& table, const std::string& folder);

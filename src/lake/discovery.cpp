@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "common/parallel.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/os/parallel.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "lake/partition_name.h"
 #include "storage/path.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/type.h"
+#include "common/types/type.h"
 #include "storage/storage.h"
 
 namespace dipper::lake {

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "common/parallel.h"
-#include "common/utf8.h"
+#include "common/os/parallel.h"
+#include "common/strings/utf8.h"
 #include "storage/path.h"
 
 namespace dipper::lake {

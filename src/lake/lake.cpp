@@ -8,7 +8,7 @@
 #include <set>
 
 #include "common/error.h"
-#include "common/parallel.h"
+#include "common/os/parallel.h"
 #include "storage/path.h"
 
 namespace dipper::lake {

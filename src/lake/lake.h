@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "catalog/catalog.h"
-#include "common/byte_locks.h"
+#include "common/os/byte_locks.h"
 #include "storage/storage.h"
 
 /// Files as tables. docs/commits.md has the protocol that Lake, Snapshot and Commit follow.

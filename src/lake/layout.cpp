@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/hive/serdes.h"
 #include "formats/json/json_format.h"
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/properties.h"
-#include "common/type.h"
+#include "common/config/properties.h"
+#include "common/types/type.h"
 #include "formats/format.h"
 #include "formats/text/time_zone.h"
 

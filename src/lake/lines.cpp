@@ -7,8 +7,8 @@
 #include <array>
 #include <utility>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 
 namespace dipper::lake {
 namespace {
@@ -27,7 +27,7 @@ constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::stri
     {"\xFE\xFF", "is UTF-16: save it as UTF-8"},
 });
 
-std::size_t block_bytes(const storage::Reader& file) { return std::size_t{file.is_far() ? 4096U : 256U} << 10; }
+std::size_t block_bytes(const storage::Reader& file) { return std::size_t{file.is_remote() ? 4096U : 256U} << 10; }
 
 Error unreadable(const std::string& path, std::string_view problem) {
   return {ErrorCode::BadRecord, fmt::format("the text file {} {}", utf8::repair(path), problem)};

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 
 namespace dipper::lake {
 

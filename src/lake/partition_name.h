@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 
 /// How Hive spells partitions as folders.
 namespace dipper::lake {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "common/parallel.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/os/parallel.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "lake/foreign_folder.h"
 #include "lake/partition_name.h"
 #include "storage/path.h"

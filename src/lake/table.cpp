@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "storage/path.h"
 
 namespace dipper::lake {
@@ -20,7 +20,7 @@ Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::s
       notice_(std::move(notice)),
       is_private_(is_private) {}
 
-std::shared_ptr<const Table> Table::far_from_home(Definition definition, const std::vector<DataFile>& files,
+std::shared_ptr<const Table> Table::on_worker(Definition definition, const std::vector<DataFile>& files,
                                                   bool is_exact, storage::Storage& storage,
                                                   std::shared_ptr<Counters> counters, NoticeSink notice) {
   Table whole(std::make_shared<Layout>(std::move(definition)), nullptr, nullptr, std::move(counters), std::move(notice),

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 
 namespace dipper::lake {
 

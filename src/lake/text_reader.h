@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/batch.h"
+#include "formats/vectors/batch.h"
 #include "lake/lines.h"
 #include "lake/table.h"
 

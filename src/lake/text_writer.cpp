@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "lake/partition_name.h"
 
 namespace dipper::lake {

@@ -9,7 +9,7 @@
 
 #include "common/finally.h"
 #include "lake/lake.h"
-#include "metastore/courier.h"
+#include "metastore/sync.h"
 #include "metastore/definitions.h"
 #include "metastore/draft.h"
 #include "metastore/home_backed.h"
@@ -18,12 +18,12 @@
 namespace dipper::metastore {
 namespace {
 
-using catalog::Errand;
+using catalog::OutboxEntry;
 using catalog::Partition;
 using catalog::Table;
 using PartitionMap = std::map<std::string, Partition>;
 
-std::string lock_name(const Errand& errand) { return fmt::format("errand {}", errand.version); }
+std::string lock_name(const OutboxEntry& entry) { return fmt::format("errand {}", entry.version); }
 std::string subject_of_database(const std::string& name) { return fmt::format("the database `{}`", name); }
 
 /// Some properties would turn a table into another one, which its user may have no right to define.
@@ -54,32 +54,32 @@ class RemoteCatalog final : public HomeBacked {
 
   void transact(const std::function<void()>& work) override {
     if (draft_) return work();
-    std::optional<Errand> errand;
+    std::optional<OutboxEntry> entry;
     ByteLocks locks(lock_file_);
     home.transact([&] {
       const Draft& draft = draft_.emplace();
       const Finally forget([&] { draft_.reset(); });
       work();
       if (draft.is_empty()) return;
-      errand = draft.errand();
+      entry = draft.entry();
       do {
-        errand->version = home.next_version();
-      } while (!lake::try_lock_name(locks, lock_name(*errand)));
-      home.put_errand(*errand);
+        entry->version = home.next_version();
+      } while (!lake::try_lock_name(locks, lock_name(*entry)));
+      home.put_errand(*entry);
     });
-    if (errand) deliver_own(*errand);
+    if (entry) deliver_own(*entry);
   }
 
   void catch_up() override {
     stuck_.clear();
     ByteLocks locks(lock_file_);
     std::set<std::int64_t> taken;
-    for (const Errand& errand : home.errands()) {
-      if (lake::try_lock_name(locks, lock_name(errand))) taken.insert(errand.version);
+    for (const OutboxEntry& entry : home.errands()) {
+      if (lake::try_lock_name(locks, lock_name(entry))) taken.insert(entry.version);
     }
     // A writer may have finished between the first reading and its lock's end.
-    for (const Errand& errand : taken.empty() ? std::vector<Errand>() : home.errands()) {
-      const auto failure = taken.contains(errand.version) ? deliver(errand) : std::nullopt;
+    for (const OutboxEntry& entry : taken.empty() ? std::vector<OutboxEntry>() : home.errands()) {
+      const auto failure = taken.contains(entry.version) ? deliver(entry) : std::nullopt;
       if (!failure) continue;
       notice_(fmt::format("{}: {}",
                           failure->is_revoked ? "a statement that was cut short is undone"
@@ -107,7 +107,7 @@ class RemoteCatalog final : public HomeBacked {
     client_.call("create_database", subject_of_database(database.name),
                  Record::with(revised(Record().set(wire::database::kOwner, client_.user()), database)));
     // The grants on an earlier one of that name go.
-    shadows_.add_database(database.name);
+    ids_.add_database(database.name);
     home.remove_database(database.name);
   }
   void update_database(const catalog::Database& database) override {
@@ -123,7 +123,7 @@ class RemoteCatalog final : public HomeBacked {
   }
 
   std::vector<Table> tables(const std::string& database) override {
-    return with_errands([&] { return tables_in(client_, database); },
+    return with_outbox([&] { return tables_in(client_, database); },
                         [&](const Table& table) { return table.database == database; });
   }
 
@@ -133,7 +133,7 @@ class RemoteCatalog final : public HomeBacked {
       return record ? Records{std::move(*record)} : Records();
     };
     std::vector<Table> found =
-        with_errands(fetch, [&](const Table& table) { return table.database == database && table.name == name; });
+        with_outbox(fetch, [&](const Table& table) { return table.database == database && table.name == name; });
     return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
   }
 
@@ -142,7 +142,7 @@ class RemoteCatalog final : public HomeBacked {
     edit([&](Draft& draft) {
       check_comes_back(table.id != 0 ? seen(table.id) : table, table);
       if (table.id != 0) return draft.alter(seen(table.id), table);
-      stored.id = shadows_.reserve(table);
+      stored.id = ids_.reserve(table);
       draft.create(remember(stored));
     });
     return stored.id;
@@ -203,14 +203,14 @@ class RemoteCatalog final : public HomeBacked {
   void put_pipe(const catalog::Pipe& pipe) override {
     edit([&](Draft& draft) {
       draft.forbid_revoking();
-      shadows_.add_database(pipe.database);
+      ids_.add_database(pipe.database);
       home.put_pipe(pipe);
     });
   }
 
   void add_function(const catalog::Function& function) override {
     home.transact([&] {
-      shadows_.add_database(function.database);
+      ids_.add_database(function.database);
       home.add_function(function);
     });
   }
@@ -220,16 +220,16 @@ class RemoteCatalog final : public HomeBacked {
     transact([&] { change(draft_.value()); });
   }
 
-  std::vector<Errand> waiting() {
-    std::vector<Errand> errands = home.errands();
-    if (draft_) errands.push_back(draft_->errand());
+  std::vector<OutboxEntry> waiting() {
+    std::vector<OutboxEntry> errands = home.errands();
+    if (draft_) errands.push_back(draft_->entry());
     return errands;
   }
 
   std::set<std::string> dropped_databases() {
     std::set<std::string> names;
-    for (const Errand& errand : waiting()) {
-      names.insert(errand.dropped_databases.begin(), errand.dropped_databases.end());
+    for (const OutboxEntry& entry : waiting()) {
+      names.insert(entry.dropped_databases.begin(), entry.dropped_databases.end());
     }
     return names;
   }
@@ -251,16 +251,16 @@ class RemoteCatalog final : public HomeBacked {
   }
 
   /// The wanted tables, in the order of their names.
-  std::vector<Table> with_errands(const std::function<Records()>& fetch,
+  std::vector<Table> with_outbox(const std::function<Records()>& fetch,
                                   const std::function<bool(const Table&)>& is_wanted) {
     std::map<std::string, std::optional<Table>> by_name;
     const auto gather = [&](bool may_adopt) {
       by_name.clear();
-      for (const Errand& errand : waiting()) {
-        for (const Errand::Change& change : errand.changes) {
-          if (change.action == Errand::Change::Action::Keep) continue;
+      for (const OutboxEntry& entry : waiting()) {
+        for (const OutboxEntry::Change& change : entry.changes) {
+          if (change.action == OutboxEntry::Change::Action::Keep) continue;
           if (is_wanted(change.before)) by_name[change.before.name].reset();
-          if (is_wanted(change.after) && change.action != Errand::Change::Action::Drop) {
+          if (is_wanted(change.after) && change.action != OutboxEntry::Change::Action::Drop) {
             by_name[change.after.name] = change.after;
           }
         }
@@ -268,11 +268,11 @@ class RemoteCatalog final : public HomeBacked {
       Records strangers;
       for (Record& record : fetch()) {
         const auto [place, is_new] = by_name.try_emplace(record[wire::table::kName]);
-        if (is_new) place->second = shadows_.recognise(record);
+        if (is_new) place->second = ids_.recognise(record);
         if (is_new && !place->second) strangers.push_back(std::move(record));
       }
       if (!may_adopt) return strangers.empty();
-      for (Table& table : shadows_.adopt(strangers, client_)) by_name[table.name] = std::move(table);
+      for (Table& table : ids_.adopt(strangers, client_)) by_name[table.name] = std::move(table);
       return true;
     };
     // While the home is locked, no errand can be made or delivered.
@@ -285,15 +285,15 @@ class RemoteCatalog final : public HomeBacked {
   }
 
   PartitionMap partitions_by(std::int64_t table_id, const std::function<Records(const Table&)>& fetch) {
-    std::vector<Errand::Change> changes;
-    for (Errand& errand : waiting()) {
-      std::erase_if(errand.changes, [&](const Errand::Change& change) { return change.before.id != table_id; });
-      std::ranges::move(errand.changes, std::back_inserter(changes));
+    std::vector<OutboxEntry::Change> changes;
+    for (OutboxEntry& entry : waiting()) {
+      std::erase_if(entry.changes, [&](const OutboxEntry::Change& change) { return change.before.id != table_id; });
+      std::ranges::move(entry.changes, std::back_inserter(changes));
     }
     const auto first =
-        std::ranges::find_if(changes, [](const auto& each) { return each.action != Errand::Change::Action::Keep; });
+        std::ranges::find_if(changes, [](const auto& each) { return each.action != OutboxEntry::Change::Action::Keep; });
     const Table table = first == changes.end() ? seen(table_id) : first->before;
-    const bool is_there = first == changes.end() || first->action != Errand::Change::Action::Create;
+    const bool is_there = first == changes.end() || first->action != OutboxEntry::Change::Action::Create;
     PartitionMap all;
     try {
       for (const Record& record : is_there && !table.partition_keys.empty() ? fetch(table) : Records()) {
@@ -304,7 +304,7 @@ class RemoteCatalog final : public HomeBacked {
       if (refusal.thrown() != Thrown::NoSuchObject) throw;
       throw Error(ErrorCode::Conflict, refusal.what(), Hint{"it was dropped or renamed during the statement"});
     }
-    for (const Errand::Change& change : changes) {
+    for (const OutboxEntry::Change& change : changes) {
       for (const std::string& name : change.removed) all.erase(name);
       for (const Partition& partition : change.put) all[partition.name] = partition;
     }
@@ -312,14 +312,14 @@ class RemoteCatalog final : public HomeBacked {
   }
 
   /// A table's errands keep their order, so one that waits holds up those after it. Only a DROP goes past.
-  std::optional<Error> obstacle_to(const Errand& errand) {
+  std::optional<Error> obstacle_to(const OutboxEntry& entry) {
     std::set<std::int64_t> held_up;
-    for (const Errand& earlier : home.errands()) {
-      if (earlier.version >= errand.version) break;
-      for (const Errand::Change& change : earlier.changes) held_up.insert(change.before.id);
+    for (const OutboxEntry& earlier : home.errands()) {
+      if (earlier.version >= entry.version) break;
+      for (const OutboxEntry::Change& change : earlier.changes) held_up.insert(change.before.id);
     }
-    for (const Errand::Change& change : errand.changes) {
-      if (!held_up.contains(change.before.id) || change.action == Errand::Change::Action::Drop) continue;
+    for (const OutboxEntry::Change& change : entry.changes) {
+      if (!held_up.contains(change.before.id) || change.action == OutboxEntry::Change::Action::Drop) continue;
       if (const auto stuck = stuck_.find(change.before.id); stuck != stuck_.end()) return stuck->second;
       return Error(ErrorCode::Busy,
                    fmt::format("an earlier change to {} is still on its way", subject_of(change.before)));
@@ -327,22 +327,22 @@ class RemoteCatalog final : public HomeBacked {
     return std::nullopt;
   }
 
-  std::optional<Courier::Failure> deliver(Errand errand) {
-    const std::optional<Error> obstacle = obstacle_to(errand);
-    Courier courier(home, client_);
-    std::optional<Courier::Failure> failure = courier.deliver(errand, obstacle);
+  std::optional<MetastoreSync::Failure> deliver(OutboxEntry entry) {
+    const std::optional<Error> obstacle = obstacle_to(entry);
+    MetastoreSync sync(home, client_);
+    std::optional<MetastoreSync::Failure> failure = sync.deliver(entry, obstacle);
     // A connection that fails in the middle of a change leaves the next server untried.
-    if (failure && failure->cause.code() == ErrorCode::ServerUnreachable) failure = courier.deliver(errand, obstacle);
+    if (failure && failure->cause.code() == ErrorCode::ServerUnreachable) failure = sync.deliver(entry, obstacle);
     if (!failure || failure->is_revoked) return failure;
-    for (const Errand::Change& change : errand.changes) stuck_.emplace(change.before.id, failure->cause);
+    for (const OutboxEntry::Change& change : entry.changes) stuck_.emplace(change.before.id, failure->cause);
     // Later statements will build on it.
-    if (std::exchange(errand.is_revocable, false)) home.put_errand(errand);
+    if (std::exchange(entry.is_revocable, false)) home.put_errand(entry);
     return failure;
   }
 
-  void deliver_own(const Errand& errand) {
+  void deliver_own(const OutboxEntry& entry) {
     catch_up();
-    const std::optional<Courier::Failure> failure = deliver(errand);
+    const std::optional<MetastoreSync::Failure> failure = deliver(entry);
     if (!failure) return;
     const Error& cause = failure->cause;
     if (failure->is_revoked) throw Error(cause.code(), cause.what(), Hint{"nothing was written"});
@@ -355,7 +355,7 @@ class RemoteCatalog final : public HomeBacked {
 
   std::filesystem::path lock_file_;
   Client client_;
-  Shadows shadows_{home};
+  TableIds ids_{home};
   NoticeSink notice_;
   /// Only the statement's own thread opens a transaction, and while no query runs.
   std::optional<Draft> draft_;

@@ -6,10 +6,10 @@
 #include <map>
 #include <mutex>
 
-#include "common/duration.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/config/duration.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "metastore/connection.h"
 #include "storage/storage.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/big_endian.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/bytes.h"
 #include "net/thrift.h"
 

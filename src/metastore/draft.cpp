@@ -5,8 +5,8 @@
 namespace dipper::metastore {
 
 Draft::Change& Draft::change_of(const catalog::Table& found) {
-  const auto known = std::ranges::find(errand_.changes, found.id, [](const Change& each) { return each.before.id; });
-  return known != errand_.changes.end() ? *known : errand_.changes.emplace_back(Change::Action::Keep, found, found);
+  const auto known = std::ranges::find(entry_.changes, found.id, [](const Change& each) { return each.before.id; });
+  return known != entry_.changes.end() ? *known : entry_.changes.emplace_back(Change::Action::Keep, found, found);
 }
 
 void Draft::alter(const catalog::Table& found, const catalog::Table& after) {
@@ -21,8 +21,8 @@ void Draft::set_partition(const catalog::Table& found, const std::string& name,
   partitions_[found.id][name] = std::move(partition);
 }
 
-catalog::Errand Draft::errand() const {
-  catalog::Errand whole = errand_;
+catalog::OutboxEntry Draft::entry() const {
+  catalog::OutboxEntry whole = entry_;
   for (Change& change : whole.changes) {
     if (!partitions_.contains(change.before.id)) continue;
     for (const auto& [name, partition] : partitions_.at(change.before.id)) {

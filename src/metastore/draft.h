@@ -18,19 +18,19 @@ class Draft {
   void drop(const catalog::Table& found) { change_of(found).action = Change::Action::Drop; }
   /// Empty to remove it.
   void set_partition(const catalog::Table& found, const std::string& name, std::optional<catalog::Partition> partition);
-  void drop_database(const std::string& name) { errand_.dropped_databases.push_back(name); }
-  void add_commit(const std::string& id) { errand_.commits.push_back(id); }
-  void forbid_revoking() { errand_.is_revocable = false; }
+  void drop_database(const std::string& name) { entry_.dropped_databases.push_back(name); }
+  void add_commit(const std::string& id) { entry_.commits.push_back(id); }
+  void forbid_revoking() { entry_.is_revocable = false; }
 
-  [[nodiscard]] bool is_empty() const { return errand_.changes.empty() && errand_.dropped_databases.empty(); }
-  [[nodiscard]] catalog::Errand errand() const;
+  [[nodiscard]] bool is_empty() const { return entry_.changes.empty() && entry_.dropped_databases.empty(); }
+  [[nodiscard]] catalog::OutboxEntry entry() const;
 
  private:
-  using Change = catalog::Errand::Change;
+  using Change = catalog::OutboxEntry::Change;
 
   Change& change_of(const catalog::Table& found);
 
-  catalog::Errand errand_;
+  catalog::OutboxEntry entry_;
   /// By their tables' ids and their names.
   std::map<std::int64_t, std::map<std::string, std::optional<catalog::Partition>>> partitions_;
 };

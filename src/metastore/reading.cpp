@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "lake/layout.h"

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::metastore {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 

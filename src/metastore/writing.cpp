@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "lake/layout.h"
 #include "lake/partition_name.h"

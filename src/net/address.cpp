@@ -6,7 +6,7 @@
 #include <array>
 
 #include "common/handle.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::net {
 

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <sasl/sasl.h>
 
-#include "common/environment.h"
+#include "common/config/environment.h"
 
 namespace dipper::net {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "common/handle.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/bundle.h"
 #include "net/kerberos.h"
 

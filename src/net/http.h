@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "net/errors.h"
 
 namespace dipper::net {

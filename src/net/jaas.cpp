@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::net {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 /// Java's syntax for logins. These throw InvalidArgument, and quote nothing of the text, which holds passwords.
 namespace dipper::net {

@@ -11,11 +11,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "common/environment.h"
-#include "common/hadoop_settings.h"
+#include "common/config/environment.h"
+#include "common/config/hadoop_settings.h"
 #include "common/handle.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "net/errors.h"
 
 namespace dipper::net {

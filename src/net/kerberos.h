@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "common/error.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::net {
 

@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/handle.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/kerberos.h"
 
 namespace dipper::net {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 struct gss_cred_id_struct;
 struct gss_ctx_id_struct;

@@ -12,7 +12,7 @@
 
 #include "common/big_endian.h"
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/openssl.h"
 
 namespace dipper::net {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/descriptor.h"
+#include "common/os/descriptor.h"
 #include "net/address.h"
 #include "net/peer.h"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/descriptor.h"
+#include "common/os/descriptor.h"
 #include "net/errors.h"
 #include "net/tls.h"
 

@@ -5,7 +5,7 @@
 #include <openssl/sha.h>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/openssl.h"
 
 namespace dipper::net {

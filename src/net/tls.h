@@ -11,7 +11,7 @@
 
 namespace dipper::net {
 
-enum class PeerCheck : std::uint8_t { None, Authority, AuthorityAndHost };
+enum class PeerCheck : std::uint8_t { None, AccessControl, AuthorityAndHost };
 
 /// In PEM. Any may be empty, and without authorities those of OpenSSL's default paths are trusted.
 struct TlsMaterial {

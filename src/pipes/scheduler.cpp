@@ -33,16 +33,16 @@ struct Slot {
     if (failures > 0) last = Clock::now();
   }
 
-  [[nodiscard]] Clock::time_point due(const Chore& chore) const {
-    return std::max(last, chore.last_run) + delay_after(chore.period, chore.is_mended ? 0 : failures);
+  [[nodiscard]] Clock::time_point due(const ScheduledTask& scheduled) const {
+    return std::max(last, scheduled.last_run) + delay_after(scheduled.period, scheduled.is_mended ? 0 : failures);
   }
 };
 
-std::vector<Chore> scheduled_chores(catalog::Catalog& catalog) {
-  std::vector<Chore> chores;
+std::vector<ScheduledTask> scheduled_tasks(catalog::Catalog& catalog) {
+  std::vector<ScheduledTask> tasks;
   for (const catalog::Pipe& pipe : catalog.pipes()) {
     if (pipe.paused || pipe.every_seconds == 0) continue;
-    chores.push_back({pipe.id, fmt::format("{}.{}", pipe.database, pipe.name),
+    tasks.push_back({pipe.id, fmt::format("{}.{}", pipe.database, pipe.name),
                       "RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}),
                       std::chrono::seconds(pipe.every_seconds),
                       Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty(),
@@ -50,15 +50,15 @@ std::vector<Chore> scheduled_chores(catalog::Catalog& catalog) {
   }
   for (const catalog::Index& index : catalog.indexes(std::nullopt)) {
     if (index.every_seconds == 0) continue;
-    chores.push_back({index.id, fmt::format("index {} on {}.{}", index.name, index.database, index.table),
+    tasks.push_back({index.id, fmt::format("index {} on {}.{}", index.name, index.database, index.table),
                       fmt::format("ALTER INDEX {} ON {} REBUILD", hiveql::quote_name(index.name),
                                   hiveql::print(hiveql::TableName{index.database, index.table})),
                       std::chrono::seconds(index.every_seconds)});
   }
   if (!catalog.trash(Clock::now().time_since_epoch() / 1ms).empty()) {
-    chores.push_back({"trash", "the trash", "PURGE EXPIRED", 2s});
+    tasks.push_back({"trash", "the trash", "PURGE EXPIRED", 2s});
   }
-  return chores;
+  return tasks;
 }
 
 }  // namespace
@@ -73,13 +73,13 @@ void run_schedules(catalog::Catalog& catalog, const Runner& run, const std::stop
   for (; !stop.stop_requested(); std::this_thread::sleep_for(kTick)) {
     for (auto& [id, slot] : slots) slot.collect();
     auto running = std::ranges::count_if(slots, [](const auto& entry) { return entry.second.outcome.valid(); });
-    std::vector<Chore> chores = scheduled_chores(catalog);
-    std::ranges::sort(chores, {}, [&](const Chore& chore) { return slots[chore.id].due(chore); });
-    for (Chore& chore : chores) {
-      Slot& slot = slots[chore.id];
-      if (running == kMaxRuns || slot.outcome.valid() || slot.due(chore) > Clock::now()) continue;
+    std::vector<ScheduledTask> tasks = scheduled_tasks(catalog);
+    std::ranges::sort(tasks, {}, [&](const ScheduledTask& scheduled) { return slots[scheduled.id].due(scheduled); });
+    for (ScheduledTask& scheduled : tasks) {
+      Slot& slot = slots[scheduled.id];
+      if (running == kMaxRuns || slot.outcome.valid() || slot.due(scheduled) > Clock::now()) continue;
       ++running;
-      std::packaged_task<bool(std::stop_token)> task(std::bind_front(std::cref(run), std::move(chore)));
+      std::packaged_task<bool(std::stop_token)> task(std::bind_front(std::cref(run), std::move(scheduled)));
       slot.last = Clock::now();
       slot.outcome = task.get_future();
       slot.thread = std::jthread(std::move(task));

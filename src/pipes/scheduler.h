@@ -10,7 +10,7 @@
 namespace dipper::pipes {
 
 /// A pipe to run, an index to bring up to date, or the trash to empty.
-struct Chore {
+struct ScheduledTask {
   std::string id;
   /// For the log.
   std::string name;
@@ -25,7 +25,7 @@ struct Chore {
 };
 
 /// Does a chore once, and returns whether that went well. It must return soon after a stop is requested, and not throw.
-using Runner = std::function<bool(const Chore& chore, const std::stop_token& stop)>;
+using Runner = std::function<bool(const ScheduledTask& scheduled, const std::stop_token& stop)>;
 
 /// The time from one run's start to the next, or from its end after failures. Each failure in a row doubles it, up to
 /// five minutes or the chore's own period.

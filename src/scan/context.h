@@ -12,7 +12,7 @@
 
 #include "common/cancellation.h"
 #include "common/error.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "kafka/cluster.h"
 #include "scan/snapshot.h"
 #include "scan/table.h"

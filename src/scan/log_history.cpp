@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/parallel.h"
+#include "common/os/parallel.h"
 
 namespace dipper::scan {
 namespace {

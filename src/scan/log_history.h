@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "common/record_mark.h"
+#include "common/types/record_mark.h"
 #include "kafka/reader.h"
 #include "scan/snapshot.h"
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/utf8.h"
-#include "formats/batch.h"
+#include "common/strings/utf8.h"
+#include "formats/vectors/batch.h"
 #include "formats/bytes.h"
 
 namespace dipper::scan {

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "common/parallel.h"
+#include "common/os/parallel.h"
 #include "kafka/reader.h"
 
 namespace dipper::scan {

@@ -40,16 +40,16 @@ Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellatio
   if (!latest_) needs_.detail = rows.detail();
   if (needs_.detail != kafka::Needs::Detail::Whole || (plan.is_guarded && !is_short(plan.filter))) return;
 
-  if (std::optional<Sieve> sieve = Sieve::for_batches(plan.filter, table)) {
-    needs_.may_match = [own = std::move(*sieve)](std::string_view bytes) { return own.passes(bytes); };
+  if (std::optional<Prefilter> prefilter = Prefilter::for_batches(plan.filter, table)) {
+    needs_.may_match = [own = std::move(*prefilter)](std::string_view bytes) { return own.passes(bytes); };
   }
-  sieve_ = Sieve::for_values(plan.filter, table);
+  prefilter_ = Prefilter::for_values(plan.filter, table);
   if (!is_short(plan.filter)) return;
   const std::vector<Subject>& tested = filter_.emplace(plan.filter, table, cancellation).subjects();
   // A sieve sees the whole record. If a bad one that it lets through could fail the query, that would give away its
   // text.
-  settles_sieve_ = plan.is_guarded && table.bad_records() == BadRecords::Fail && (sieve_ || needs_.may_match);
-  if (settles_sieve_) return;
+  settles_prefilter_ = plan.is_guarded && table.bad_records() == BadRecords::Fail && (prefilter_ || needs_.may_match);
+  if (settles_prefilter_) return;
   if (tested.empty() || spared_values(plan, rows.selected(), tested) < 2) filter_.reset();
 }
 
@@ -75,13 +75,13 @@ std::span<kafka::Record> Selection::apply(std::int32_t partition, std::span<kafk
     });
     if (key_filter_) records = key_filter_->apply(partition, records);
   }
-  if (sieve_) {
+  if (prefilter_) {
     const auto may_match = [&](std::size_t index) {
-      return records[index].value && sieve_->passes(*records[index].value);
+      return records[index].value && prefilter_->passes(*records[index].value);
     };
-    records = sieve_payoff_.apply(records, [&] { return keep_records(records, may_match); });
+    records = prefilter_payoff_.apply(records, [&] { return keep_records(records, may_match); });
   }
-  if (filter_ && settles_sieve_) return filter_->apply_dropping_bad(partition, records);
+  if (filter_ && settles_prefilter_) return filter_->apply_dropping_bad(partition, records);
   return filter_ ? filter_payoff_.apply(records, [&] { return filter_->apply(partition, records); }) : records;
 }
 

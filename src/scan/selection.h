@@ -9,7 +9,7 @@
 
 #include "scan/plan.h"
 #include "scan/record_filter.h"
-#include "scan/sieve.h"
+#include "scan/prefilter.h"
 
 namespace dipper::scan {
 
@@ -40,11 +40,11 @@ class Selection {
   bool is_latest(std::int32_t partition, std::int64_t offset);
 
   kafka::Needs needs_;
-  std::optional<Sieve> sieve_;
-  Payoff sieve_payoff_;
+  std::optional<Prefilter> prefilter_;
+  Payoff prefilter_payoff_;
   std::optional<RecordFilter> filter_;
   Payoff filter_payoff_;
-  bool settles_sieve_ = false;
+  bool settles_prefilter_ = false;
 
   std::shared_ptr<const OffsetList> latest_;
   std::optional<RecordFilter> key_filter_;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "kafka/cluster.h"
 #include "kafka/record.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/column.h"
+#include "formats/vectors/column.h"
 #include "scan/table.h"
 
 namespace dipper::scan {

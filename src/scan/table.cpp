@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/memory_file.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/os/memory_file.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "kafka/carried_login.h"
 
 namespace dipper::scan {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "common/properties.h"
-#include "common/type.h"
+#include "common/config/properties.h"
+#include "common/types/type.h"
 #include "formats/format.h"
 #include "formats/json/path_reader.h"
 #include "kafka/client_config.h"

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/batch.h"
+#include "formats/vectors/batch.h"
 #include "scan/row_builder.h"
 
 namespace dipper::scan {

@@ -9,10 +9,10 @@
 #include <array>
 #include <chrono>
 
-#include "common/descriptor.h"
-#include "common/hadoop_settings.h"
+#include "common/os/descriptor.h"
+#include "common/config/hadoop_settings.h"
 #include "common/random_id.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "security/audit_topic.h"
 
 namespace dipper::security {
@@ -89,7 +89,7 @@ void Audit::write(const AuditContext& context, std::span<const AuditEntry> entri
         {"job", context.job},
         {"sess", context.session},
         {"cliIP", context.address},
-        {"cliType", context.door},
+        {"cliType", context.frontend},
         {"enforcer", enforcer_},
         {"repoType", 3},
         {"repo", service_},

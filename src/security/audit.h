@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "security/rights.h"
 
 namespace dipper::security {
@@ -21,7 +21,7 @@ struct AuditContext {
   std::string user;
   std::string real_user;
   std::string address;
-  std::string door;
+  std::string frontend;
   std::string session;
   std::string job;
   std::string statement;

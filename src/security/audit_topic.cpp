@@ -5,7 +5,7 @@
 #include <optional>
 #include <thread>
 
-#include "common/hadoop_settings.h"
+#include "common/config/hadoop_settings.h"
 #include "kafka/producer.h"
 
 namespace dipper::security {

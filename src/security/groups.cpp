@@ -5,9 +5,9 @@
 #include <pwd.h>
 
 #include "common/error.h"
-#include "common/hadoop_settings.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 
 namespace dipper::security {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 struct ldap;
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "security/ldap.h"
 #include "security/passwords.h"
 

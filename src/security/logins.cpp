@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "common/duration.h"
+#include "common/config/duration.h"
 #include "common/error.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "net/kerberos.h"
 
 namespace dipper::security {

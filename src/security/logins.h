@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "net/kerberos_service.h"
 #include "security/name_rules.h"
 #include "security/password_logins.h"

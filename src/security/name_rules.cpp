@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 
 namespace dipper::security {
 namespace {

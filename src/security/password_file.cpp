@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "common/error.h"
-#include "common/hadoop_settings.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "net/secrets.h"
 #include "security/passwords.h"
 

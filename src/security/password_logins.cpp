@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "common/duration.h"
+#include "common/config/duration.h"
 #include "common/random_id.h"
 #include "net/secrets.h"
 
@@ -17,7 +17,7 @@ PasswordLogins::PasswordLogins(std::unique_ptr<Passwords> passwords, std::chrono
       notice_(std::move(notice)),
       key_(net::random_bytes(32)),
       watcher_([this](const std::stop_token& stop) {
-        while (sleep_unless_stopped(std::chrono::milliseconds(250), stop)) patrol(stop);
+        while (sleep_unless_stopped(std::chrono::milliseconds(250), stop)) recheck_held(stop);
       }) {}
 
 std::shared_ptr<Login> PasswordLogins::open(const std::string& name, const std::string& password,
@@ -65,7 +65,7 @@ void PasswordLogins::check(const std::string& id) {
   known.login->end();
 }
 
-void PasswordLogins::patrol(const std::stop_token& stop) {
+void PasswordLogins::recheck_held(const std::stop_token& stop) {
   std::vector<std::string> held;
   {
     const std::scoped_lock lock(mutex_);

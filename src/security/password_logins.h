@@ -42,7 +42,7 @@ class PasswordLogins {
   /// Ends the login if it is due for a check and fails that.
   void check(const std::string& id);
   /// Checks the logins that a connection or a request is holding, and forgets those that no cookie can name.
-  void patrol(const std::stop_token& stop);
+  void recheck_held(const std::stop_token& stop);
 
   std::unique_ptr<Passwords> passwords_;
   std::chrono::milliseconds interval_;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::security {
 

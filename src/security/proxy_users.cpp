@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "common/error.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "net/listener.h"
 
 namespace dipper::security {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "security/groups.h"
 
 namespace dipper::security {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::security {
 namespace {

@@ -8,13 +8,13 @@
 #include <climits>
 #include <thread>
 
-#include "common/duration.h"
-#include "common/hadoop_settings.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/duration.h"
+#include "common/config/hadoop_settings.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "net/key_store.h"
 #include "net/listener.h"
-#include "security/authority.h"
+#include "security/access_control.h"
 
 namespace dipper::server {
 namespace {
@@ -82,7 +82,7 @@ std::string address_of(const Properties& settings, const security::Logins& login
 void check_open_metastore(const Properties& settings, const std::string& address) {
   const Hint hint{
       "set hive.metastore.sasl.enabled, hive.metastore.kerberos.principal and hive.metastore.kerberos.keytab.file"};
-  if (security::Authority::wants_grants(settings)) {
+  if (security::AccessControl::wants_grants(settings)) {
     throw Error(ErrorCode::InvalidArgument, "rights are checked, so the metastore's port needs Kerberos", hint);
   }
   if (net::is_loopback(address) || boolean_property(settings, "dipper.server.allow.unauthenticated", false)) return;

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "net/tls.h"
 #include "security/logins.h"
 #include "session/jobs.h"

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/thrift.h"
 #include "server/hive/sasl.h"
 #include "server/log.h"

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "server/config.h"
 
 namespace dipper::server {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "net/peer.h"
 
 namespace dipper::server {

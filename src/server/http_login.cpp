@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "common/random_id.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/text/base64.h"
 #include "net/secrets.h"
 

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "formats/text/printing.h"
 
 namespace dipper::server {

@@ -23,15 +23,15 @@ void Metrics::count_job(const session::Job::Status& status) {
   totals_.bad_records += status.stats.bad_records;
 }
 
-void Metrics::count_connection(std::string_view door, int change) {
+void Metrics::count_connection(std::string_view frontend, int change) {
   const std::scoped_lock lock(mutex_);
-  connections_[door] += change;
-  refusals_.emplace(door, 0);
+  connections_[frontend] += change;
+  refusals_.emplace(frontend, 0);
 }
 
-void Metrics::count_refusal(std::string_view door) {
+void Metrics::count_refusal(std::string_view frontend) {
   const std::scoped_lock lock(mutex_);
-  ++refusals_[door];
+  ++refusals_[frontend];
 }
 
 std::string Metrics::page(const session::Jobs& jobs) const {

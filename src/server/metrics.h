@@ -16,8 +16,8 @@ namespace dipper::server {
 class Metrics {
  public:
   void count_job(const session::Job::Status& status);
-  void count_connection(std::string_view door, int change);
-  void count_refusal(std::string_view door);
+  void count_connection(std::string_view frontend, int change);
+  void count_refusal(std::string_view frontend);
 
   /// In Prometheus's text format.
   [[nodiscard]] std::string page(const session::Jobs& jobs) const;

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "server/doors.h"
+#include "server/frontends.h"
 #include "server/log.h"
 #include "session/chores.h"
 
@@ -71,7 +71,7 @@ void keep_schedules(const std::stop_token& stop, session::Service& service, cons
   const auto report = [](const std::string& text) { log(Level::Info, "schedule", {{"text", text}}); };
   while (!stop.stop_requested()) {
     try {
-      session::run_chores(service, settings, report, stop);
+      session::run_scheduled_tasks(service, settings, report, stop);
     } catch (const std::exception& failure) {
       log_notice(std::string("the schedules cannot be read: ") + failure.what());
       std::this_thread::sleep_for(1s);
@@ -102,12 +102,12 @@ void serve(session::Service::Options options, const Properties& given) {
   session::Session(service, session::User::of_process(), config.session_settings, log_notice).use(config.database);
   session::Jobs& jobs = service.jobs();
 
-  const Gate gate{config, service, metrics};
-  Doors doors(gate);
+  const ServerContext server{config, service, metrics};
+  Frontends frontends(server);
   std::jthread scheduler(keep_schedules, std::ref(service), config.session_settings);
   const auto is_signalled = [&] {
-    jobs.patrol();
-    doors.patrol();
+    jobs.enforce_timeouts();
+    frontends.enforce_timeouts();
     return signals.await();
   };
   log(Level::Info, "ready", {{"version", DIPPER_VERSION}, {"home", service.home().native()}});
@@ -115,7 +115,7 @@ void serve(session::Service::Options options, const Properties& given) {
   }
 
   log(Level::Info, "draining", {{"jobs", jobs.under_way().size()}});
-  doors.begin_draining();
+  frontends.begin_draining();
   jobs.close();
   scheduler.request_stop();
   // A client hears of its job's end only when it next asks.

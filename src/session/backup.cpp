@@ -8,7 +8,7 @@
 
 #include "common/finally.h"
 #include "common/random_id.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "lake/snapshot.h"
 #include "session/shelf.h"
 #include "storage/path.h"

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::session {
 

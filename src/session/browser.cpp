@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/registry.h"
 #include "session/statements/statements.h"
 #include "session/tables/file_tables.h"

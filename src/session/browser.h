@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/type.h"
+#include "common/types/type.h"
 #include "kafka/record.h"
 #include "session/result.h"
 #include "session/user.h"

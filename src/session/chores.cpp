@@ -35,16 +35,16 @@ class Report final : public Output {
 
 }  // namespace
 
-void run_chores(Service& service, const Settings& settings, const NoticeSink& log, const std::stop_token& stop) {
-  const auto run = [&](const pipes::Chore& chore, const std::stop_token& stop_run) {
-    if (chore.needs_grants && !service.checks_grants()) return true;
-    const auto say = [&](const std::string& text) { log(fmt::format("{}: {}", chore.name, text)); };
+void run_scheduled_tasks(Service& service, const Settings& settings, const NoticeSink& log, const std::stop_token& stop) {
+  const auto run = [&](const pipes::ScheduledTask& scheduled, const std::stop_token& stop_run) {
+    if (scheduled.needs_grants && !service.checks_grants()) return true;
+    const auto say = [&](const std::string& text) { log(fmt::format("{}: {}", scheduled.name, text)); };
     try {
       Session session(service, User::of_process(), settings, say, Job::Origin::Schedule);
       const std::stop_callback cancel(stop_run, [&] { session.cancel(); });
       if (!settings.is_given("dipper.index.verify")) session.set("dipper.index.verify", "false");
       session.set("hive.variable.substitute", "false");
-      std::istringstream script(chore.statement);
+      std::istringstream script(scheduled.statement);
       Report report(say);
       session.run(script, "", report);
       return true;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/registry.h"
 #include "hiveql/printer.h"
 #include "hiveql/token_stream.h"

@@ -6,9 +6,9 @@
 #include <array>
 #include <set>
 
-#include "common/hadoop_settings.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "kafka/login_settings.h"
 #include "session/state.h"
 

@@ -1,6 +1,6 @@
 #include "session/depot.h"
 
-#include "common/environment.h"
+#include "common/config/environment.h"
 #include "metastore/catalog.h"
 #include "session/state.h"
 #include "session/tables/trash.h"

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "session/state.h"
 
 namespace dipper::session {
@@ -76,7 +76,7 @@ Job::Job(std::unique_ptr<State> state, std::string_view statement, Work work, Or
       log_{fmt::format("job {} of {}", id_, user_.name)} {
   state_->job_id = id_;
   state_->statement = statement_;
-  state_->take_turn = [this](std::uint64_t rows) { take_turn(rows); };
+  state_->acquire_slot = [this](std::uint64_t rows) { acquire_slot(rows); };
   state_->notice = [this, access = &state_->access, forward = std::move(notice)](const std::string& text) {
     if (access->restrictions() > 0) return;
     add_to_log("notice: " + text);
@@ -155,13 +155,13 @@ void Job::work(const std::function<void()>& step) {
   if (status_.error) throw Error(*status_.error);
 }
 
-void Job::take_turn(std::uint64_t rows) {
-  if (!has_turn_ && origin_ == Origin::User && jobs_.is_long(rows)) {
-    jobs_.take_turn(state_->cancellation, [this](std::size_t ahead) {
+void Job::acquire_slot(std::uint64_t rows) {
+  if (!has_slot_ && origin_ == Origin::User && jobs_.is_long(rows)) {
+    jobs_.acquire_slot(state_->cancellation, [this](std::size_t ahead) {
       add_to_log(fmt::format("QUEUED behind {} others that wait", ahead));
       enter(Phase::Queued);
     });
-    has_turn_ = true;
+    has_slot_ = true;
   }
   enter(Phase::Running);
 }
@@ -190,7 +190,7 @@ void Job::end(std::optional<Error> error) {
   } catch (const std::exception& failure) {
     if (!error) error = as_error(failure);
   }
-  if (std::exchange(has_turn_, false)) jobs_.end_turn();
+  if (std::exchange(has_slot_, false)) jobs_.release_slot();
   if (error) error = state_->credentials.explained(*error);
 
   std::unique_lock lock(mutex_);
@@ -230,7 +230,7 @@ void Job::close() {
   cancel();
 }
 
-void Job::patrol(Clock::duration idle) {
+void Job::enforce_timeouts(Clock::duration idle) {
   const auto seconds = [](Clock::duration time) { return std::chrono::duration<double>(time).count(); };
   std::unique_lock lock(mutex_);
   std::optional<Error> reason = stop_reason_;

@@ -106,7 +106,7 @@ class Job : public std::enable_shared_from_this<Job> {
   /// Lets go of the rows that are left, or cancels a statement that has none yet.
   void close();
   /// Ends a job that was cancelled while at work, has worked past its timeout, or has not been fetched from for `idle`.
-  void patrol(Clock::duration idle);
+  void enforce_timeouts(Clock::duration idle);
 
   [[nodiscard]] Status status() const;
   /// Waits up to `patience` for that phase or a later one.
@@ -115,7 +115,7 @@ class Job : public std::enable_shared_from_this<Job> {
 
  private:
   void work(const std::function<void()>& step);
-  void take_turn(std::uint64_t rows);
+  void acquire_slot(std::uint64_t rows);
   void enter(Phase phase);
   void add_to_log(std::string line);
   /// The caller holds `working_`.
@@ -138,7 +138,7 @@ class Job : public std::enable_shared_from_this<Job> {
   Result result_;
   formats::RowsView batch_;
   std::size_t batch_used_ = 0;
-  bool has_turn_ = false;
+  bool has_slot_ = false;
 
   /// Guards the rest. Only a thread that holds both replaces the state.
   mutable std::mutex mutex_;

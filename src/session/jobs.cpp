@@ -45,8 +45,8 @@ std::vector<std::shared_ptr<Job>> Jobs::under_way() const {
   return under_way_;
 }
 
-void Jobs::patrol() {
-  for (const std::shared_ptr<Job>& job : under_way()) job->patrol(options_.idle);
+void Jobs::enforce_timeouts() {
+  for (const std::shared_ptr<Job>& job : under_way()) job->enforce_timeouts(options_.idle);
   const auto is_old = [&](const Job& job) {
     return std::chrono::system_clock::now() - job.started() - job.status().progress.elapsed > options_.listed;
   };
@@ -54,30 +54,30 @@ void Jobs::patrol() {
   while (!ended_.empty() && is_old(*ended_.front())) ended_.pop_front();
 }
 
-void Jobs::take_turn(const Cancellation& cancellation, const std::function<void(std::size_t)>& on_wait) {
+void Jobs::acquire_slot(const Cancellation& cancellation, const std::function<void(std::size_t)>& on_wait) {
   std::unique_lock lock(mutex_);
-  if (turns_ == options_.running || !waiting_.empty()) {
+  if (slots_in_use_ == options_.running || !waiting_.empty()) {
     if (waiting_.size() >= options_.queued) {
       throw Error(ErrorCode::Busy,
-                  fmt::format("the server is busy: {} long statements run, and {} wait", turns_, waiting_.size()),
+                  fmt::format("the server is busy: {} long statements run, and {} wait", slots_in_use_, waiting_.size()),
                   Hint{"try again later; SHOW JOBS lists yours, and dipper.server.max.queued is the limit"});
     }
     on_wait(waiting_.size());
     const auto place = waiting_.insert(waiting_.end(), &cancellation);
-    while (!cancellation.requested() && (turns_ == options_.running || place != waiting_.begin())) {
-      turn_ended_.wait_for(lock, std::chrono::milliseconds(50));
+    while (!cancellation.requested() && (slots_in_use_ == options_.running || place != waiting_.begin())) {
+      slot_released_.wait_for(lock, std::chrono::milliseconds(50));
     }
     waiting_.erase(place);
-    turn_ended_.notify_all();
+    slot_released_.notify_all();
     cancellation.check();
   }
-  ++turns_;
+  ++slots_in_use_;
 }
 
-void Jobs::end_turn() {
+void Jobs::release_slot() {
   const std::scoped_lock lock(mutex_);
-  --turns_;
-  turn_ended_.notify_all();
+  --slots_in_use_;
+  slot_released_.notify_all();
 }
 
 }  // namespace dipper::session

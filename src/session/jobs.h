@@ -41,7 +41,7 @@ class Jobs {
   /// With those that are not listed.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> under_way() const;
   /// Enforces the times in the options, and jobs' timeouts. Call it several times a second.
-  void patrol();
+  void enforce_timeouts();
   /// Refuses users' jobs from now on.
   void close() { is_closed_ = true; }
 
@@ -52,8 +52,8 @@ class Jobs {
   void retire(const std::shared_ptr<Job>& job);
   [[nodiscard]] bool is_long(std::uint64_t rows) const { return options_.running > 0 && rows > options_.short_rows; }
   /// Waits in order of arrival, after telling `on_wait` how many are ahead. Throws Busy or Cancelled.
-  void take_turn(const Cancellation& cancellation, const std::function<void(std::size_t ahead)>& on_wait);
-  void end_turn();
+  void acquire_slot(const Cancellation& cancellation, const std::function<void(std::size_t ahead)>& on_wait);
+  void release_slot();
 
  private:
   Options options_;
@@ -63,8 +63,8 @@ class Jobs {
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<Job>> under_way_;
   std::deque<std::shared_ptr<Job>> ended_;
-  std::condition_variable turn_ended_;
-  std::size_t turns_ = 0;
+  std::condition_variable slot_released_;
+  std::size_t slots_in_use_ = 0;
   std::list<const Cancellation*> waiting_;
 };
 

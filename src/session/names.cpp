@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "session/statements/grants.h"
 #include "session/statements/statements.h"
@@ -129,8 +129,8 @@ engine::TableMeaning State::table(const hiveql::TableName& name, const std::stri
     // Compiling it may ask a registry with the server's login.
     if (definer == nullptr && !access.allows(Right::See, table)) access.require(Right::Select, table);
     const std::shared_ptr<const scan::Table> topic = compile(table);
-    const std::shared_ptr<const engine::Guard> guard = access.guard(table, topic->columns(), definer);
-    return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic), guard};
+    const std::shared_ptr<const engine::TablePolicy> policy = access.policy(table, topic->columns(), definer);
+    return engine::TopicTable{topic, nullptr, indexes_for_queries(*this, table, *topic), policy};
   }
   if (!table.unreadable.empty()) {
     if (definer == nullptr) access.require(Right::See, table);
@@ -141,10 +141,10 @@ engine::TableMeaning State::table(const hiveql::TableName& name, const std::stri
     snapshot_at(table.location);
     return this->table(name, in_database, definer);
   }
-  const bool is_at_server = service.authority() != nullptr;
-  const auto guard = is_at_server ? access.guard(table, all_fields(*this, table), definer) : nullptr;
-  if (table.kind == Table::Kind::Files) return engine::FileTable{rows_of(table), table.temporary, guard};
-  engine::View view{.query = hiveql::parse_query(table.query), .database = table.query_database, .guard = guard};
+  const bool is_at_server = service.access_control() != nullptr;
+  const auto policy = is_at_server ? access.policy(table, all_fields(*this, table), definer) : nullptr;
+  if (table.kind == Table::Kind::Files) return engine::FileTable{rows_of(table), table.temporary, policy};
+  engine::View view{.query = hiveql::parse_query(table.query), .database = table.query_database, .policy = policy};
   if (is_at_server) {
     view.definer = std::make_shared<engine::Definer>(table.definer, table.checked_tables);
     if (definer != nullptr && definer->viewer) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/registry.h"
 #include "session/known_settings.h"
 

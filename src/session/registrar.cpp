@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "lake/partition_name.h"
 #include "metastore/definitions.h"
 #include "session/name_pattern.h"

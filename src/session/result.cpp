@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "common/utf8.h"
-#include "formats/batch.h"
+#include "common/strings/utf8.h"
+#include "formats/vectors/batch.h"
 #include "formats/text/printing.h"
 
 namespace dipper::session {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "engine/database.h"
-#include "engine/task_ledger.h"
+#include "engine/tasks/task_ledger.h"
 #include "formats/text/row_printer.h"
 #include "formats/text/time_zone.h"
 

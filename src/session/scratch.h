@@ -7,7 +7,7 @@
 #include <string>
 
 #include "catalog/catalog.h"
-#include "common/file_lock.h"
+#include "common/os/file_lock.h"
 #include "lake/lake.h"
 
 namespace dipper::session {

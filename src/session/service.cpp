@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
-#include "common/environment.h"
+#include "common/config/environment.h"
 #include "common/error.h"
 #include "common/random_id.h"
 #include "net/bundle.h"
@@ -50,7 +50,7 @@ Service::Service(const Options& options, const NoticeSink& notice)
       database_(engine::Database::open({options.threads, options.memory_bytes, home_ / ("spill-" + random_id())})),
       jobs_(options.jobs) {
   if (!options.server_settings.empty()) {
-    authority_ = std::make_unique<security::Authority>(options.server_settings, home_, notice);
+    access_control_ = std::make_unique<security::AccessControl>(options.server_settings, home_, notice);
   }
   Scratch::sweep(home_ / Scratch::kDefaultFolder);
 }

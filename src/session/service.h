@@ -8,7 +8,7 @@
 
 #include "engine/database.h"
 #include "kafka/cluster.h"
-#include "security/authority.h"
+#include "security/access_control.h"
 #include "session/jobs.h"
 #include "session/settings.h"
 #include "session/shelf.h"
@@ -52,8 +52,8 @@ class Service {
   [[nodiscard]] std::filesystem::path python() const;
   Samples& samples() { return samples_; }
   /// Null unless it is a server's.
-  security::Authority* authority() { return authority_.get(); }
-  [[nodiscard]] bool checks_grants() const { return authority_ && authority_->checks_grants(); }
+  security::AccessControl* access_control() { return access_control_.get(); }
+  [[nodiscard]] bool checks_grants() const { return access_control_ && access_control_->checks_grants(); }
   Jobs& jobs() { return jobs_; }
 
  private:
@@ -68,7 +68,7 @@ class Service {
   kafka::ClusterPool clusters_;
   std::unique_ptr<engine::Database> database_;
   Samples samples_;
-  std::unique_ptr<security::Authority> authority_;
+  std::unique_ptr<security::AccessControl> access_control_;
   Jobs jobs_;
 };
 

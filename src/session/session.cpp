@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "common/finally.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/script.h"
 #include "session/registrar.h"

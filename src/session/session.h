@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/properties.h"
-#include "common/spool.h"
+#include "common/config/properties.h"
+#include "common/os/spool.h"
 #include "hiveql/reading.h"
 #include "hiveql/statement.h"
 #include "session/browser.h"

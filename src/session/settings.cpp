@@ -7,9 +7,9 @@
 #include <cmath>
 #include <vector>
 
-#include "common/duration.h"
+#include "common/config/duration.h"
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/login_settings.h"
 #include "metastore/client.h"
 #include "session/known_settings.h"

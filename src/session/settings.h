@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "engine/dialect.h"
 
 namespace dipper::session {

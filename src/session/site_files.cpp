@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <set>
 
-#include "common/environment.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/environment.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "session/user.h"
 
 namespace dipper::session {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::session {
 

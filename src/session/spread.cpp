@@ -23,7 +23,7 @@ class Elsewhere final : public engine::Cluster {
 
 }  // namespace
 
-engine::Spread spread_over(std::shared_ptr<engine::Cluster> cluster, State& state) {
+engine::Distribution distribution_over(std::shared_ptr<engine::Cluster> cluster, State& state) {
   const Settings& settings = state.settings;
   const Properties spark = settings.for_spark();
   const auto size = [&](const char* key) { return static_cast<std::size_t>(settings.number(key)); };
@@ -55,7 +55,7 @@ Result divide_statement(State& state, const hiveql::Statement& statement, std::s
   if (query == nullptr) throw engine::cannot_divide();
   state.begin_statement();
   engine::Job job = state.local_job(engine::translate(*query, state, state.dialect));
-  job.spread = spread_over(std::make_shared<Elsewhere>(slots), state);
+  job.distribution = distribution_over(std::make_shared<Elsewhere>(slots), state);
   engine::Stage stage = state.connection->divide(std::move(job));
 
   std::vector<std::vector<Value>> rows;

@@ -1,6 +1,6 @@
 #include "session/starting_settings.h"
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/client_config.h"
 #include "session/settings.h"
 #include "session/site_files.h"

@@ -79,13 +79,13 @@ engine::Job State::job(engine::Translation query) {
   engine::Job made = local_job(std::move(query));
   if (!settings.uses_spark()) return made;
   if (!spark_) spark_ = spark_for(*this);
-  made.spread = spread_over(spark_, *this);
+  made.distribution = distribution_over(spark_, *this);
   return made;
 }
 
 engine::Job State::local_job(engine::Translation query) {
   access.begin_reading();
-  return {std::move(query), scans, settings.is_on("dipper.plan.copy"), take_turn};
+  return {std::move(query), scans, settings.is_on("dipper.plan.copy"), acquire_slot};
 }
 
 std::vector<std::vector<Value>> State::values_of(engine::Job query) const {

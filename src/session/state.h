@@ -116,7 +116,7 @@ class State final : public engine::Names, public Preferences {
   std::string statement;
   NoticeSink notice;
   /// Waits, if reading so many rows needs a turn.
-  std::function<void(std::uint64_t rows)> take_turn;
+  std::function<void(std::uint64_t rows)> acquire_slot;
 
   engine::Dialect dialect;
   std::shared_ptr<scan::Context> scans;

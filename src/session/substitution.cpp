@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/limits.h"
 #include "session/settings.h"
 

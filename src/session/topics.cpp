@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/guess.h"
 #include "scan/sample.h"
 #include "session/state.h"

@@ -15,7 +15,7 @@ struct User {
   bool owns_home = false;
   // For the audit trail.
   std::string address;
-  std::string door;
+  std::string frontend;
   std::string session;
   /// Whether the client runs under the server's own account.
   bool is_servers_account = false;

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "spark/channel.h"
 
 /// Runs stages on Apache Spark, through a driver in Python.

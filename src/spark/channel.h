@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/descriptor.h"
+#include "common/os/descriptor.h"
 
 namespace dipper::spark {
 

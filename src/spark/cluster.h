@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/cancellation.h"
-#include "engine/cluster.h"
+#include "engine/tasks/cluster.h"
 #include "spark/application.h"
 
 namespace dipper::spark {

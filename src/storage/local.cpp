@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "common/descriptor.h"
+#include "common/os/descriptor.h"
 #include "common/error.h"
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "storage/path.h"
 #include "storage/storage.h"
 

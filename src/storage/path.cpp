@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::storage {
 namespace {
@@ -16,7 +16,7 @@ std::string scheme_of(std::string_view text) {
   return colon != std::string_view::npos && text.find('/') > colon ? lower(text.substr(0, colon)) : "";
 }
 
-std::string locate_far(std::string scheme, std::string_view text, std::string_view default_store) {
+std::string locate_remote(std::string scheme, std::string_view text, std::string_view default_store) {
   if (scheme == "s3" || scheme == "s3n") scheme = "s3a";
   if (scheme != "s3a" && scheme != "hdfs" && scheme != "webhdfs" && scheme != "swebhdfs") throw unknown_store(text);
   std::string_view path = text.substr(text.find(':') + 1);
@@ -52,7 +52,7 @@ Error unknown_store(std::string_view path) {
 
 std::string locate(std::string_view text, std::string_view default_store) {
   const std::string scheme = scheme_of(trim(text));
-  if (!scheme.empty() && scheme != "file") return locate_far(scheme, trim(text), default_store);
+  if (!scheme.empty() && scheme != "file") return locate_remote(scheme, trim(text), default_store);
   if (!text.starts_with('/') || scheme_of(default_store).empty() || scheme_of(default_store) == "file") {
     return locate_here(text);
   }

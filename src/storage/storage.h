@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 /// Every file of a table is reached through here. A path is as `locate` spells it.
 namespace dipper::storage {
@@ -40,7 +40,7 @@ class Reader {
   /// Fills all of `bytes`.
   virtual void read(std::uint64_t offset, std::span<char> bytes) const = 0;
   /// Whether each read costs a request, so that few large ones are best.
-  [[nodiscard]] virtual bool is_far() const { return false; }
+  [[nodiscard]] virtual bool is_remote() const { return false; }
 };
 
 class Writer {

@@ -6,8 +6,8 @@
 #include <map>
 #include <mutex>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "storage/hdfs/hdfs.h"
 #include "storage/hdfs/name_nodes.h"
 #include "storage/path.h"
@@ -87,7 +87,7 @@ void copy_between(Storage& source, const std::string& from, Storage& target, con
 void copy_bytes(const Reader& from, Writer& to) {
   std::string block;
   for (std::uint64_t done = 0; done < from.stamp().size; done += block.size()) {
-    block.resize(std::min<std::uint64_t>(from.stamp().size - done, from.is_far() ? 8 << 20 : 1 << 20));
+    block.resize(std::min<std::uint64_t>(from.stamp().size - done, from.is_remote() ? 8 << 20 : 1 << 20));
     from.read(done, block);
     to.append(block);
   }

@@ -1,6 +1,6 @@
 #include <boost/algorithm/hex.hpp>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "formats.h"
 #include "formats/avro/avro.h"
 #include "formats/format.h"

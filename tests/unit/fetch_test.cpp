@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "common/buffer.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "kafka/log_walker.h"
 #include "kafka/wire.h"
 #include "support.h"

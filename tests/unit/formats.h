@@ -6,7 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/cancellation.h"
-#include "formats/batch.h"
+#include "formats/vectors/batch.h"
 #include "formats/codec.h"
 #include "formats/text/printing.h"
 

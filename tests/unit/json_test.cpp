@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "formats.h"
 #include "formats/format.h"
 #include "formats/json/layout_builder.h"

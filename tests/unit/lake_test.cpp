@@ -1,4 +1,4 @@
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "lake/lines.h"
 #include "lake/partition_name.h"
 #include "support.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "common/property_file.h"
+#include "common/config/property_file.h"
 #include "kafka/protocol.h"
 #include "kafka/wire.h"
 #include "net/address.h"

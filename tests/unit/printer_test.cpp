@@ -1,7 +1,7 @@
 #include "hiveql/printer.h"
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/script.h"
 #include "support.h"

@@ -1,4 +1,4 @@
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/pattern_literals.h"
 #include "engine/functions/regex.h"
 #include "formats.h"

@@ -9,10 +9,10 @@
 
 #include "common/big_endian.h"
 #include "security/name_rules.h"
-#include "server/hive/door.h"
-#include "server/postgres/door.h"
+#include "server/hive/frontend.h"
+#include "server/postgres/frontend.h"
 #include "server/postgres/wire.h"
-#include "server/web/door.h"
+#include "server/web/frontend.h"
 #include "support.h"
 
 namespace dipper::server {
@@ -91,7 +91,7 @@ Script postgres_messages() {
           saying(pg_message('C', "S" + c_text("s")) + pg_message('X', ""))};
 }
 
-class DoorTest : public testing::Test {
+class FrontendTest : public testing::Test {
  protected:
   using Serve = std::function<void(net::Peer&, const Origin&)>;
 
@@ -148,51 +148,51 @@ class DoorTest : public testing::Test {
   session::Service service_{{.home = home_, .threads = 1}, ignore_};
   Metrics metrics_;
   Config config_{session::server_settings({}), ignore_};
-  Gate gate_{config_, service_, metrics_};
+  ServerContext server_{config_, service_, metrics_};
 };
 
-TEST_F(DoorTest, ThriftWithSaslSurvivesDamage) {
-  hive::Door door(gate_);
+TEST_F(FrontendTest, ThriftWithSaslSurvivesDamage) {
+  hive::Frontend frontend(server_);
   Script script = hive_calls(sized);
   script.insert(script.begin(), saying("\x01" + sized("PLAIN") + "\x02" + sized("\0ann\0secret"s)));
-  expect_to_survive(std::bind_front(&hive::Door::serve_binary, &door), script);
+  expect_to_survive(std::bind_front(&hive::Frontend::serve_binary, &frontend), script);
 }
 
-TEST_F(DoorTest, BareThriftSurvivesDamage) {
+TEST_F(FrontendTest, BareThriftSurvivesDamage) {
   const Config config(session::server_settings({{"hive.server2.authentication", "NOSASL"}}), ignore_);
-  const Gate gate{config, service_, metrics_};
-  hive::Door door(gate);
-  expect_to_survive(std::bind_front(&hive::Door::serve_binary, &door), hive_calls(std::identity()));
+  const ServerContext server{config, service_, metrics_};
+  hive::Frontend frontend(server);
+  expect_to_survive(std::bind_front(&hive::Frontend::serve_binary, &frontend), hive_calls(std::identity()));
 }
 
-TEST_F(DoorTest, HttpSurvivesDamage) {
-  hive::Door door(gate_);
+TEST_F(FrontendTest, HttpSurvivesDamage) {
+  hive::Frontend frontend(server_);
   const auto posted = [](const std::string& call) {
     return fmt::format(
         "POST /cliservice?doAs=bea HTTP/1.1\r\nAuthorization: Basic YW5uOng=\r\nCookie: hive.server2.auth=YW5u.9.eA\r\n"
         "Content-Type: application/x-thrift\r\nContent-Length: {}\r\n\r\n{}",
         call.size(), call);
   };
-  expect_to_survive(std::bind_front(&hive::Door::serve_http, &door), hive_calls(posted));
+  expect_to_survive(std::bind_front(&hive::Frontend::serve_http, &frontend), hive_calls(posted));
 }
 
-TEST_F(DoorTest, WebSurvivesDamage) {
-  web::Door door(gate_);
+TEST_F(FrontendTest, WebSurvivesDamage) {
+  web::Frontend frontend(server_);
   const auto posted = [](std::string_view route, std::string_view type, std::string_view body) {
     return saying(
         fmt::format("POST /api/v1/{} HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n"
                     "Content-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
                     route, type, body.size(), body));
   };
-  expect_to_survive(std::bind_front(&web::Door::serve, &door),
+  expect_to_survive(std::bind_front(&web::Frontend::serve, &frontend),
                     {posted("complete?session=a", "application/json", R"({"before":"SELECT co","after":" FROM t"})"),
                      posted("query?format=csv&limit=1", "application/json", R"({"sql":"SELECT ?","parameters":[1]})"),
                      posted("query?format=events&hivevar:a=1", "text/plain", "SELECT ${a};\nSELECT 'answer'")});
 }
 
-TEST_F(DoorTest, PostgresSurvivesDamage) {
-  postgres::Door door(gate_);
-  expect_to_survive(std::bind_front(&postgres::Door::serve, &door), postgres_messages());
+TEST_F(FrontendTest, PostgresSurvivesDamage) {
+  postgres::Frontend frontend(server_);
+  expect_to_survive(std::bind_front(&postgres::Frontend::serve, &frontend), postgres_messages());
 }
 
 std::string user_by(const std::string& rules, const std::string& principal, const std::string& mechanism = "hadoop") {

@@ -1,4 +1,4 @@
-#include "engine/fragment.h"
+#include "engine/tasks/fragment.h"
 #include "support.h"
 
 namespace dipper::engine {
@@ -20,16 +20,16 @@ scan::Plan plan_over(const std::vector<std::int64_t>& sizes, bool is_latest_per_
 TEST(TaskSplits, HoldEveryOffsetOnceAndInOrder) {
   test::expect_property(200, [] {
     const auto sizes = *rc::gen::container<std::vector<std::int64_t>>(rc::gen::inRange<std::int64_t>(1, 900));
-    const Spread spread{.split_offsets = *rc::gen::inRange<std::int64_t>(50, 3000)};
+    const Distribution distribution{.split_offsets = *rc::gen::inRange<std::int64_t>(50, 3000)};
     const bool is_latest_per_key = *rc::gen::arbitrary<bool>();
     const scan::Plan plan = plan_over(sizes, is_latest_per_key);
-    const std::vector<TaskSplit> splits = split_topic(plan, spread, 4);
+    const std::vector<TaskSplit> splits = split_topic(plan, distribution, 4);
     RC_ASSERT(!splits.empty());
 
     std::vector<kafka::Split> joined;
     for (const TaskSplit& saved : splits) {
       const std::vector<kafka::Split> ranges = TaskSplit::load(saved.save()).ranges;
-      RC_ASSERT(is_latest_per_key || scan::total_offsets(ranges) <= spread.split_offsets);
+      RC_ASSERT(is_latest_per_key || scan::total_offsets(ranges) <= distribution.split_offsets);
       if (is_latest_per_key && !joined.empty()) RC_ASSERT(joined.back().partition != ranges.at(0).partition);
       for (const kafka::Split& range : ranges) {
         const bool goes_on = !joined.empty() && joined.back().offsets.end == range.offsets.begin;
@@ -58,12 +58,12 @@ TEST(TaskSplits, HoldEveryFileOnceAndInOrder) {
     for (const auto size : *rc::gen::container<std::vector<std::uint64_t>>(rc::gen::inRange<std::uint64_t>(1, 500))) {
       files.push_back({{"/t/\xff", {size, 7}}, std::make_shared<lake::Partition>("p=1", "/t"), std::ssize(files)});
     }
-    const Spread spread{.split_bytes = *rc::gen::inRange<std::uint64_t>(1, 2000)};
+    const Distribution distribution{.split_bytes = *rc::gen::inRange<std::uint64_t>(1, 2000)};
     auto expected = files.begin();
-    for (const TaskSplit& saved : split_files(files, spread, 4)) {
+    for (const TaskSplit& saved : split_files(files, distribution, 4)) {
       std::uint64_t before = 0;
       for (const lake::DataFile& data : TaskSplit::load(saved.save()).files) {
-        RC_ASSERT(std::exchange(before, before + data.file.stamp.size) <= spread.split_bytes);
+        RC_ASSERT(std::exchange(before, before + data.file.stamp.size) <= distribution.split_bytes);
         RC_ASSERT(data.id == expected->id && data.file == expected->file && *data.partition == *expected->partition);
         ++expected;
       }

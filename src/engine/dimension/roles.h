@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "hiveql/statement.h"
 
 /// APPLY CHANGES. docs/changing-dimensions.md says what each type means.

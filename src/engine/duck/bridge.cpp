@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/regex.h"
-#include "formats/batch.h"
+#include "formats/vectors/batch.h"
 
 namespace dipper::engine::duck {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "common/error.h"
 #include "engine/database.h"
-#include "formats/column.h"
+#include "formats/vectors/column.h"
 
 /// The only code that uses DuckDB's C++ interface.
 namespace dipper::engine::duck {

@@ -6,7 +6,7 @@
 #include <future>
 #include <mutex>
 
-#include "engine/duck/cluster/cutter.h"
+#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/instance.h"
 #include "engine/duck/parquet_footer.h"
 #include "engine/duck/planning.h"
@@ -24,7 +24,7 @@ class DuckConnection final : public Connection {
 
   std::unique_ptr<RowStream> run(Job job) override {
     const Job& running = begin(std::move(job));
-    Outcome result = running.spread ? run_plan(connection(), Cutter(connection()).for_driver())
+    Outcome result = running.distribution ? run_plan(connection(), StagePlanner(connection()).for_driver())
                                     : run_sql(connection(), running.query.sql);
     return stream_of(connection(), std::move(result), running.query.columns);
   }
@@ -32,7 +32,7 @@ class DuckConnection final : public Connection {
   std::vector<std::string> explain(Job job) override {
     job.on_planned = nullptr;
     const Job& running = begin(std::move(job));
-    if (running.spread) return Cutter(connection()).explain();
+    if (running.distribution) return StagePlanner(connection()).explain();
     const Outcome plan = run_sql(connection(), running.query.sql, {"EXPLAIN (FORMAT JSON) "});
     return plan_lines(duckdb::StringValue::Get(plan->Fetch()->GetValue(1, 0)));
   }
@@ -41,15 +41,15 @@ class DuckConnection final : public Connection {
     RunningJob::of(*connection().context).target = &target;
     job.copies_plan = false;
     const Job& running = begin(std::move(job));
-    return running.spread ? Cutter(connection()).write(target)
+    return running.distribution ? StagePlanner(connection()).write(target)
                           : count_of(run_sql(connection(), running.query.sql, Wrapping::into_target()));
   }
 
   std::uint64_t hold(std::int64_t id, Job job) override {
     const std::string name = held_rows_name(id);
     const Job& running = begin(std::move(job));
-    if (running.spread) {
-      const Cutter::Held held = Cutter(connection()).hold();
+    if (running.distribution) {
+      const StagePlanner::Held held = StagePlanner(connection()).hold();
       run_sql(connection(), held.query, {fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS ", name)});
       held_.push_back("VIEW IF EXISTS " + name);
       return held.rows;
@@ -61,7 +61,7 @@ class DuckConnection final : public Connection {
 
   Stage divide(Job job) override {
     begin(std::move(job));
-    return Cutter(connection()).divide();
+    return StagePlanner(connection()).divide();
   }
 
   Type stored_type(std::unique_ptr<storage::Reader> file, const std::string& column) override {
@@ -95,7 +95,7 @@ class DuckConnection final : public Connection {
     for (const TopicTable& topic : job.query.topics) {
       if (!topic.part) job.context->snapshot(*topic.table);
     }
-    reserve_pages(!job.query.files.empty() && !job.spread);
+    reserve_pages(!job.query.files.empty() && !job.distribution);
     RunningJob& running = RunningJob::of(*connection().context);
     running.end_query();
     return running.job = std::move(job);

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/partition_filter.h"
 #include "engine/partition_values.h"

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/functions.h"
 

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <map>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/parquet_footer.h"
 #include "engine/duck/reshape.h"

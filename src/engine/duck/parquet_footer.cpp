@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/storage_files.h"
 

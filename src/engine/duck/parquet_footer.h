@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "formats/text/time_zone.h"
 #include "storage/storage.h"
 

@@ -6,7 +6,7 @@
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <fmt/format.h>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/file_plan.h"
 #include "engine/duck/parquet_columns.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "catalog/partition_filter.h"
-#include "common/type.h"
+#include "common/types/type.h"
 
 namespace dipper::engine::duck {
 

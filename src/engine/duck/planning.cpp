@@ -15,7 +15,7 @@
 #include "engine/duck/leaves.h"
 #include "engine/duck/scans_below.h"
 #include "engine/duck/storage_files.h"
-#include "engine/duck/taps.h"
+#include "engine/duck/runtime_filters.h"
 #include "engine/duck/topic_scan.h"
 #include "scan/pruning.h"
 
@@ -141,7 +141,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   }
   if (job.copies_plan && !is_given) plan = plan->Copy(input.context);
   if (running.taken_plan == nullptr) {
-    if (is_given || !job.query.topics.empty()) add_taps(*plan);
+    if (is_given || !job.query.topics.empty()) add_runtime_filters(*plan);
     if (!job.query.topics.empty()) add_group_dictionaries(*plan);
     remove_barriers(plan);
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
 #include "formats/text/numbers.h"
 #include "formats/text/printing.h"

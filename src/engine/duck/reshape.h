@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/type.h"
+#include "common/types/type.h"
 #include "engine/duck/stored_values.h"
 
 namespace dipper::engine::duck {

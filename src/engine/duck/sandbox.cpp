@@ -6,9 +6,9 @@
 
 #include <thread>
 
-#include "common/duration.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/config/duration.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
 
 namespace dipper::engine::sandbox {
@@ -88,7 +88,7 @@ Answer answer_of(duckdb::QueryResult& result) {
 
 }  // namespace
 
-Answer query(std::string_view setup, const std::vector<Filling>& fillings, const std::string& select,
+Answer query(std::string_view setup, const std::vector<ColumnMapping>& fillings, const std::string& select,
              const Row& parameters, const Cancellation& cancellation) try {
   duckdb::DuckDB database = open_sandbox();
   duckdb::Connection connection(database);

@@ -37,7 +37,7 @@ class HandedFiles final : public duckdb::FileSystem {
   /// From other files DuckDB fetches a column's chunk at once, and not page by page.
   bool OnDiskFile(FileHandle& handle) override {
     const auto& reader = handle.Cast<Handle>().reader;
-    return !reader || !reader->is_far();
+    return !reader || !reader->is_remote();
   }
   duckdb::timestamp_t GetLastModifiedTime(FileHandle& /*handle*/) override { return duckdb::timestamp_t(0); }
 

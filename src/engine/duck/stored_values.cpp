@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "formats/bytes.h"
 
 namespace dipper::engine::duck {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "engine/duck/parquet_footer.h"
 
 namespace dipper::engine::duck {

@@ -59,13 +59,13 @@ class Wait final : public duckdb::AsyncTask {
 unique_ptr<FunctionData> bind_topic(ClientContext& client, duckdb::TableFunctionBindInput& input,
                                     duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
   const Job& job = RunningJob::of(client).job;
-  const auto& [table, part, indexes, guard] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
+  const auto& [table, part, indexes, policy] = job.query.topics.at(input.inputs[0].GetValue<std::uint64_t>());
   types = logical_types(table->columns());
   while (names.size() < types.size()) names.push_back(fmt::format("c{}", names.size()));
   return guarded([&] {
     auto bound = duckdb::make_uniq<BoundTopic>(part ? *part : scan::Plan::whole(table, job.context->snapshot(*table)));
     if (!part) bound->plan.indexes = indexes;
-    bound->plan.is_guarded = guard && guard->hides();
+    bound->plan.is_guarded = policy && policy->hides();
     return bound;
   });
 }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/decimal_arithmetic.h"

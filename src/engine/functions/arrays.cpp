@@ -5,8 +5,8 @@
 #include <array>
 #include <set>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"

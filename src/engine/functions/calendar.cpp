@@ -1,10 +1,10 @@
 // Functions of dates and wall-clock times, which need no time zone.
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "formats/text/date_pattern.h"

@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/registry.h"
 #include "engine/functions/signature.h"
-#include "formats/batch.h"
+#include "formats/vectors/batch.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 

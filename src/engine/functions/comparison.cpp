@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/decimal_arithmetic.h"

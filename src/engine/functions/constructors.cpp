@@ -5,7 +5,7 @@
 #include <map>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "common/decimal.h"
-#include "common/type.h"
+#include "common/types/decimal.h"
+#include "common/types/type.h"
 
 namespace dipper::engine {
 

@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/handle.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "formats/text/base64.h"

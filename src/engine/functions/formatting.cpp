@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "common/error.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/families.h"
 #include "engine/functions/regex.h"
 #include "engine/functions/rowwise.h"

@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/arrow.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"

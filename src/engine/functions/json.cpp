@@ -3,7 +3,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "formats/json/json_format.h"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "formats/column.h"
+#include "formats/vectors/column.h"
 
 namespace dipper::engine {
 

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 

@@ -11,10 +11,10 @@
 #include <mutex>
 
 #include "common/error.h"
-#include "common/memory_file.h"
-#include "common/property_file.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/os/memory_file.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"

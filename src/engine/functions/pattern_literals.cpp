@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::engine {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/call.h"
 #include "engine/functions/families.h"
 #include "engine/functions/regex.h"

@@ -9,8 +9,8 @@
 
 #include "common/error.h"
 #include "common/handle.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/rowwise.h"
 
 namespace dipper::engine {

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <map>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/families.h"
 #include "engine/functions/signature.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "engine/typing/convert_value.h"

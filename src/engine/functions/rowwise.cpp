@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "engine/typing/convert_value.h"
 #include "formats/text/numbers.h"
 

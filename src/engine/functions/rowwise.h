@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/value.h"
+#include "common/types/value.h"
 #include "engine/functions/kernel.h"
 #include "formats/text/time_zone.h"
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "hiveql/parser.h"
 

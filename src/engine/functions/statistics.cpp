@@ -21,7 +21,7 @@ std::optional<double> variance(std::int64_t count, double sum, double squares, d
   return (sound ? deviations : stable * size) / (size - static_cast<double>(lost_degrees));
 }
 
-Function spread(string_view names, string_view summary, int lost_degrees, bool root) {
+Function distribution(string_view names, string_view summary, int lost_degrees, bool root) {
   const auto bind = [=](Binding& of) {
     const auto total = [&](const char* function, const Typed& value, Kind kind) {
       return of.aggregate({function, {value}, kind});
@@ -121,10 +121,10 @@ std::optional<double> determination(const Moments& m) {
 
 Functions statistics_functions() {
   return {
-      spread("var_pop variance", "The population variance.", 0, false),
-      spread("var_samp", "The sample variance.", 1, false),
-      spread("stddev_pop stddev std", "The population standard deviation.", 0, true),
-      spread("stddev_samp", "The sample standard deviation.", 1, true),
+      distribution("var_pop variance", "The population variance.", 0, false),
+      distribution("var_samp", "The sample variance.", 1, false),
+      distribution("stddev_pop stddev std", "The population standard deviation.", 0, true),
+      distribution("stddev_samp", "The sample standard deviation.", 1, true),
       of_pairs("covar_pop", "The population covariance.",
                [](const Moments& m) { return std::optional(m.xy / m.count); }),
       of_pairs("covar_samp", "The sample covariance.",

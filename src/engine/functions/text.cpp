@@ -1,5 +1,5 @@
 // Functions of text. Positions and lengths count characters, from 1.
-#include "common/text.h"
+#include "common/strings/text.h"
 
 #include <fmt/format.h>
 #include <unicode/brkiter.h>
@@ -9,7 +9,7 @@
 #include <cmath>
 
 #include "common/error.h"
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"

@@ -1,7 +1,7 @@
 // Functions of the clock, of time zones and of date patterns, and the intervals that INTERVAL makes.
 #include <algorithm>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"

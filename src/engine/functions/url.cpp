@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/call.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"

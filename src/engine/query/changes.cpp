@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/registry.h"
 #include "engine/query/translator.h"
 
@@ -27,22 +27,22 @@ std::string shared_column(std::size_t index) { return fmt::format("shared{}_", i
 
 }  // namespace
 
-Relation Translator::inserted(const hiveql::Query& query, const Filling& filling) {
+Relation Translator::inserted(const hiveql::Query& query, const ColumnMapping& mapping) {
   std::vector<Type> wanted;
-  for (const std::size_t column : filling.given) wanted.push_back(filling.columns[column].type);
+  for (const std::size_t column : mapping.given) wanted.push_back(mapping.columns[column].type);
   const Relation rows = this->query(query, {dialect_.database}, wanted);
   if (rows.columns.size() != wanted.size()) {
     throw Error(ErrorCode::InvalidArgument,
                 fmt::format("the INSERT fills {} columns, but its query gives {}", wanted.size(), rows.columns.size()),
                 Hint{fmt::format("give a value for each, up to `{}`, or list the columns after the table's name",
-                                 filling.columns[filling.given.back()].name)});
+                                 mapping.columns[mapping.given.back()].name)});
   }
   return project(rows, [&](std::vector<Typed> given) {
     std::vector<Typed> values;
-    for (const Field& column : filling.columns) values.push_back(null_of(column.type));
-    for (const auto& [column, value] : filling.fixed) values[column] = constant(value, filling.columns[column].type);
+    for (const Field& column : mapping.columns) values.push_back(null_of(column.type));
+    for (const auto& [column, value] : mapping.fixed) values[column] = constant(value, mapping.columns[column].type);
     for (std::size_t index = 0; index < given.size(); ++index) {
-      values[filling.given[index]] = stored_in(filling.columns[filling.given[index]], given[index], dialect_);
+      values[mapping.given[index]] = stored_in(mapping.columns[mapping.given[index]], given[index], dialect_);
     }
     return values;
   });

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "common/overloaded.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
@@ -66,9 +66,9 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
   });
   Rows rows = rows_of(relation, source.alias.empty() && name != nullptr ? name->name : source.alias);
   for (Column& column : std::span(rows.columns).last(extras.hidden)) column.reach = Column::Reach::ByName;
-  if (extras.guard && extras.guard->on_read) {
+  if (extras.policy && extras.policy->on_read) {
     for (Column& column : rows.columns) {
-      column.on_read = [guard = extras.guard, own = column.name] { guard->on_read(own); };
+      column.on_read = [policy = extras.policy, own = column.name] { policy->on_read(own); };
     }
   }
   if (source.column_aliases.size() > rows.columns.size() - extras.hidden) {
@@ -125,8 +125,8 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   const hiveql::TableName full{name.database.empty() ? environment.database : name.database, name.name};
   Relation whole =
       std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
-  extras.guard = std::visit([](const auto& each) { return each.guard; }, meaning);
-  return extras.guard && extras.guard->hides() ? guarded(whole, *extras.guard) : whole;
+  extras.policy = std::visit([](const auto& each) { return each.policy; }, meaning);
+  return extras.policy && extras.policy->hides() ? guarded(whole, *extras.policy) : whole;
 }
 
 Relation Translator::topic_rows(const TopicTable& topic) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/query/translator.h"
 
 namespace dipper::engine {

@@ -3,22 +3,22 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 
 namespace dipper::engine {
 
-Relation Translator::guarded(const Relation& relation, const Guard& guard) {
+Relation Translator::guarded(const Relation& relation, const TablePolicy& policy) {
   const Nested nested(*this, Nested::kQuery);
   std::vector<std::string> filters;
-  const Rows rows = rows_of(relation, guard.table.substr(guard.table.find('.') + 1));
+  const Rows rows = rows_of(relation, policy.table.substr(policy.table.find('.') + 1));
   std::vector<Column> shown = rows.columns;
-  for (const Guard::Rule& rule : guard.rules) {
+  for (const TablePolicy::Rule& rule : policy.rules) {
     const std::string what =
-        rule.column.empty() ? "row filter of " + guard.table : fmt::format("mask of {}.{}", guard.table, rule.column);
+        rule.column.empty() ? "row filter of " + policy.table : fmt::format("mask of {}.{}", policy.table, rule.column);
     within_definition(what, [&] {
-      if (rule.column.empty()) return filters.push_back(rule_value(guard, rule, rows.columns, Kind::Boolean).sql);
+      if (rule.column.empty()) return filters.push_back(rule_value(policy, rule, rows.columns, Kind::Boolean).sql);
       const auto masked = std::ranges::find(shown, rule.column, &Column::name);
       if (masked == shown.end()) {
         throw Error(ErrorCode::UnknownName, "the column is gone, so the table cannot be read",
@@ -26,12 +26,12 @@ Relation Translator::guarded(const Relation& relation, const Guard& guard) {
       }
       std::vector<Column> seen = rows.columns;
       seen[masked - shown.begin()] = *masked;
-      masked->value = rule_value(guard, rule, seen, masked->value.type);
+      masked->value = rule_value(policy, rule, seen, masked->value.type);
     });
   }
   std::vector<std::string> items;
   for (const Column& column : shown) {
-    const Typed value = guard.blanks.contains(column.name) ? null_of(column.value.type) : column.value;
+    const Typed value = policy.blanks.contains(column.name) ? null_of(column.value.type) : column.value;
     items.push_back(fmt::format("{} AS c{}", value.sql, items.size()));
   }
   Relation result{fmt::format("SELECT {} FROM {}", dipper::join(items, ", "), rows.sql), relation.columns};
@@ -45,17 +45,17 @@ Relation Translator::behind_barrier(Relation relation) {
   return relation;
 }
 
-Typed Translator::rule_value(const Guard& guard, const Guard::Rule& rule, const std::vector<Column>& columns,
+Typed Translator::rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns,
                              const Type& type) {
-  const Nested nested(*this, Nested::kQuery, "policy of " + guard.table);
+  const Nested nested(*this, Nested::kQuery, "policy of " + policy.table);
   Typed value;
-  translate_apart(names_, guard.dialect, [&](Translator& inner) {
+  translate_apart(names_, policy.dialect, [&](Translator& inner) {
     inner.definer_ = rule.definer.get();
     value = inner.expression(rule.expression, {{rule.database}, columns});
   });
   if (type.kind == Kind::Boolean ? value.type.kind == type.kind || value.type.is_void()
                                  : can_convert(value.type, type)) {
-    return convert(std::move(value), type, guard.dialect);
+    return convert(std::move(value), type, policy.dialect);
   }
   throw Error(ErrorCode::WrongType, fmt::format("it gives {}, not {}", value.type.name(), type.name()));
 }

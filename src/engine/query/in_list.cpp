@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/call.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"

@@ -27,7 +27,7 @@ Relation Translator::pipe_rows(const hiveql::TableName& name, const Environment&
     return columns;
   };
   Relation result = project(topic != nullptr ? topic_rows(*topic) : file_rows(files->rows), visible);
-  const Relation rest = topic != nullptr ? project(as_read_back(fresh, *topic, pipe->filling), visible)
+  const Relation rest = topic != nullptr ? project(as_read_back(fresh, *topic, pipe->mapping), visible)
                                          : project(fresh, with_keys_read_back);
   result.sql = fmt::format("({}) UNION ALL ({})", result.sql, rest.sql);
   return result;
@@ -36,16 +36,16 @@ Relation Translator::pipe_rows(const hiveql::TableName& name, const Environment&
 Relation Translator::not_yet_copied(const PipeRows& pipe) {
   Relation rows;
   translate_apart(*pipe.names, pipe.dialect,
-                  [&](Translator& inner) { rows = inner.inserted(pipe.query, pipe.filling); });
+                  [&](Translator& inner) { rows = inner.inserted(pipe.query, pipe.mapping); });
   return rows;
 }
 
 /// A row that gives a record's key or value as bytes has its columns in those.
-Relation Translator::as_read_back(const Relation& rows, const TopicTable& topic, const Filling& filling) {
+Relation Translator::as_read_back(const Relation& rows, const TopicTable& topic, const ColumnMapping& mapping) {
   const scan::Table& table = *topic.table;
   const std::size_t key = table.index_of(scan::Metadata::Key);
   const std::size_t value = table.index_of(scan::Metadata::Value);
-  const auto gives = [&](std::size_t column) { return std::ranges::count(filling.given, column) > 0; };
+  const auto gives = [&](std::size_t column) { return std::ranges::count(mapping.given, column) > 0; };
   if (!gives(value) && (!gives(key) || table.key() == nullptr)) return rows;
 
   result_.topics.push_back(topic);

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "common/overloaded.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 #include "engine/typing/common_type.h"

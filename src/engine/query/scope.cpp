@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/overloaded.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::engine {
 namespace {

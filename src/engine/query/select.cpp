@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/regex.h"
 #include "engine/query/translator.h"

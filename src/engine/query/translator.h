@@ -33,12 +33,12 @@ class Translator {
   /// A file's id and a row's number in it, which are NULL for a new row; whether the row is to be written, which is
   /// NULL if it does not change; and the row to write.
   Relation changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target);
-  Relation inserted(const hiveql::Query& query, const Filling& filling);
+  Relation inserted(const hiveql::Query& query, const ColumnMapping& mapping);
   Relation events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only);
   Relation rewritten(const std::shared_ptr<const lake::Table>& touched, std::int64_t changes);
   Relation shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared);
   /// Applies a guard's rules and blanks.
-  Relation guarded(const Relation& relation, const Guard& guard);
+  Relation guarded(const Relation& relation, const TablePolicy& policy);
   Translation finish(Relation relation);
 
  private:
@@ -92,7 +92,7 @@ class Translator {
     std::size_t hidden = 0;
     /// Set for a topic under `dipper.kafka.short.names`.
     std::shared_ptr<const scan::Table> with_short_names;
-    std::shared_ptr<const Guard> guard;
+    std::shared_ptr<const TablePolicy> policy;
   };
   Relation table(const hiveql::TableName& name, const Environment& environment, Extras& extras);
   void add_short_names(Rows& rows, const scan::Table& topic);
@@ -114,7 +114,7 @@ class Translator {
   // guards.cpp
   /// Lets nothing above it see a row that it does not give.
   static Relation behind_barrier(Relation relation);
-  Typed rule_value(const Guard& guard, const Guard::Rule& rule, const std::vector<Column>& columns, const Type& type);
+  Typed rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns, const Type& type);
   /// Runs a step on a translator with other names and another dialect, which carries on this one's counts.
   void translate_apart(Names& names, const Dialect& dialect, const std::function<void(Translator&)>& step);
 
@@ -127,7 +127,7 @@ class Translator {
   // pipe_rows.cpp
   Relation pipe_rows(const hiveql::TableName& name, const Environment& environment);
   Relation not_yet_copied(const PipeRows& pipe);
-  Relation as_read_back(const Relation& rows, const TopicTable& topic, const Filling& filling);
+  Relation as_read_back(const Relation& rows, const TopicTable& topic, const ColumnMapping& mapping);
 
   // expressions.cpp
   Typed node(const hiveql::Expr& expr, const Scope& scope);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "engine/typing/typed.h"
 
 /// Hive's rules for the type in which two values meet. Each is empty if they cannot.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/error.h"
-#include "common/type.h"
-#include "common/value.h"
+#include "common/types/type.h"
+#include "common/types/value.h"
 #include "formats/text/time_zone.h"
 
 namespace dipper::engine {

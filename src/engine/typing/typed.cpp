@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::engine {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/type.h"
-#include "common/value.h"
+#include "common/types/type.h"
+#include "common/types/value.h"
 
 namespace dipper::engine {
 

@@ -1,6 +1,6 @@
 #include "formats/avro/avro.h"
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/avro/coders.h"
 #include "formats/avro/types.h"
 #include "formats/schema/location.h"

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "formats/avro/coders.h"
 #include "formats/avro/resolution.h"
 #include "formats/avro/wire.h"
-#include "formats/cells.h"
+#include "formats/vectors/cells.h"
 #include "formats/text/times.h"
 
 namespace dipper::formats::avro {

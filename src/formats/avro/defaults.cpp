@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "formats/avro/wire.h"
 #include "formats/text/numbers.h"
 

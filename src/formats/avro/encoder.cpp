@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "common/calendar.h"
-#include "common/text.h"
+#include "common/types/calendar.h"
+#include "common/strings/text.h"
 #include "formats/avro/coders.h"
 #include "formats/avro/types.h"
 #include "formats/avro/wire.h"
-#include "formats/cells.h"
+#include "formats/vectors/cells.h"
 #include "formats/schema/fields.h"
 #include "formats/schema/variants.h"
 #include "formats/text/times.h"

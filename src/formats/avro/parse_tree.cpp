@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/avro/defaults.h"
 #include "formats/avro/node.h"
 #include "formats/schema/json_text.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/avro/types.h"
 #include "formats/schema/fields.h"
 

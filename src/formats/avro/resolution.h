@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "formats/avro/node.h"
 
 namespace dipper::formats::avro {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "formats/avro/node.h"
 
 /// Between Avro's types and Hive's.

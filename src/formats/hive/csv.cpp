@@ -1,9 +1,9 @@
 // OpenCSVSerde.
 #include <fmt/format.h>
 
-#include "common/text.h"
-#include "common/utf8.h"
-#include "formats/cells.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
+#include "formats/vectors/cells.h"
 #include "formats/hive/serdes.h"
 #include "formats/text/transcoder.h"
 

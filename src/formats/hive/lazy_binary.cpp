@@ -1,8 +1,8 @@
 // LazyBinarySerDe: values in column order, behind bits that say which are present.
-#include "common/calendar.h"
-#include "common/utf8.h"
+#include "common/types/calendar.h"
+#include "common/strings/utf8.h"
 #include "formats/bytes.h"
-#include "formats/cells.h"
+#include "formats/vectors/cells.h"
 #include "formats/hive/serdes.h"
 
 namespace dipper::formats {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "common/text.h"
-#include "formats/cells.h"
+#include "common/strings/text.h"
+#include "formats/vectors/cells.h"
 #include "formats/hive/serdes.h"
 #include "formats/text/base64.h"
 #include "formats/text/numbers.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats::json {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/text.h"
-#include "common/utf8.h"
-#include "formats/cells.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
+#include "formats/vectors/cells.h"
 #include "formats/schema/fields.h"
 #include "formats/schema/variants.h"
 #include "formats/text/base64.h"

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/json/compact.h"
 
 namespace dipper::formats::json {

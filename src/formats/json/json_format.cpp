@@ -7,7 +7,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/json/encoder.h"
 #include "formats/json/value_reader.h"
 #include "formats/text/transcoder.h"

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats::json {
 

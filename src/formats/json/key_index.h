@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "formats/json/options.h"
 #include "formats/json/token_index.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats::json {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "formats/text/timestamp_formats.h"
 
 namespace dipper::formats::json {

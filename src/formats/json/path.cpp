@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/text/numbers.h"
 #include "formats/text/printing.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/json/member_finder.h"
 #include "formats/json/path.h"
 #include "formats/text/numbers.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/codec.h"
 #include "formats/text/base64.h"
 #include "formats/text/numbers.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "formats/column.h"
+#include "formats/vectors/column.h"
 #include "formats/json/options.h"
 
 namespace dipper::formats::json {

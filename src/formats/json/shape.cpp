@@ -6,7 +6,7 @@
 #include <deque>
 #include <map>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/schema/fields.h"
 #include "formats/schema/json_text.h"
 

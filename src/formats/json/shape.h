@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "formats/schema/schema.h"
 
 namespace dipper::formats::json {

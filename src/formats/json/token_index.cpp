@@ -6,7 +6,7 @@
 #include <memory>
 #include <new>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats::json {
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "formats/cells.h"
+#include "formats/vectors/cells.h"
 #include "formats/json/compact.h"
 
 namespace dipper::formats::json {

@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "common/text.h"
-#include "formats/column.h"
+#include "common/strings/text.h"
+#include "formats/vectors/column.h"
 
 /// The commonest scalars, straight from their bytes. kReadPadding readable bytes must follow each text.
 namespace dipper::formats::json {

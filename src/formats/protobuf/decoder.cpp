@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "common/calendar.h"
-#include "formats/cells.h"
+#include "common/types/calendar.h"
+#include "formats/vectors/cells.h"
 #include "formats/protobuf/coders.h"
 #include "formats/protobuf/types.h"
 #include "formats/schema/fields.h"

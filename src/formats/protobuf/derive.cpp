@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/format.h"
 #include "formats/protobuf/protobuf.h"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/calendar.h"
-#include "common/text.h"
-#include "formats/cells.h"
+#include "common/types/calendar.h"
+#include "common/strings/text.h"
+#include "formats/vectors/cells.h"
 #include "formats/protobuf/coders.h"
 #include "formats/protobuf/types.h"
 #include "formats/schema/fields.h"

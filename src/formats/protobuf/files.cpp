@@ -13,8 +13,8 @@
 #include <set>
 
 #include "common/error.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/text/base64.h"
 
 namespace dipper::formats::protobuf {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/protobuf/coders.h"
 #include "formats/protobuf/types.h"
 #include "formats/schema/location.h"

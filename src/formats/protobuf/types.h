@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 #include "formats/protobuf/files.h"
 #include "formats/protobuf/wire.h"
 

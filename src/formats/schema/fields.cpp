@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats {
 namespace {

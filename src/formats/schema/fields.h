@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/type.h"
+#include "common/types/type.h"
 
 /// Between a schema's fields and a table's columns.
 namespace dipper::formats {

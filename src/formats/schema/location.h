@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::formats {
 

@@ -8,10 +8,10 @@
 #include <mutex>
 #include <set>
 
-#include "common/duration.h"
-#include "common/property_file.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/config/duration.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/schema/json_text.h"
 
 namespace dipper::formats {

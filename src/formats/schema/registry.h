@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "formats/schema/schema.h"
 #include "net/http.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "formats/codec.h"
 #include "formats/text/time_zone.h"
 

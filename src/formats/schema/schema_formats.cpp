@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/avro/avro.h"
 #include "formats/bytes.h"
 #include "formats/json/json_schema.h"

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE

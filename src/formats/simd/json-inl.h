@@ -8,7 +8,7 @@
 
 #include <optional>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/simd/block-inl.h"
 #include "formats/simd/json_tokens.h"
 

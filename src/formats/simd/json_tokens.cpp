@@ -9,7 +9,7 @@
 #include <bit>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE

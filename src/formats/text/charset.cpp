@@ -5,7 +5,7 @@
 #include <unicode/unistr.h>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats {
 

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "common/error.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats {
 namespace {

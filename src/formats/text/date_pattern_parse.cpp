@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <span>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "formats/text/date_pattern.h"
 #include "formats/text/scanner.h"
 

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::formats {
 namespace {

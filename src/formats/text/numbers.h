@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/decimal.h"
-#include "common/type.h"
+#include "common/types/decimal.h"
+#include "common/types/type.h"
 
 /// Numbers as Java and Hive spell them.
 namespace dipper::formats {

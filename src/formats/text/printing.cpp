@@ -6,8 +6,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/text/base64.h"
 #include "formats/text/numbers.h"
 #include "formats/text/times.h"

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "common/type.h"
-#include "common/value.h"
-#include "formats/column.h"
+#include "common/types/type.h"
+#include "common/types/value.h"
+#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
 
 /// Values as text. The zone is the one in which a TIMESTAMP WITH LOCAL TIME ZONE shows.

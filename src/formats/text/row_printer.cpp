@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/text/printing.h"
 
 namespace dipper::formats {

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "common/type.h"
-#include "formats/column.h"
+#include "common/types/type.h"
+#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
 
 namespace dipper::formats {

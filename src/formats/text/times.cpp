@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "common/calendar.h"
+#include "common/types/calendar.h"
 #include "formats/text/scanner.h"
 
 namespace dipper::formats {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "common/calendar.h"
-#include "common/text.h"
+#include "common/types/calendar.h"
+#include "common/strings/text.h"
 #include "formats/text/numbers.h"
 
 namespace dipper::formats {

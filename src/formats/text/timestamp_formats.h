@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/properties.h"
-#include "common/type.h"
+#include "common/config/properties.h"
+#include "common/types/type.h"
 #include "formats/text/date_pattern.h"
 
 namespace dipper::formats {

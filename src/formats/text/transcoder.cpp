@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "common/buffer.h"
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/text/charset.h"
 
 namespace dipper::formats {

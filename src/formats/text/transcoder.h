@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "formats/codec.h"
 #include "formats/needle.h"
 

@@ -9,8 +9,8 @@
 
 #include <system_error>
 
-#include "common/descriptor.h"
-#include "common/text.h"
+#include "common/os/descriptor.h"
+#include "common/strings/text.h"
 
 namespace dipper::scan {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/record_mark.h"
+#include "common/types/record_mark.h"
 #include "kafka/record.h"
 
 namespace dipper::scan {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "scan/index/index.h"
 
 namespace dipper::scan {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "common/decimal.h"
+#include "common/types/decimal.h"
 #include "scan/index/file.h"
 
 /// What the writer and the reader of a segment agree on. All of it is part of the stored format.

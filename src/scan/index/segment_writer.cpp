@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "scan/index/segment.h"
 #include "scan/trial_decoder.h"
 

@@ -8,8 +8,8 @@
 #include <map>
 
 #include "common/error.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "formats/text/time_zone.h"
 
 namespace dipper::security::ranger {

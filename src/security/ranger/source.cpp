@@ -5,9 +5,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "common/duration.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/duration.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 
 namespace dipper::security::ranger {
 namespace {

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "net/http.h"
 #include "security/ranger/engine.h"
 

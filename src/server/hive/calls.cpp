@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "server/hive/listings.h"
 #include "server/hive/rows.h"
 #include "server/hive/states.h"
@@ -59,18 +59,18 @@ void apply_setting(session::Session& session, std::string_view key, const std::s
 /// One call. Each method fills its reply, or throws Error.
 class Call {
  public:
-  Call(const Caller& caller, const Gate& gate, Handles& handles) : caller_(caller), gate_(gate), handles_(handles) {}
+  Call(const Caller& caller, const ServerContext& server, Handles& handles) : caller_(caller), server_(server), handles_(handles) {}
 
   void open_session(const wire::OpenRequest& request, wire::OpenReply& reply) try {
     reply.version = std::min(request.version, kNewestVersion);
     reply.settings["hive.server2.thrift.resultset.default.fetch.size"] =
-        std::to_string(gate_.config.default_fetch_rows);
+        std::to_string(server_.config.default_fetch_rows);
     if (request.version < kOldestVersion) {
       throw Error(ErrorCode::Unsupported, "the driver's protocol is older than version 6",
                   Hint{"use one for Hive 0.13 or later"});
     }
     const std::string user = !caller_.user.empty() ? caller_.user
-                                                   : gate_.config.logins
+                                                   : server_.config.logins
                                                          .by_password(request.user.empty() ? "anonymous" : request.user,
                                                                       "", caller_.origin.address)
                                                          ->user();
@@ -79,13 +79,13 @@ class Call {
       if (target.empty() && request.settings.contains(key)) target = request.settings.at(key);
     }
     const auto client = std::make_shared<Client>(Ticket::random(), caller_, reply.version,
-                                                 gate_.open_session(caller_.origin, user, target));
+                                                 server_.open_session(caller_.origin, user, target));
     for (const auto& [key, value] : request.settings) apply_setting(*client->session, key, value);
     handles_.add(client);
     reply.__isset.session = true;
     reply.session.identifier = identifier_of(client->ticket);
   } catch (const Error& error) {
-    gate_.note_refusal(caller_.origin, error);
+    server_.note_refusal(caller_.origin, error);
     throw;
   }
 
@@ -194,8 +194,8 @@ class Call {
       found->log_lines_sent += fetched.count;
     } else {
       await_result(*found);
-      const std::int64_t most = request.max_rows > 0 ? request.max_rows : gate_.config.default_fetch_rows;
-      fetched = fetch_rows(*found->job, std::min(most, gate_.config.max_fetch_rows));
+      const std::int64_t most = request.max_rows > 0 ? request.max_rows : server_.config.default_fetch_rows;
+      fetched = fetch_rows(*found->job, std::min(most, server_.config.max_fetch_rows));
       reply.rows.first = found->rows_sent.fetch_add(fetched.count);
     }
     reply.__set_has_more(!is_log && fetched.count > 0);
@@ -243,7 +243,7 @@ class Call {
   }
 
   const Caller& caller_;
-  const Gate& gate_;
+  const ServerContext& server_;
   Handles& handles_;
 };
 
@@ -303,14 +303,14 @@ const std::map<std::string_view, Method>& methods() {
 
 }  // namespace
 
-std::string answer_call(net::IncomingMessage& call, const Caller& caller, const Gate& gate, Handles& handles) {
+std::string answer_call(net::IncomingMessage& call, const Caller& caller, const ServerContext& server, Handles& handles) {
   const auto found = methods().find(call.head().method);
   if (found == methods().end()) {
     call.read_argument(nullptr);
     return net::exception_message(call.head(), net::Fault::UnknownMethod,
                                   fmt::format("Invalid method name: {}", excerpt(call.head().method)));
   }
-  Call making(caller, gate, handles);
+  Call making(caller, server, handles);
   making.method = call.head().method;
   return found->second(making, call);
 }

@@ -121,7 +121,7 @@ void Handles::close_operations(const std::function<bool(const Operation&)>& is_c
   take_chosen(mutex_, operations_, is_chosen);
 }
 
-void Handles::patrol() {
+void Handles::enforce_timeouts() {
   const Clock::time_point now = Clock::now();
   const auto is_past = [&](Clock::time_point used, Clock::duration limit) {
     return limit > Clock::duration() && now - used > limit;

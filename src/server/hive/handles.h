@@ -10,7 +10,7 @@
 #include <string>
 #include <thread>
 
-#include "server/gate.h"
+#include "server/context.h"
 
 namespace dipper::server::hive {
 
@@ -84,7 +84,7 @@ class Handles {
   /// Unlike closing, it waits for no thread.
   void cancel_connection(std::uint64_t connection);
   /// Closes those that have been idle for too long, or whose login has ended.
-  void patrol();
+  void enforce_timeouts();
 
  private:
   /// Closing may wait, so it happens outside the lock.

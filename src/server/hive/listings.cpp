@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "session/name_pattern.h"
 
 namespace dipper::server::hive {

@@ -6,8 +6,8 @@
 #include <array>
 #include <chrono>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/text/printing.h"
 
 namespace dipper::server::hive {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/big_endian.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/bytes.h"
 #include "net/thrift.h"
 #include "server/log.h"

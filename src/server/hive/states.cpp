@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "server/log.h"
 
 namespace dipper::server::hive {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "lake/partition_name.h"
 #include "metastore/definitions.h"
 #include "metastore/filter.h"

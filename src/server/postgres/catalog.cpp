@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <span>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "server/postgres/catalog_tables.h"
 #include "server/postgres/types.h"
 
 namespace dipper::server::postgres {
 namespace {
 
-using engine::sandbox::Filling;
+using engine::sandbox::ColumnMapping;
 using hiveql::Token;
 using Tokens = std::span<const Token>;
 
@@ -110,9 +110,9 @@ std::optional<CatalogQuery> CatalogQuery::recognise(std::string_view text, const
 
 session::Result CatalogQuery::answer(session::Browser& browser, const Properties& parameters) const {
   const CatalogSetup setup = catalog_setup(select_);
-  Filling databases{"databases"};
-  Filling relations{"relations"};
-  Filling attributes{"attributes"};
+  ColumnMapping databases{"databases"};
+  ColumnMapping relations{"relations"};
+  ColumnMapping attributes{"attributes"};
   std::vector<session::Browser::Table> tables;
   for (const std::string& database : browser.databases()) {
     databases.rows.push_back({oid_of(database), database});
@@ -133,12 +133,12 @@ session::Result CatalogQuery::answer(session::Browser& browser, const Properties
                                  std::to_string(type_modifier(type)), unless_empty(comment)});
     }
   }
-  Filling types{"types"};
+  ColumnMapping types{"types"};
   for (const PgType& type : pg_types()) {
     types.rows.push_back(
         {std::to_string(type.oid), std::string(type.name), std::string(type.sql_name), std::to_string(type.size)});
   }
-  Filling settings{"parameters", {{"session_authorization", browser.user().name}}};
+  ColumnMapping settings{"parameters", {{"session_authorization", browser.user().name}}};
   for (const auto& [name, value] : parameters) settings.rows.push_back({name, value});
 
   engine::sandbox::Answer found = engine::sandbox::query(

@@ -6,7 +6,7 @@
 #include <array>
 #include <ranges>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::server::postgres {
 namespace {

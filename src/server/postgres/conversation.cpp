@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/script.h"
 #include "server/config.h"
 #include "server/postgres/types.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/duration.h"
-#include "common/text.h"
+#include "common/config/duration.h"
+#include "common/strings/text.h"
 
 namespace dipper::server::postgres {
 namespace {

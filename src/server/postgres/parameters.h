@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 #include "hiveql/reading.h"
 #include "session/session.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/limits.h"
 #include "server/postgres/catalog.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/type.h"
-#include "formats/column.h"
+#include "common/types/type.h"
+#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
 #include "hiveql/reading.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "formats/bytes.h"
 #include "server/config.h"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "common/duration.h"
+#include "common/config/duration.h"
 #include "formats/text/printing.h"
 #include "server/web/query.h"
 

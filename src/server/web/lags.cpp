@@ -1,12 +1,12 @@
 #include "server/web/lags.h"
 
-#include "common/duration.h"
+#include "common/config/duration.h"
 #include "server/web/listings.h"
 
 namespace dipper::server::web {
 
-Lags::Lags(const Gate& gate) : gate_(gate) {
-  if (gate.config.web_port == 0 || gate.config.lag_interval == std::chrono::milliseconds()) return;
+Lags::Lags(const ServerContext& server) : server_(server) {
+  if (server.config.web_port == 0 || server.config.lag_interval == std::chrono::milliseconds()) return;
   watcher_ = std::jthread(std::bind_front(&Lags::watch, this));
 }
 
@@ -17,9 +17,9 @@ Lags::History Lags::of(const nlohmann::json& pipe) const {
 }
 
 void Lags::watch(const std::stop_token& stop) {
-  session::Session session(gate_.service, session::User::of_process(), gate_.config.session_settings, {});
+  session::Session session(server_.service, session::User::of_process(), server_.config.session_settings, {});
   const std::stop_callback cancel(stop, [&] { session.cancel(); });
-  while (sleep_unless_stopped(gate_.config.lag_interval, stop)) {
+  while (sleep_unless_stopped(server_.config.lag_interval, stop)) {
     try {
       session.look("SHOW PIPES", [&](session::Browser& browser) { note(objects_of(browser.pipes())); });
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it leaves a gap, and the scheduler logs why.

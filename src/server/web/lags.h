@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include "server/gate.h"
+#include "server/context.h"
 
 namespace dipper::server::web {
 
@@ -22,7 +22,7 @@ class Lags {
   /// Epoch milliseconds, and the lag then.
   using History = std::deque<std::pair<std::int64_t, std::int64_t>>;
 
-  explicit Lags(const Gate& gate);
+  explicit Lags(const ServerContext& server);
 
   /// For a pipe as it is listed.
   [[nodiscard]] History of(const nlohmann::json& pipe) const;
@@ -34,7 +34,7 @@ class Lags {
   void watch(const std::stop_token& stop);
   void note(const nlohmann::json& pipes);
 
-  const Gate& gate_;
+  const ServerContext& server_;
   mutable std::mutex mutex_;
   std::map<Key, History> histories_;
   std::jthread watcher_;

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "formats/text/row_printer.h"
 
 namespace dipper::server::web {

@@ -1,6 +1,6 @@
 #include "server/web/query.h"
 
-#include "common/spool.h"
+#include "common/os/spool.h"
 #include "formats/text/row_printer.h"
 
 namespace dipper::server::web {

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 
 namespace dipper::server::web {
 namespace {

@@ -9,7 +9,7 @@ std::shared_ptr<session::Session> Sessions::find(const Origin& origin,
                                                  const std::string& target, const std::string& name) {
   constexpr std::size_t kMaxNameBytes = 100;
   const std::string& user = login->user();
-  if (name.empty()) return gate_.open_session(origin, user, target);
+  if (name.empty()) return server_.open_session(origin, user, target);
   if (name.size() > kMaxNameBytes) {
     throw Error(ErrorCode::LimitExceeded, fmt::format("a session's name may have {} bytes", kMaxNameBytes));
   }
@@ -22,7 +22,7 @@ std::shared_ptr<session::Session> Sessions::find(const Origin& origin,
       return known->second.session;
     }
   }
-  const std::shared_ptr<session::Session> opened = gate_.open_session(origin, user, target);
+  const std::shared_ptr<session::Session> opened = server_.open_session(origin, user, target);
   All::node_type displaced;
   const std::scoped_lock lock(mutex_);
   if (!sessions_.contains(key)) displaced = make_room(user);
@@ -39,7 +39,7 @@ Sessions::All::node_type Sessions::make_room(const std::string& user) {
     if (each->second.used < oldest->second.used) oldest = each;
   }
   if (count == kMaxOfUser) return sessions_.extract(oldest);
-  if (sessions_.size() >= gate_.config.max_connections) throw too_many("sessions", gate_.config);
+  if (sessions_.size() >= server_.config.max_connections) throw too_many("sessions", server_.config);
   return {};
 }
 
@@ -47,9 +47,9 @@ void Sessions::close(const std::string& user, const std::string& name) {
   close_if([&](const Key& key, Kept& /*kept*/) { return std::get<0>(key) == user && std::get<1>(key) == name; });
 }
 
-void Sessions::patrol() {
+void Sessions::enforce_timeouts() {
   const Clock::time_point now = Clock::now();
-  const Clock::duration limit = gate_.config.idle_timeout;
+  const Clock::duration limit = server_.config.idle_timeout;
   close_if([&](const Key& /*key*/, Kept& kept) {
     if (kept.session.use_count() > 1) kept.used = now;
     return kept.login->has_ended() || (limit > Clock::duration() && now - kept.used > limit);

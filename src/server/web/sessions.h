@@ -7,7 +7,7 @@
 #include <string>
 #include <tuple>
 
-#include "server/gate.h"
+#include "server/context.h"
 
 namespace dipper::server::web {
 
@@ -15,7 +15,7 @@ namespace dipper::server::web {
 /// own. The gate must outlive it. Thread-safe.
 class Sessions {
  public:
-  explicit Sessions(const Gate& gate) : gate_(gate) {}
+  explicit Sessions(const ServerContext& server) : server_(server) {}
 
   /// Opens one at a name's first use, and for each request without a name. Throws Busy, or as the gate does.
   std::shared_ptr<session::Session> find(const Origin& origin, const std::shared_ptr<const security::Login>& login,
@@ -23,7 +23,7 @@ class Sessions {
   /// Each lasts until its last request ends.
   void close(const std::string& user, const std::string& name);
   /// Closes those that have been idle for too long, or whose login has ended.
-  void patrol();
+  void enforce_timeouts();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -41,7 +41,7 @@ class Sessions {
   All::node_type make_room(const std::string& user);
   void close_if(const std::function<bool(const Key&, Kept&)>& is_chosen);
 
-  const Gate& gate_;
+  const ServerContext& server_;
   std::mutex mutex_;
   All sessions_;
 };

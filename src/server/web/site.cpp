@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "net/address.h"
 
 namespace dipper::server::web {

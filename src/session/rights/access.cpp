@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/functions/regex.h"
 #include "hiveql/parser.h"
 #include "session/rights/detours.h"
@@ -26,7 +26,7 @@ void Access::act_for(const catalog::Pipe* pipe) {
   if (!state_.service.checks_grants()) person_.skips_grants = true;
 }
 
-bool Access::is_at_server() const { return !user().empty() && state_.service.authority() != nullptr; }
+bool Access::is_at_server() const { return !user().empty() && state_.service.access_control() != nullptr; }
 
 bool Access::is_checked() {
   if (!is_at_server()) return false;
@@ -34,13 +34,13 @@ bool Access::is_checked() {
 }
 
 /// A statement that follows a topic never ends, so it must not keep its roles for ever.
-Access::Judge Access::judge_of(const Person& person) {
+Access::Authorizer Access::authorizer_for(const Person& person) {
   const auto now = Clock::now();
   const auto seat = seats_.find(person);
-  if (seat != seats_.end() && now - seat->second.since < std::chrono::seconds(1)) return seat->second.judge;
-  const auto fresh = std::make_shared<security::Judge>(
-      state_.service.authority()->judge(state_.catalog, person.user, person.role, person.skips_grants));
-  return (seats_[person] = {fresh, now}).judge;
+  if (seat != seats_.end() && now - seat->second.since < std::chrono::seconds(1)) return seat->second.authorizer;
+  const auto fresh = std::make_shared<security::Authorizer>(
+      state_.service.access_control()->authorizer(state_.catalog, person.user, person.role, person.skips_grants));
+  return (seats_[person] = {fresh, now}).authorizer;
 }
 
 /// A pipe that needs no grants would lend that to its owner.
@@ -53,13 +53,13 @@ Object Access::object_of(const catalog::Table& table) {
 }
 
 bool Access::allows(Right right, const Object& object) {
-  return !is_checked() || judge()->decide(right, object).is_allowed;
+  return !is_checked() || authorizer()->decide(right, object).is_allowed;
 }
 
 void Access::require_admin(std::string_view action) {
   if (!is_checked()) return;
   const bool is_allowed = is_admin();
-  std::string reason = !is_allowed && judge()->is_in("admin") ? "run SET ROLE admin first" : "";
+  std::string reason = !is_allowed && authorizer()->is_in("admin") ? "run SET ROLE admin first" : "";
   if (!is_allowed && !checks_grants()) {
     reason =
         "this could get round a mask or a row filter that covers you; use the shell, or a user in "
@@ -80,7 +80,7 @@ void Access::require(Right right, const Object& object) {
     deny(names.shown, object.path(), "a mask or a row filter that covers you reads it");
   }
   note({object.path(), object.name.empty() ? "@database" : "@table", std::string(names.shown),
-        std::string(names.ranger), judge()->decide(right, object)});
+        std::string(names.ranger), authorizer()->decide(right, object)});
 }
 
 void Access::require_setting(std::string_view key) {
@@ -92,7 +92,7 @@ void Access::require_setting(std::string_view key) {
                 Hint{fmt::format("set it where the server starts, or add {} to hive.users.in.admin.role", own.name)});
   }
   if (!is_checked()) return;
-  if (steers_server || !engine::Regex(state_.service.authority()->open_settings()).find(utf8::repair(normal))) {
+  if (steers_server || !engine::Regex(state_.service.access_control()->open_settings()).find(utf8::repair(normal))) {
     require_admin("the setting " + normal);
   }
 }
@@ -129,10 +129,10 @@ void Access::note(AuditEntry entry) {
 }
 
 void Access::write(const std::string& user, std::span<const AuditEntry> entries) {
-  security::Audit* audit = state_.service.authority()->audit();
+  security::Audit* audit = state_.service.access_control()->audit();
   if (!is_recorded_ || audit == nullptr) return;
   const User& own = state_.workspace->user;
-  audit->write({user, own.real_name, own.address, own.door, own.session, state_.job_id, state_.statement}, entries);
+  audit->write({user, own.real_name, own.address, own.frontend, own.session, state_.job_id, state_.statement}, entries);
 }
 
 void Access::record() {

@@ -14,7 +14,7 @@
 #include "catalog/catalog.h"
 #include "engine/names.h"
 #include "security/audit.h"
-#include "security/judge.h"
+#include "security/authorizer.h"
 
 namespace dipper::session {
 
@@ -25,13 +25,13 @@ using security::Right;
 /// allows all that does not get round a mask or a row filter. What requires something throws Denied.
 class Access {
  public:
-  using Judge = std::shared_ptr<const security::Judge>;
+  using Authorizer = std::shared_ptr<const security::Authorizer>;
 
   explicit Access(State& state);
 
   /// For whom the statement runs, or empty for the home folder's owner.
   [[nodiscard]] const std::string& user() const { return person_.user; }
-  /// As in `Judge::Person`.
+  /// As in `Authorizer::Person`.
   [[nodiscard]] const std::string& role() const { return person_.role; }
   /// The user, if grants are checked, who then owns what the statement makes. Otherwise empty.
   [[nodiscard]] std::string owner() const { return checks_grants() ? user() : ""; }
@@ -41,9 +41,9 @@ class Access {
   /// Takes on a pipe's owner, or with null gives the session's user back.
   void act_for(const catalog::Pipe* pipe);
   /// Only where rights are checked.
-  Judge judge() { return judge_of(person_); }
+  Authorizer authorizer() { return authorizer_for(person_); }
 
-  bool is_admin() { return !is_checked() || judge()->is_admin(); }
+  bool is_admin() { return !is_checked() || authorizer()->is_admin(); }
   bool allows(Right right, const security::Object& object);
   bool allows(Right right, const catalog::Table& table) { return table.temporary || allows(right, object_of(table)); }
   bool may_manage(const catalog::Pipe& pipe);
@@ -66,10 +66,10 @@ class Access {
   [[noreturn]] void deny(std::string_view right, const std::string& resource, std::string hint = {});
 
   /// What a query may see of these fields, which are all that it can name. Null if nothing can be hidden.
-  std::shared_ptr<const engine::Guard> guard(const catalog::Table& table, const std::vector<Field>& fields,
+  std::shared_ptr<const engine::TablePolicy> policy(const catalog::Table& table, const std::vector<Field>& fields,
                                              engine::Definer* definer);
   /// A guard with no more than these rules.
-  engine::Guard guard_with(const catalog::Table& table, const std::vector<security::Rule>& rules,
+  engine::TablePolicy policy_with(const catalog::Table& table, const std::vector<security::Rule>& rules,
                            const std::string& viewer);
   /// Whether the user may not see all of it.
   bool is_restricted(const catalog::Table& table);
@@ -97,7 +97,7 @@ class Access {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// As in `Judge::Person`.
+  /// As in `Authorizer::Person`.
   struct Person {
     std::string user;
     std::string role;
@@ -106,21 +106,21 @@ class Access {
     auto operator<=>(const Person&) const = default;
   };
   struct Seat {
-    Judge judge;
+    Authorizer authorizer;
     Clock::time_point since;
   };
   /// How a table was judged when the statement named it.
   struct Reading {
     security::Object object;
-    std::vector<security::Judge::Column> columns;
+    std::vector<security::Authorizer::Column> columns;
     std::vector<security::Decision> decisions;
     std::vector<security::Rule> rules;
   };
 
   [[nodiscard]] bool is_at_server() const;
-  Judge judge_of(const Person& person);
+  Authorizer authorizer_for(const Person& person);
   void require_unmasked_topic(const std::string& topic, const Person& person);
-  void borrow(const catalog::Table& table, std::span<const security::Judge::Column> columns, engine::Definer& definer);
+  void borrow(const catalog::Table& table, std::span<const security::Authorizer::Column> columns, engine::Definer& definer);
   /// Keeps an allowed entry for the audit trail. Writes a denied one alone, and throws.
   void note(security::AuditEntry entry);
   void write(const std::string& user, std::span<const security::AuditEntry> entries);

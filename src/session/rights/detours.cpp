@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "formats/schema/location.h"
 #include "hiveql/lexer.h"
 #include "session/tables/trash.h"
@@ -37,7 +37,7 @@ bool overlap(State& state, const std::string& left, const std::string& right) {
 
 /// A dropped table's masks are only in the trash, and a later mask covers a table's earlier rows too.
 void refuse_trash(State& state, const std::string& path) {
-  if (!is_in_trash(path) || state.access.judge()->is_in("admin")) return;
+  if (!is_in_trash(path) || state.access.authorizer()->is_in("admin")) return;
   for (const catalog::TrashEntry& entry : state.catalog.trash(INT64_MAX)) {
     const auto holds = [&](const auto& folder) { return storage::is_within(path, folder.location); };
     if (std::ranges::none_of(entry.folders, holds)) continue;
@@ -61,9 +61,9 @@ std::set<std::string> words_in(std::string_view text) {
 /// It goes by words, and so may take a column for a table. Translating the rules would take the statement's snapshot
 /// before its locks.
 bool feeds_binding_rule(State& state, const std::string& name) {
-  const Access::Judge judge = state.access.judge();
+  const Access::Authorizer authorizer = state.access.authorizer();
   std::vector<std::string> texts;
-  for (const std::int64_t table : judge->binding_tables()) {
+  for (const std::int64_t table : authorizer->binding_tables()) {
     for (const catalog::Mask& mask : state.catalog.masks(table)) texts.push_back(mask.expression);
   }
   if (texts.empty()) return false;
@@ -89,12 +89,12 @@ bool is_over_topic(const Table& table, std::string_view topic) {
 }
 
 void refuse_detour(State& state, const std::string& path) {
-  if (is_free_to_name(state) || state.service.authority() == nullptr) return;
+  if (is_free_to_name(state) || state.service.access_control() == nullptr) return;
   refuse_trash(state, path);
   if (state.access.is_admin()) return;
-  const Access::Judge judge = state.access.judge();
+  const Access::Authorizer authorizer = state.access.authorizer();
   for (const catalog::Place& place : state.catalog.places()) {
-    if (judge->binding_tables().contains(place.table_id) && overlap(state, path, place.location)) {
+    if (authorizer->binding_tables().contains(place.table_id) && overlap(state, path, place.location)) {
       deny_detour(state, path, place.database, place.table);
     }
   }
@@ -117,9 +117,9 @@ void refuse_detour(State& state, const Table& table) {
       refuse_detour(state, state.depot.locate(url));
     }
   }
-  const Access::Judge judge = state.access.judge();
+  const Access::Authorizer authorizer = state.access.authorizer();
   for (const Table& other : catalog::all_tables(state.catalog)) {
-    if (judge->binding_tables().contains(other.id) && is_over_topic(other, topic_of(table))) {
+    if (authorizer->binding_tables().contains(other.id) && is_over_topic(other, topic_of(table))) {
       deny_detour(state, fmt::format("{}/{}", Topics::kDatabase, topic_of(table)), other.database, other.name);
     }
   }

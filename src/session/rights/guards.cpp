@@ -14,9 +14,9 @@ namespace {
 using catalog::Table;
 using security::Decision;
 using security::Rule;
-using Columns = std::vector<security::Judge::Column>;
+using Columns = std::vector<security::Authorizer::Column>;
 
-Columns judged_columns(const std::vector<Field>& fields) {
+Columns authorizer_columns(const std::vector<Field>& fields) {
   Columns columns;
   for (const auto& [name, type] : fields) columns.push_back({name, hiveql::quote_name(name), hiveql::print(type)});
   return columns;
@@ -25,19 +25,19 @@ Columns judged_columns(const std::vector<Field>& fields) {
 bool is_audit_trail(const Table& table) { return table.id == 0 && table.database == kAuditDatabase; }
 
 /// Only administrators read the audit trail, whatever a policy's wildcards cover.
-std::vector<Decision> readable(const security::Judge& judge, const Table& table,
-                               std::span<const security::Judge::Column> columns) {
-  return is_audit_trail(table) ? std::vector(columns.size(), Decision{judge.is_admin()})
-                               : judge.decide_columns(Access::object_of(table), columns);
+std::vector<Decision> readable(const security::Authorizer& authorizer, const Table& table,
+                               std::span<const security::Authorizer::Column> columns) {
+  return is_audit_trail(table) ? std::vector(columns.size(), Decision{authorizer.is_admin()})
+                               : authorizer.decide_columns(Access::object_of(table), columns);
 }
 
 bool all_allowed(const std::vector<Decision>& decisions) {
   return std::ranges::all_of(decisions, &Decision::is_allowed);
 }
 
-bool may_share(const security::Judge& judge, const Table& table, std::span<const security::Judge::Column> columns) {
-  return all_allowed(readable(judge, table, columns)) &&
-         (is_audit_trail(table) || judge.decide(Right::Share, Access::object_of(table)).is_allowed);
+bool may_share(const security::Authorizer& authorizer, const Table& table, std::span<const security::Authorizer::Column> columns) {
+  return all_allowed(readable(authorizer, table, columns)) &&
+         (is_audit_trail(table) || authorizer.decide(Right::Share, Access::object_of(table)).is_allowed);
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ std::vector<Field> all_fields(State& state, const Table& table) {
 
 void Access::keep_readable(const Table& table, std::vector<Field>& columns) {
   if (!is_checked() || table.temporary) return;
-  const std::vector<Decision> decisions = readable(*judge(), table, judged_columns(columns));
+  const std::vector<Decision> decisions = readable(*authorizer(), table, authorizer_columns(columns));
   std::vector<Field> kept;
   for (std::size_t index = 0; index < columns.size(); ++index) {
     if (decisions[index].is_allowed) kept.push_back(std::move(columns[index]));
@@ -70,10 +70,10 @@ void Access::require(Right right, const Table& table) {
   if (is_audit_trail(table)) return require_admin("the audit trail");
   require(right, object_of(table));
   if (right == Right::See || right == Right::Select || right == Right::Share || right == Right::Drop ||
-      !checks_grants() || !state_.service.authority()->has_ranger()) {
+      !checks_grants() || !state_.service.access_control()->has_ranger()) {
     return;
   }
-  if (std::ranges::any_of(judge()->rules(object_of(table), judged_columns(all_fields(state_, table))),
+  if (std::ranges::any_of(authorizer()->rules(object_of(table), authorizer_columns(all_fields(state_, table))),
                           &Rule::is_rangers)) {
     deny(security::names_of(right).shown, object_of(table).path(),
          "a user under Ranger's mask or filter may not change it");
@@ -82,37 +82,37 @@ void Access::require(Right right, const Table& table) {
 
 void Access::require_unmasked(const Table& table, const std::vector<catalog::Column>& only) {
   if (!is_checked() || table.temporary) return;
-  const Columns columns = judged_columns(only.empty() ? all_fields(state_, table) : fields_of(only));
+  const Columns columns = authorizer_columns(only.empty() ? all_fields(state_, table) : fields_of(only));
   const auto is_in_the_way = [&](const Rule& rule) {
     return only.empty() || rule.column.empty() || std::ranges::count(only, rule.column, &catalog::Column::name) > 0;
   };
-  if (!all_allowed(readable(*judge(), table, columns))) {
+  if (!all_allowed(readable(*authorizer(), table, columns))) {
     deny("SELECT", object_of(table).path(), "this statement needs it on each column that it works on");
   }
-  if (std::ranges::any_of(judge()->rules(object_of(table), columns), is_in_the_way)) {
+  if (std::ranges::any_of(authorizer()->rules(object_of(table), columns), is_in_the_way)) {
     deny("UNMASKED SELECT", object_of(table).path(), "this statement would work on what a mask or a row filter hides");
   }
 }
 
 bool Access::is_restricted(const Table& table) {
   if (!is_checked() || table.temporary) return false;
-  const Columns columns = judged_columns(all_fields(state_, table));
-  return !all_allowed(readable(*judge(), table, columns)) || !judge()->rules(object_of(table), columns).empty();
+  const Columns columns = authorizer_columns(all_fields(state_, table));
+  return !all_allowed(readable(*authorizer(), table, columns)) || !authorizer()->rules(object_of(table), columns).empty();
 }
 
 bool Access::has_rules(const Table& table) {
-  return is_checked() && !table.temporary && !judge()->rules(object_of(table), {}).empty();
+  return is_checked() && !table.temporary && !authorizer()->rules(object_of(table), {}).empty();
 }
 
 /// Any cluster's topic of that name counts, since one cluster has many spellings.
 void Access::require_unmasked_topic(const std::string& topic, const Person& person) {
   if (!is_checked()) return;
-  const Judge by = judge_of(person);
+  const Authorizer by = authorizer_for(person);
   // Ranger's masks go by columns, which a registry may have to give.
-  const bool has_ranger = state_.service.authority()->has_ranger();
+  const bool has_ranger = state_.service.access_control()->has_ranger();
   for (const Table& table : catalog::all_tables(state_.catalog)) {
     if (is_over_topic(table, topic) &&
-        !by->rules(object_of(table), has_ranger ? judged_columns(all_fields(state_, table)) : Columns()).empty()) {
+        !by->rules(object_of(table), has_ranger ? authorizer_columns(all_fields(state_, table)) : Columns()).empty()) {
       deny("UNMASKED SELECT", fmt::format("{}/{}", Topics::kDatabase, topic),
            fmt::format("the table `{}.{}` masks or filters this topic, so read that", table.database, table.name));
     }
@@ -124,7 +124,7 @@ void Access::check_again() {
   last_check_ = Clock::now();
   if (!is_checked()) return;
   for (const auto& [key, before] : readings_) {
-    const Judge by = judge_of(key.first);
+    const Authorizer by = authorizer_for(key.first);
     const auto is_kept = [](const Decision& then, const Decision& now) { return !then.is_allowed || now.is_allowed; };
     const auto is_known = [&](const Rule& rule) {
       return std::ranges::any_of(before.rules, [&](const Rule& each) {
@@ -143,7 +143,7 @@ std::vector<std::int64_t> Access::require_sharing() {
   if (!checks_grants()) return {};
   std::set<std::int64_t> ids;
   for (const Table& table : tables_read_) {
-    if (!may_share(*judge(), table, judged_columns(all_fields(state_, table)))) {
+    if (!may_share(*authorizer(), table, authorizer_columns(all_fields(state_, table)))) {
       deny(security::names_of(Right::Share).shown, object_of(table).path(),
            "a view needs it on all of each table that it reads");
     }
@@ -153,9 +153,9 @@ std::vector<std::int64_t> Access::require_sharing() {
 }
 
 /// A table that has taken the place of one that was checked is judged by the definer's present rights.
-void Access::borrow(const Table& table, std::span<const security::Judge::Column> columns, engine::Definer& definer) {
+void Access::borrow(const Table& table, std::span<const security::Authorizer::Column> columns, engine::Definer& definer) {
   if (!definer.user.empty() && std::ranges::count(definer.checked_tables, table.id) == 0 &&
-      !may_share(*judge_of({definer.user, definer.viewer == definer.user ? definer.role : ""}), table, columns)) {
+      !may_share(*authorizer_for({definer.user, definer.viewer == definer.user ? definer.role : ""}), table, columns)) {
     deny("SELECT", object_of(table).path(),
          fmt::format("{}, who wrote the view or the policy that reads it, may not share it", definer.user));
   }
@@ -163,40 +163,40 @@ void Access::borrow(const Table& table, std::span<const security::Judge::Column>
   ++restrictions_;
 }
 
-engine::Guard Access::guard_with(const Table& table, const std::vector<Rule>& rules, const std::string& viewer) {
-  engine::Guard guard{.table = table.database + "." + table.name};
-  if (rules.empty()) return guard;
-  guard.dialect = state_.settings.at_start().dialect();
-  guard.dialect.user = viewer;
-  guard.dialect.real_user = state_.dialect.real_user;
-  guard.dialect.database = table.database;
-  guard.dialect.now = state_.dialect.now;
+engine::TablePolicy Access::policy_with(const Table& table, const std::vector<Rule>& rules, const std::string& viewer) {
+  engine::TablePolicy policy{.table = table.database + "." + table.name};
+  if (rules.empty()) return policy;
+  policy.dialect = state_.settings.at_start().dialect();
+  policy.dialect.user = viewer;
+  policy.dialect.real_user = state_.dialect.real_user;
+  policy.dialect.database = table.database;
+  policy.dialect.now = state_.dialect.now;
   for (const Rule& rule : rules) {
     try {
-      guard.rules.push_back({rule.column, hiveql::parse_expression(rule.expression), rule.database,
+      policy.rules.push_back({rule.column, hiveql::parse_expression(rule.expression), rule.database,
                              std::make_shared<engine::Definer>(
                                  engine::Definer{.user = rule.author, .viewer = rule.author, .role = rule.role})});
     } catch (const Error& error) {
       deny("SELECT", object_of(table).path(), fmt::format("a mask or a filter of it is not valid: {}", error.what()));
     }
   }
-  return guard;
+  return policy;
 }
 
-std::shared_ptr<const engine::Guard> Access::guard(const Table& table, const std::vector<Field>& fields,
+std::shared_ptr<const engine::TablePolicy> Access::policy(const Table& table, const std::vector<Field>& fields,
                                                    engine::Definer* definer) {
   const bool is_for_other = definer != nullptr && definer->viewer;
   const Person viewer =
       is_for_other ? Person{definer->viewer.value_or(""), definer->role, !state_.service.checks_grants()} : person_;
   if (!is_at_server() || viewer.user.empty() || table.temporary) return nullptr;
   const security::Object object = object_of(table);
-  const Columns columns = judged_columns(fields);
+  const Columns columns = authorizer_columns(fields);
   Reading unused;
   Reading& reading = is_audit_trail(table) ? unused : readings_[{viewer, object.path()}];
   reading = {object, columns, std::vector(columns.size(), Decision{true})};
   if (!is_checked()) return nullptr;
   if (object.is_topic && definer != nullptr) require_unmasked_topic(table.name, viewer);
-  const Judge by = judge_of(viewer);
+  const Authorizer by = authorizer_for(viewer);
   const std::vector<Decision> decisions = reading.decisions = readable(*by, table, columns);
   if (definer == nullptr) {
     const auto first = std::ranges::find_if(decisions, &Decision::is_allowed);
@@ -207,7 +207,7 @@ std::shared_ptr<const engine::Guard> Access::guard(const Table& table, const std
   }
 
   const std::vector<Rule> rules = reading.rules = by->rules(object, columns);
-  auto guard = std::make_shared<engine::Guard>(guard_with(table, rules, viewer.user));
+  auto policy = std::make_shared<engine::TablePolicy>(policy_with(table, rules, viewer.user));
   bool hides_values = false;
   for (const Rule& rule : rules) {
     hides_values = hides_values || !rule.column.empty();
@@ -217,23 +217,23 @@ std::shared_ptr<const engine::Guard> Access::guard(const Table& table, const std
   for (std::size_t index = 0; index < columns.size() && definer == nullptr; ++index) {
     by_column[columns[index].name] = decisions[index];
     if (decisions[index].is_allowed) continue;
-    guard->blanks.insert(columns[index].name);
+    policy->blanks.insert(columns[index].name);
     hides_values = hides_values || !is_raw_column(columns[index].name);
   }
   if (hides_values) {
     const std::vector<Decision> named = by->decide_columns(object, columns, /*by_name=*/true);
     for (std::size_t index = 0; index < columns.size(); ++index) {
-      if (is_raw_column(columns[index].name) && !named[index].is_allowed) guard->blanks.insert(columns[index].name);
+      if (is_raw_column(columns[index].name) && !named[index].is_allowed) policy->blanks.insert(columns[index].name);
     }
   }
-  if (guard->hides()) ++restrictions_;
-  guard->on_read = [this, rules, by_column, path = object.path()](const std::string& column) {
+  if (policy->hides()) ++restrictions_;
+  policy->on_read = [this, rules, by_column, path = object.path()](const std::string& column) {
     if (by_column.contains(column)) note({path, "", "SELECT", "select", by_column.at(column), {column}});
     for (const Rule& rule : rules) {
       if (rule.column == column) note({path, "", rule.kind, "select", rule.decision, {column}});
     }
   };
-  return guard;
+  return policy;
 }
 
 }  // namespace dipper::session

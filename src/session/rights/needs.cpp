@@ -191,7 +191,7 @@ class Needs {
   /// A build reads every column, and its errors quote records. An owner could drop the table's own masks anyway.
   void to_index(const hiveql::TableName& name) {
     const std::optional<Table> table = on(name, Right::Index);
-    if (table && state_.service.authority()->has_ranger()) access_.require_unmasked(*table);
+    if (table && state_.service.access_control()->has_ranger()) access_.require_unmasked(*table);
   }
 
   void to_describe(const hiveql::TableName& name) {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "session/statements/rewrite.h"
 #include "session/statements/statements.h"
 #include "session/tables/dimension_events.h"

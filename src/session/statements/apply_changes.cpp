@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/text/printing.h"
 #include "session/statements/rewrite.h"
 #include "session/statements/statements.h"

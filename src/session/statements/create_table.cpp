@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/translation.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
@@ -80,7 +80,7 @@ std::string buckets_clause(const CreateTable::Buckets& buckets, const Table& tab
 }
 
 /// Gives the table the query's columns, of which PARTITIONED BY names the keys.
-engine::Filling take_query_columns(State& state, const CreateTable& create, Table& table) {
+engine::ColumnMapping take_query_columns(State& state, const CreateTable& create, Table& table) {
   const std::vector<Field> given = engine::translate(*create.query, state, state.dialect).columns;
   table.columns = stored_columns(definitions_of(given, create.table.position));
   table.partition_keys.clear();
@@ -95,11 +95,11 @@ engine::Filling take_query_columns(State& state, const CreateTable& create, Tabl
     table.columns.erase(column);
   }
   check_definition(state, table);
-  engine::Filling filling{state.layout(table)->all_columns()};
+  engine::ColumnMapping mapping{state.layout(table)->all_columns()};
   for (const Field& column : given) {
-    filling.given.push_back(std::ranges::find(filling.columns, column.name, &Field::name) - filling.columns.begin());
+    mapping.given.push_back(std::ranges::find(mapping.columns, column.name, &Field::name) - mapping.columns.begin());
   }
-  return filling;
+  return mapping;
 }
 
 hiveql::FileFormat format_of(State& state, const CreateTable& create) {
@@ -128,13 +128,13 @@ void create_file_table(State& state, const CreateTable& create, Table table) {
   Transaction transaction(state);
   transaction.lock({table});
   if (exists(state, create, table)) return;
-  const engine::Filling filling = create.query ? take_query_columns(state, create, table) : engine::Filling();
+  const engine::ColumnMapping mapping = create.query ? take_query_columns(state, create, table) : engine::ColumnMapping();
   check_definition(state, table);
   if (create.buckets) table.buckets = buckets_clause(*create.buckets, table);
   claim_folder(state, transaction, table, /*must_be_vacant=*/create.query.has_value());
   TableWriter writer(state, transaction, table);
   if (create.query) {
-    state.rows_written = writer.write(engine::translate_insert(*create.query, filling, state, state.dialect));
+    state.rows_written = writer.write(engine::translate_insert(*create.query, mapping, state, state.dialect));
   }
   transaction.commit([&] { writer.record(store_new(state, table)); });
 }

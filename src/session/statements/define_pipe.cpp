@@ -85,7 +85,7 @@ void set_body(State& state, Pipe& pipe, const hiveql::PipeBody& body) {
 void set_owner(State& state, Pipe& pipe, const std::string& user) {
   pipe.owner = user;
   pipe.role = Preferences().role;
-  pipe.skips_grants = state.service.authority() != nullptr && !state.service.checks_grants();
+  pipe.skips_grants = state.service.access_control() != nullptr && !state.service.checks_grants();
 }
 
 /// Makes the tables that a pipe's body needs, and commits `edit` with those of APPLY CHANGES.

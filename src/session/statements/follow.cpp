@@ -46,7 +46,7 @@ class Follower final : public engine::RowStream {
     state.scans->keep_order();
     state.scans->wait_for_clusters();
     if (state.settings.uses_spark()) state.notice("--follow runs here, not on Spark");
-    state.take_turn = nullptr;  // It would keep one for ever.
+    state.acquire_slot = nullptr;  // It would keep one for ever.
   }
 
   std::optional<formats::RowsView> next() override {

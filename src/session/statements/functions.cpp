@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/functions/registry.h"
 #include "engine/translation.h"
 #include "hiveql/printer.h"

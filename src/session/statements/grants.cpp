@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/translation.h"
 #include "session/statements/statements.h"
 
@@ -40,12 +40,12 @@ Object named_object(State& state, const hiveql::TableName& name) {
 }
 
 bool rules_over(State& state, const Object& object) {
-  return state.access.is_admin() || state.access.judge()->principals().contains(owner_of(state, object.granted()));
+  return state.access.is_admin() || state.access.authorizer()->principals().contains(owner_of(state, object.granted()));
 }
 
 /// A raw column shows what masks hide, so a right to the whole table does not give it away.
 bool may_pass_on(State& state, const Object& object, const Grant& wanted) {
-  return std::ranges::any_of(state.access.judge()->held(object), [&](const Grant& held) {
+  return std::ranges::any_of(state.access.authorizer()->held(object), [&](const Grant& held) {
     return held.is_grantable && held.privilege == wanted.privilege &&
            (held.column == wanted.column || (held.column.empty() && !is_raw_column(wanted.column)));
   });
@@ -105,7 +105,7 @@ void require_principal(State& state, const std::string& principal) {
 }
 
 void require_own(State& state, const std::string& principal) {
-  if (!state.access.is_checked() || state.access.judge()->principals().contains(principal)) return;
+  if (!state.access.is_checked() || state.access.authorizer()->principals().contains(principal)) return;
   state.access.require_admin("the grants of " + principal);
 }
 
@@ -147,7 +147,7 @@ std::string owner_of(State& state, const std::string& object) {
 }
 
 Result run(State& state, const hiveql::GrantPrivileges& statement) {
-  if (state.access.is_checked() && state.service.authority()->has_ranger()) {
+  if (state.access.is_checked() && state.service.access_control()->has_ranger()) {
     throw Error(ErrorCode::Unsupported, "Ranger's policies decide here, so a grant would have no effect",
                 Hint{"change them in Ranger"});
   }
@@ -186,7 +186,7 @@ Result run(State& state, const hiveql::ShowGrants& show) {
   std::vector<std::vector<Value>> rows;
   for (const Grant& grant : only ? state.catalog.grants_on(only->granted()) : state.catalog.grants()) {
     if (grant.privilege == "MEMBER" || (!show.principal.empty() && grant.principal != show.principal) ||
-        (!sees_all && !state.access.judge()->principals().contains(grant.principal))) {
+        (!sees_all && !state.access.authorizer()->principals().contains(grant.principal))) {
       continue;
     }
     const auto [database, table] =

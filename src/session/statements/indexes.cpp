@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "common/random_id.h"
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/printer.h"
 #include "session/statements/statements.h"
 #include "session/tables/stored_index.h"

@@ -35,8 +35,8 @@ class Sources {
     return engine::translate(insert.query, state_, state_.dialect, shared_ ? &*shared_ : nullptr);
   }
 
-  engine::Translation translate(const Insert& insert, const engine::Filling& filling) {
-    return engine::translate_insert(insert.query, filling, state_, state_.dialect, shared_ ? &*shared_ : nullptr);
+  engine::Translation translate(const Insert& insert, const engine::ColumnMapping& mapping) {
+    return engine::translate_insert(insert.query, mapping, state_, state_.dialect, shared_ ? &*shared_ : nullptr);
   }
 
   /// Call it after every INSERT is translated, and before any runs.
@@ -61,7 +61,7 @@ std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, 
   std::size_t running = 0;
   for (const Insert& insert : inserts) {
     const scan::Table& table = *topics.emplace_back(state.compile(tables[topics.size()]));
-    const engine::Filling filling = filling_of(insert, table);
+    const engine::ColumnMapping mapping = column_mapping(insert, table);
     const auto next_rows = [&, index = queries.size()] {
       if (std::exchange(running, index) != index) {
         stream.reset();
@@ -69,8 +69,8 @@ std::uint64_t insert_into_topics(State& state, std::span<const Insert> inserts, 
       }
       return stream->next();
     };
-    queries.push_back(sources.translate(insert, filling));
-    writes.push_back({table, next_rows, gives_values(filling, table)});
+    queries.push_back(sources.translate(insert, mapping));
+    writes.push_back({table, next_rows, gives_values(mapping, table)});
   }
   state.scans->keep_order();
   sources.read_shared();
@@ -125,11 +125,11 @@ std::uint64_t insert_into_files(State& state, std::span<const Insert> inserts, s
     }
     Branch& branch = branches.emplace_back(state, transaction, table, insert);
     const PartitionClause clause(state, table, insert.partition);
-    const engine::Filling filling = filling_of(state, insert, table);
-    branch.rows = sources.translate(insert, filling);
+    const engine::ColumnMapping mapping = column_mapping(state, insert, table);
+    branch.rows = sources.translate(insert, mapping);
     if (insert.if_not_exists && state.catalog_of(table).find_partition(table.id, clause.name())) {
       branches.pop_back();
-    } else if (filling.fixed.size() == table.partition_keys.size()) {
+    } else if (mapping.fixed.size() == table.partition_keys.size()) {
       transaction.at(table.location).make_folder(table.location, branch.writer.include(clause.name()));
     }
   }

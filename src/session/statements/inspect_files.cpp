@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "engine/partition_values.h"
 #include "engine/translation.h"
 #include "lake/discovery.h"

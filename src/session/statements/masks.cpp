@@ -34,7 +34,7 @@ Result run(State& state, const hiveql::SetMask& set) {
     for (const std::string& principal : mask.except) require_principal(state, principal);
     state.catalog.put_mask(mask);
     // Only now can a policy that reaches itself through a subquery be seen.
-    engine::check_guard(state.access.guard_with(table, {security::rule_of(mask)}, state.dialect.user), columns, state);
+    engine::check_policy(state.access.policy_with(table, {security::rule_of(mask)}, state.dialect.user), columns, state);
   });
   return {};
 }

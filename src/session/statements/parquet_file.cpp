@@ -30,15 +30,15 @@ Result write_parquet(State& state, const hiveql::Statement& statement, Spool& fi
                              .columns = distinct_fields(engine::translate(*query, state, state.dialect).columns),
                              .serde = std::string(lake::kParquetSerde),
                              .properties = {{"dipper.file.bytes", std::to_string(INT64_MAX)}}});
-  engine::Filling filling{layout.columns};
-  filling.given.resize(layout.columns.size());
-  std::iota(filling.given.begin(), filling.given.end(), 0);
+  engine::ColumnMapping mapping{layout.columns};
+  mapping.given.resize(layout.columns.size());
+  std::iota(mapping.given.begin(), mapping.given.end(), 0);
   const engine::FileTarget target{.layout = layout,
                                   .admit = [](const std::string& /*partition*/) {},
                                   .create = [&](const std::string&) { return std::make_unique<SpoolWriter>(file); },
                                   .needs_file = true};
   state.rows_written =
-      state.connection->write(state.job(engine::translate_insert(*query, filling, state, state.dialect)), target);
+      state.connection->write(state.job(engine::translate_insert(*query, mapping, state, state.dialect)), target);
   return {};
 }
 

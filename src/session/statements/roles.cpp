@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "session/statements/grants.h"
 #include "session/statements/statements.h"
 #include "session/tables/trash.h"
@@ -18,7 +18,7 @@ constexpr std::string_view kRolePrefix = "ROLE ";
 bool has_admin_option(State& state, const std::string& role) {
   return state.access.is_admin() ||
          std::ranges::any_of(state.catalog.grants_on(catalog::role_object(role)), [&](const Grant& grant) {
-           return grant.is_grantable && state.access.judge()->principals().contains(grant.principal);
+           return grant.is_grantable && state.access.authorizer()->principals().contains(grant.principal);
          });
 }
 
@@ -33,8 +33,8 @@ void check_membership(State& state, const std::string& role, const std::string& 
 std::vector<Grant> members_of(State& state, const std::string& role) {
   const std::string object = catalog::role_object(role);
   std::vector<Grant> members = state.catalog.grants_on(object);
-  if (role != "admin" || state.service.authority() == nullptr) return members;
-  for (const std::string& user : state.service.authority()->listed_admins()) {
+  if (role != "admin" || state.service.access_control() == nullptr) return members;
+  for (const std::string& user : state.service.access_control()->listed_admins()) {
     if (std::ranges::count(members, "USER " + user, &Grant::principal) > 0) continue;
     members.push_back({.object = object, .principal = "USER " + user, .is_grantable = true, .grantor = "admin"});
   }
@@ -119,7 +119,7 @@ Result run(State& state, const hiveql::GrantRoles& grant) {
 
 Result run(State& state, const hiveql::SetRole& set) {
   if (set.name != "all" && set.name != "none") {
-    if (state.access.checks_grants() && !state.access.judge()->is_in(set.name)) {
+    if (state.access.checks_grants() && !state.access.authorizer()->is_in(set.name)) {
       state.access.deny("MEMBER", "the role " + set.name);
     }
     require_role(state, set.name);
@@ -137,7 +137,7 @@ Result run(State& state, const hiveql::ShowRoles& show) {
   std::erase_if(roles, [&](const std::string& role) {
     if (show.which == Which::All) return false;
     if (!state.access.is_checked()) return role != "admin";
-    return !state.access.judge()->principals().contains(std::string(kRolePrefix) + role) ||
+    return !state.access.authorizer()->principals().contains(std::string(kRolePrefix) + role) ||
            (role == "public" && state.role != "all" && state.role != "public");
   });
   return line_result("role", roles);

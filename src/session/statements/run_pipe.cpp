@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "common/utf8.h"
+#include "common/strings/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "session/statements/statements.h"
@@ -77,9 +77,9 @@ void note_run(State& state, const Pipe& pipe, const ChangeCounts& counts, const 
   }
 }
 
-bool can_judge_owner(State& state, const Pipe& pipe) {
+bool can_authorize_owner(State& state, const Pipe& pipe) {
   if (!pipe.skips_grants) return state.service.checks_grants();
-  return state.service.authority() != nullptr || state.catalog.masks(std::nullopt).empty();
+  return state.service.access_control() != nullptr || state.catalog.masks(std::nullopt).empty();
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ Result run(State& state, const hiveql::RunPipe& run) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("the pipe `{}` is paused", pipe.name),
                 Hint{fmt::format("ALTER PIPE {} RESUME", hiveql::print(run.name))}, run.name.position);
   }
-  if (!pipe.owner.empty() && !can_judge_owner(state, pipe)) {
+  if (!pipe.owner.empty() && !can_authorize_owner(state, pipe)) {
     throw Error(ErrorCode::Denied,
                 fmt::format("the pipe `{}` runs with the rights of {}, which only a server{} knows", pipe.name,
                             pipe.owner, pipe.skips_grants ? "" : " that checks rights"),

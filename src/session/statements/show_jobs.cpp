@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "common/text.h"
-#include "common/utf8.h"
+#include "common/strings/text.h"
+#include "common/strings/utf8.h"
 #include "session/statements/statements.h"
 
 namespace dipper::session {

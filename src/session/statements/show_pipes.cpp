@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "scan/pruning.h"

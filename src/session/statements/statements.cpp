@@ -26,7 +26,7 @@ bool stores(const hiveql::Statement& statement) {
 }
 
 /// These take locks as they go. One that waited for a turn meanwhile could hold up those that have theirs.
-bool needs_turn_first(const hiveql::Statement& statement) {
+bool needs_slot_first(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* create = std::get_if<CreateTable>(&statement)) return create->query.has_value();
   return is_one_of<Insert, MultiInsert, Merge, Concatenate, AnalyzeTable, ApplyChanges, RunPipe, CreateIndex,
@@ -59,7 +59,7 @@ Result run_statement(State& state, const hiveql::Statement& statement) {
     throw Error(ErrorCode::Denied, "the statement would write, but the client asked for a read-only transaction");
   }
   state.expects_rows = only_lists(statement) || is_one_of<hiveql::Query, hiveql::ApplyChanges>(statement);
-  if (needs_turn_first(statement)) state.take_turn(UINT64_MAX);
+  if (needs_slot_first(statement)) state.acquire_slot(UINT64_MAX);
   return until_unopposed(state, [&] {
     authorize(state, statement);
     Result result = std::visit(Overloaded{[](const hiveql::RunFile& file) { return refuse_source(file); },

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/spool.h"
+#include "common/os/spool.h"
 #include "hiveql/statement.h"
 #include "session/result.h"
 #include "session/state.h"

@@ -19,7 +19,7 @@ using catalog::TrashEntry;
 bool may_use(State& state, const TrashEntry& entry) {
   if (!state.access.checks_grants() || state.access.is_admin()) return true;
   return std::ranges::any_of(entry.grants, [&](const catalog::Grant& grant) {
-    return grant.privilege == "OWNER" && state.access.judge()->principals().contains(grant.principal);
+    return grant.privilege == "OWNER" && state.access.authorizer()->principals().contains(grant.principal);
   });
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "catalog/catalog.h"
-#include "common/type.h"
+#include "common/types/type.h"
 #include "hiveql/statement.h"
 
 /// Columns as a statement declares them, as the catalog stores them, and as the engine takes them.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "engine/dimension/erasure.h"
 #include "session/statements/rewrite.h"
 #include "session/tables/folders.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "lake/layout.h"
 #include "metastore/definitions.h"
 #include "storage/path.h"

@@ -49,42 +49,42 @@ void check_dynamic_keys(State& state, const Insert& insert, const lake::Layout& 
 
 }  // namespace
 
-engine::Filling filling_of(State& state, const Insert& insert, const catalog::Table& files) {
+engine::ColumnMapping column_mapping(State& state, const Insert& insert, const catalog::Table& files) {
   const std::shared_ptr<const lake::Layout> owner = state.layout(files);
   const lake::Layout& layout = *owner;
   const std::map<std::size_t, Value> fixed = PartitionClause(state, files, insert.partition).fixed();
   check_dynamic_keys(state, insert, layout, fixed);
-  engine::Filling filling{layout.all_columns()};
-  filling.given = listed_columns(insert, filling.columns, layout.columns.size());
+  engine::ColumnMapping mapping{layout.all_columns()};
+  mapping.given = listed_columns(insert, mapping.columns, layout.columns.size());
   for (std::size_t key = 0; key < layout.keys.size(); ++key) {
     const std::size_t column = layout.columns.size() + key;
-    const bool is_listed = std::ranges::count(filling.given, column) > 0;
+    const bool is_listed = std::ranges::count(mapping.given, column) > 0;
     if (fixed.contains(key) && is_listed) {
       throw Error(ErrorCode::InvalidArgument,
                   fmt::format("the key `{}` has a value, so it cannot be listed too", layout.keys[key].name),
                   insert.table.position);
     }
-    if (fixed.contains(key)) filling.fixed[column] = fixed.at(key);
-    if (!fixed.contains(key) && !is_listed) filling.given.push_back(column);
+    if (fixed.contains(key)) mapping.fixed[column] = fixed.at(key);
+    if (!fixed.contains(key) && !is_listed) mapping.given.push_back(column);
   }
-  return filling;
+  return mapping;
 }
 
-engine::Filling filling_of(const Insert& insert, const scan::Table& topic) {
+engine::ColumnMapping column_mapping(const Insert& insert, const scan::Table& topic) {
   if (insert.overwrite || !insert.partition.empty()) {
     throw Error(ErrorCode::Unsupported,
                 insert.overwrite ? "a Kafka table takes no INSERT OVERWRITE, because records cannot be replaced"
                                  : "a Kafka table takes no PARTITION clause",
                 Hint{insert.overwrite ? "write INSERT INTO" : "give `__partition` as a column"}, insert.table.position);
   }
-  engine::Filling filling{topic.columns()};
-  filling.columns.resize(topic.declared_count() + scan::kWritableMetadata);
-  filling.given = listed_columns(insert, filling.columns, topic.declared_count() + scan::kVisibleMetadata);
-  return filling;
+  engine::ColumnMapping mapping{topic.columns()};
+  mapping.columns.resize(topic.declared_count() + scan::kWritableMetadata);
+  mapping.given = listed_columns(insert, mapping.columns, topic.declared_count() + scan::kVisibleMetadata);
+  return mapping;
 }
 
-bool gives_values(const engine::Filling& filling, const scan::Table& topic) {
-  return std::ranges::count(filling.given, topic.index_of(scan::Metadata::Value)) > 0;
+bool gives_values(const engine::ColumnMapping& mapping, const scan::Table& topic) {
+  return std::ranges::count(mapping.given, topic.index_of(scan::Metadata::Value)) > 0;
 }
 
 }  // namespace dipper::session

@@ -6,8 +6,8 @@
 namespace dipper::session {
 
 /// The keys without a value come last, unless the INSERT's column list places them.
-engine::Filling filling_of(State& state, const hiveql::Insert& insert, const catalog::Table& files);
-engine::Filling filling_of(const hiveql::Insert& insert, const scan::Table& topic);
-bool gives_values(const engine::Filling& filling, const scan::Table& topic);
+engine::ColumnMapping column_mapping(State& state, const hiveql::Insert& insert, const catalog::Table& files);
+engine::ColumnMapping column_mapping(const hiveql::Insert& insert, const scan::Table& topic);
+bool gives_values(const engine::ColumnMapping& mapping, const scan::Table& topic);
 
 }  // namespace dipper::session

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "formats/schema/location.h"
 #include "lake/foreign_folder.h"
 #include "lake/partition_name.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/partition_values.h"
 #include "engine/translation.h"
 #include "session/tables/file_tables.h"

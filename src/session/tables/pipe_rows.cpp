@@ -24,7 +24,7 @@ engine::PipeRows rows_now(State& state, const catalog::Pipe& pipe) {
     state.access.deny("UNMASKED SELECT", pipe.database + "/" + pipe.name,
                       "pipe_rows needs all of each table that the pipe reads");
   }
-  engine::PipeRows rows{.query = route.insert()->query, .filling = route.filling, .dialect = state.dialect};
+  engine::PipeRows rows{.query = route.insert()->query, .mapping = route.mapping, .dialect = state.dialect};
   pipes::Position position = pipe.position;
   if (std::optional<pipes::PositionTopic> positions = route.position_topic(state, pipe)) {
     const scan::Snapshot& before = state.scans->snapshot(*route.target_topic);

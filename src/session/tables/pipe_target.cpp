@@ -47,7 +47,7 @@ class BadRecords {
     insert_ = std::get<hiveql::Insert>(
         hiveql::parse_statement(fmt::format("INSERT INTO {} {} FROM {} WHERE __error IS NOT NULL", hiveql::print(name),
                                             rows, hiveql::print(route.source_name))));
-    filling_ = topic_ ? filling_of(insert_, *topic_) : filling_of(state, insert_, table_);
+    mapping_ = topic_ ? column_mapping(insert_, *topic_) : column_mapping(state, insert_, table_);
   }
 
   [[nodiscard]] const Table& table() const { return table_; }
@@ -55,7 +55,7 @@ class BadRecords {
 
   [[nodiscard]] engine::Translation rows(const scan::Plan& part) const {
     Feed feed(state_, route_.source_name, {source_, part.snapshot, part.ranges});
-    return engine::translate_insert(insert_.query, filling_, feed, state_.dialect);
+    return engine::translate_insert(insert_.query, mapping_, feed, state_.dialect);
   }
 
   /// Call it after the pipe's own query. Reads the part again only if that met a bad record.
@@ -73,7 +73,7 @@ class BadRecords {
   std::shared_ptr<const scan::Table> source_;
   std::shared_ptr<const scan::Table> topic_;
   hiveql::Insert insert_;
-  engine::Filling filling_;
+  engine::ColumnMapping mapping_;
   std::uint64_t copied_ = 0;
 };
 
@@ -87,7 +87,7 @@ class Target : public PipeTarget {
   [[nodiscard]] const pipes::Position& position() const override { return committed; }
 
   engine::Translation inserted_rows(Feed& feed) const {
-    return engine::translate_insert(route.insert()->query, route.filling, feed, state.dialect);
+    return engine::translate_insert(route.insert()->query, route.mapping, feed, state.dialect);
   }
 
   State& state;
@@ -176,7 +176,7 @@ class TopicTarget final : public Target {
       producer_.begin();
       Feed feed(state, route.source_name, part);
       counts.inserted =
-          send(inserted_rows(feed), kTarget, *route.target_topic, gives_values(route.filling, *route.target_topic));
+          send(inserted_rows(feed), kTarget, *route.target_topic, gives_values(route.mapping, *route.target_topic));
       if (bad) {
         bad->copy(part, [&](auto rows) { send(std::move(rows), kBadRecords, bad->topic(), /*with_values=*/true); });
       }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "engine/translation.h"
 #include "hiveql/parser.h"
 #include "pipes/flow.h"
@@ -122,7 +122,7 @@ engine::TableMeaning Feed::table(const hiveql::TableName& name, const std::strin
     throw changed_meanwhile(stored);
   }
   return engine::TopicTable{
-      .table = part_->table, .part = part_, .guard = state_.access.guard(stored, part_->table->columns(), definer)};
+      .table = part_->table, .part = part_, .policy = state_.access.policy(stored, part_->table->columns(), definer)};
 }
 
 std::shared_ptr<kafka::Cluster> producers_cluster(State& state, const scan::Table& topic) {
@@ -149,8 +149,8 @@ Route::Route(State& state, hiveql::PipeBody pipe_body) : body(std::move(pipe_bod
     } else {
       require_parquet(state, target_name, "pipe");
     }
-    filling = target_topic ? filling_of(*insert(), *target_topic) : filling_of(state, *insert(), target);
-    engine::translate_insert(insert()->query, filling, state, state.dialect);
+    mapping = target_topic ? column_mapping(*insert(), *target_topic) : column_mapping(state, *insert(), target);
+    engine::translate_insert(insert()->query, mapping, state, state.dialect);
   }
 
   std::vector<pipes::Flow> flows =

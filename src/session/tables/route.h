@@ -80,7 +80,7 @@ struct Route {
   catalog::Table target;
   /// Null unless the target is a topic.
   std::shared_ptr<const scan::Table> target_topic;
-  engine::Filling filling;
+  engine::ColumnMapping mapping;
 
   std::optional<hiveql::TableName> bad_records;
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 

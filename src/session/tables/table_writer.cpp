@@ -59,14 +59,14 @@ std::string TableWriter::new_name() {
   return commit_.new_name(table_.hidden ? "" : ".parquet");
 }
 
-engine::FileTarget::Workshop TableWriter::open_workshop() {
+engine::FileTarget::Staging TableWriter::open_staging() {
   const auto adopt = [this](const std::string& partition, const std::string& path) {
     commit_.take(root_of(table_), include(partition), new_name(), path, lake::Commit::Source::Spent);
   };
   const std::size_t known = table_.id == 0 ? 0 : partitions_of(state_.catalog_of(table_), table_).size();
   Properties stores;
   state_.lake_at(table_.location).storage().carry(table_.location, stores);
-  return {commit_.make_workshop(root_of(table_)),
+  return {commit_.make_staging_folder(root_of(table_)),
           known + 1 + folders_.size() + state_.settings.number("hive.exec.max.dynamic.partitions"), std::move(stores),
           adopt};
 }
@@ -77,7 +77,7 @@ std::uint64_t TableWriter::write(engine::Job rows) {
                             [&](const std::string& partition) {
                               return storage.create(commit_.stage(root_of(table_), include(partition), new_name()));
                             }};
-  if (!table_.temporary) target.open_workshop = [this] { return open_workshop(); };
+  if (!table_.temporary) target.open_staging = [this] { return open_staging(); };
   return state_.connection->write(std::move(rows), target);
 }
 

@@ -39,7 +39,7 @@ class TableWriter {
  private:
   void check_new_partition(const std::string& name, const std::string& folder);
   std::string new_name();
-  engine::FileTarget::Workshop open_workshop();
+  engine::FileTarget::Staging open_staging();
 
   State& state_;
   Transaction& transaction_;

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "storage/path.h"
 
 namespace dipper::session {
@@ -63,9 +63,9 @@ void expire_trash(State& state, const std::function<bool(const TrashEntry&)>& is
 }
 
 void empty_expired_trash(State& state, TrashReach reach) {
-  const auto is_far = [](const TrashEntry::Folder& folder) { return !storage::store_of(folder.location).empty(); };
+  const auto is_remote = [](const TrashEntry::Folder& folder) { return !storage::store_of(folder.location).empty(); };
   for (const TrashEntry& entry : state.catalog.trash(trash_clock())) {
-    if (reach == TrashReach::ThisMachine && std::ranges::any_of(entry.folders, is_far)) continue;
+    if (reach == TrashReach::ThisMachine && std::ranges::any_of(entry.folders, is_remote)) continue;
     try {
       lake::Lake& lake = state.depot.lake_for(entry.user);
       ByteLocks locks = lake.locks();

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "common/duration.h"
-#include "common/hadoop_settings.h"
-#include "common/text.h"
+#include "common/config/duration.h"
+#include "common/config/hadoop_settings.h"
+#include "common/strings/text.h"
 #include "net/address.h"
 #include "net/kerberos.h"
 #include "storage/hdfs/name_nodes.h"

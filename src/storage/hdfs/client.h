@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/far.h"
+#include "storage/remote.h"
 
 namespace dipper::storage::hdfs {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "common/spool.h"
+#include "common/os/spool.h"
 #include "storage/hdfs/client.h"
 #include "storage/path.h"
 

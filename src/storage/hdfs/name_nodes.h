@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::storage::hdfs {
 

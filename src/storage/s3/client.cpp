@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "storage/path.h"
 
 namespace dipper::storage::s3 {

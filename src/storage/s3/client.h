@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/far.h"
+#include "storage/remote.h"
 #include "storage/s3/config.h"
 
 namespace dipper::storage::s3 {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "common/duration.h"
-#include "common/environment.h"
-#include "common/hadoop_settings.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/duration.h"
+#include "common/config/environment.h"
+#include "common/config/hadoop_settings.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "net/http.h"
 #include "storage/storage.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/properties.h"
+#include "common/config/properties.h"
 
 namespace dipper::storage::s3 {
 

@@ -4,9 +4,9 @@
 
 #include <mutex>
 
-#include "common/environment.h"
-#include "common/property_file.h"
-#include "common/text.h"
+#include "common/config/environment.h"
+#include "common/config/property_file.h"
+#include "common/strings/text.h"
 #include "net/http.h"
 #include "storage/s3/config.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "common/text.h"
+#include "common/strings/text.h"
 #include "storage/path.h"
 
 namespace dipper::storage::s3 {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "storage/far.h"
+#include "storage/remote.h"
 
 namespace dipper::storage {
 

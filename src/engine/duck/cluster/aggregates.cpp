@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "engine/duck/cluster/cutter.h"
+#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/cluster/plan_edits.h"
 
 namespace dipper::engine::duck {
@@ -65,7 +65,7 @@ Term or_zero(Term count) {
 
 }  // namespace
 
-std::pair<Plan&, Plan&> Cutter::halve(Plan& step) {
+std::pair<Plan&, Plan&> StagePlanner::halve(Plan& step) {
   duckdb::ClientContext& client = *connection_.context;
   step->ResolveOperatorTypes();
   const Plan old = std::move(step);
@@ -125,7 +125,7 @@ std::pair<Plan&, Plan&> Cutter::halve(Plan& step) {
   return {step->children[0], step->children[0]->children[0]};
 }
 
-Cutter::Part Cutter::cut_aggregate(Plan& step, Part input) {
+StagePlanner::Part StagePlanner::cut_aggregate(Plan& step, Part input) {
   const auto& whole = step->Cast<LogicalAggregate>();
   const bool is_total = whole.groups.empty();
   const auto sets = static_cast<double>(std::max<std::size_t>(whole.grouping_sets.size(), 1));

@@ -107,12 +107,12 @@ void Spool::add(std::string_view batch) {
 
 std::shared_ptr<Batches> Spool::read() const { return std::make_shared<Reader>(shared_from_this()); }
 
-Dealer::Dealer(Outcome result, const Dealing& dealing)
+Dealer::Dealer(Outcome result, const Partitioning& partitioning)
     : result_(std::move(result)),
-      dealing_(dealing),
-      types_(result_->types.begin(), result_->types.end() - static_cast<std::ptrdiff_t>(dealing.keys)),
-      shares_(dealing.buckets),
-      next_bucket_(dealing.buckets) {
+      partitioning_(partitioning),
+      types_(result_->types.begin(), result_->types.end() - static_cast<std::ptrdiff_t>(partitioning.keys)),
+      shares_(partitioning.buckets),
+      next_bucket_(partitioning.buckets) {
   held_.Initialize(duckdb::Allocator::DefaultAllocator(), types_);
 }
 
@@ -135,8 +135,8 @@ std::optional<Task::Piece> Dealer::next() {
 
 void Dealer::gather(duckdb::DataChunk& chunk) {
   duckdb::Vector hashes(duckdb::LogicalType::HASH, /*create_data=*/true, /*initialize_to_zero=*/true);
-  if (dealing_.is_digested || shares_.size() > 1) {
-    duckdb::vector<idx_t> keys(dealing_.keys > 0 ? dealing_.keys : types_.size());
+  if (partitioning_.is_digested || shares_.size() > 1) {
+    duckdb::vector<idx_t> keys(partitioning_.keys > 0 ? partitioning_.keys : types_.size());
     std::iota(keys.begin(), keys.end(), chunk.ColumnCount() - keys.size());
     chunk.Hash(keys, hashes);
   }
@@ -147,7 +147,7 @@ void Dealer::gather(duckdb::DataChunk& chunk) {
     // DuckDB's own tables use the lowest and the highest bits, which must stay varied within a bucket.
     shares_[((hashed[row] >> 24) & 0xFF'FFFF) * shares_.size() >> 24].push_back(held_.size() + row);
   }
-  if (dealing_.shares_witnesses) share_witnesses(chunk);
+  if (partitioning_.shares_witnesses) share_witnesses(chunk);
   rows_ += chunk.size();
   while (chunk.ColumnCount() > types_.size()) chunk.data.pop_back();
   for (duckdb::Vector& column : chunk.data) held_bytes_ += bytes_of(column, chunk.size());
@@ -175,7 +175,7 @@ std::string Dealer::pack(std::vector<duckdb::sel_t>& share) {
     duckdb::BinarySerializer::Serialize(piece, out);
   }
   share.clear();
-  const BatchHeader header{dealing_.exchange, static_cast<std::int64_t>(out.GetPosition())};
+  const BatchHeader header{partitioning_.exchange, static_cast<std::int64_t>(out.GetPosition())};
   if (header.unpacked_bytes > LZ4_MAX_INPUT_SIZE) {
     throw Error(ErrorCode::LimitExceeded, "a few rows take more than 2 GB, which is too much to send between tasks",
                 Hint{"select fewer columns, or SET hive.execution.engine=local"});

@@ -13,10 +13,10 @@
 #include <string_view>
 #include <vector>
 
-#include "common/descriptor.h"
+#include "common/os/descriptor.h"
 #include "engine/duck/planning.h"
-#include "engine/fragment.h"
-#include "engine/task.h"
+#include "engine/tasks/fragment.h"
+#include "engine/tasks/task.h"
 
 /// Rows between processes. A batch is the id of its exchange, and some of DuckDB's chunks under lz4, so every value
 /// arrives as it left. Calls throw Error or DuckDB's exceptions.
@@ -55,7 +55,7 @@ class Spool : public std::enable_shared_from_this<Spool> {
 /// Deals a result's rows as it is pulled, in memory that does not depend on the number of buckets.
 class Dealer {
  public:
-  Dealer(Outcome result, const Dealing& dealing);
+  Dealer(Outcome result, const Partitioning& partitioning);
 
   /// Empty at the end.
   std::optional<Task::Piece> next();
@@ -68,7 +68,7 @@ class Dealer {
   std::string pack(std::vector<duckdb::sel_t>& share);
 
   Outcome result_;
-  Dealing dealing_;
+  Partitioning partitioning_;
   duckdb::vector<duckdb::LogicalType> types_;
   /// The rows that are gathered, and those of them that each bucket gets.
   duckdb::DataChunk held_;

@@ -7,9 +7,9 @@ using Message = ClusterRun::Message;
 
 class Gathering final : public Batches {
  public:
-  Gathering(const Stage& stage, const Spread& spread, Cluster::Output output) : ledger_(spread.ledger) {
+  Gathering(const Stage& stage, const Distribution& distribution, Cluster::Output output) : ledger_(distribution.ledger) {
     ledger_->expect(stage);
-    run = spread.cluster->start(stage, output);
+    run = distribution.cluster->start(stage, output);
   }
 
   bool wait(std::chrono::milliseconds patience) override {
@@ -38,12 +38,12 @@ class Gathering final : public Batches {
 
 }  // namespace
 
-std::shared_ptr<Batches> start_gathering(const Stage& stage, const Spread& spread) {
-  return std::make_shared<Gathering>(stage, spread, Cluster::Output::Fetched);
+std::shared_ptr<Batches> start_gathering(const Stage& stage, const Distribution& distribution) {
+  return std::make_shared<Gathering>(stage, distribution, Cluster::Output::Fetched);
 }
 
-std::unique_ptr<ClusterRun> run_to_end(const Stage& stage, const Spread& spread, const Cancellation& cancellation) {
-  Gathering gathering(stage, spread, Cluster::Output::Kept);
+std::unique_ptr<ClusterRun> run_to_end(const Stage& stage, const Distribution& distribution, const Cancellation& cancellation) {
+  Gathering gathering(stage, distribution, Cluster::Output::Kept);
   while (!gathering.wait(std::chrono::milliseconds(50))) cancellation.check();
   return std::move(gathering.run);
 }

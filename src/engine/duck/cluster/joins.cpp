@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "engine/duck/cluster/cutter.h"
+#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/cluster/plan_edits.h"
 
 namespace dipper::engine::duck {
@@ -56,7 +56,7 @@ std::vector<const duckdb::JoinCondition*> shuffle_conditions(const duckdb::Logic
 
 }  // namespace
 
-Cutter::Part Cutter::cut_join(duckdb::LogicalOperator& step, std::vector<Part> inputs) {
+StagePlanner::Part StagePlanner::cut_join(duckdb::LogicalOperator& step, std::vector<Part> inputs) {
   const JoinType kind = kind_of(step);
   const double rows = most_rows(kind, inputs[0].rows, inputs[1].rows);
   const auto can_broadcast = [&](std::size_t side) {
@@ -95,7 +95,7 @@ Cutter::Part Cutter::cut_join(duckdb::LogicalOperator& step, std::vector<Part> i
 
 /// One input of such a join is a subquery that reads the distinct values of some columns of the other. Once the other
 /// is kept, those are a DISTINCT of it, and the join is an ordinary one.
-Cutter::Part Cutter::cut_correlated(Plan& step) {
+StagePlanner::Part StagePlanner::cut_correlated(Plan& step) {
   auto& join = step->Cast<LogicalComparisonJoin>();
   const std::size_t outer = join.delim_flipped ? 1 : 0;
   Plan& outer_step = step->children[outer];
@@ -130,7 +130,7 @@ Cutter::Part Cutter::cut_correlated(Plan& step) {
   return part;
 }
 
-Cutter::Part Cutter::cut_outer_values(Plan& step) {
+StagePlanner::Part StagePlanner::cut_outer_values(Plan& step) {
   const Outer& outer = outer_.back();
   if (!outer.rows.kept) return {.rows = outer.rows.rows, .is_pinned = true};
   const duckdb::vector<duckdb::ColumnBinding> old_columns = step->GetColumnBindings();

@@ -8,14 +8,14 @@
 #include <algorithm>
 
 #include "engine/duck/barriers.h"
-#include "engine/duck/cluster/cutter.h"
+#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/cluster/exchange_scan.h"
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/file_plan.h"
 #include "engine/duck/functions.h"
 #include "engine/duck/topic_scan.h"
 #include "engine/functions/host.h"
-#include "engine/task_ledger.h"
+#include "engine/tasks/task_ledger.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -56,7 +56,7 @@ const Terms& partitions_of(const duckdb::Expression& window) {
 
 }  // namespace
 
-Cutter::Part Cutter::cut(Plan& step) {
+StagePlanner::Part StagePlanner::cut(Plan& step) {
   if (step->type == LOGICAL_MATERIALIZED_CTE) return cut_common_table(step);
   if (step->type == LOGICAL_DELIM_JOIN) return cut_correlated(step);
   if (step->children.empty()) return cut_leaf(step);
@@ -68,7 +68,7 @@ Cutter::Part Cutter::cut(Plan& step) {
   return part;
 }
 
-Cutter::Part Cutter::cut_step(Plan& step, std::vector<Part> inputs) {
+StagePlanner::Part StagePlanner::cut_step(Plan& step, std::vector<Part> inputs) {
   constexpr double kItemsInArray = 100;
   if (calls_this_process(*step)) {
     return on_driver(*step, std::move(inputs), "it calls a function that only the driver has");
@@ -108,7 +108,7 @@ Cutter::Part Cutter::cut_step(Plan& step, std::vector<Part> inputs) {
   }
 }
 
-Cutter::Part Cutter::on_driver(LogicalOperator& step, std::vector<Part> inputs, std::string_view reason) {
+StagePlanner::Part StagePlanner::on_driver(LogicalOperator& step, std::vector<Part> inputs, std::string_view reason) {
   Part all;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     const Part input = to_driver(step.children[index], std::move(inputs[index]), reason);
@@ -118,7 +118,7 @@ Cutter::Part Cutter::on_driver(LogicalOperator& step, std::vector<Part> inputs, 
   return all;
 }
 
-Cutter::Part Cutter::cut_leaf(Plan& step) {
+StagePlanner::Part StagePlanner::cut_leaf(Plan& step) {
   switch (step->type) {
     case LOGICAL_GET:
       return cut_scan(step);
@@ -135,7 +135,7 @@ Cutter::Part Cutter::cut_leaf(Plan& step) {
   }
 }
 
-Cutter::Part Cutter::cut_scan(Plan& step) {
+StagePlanner::Part StagePlanner::cut_scan(Plan& step) {
   auto& get = step->Cast<duckdb::LogicalGet>();
   if (const std::optional<std::int64_t> id = exchange_read_by(get)) {
     const Exchange& held = running_.exchanges.at(*id);
@@ -151,7 +151,7 @@ Cutter::Part Cutter::cut_scan(Plan& step) {
   if (const BoundTopic* topic = topic_read_by(get)) {
     const std::int64_t offsets = scan::total_offsets(topic->plan.ranges);
     part.rows = static_cast<double>(offsets);
-    splits = split_topic(topic->plan, spread_, slots());
+    splits = split_topic(topic->plan, distribution_, slots());
     if (!lines_) running_.job.context->counters().offsets_planned += offsets;
   } else {
     const FilePlan& files = files_read_by(get);
@@ -160,14 +160,14 @@ Cutter::Part Cutter::cut_scan(Plan& step) {
     part.scan = {files.index(), files.table().layout().definition, files.table().is_exact()};
     const std::vector<lake::DataFile> listed = files.files();
     part.scan->stores = files.table().carried_settings(listed);
-    splits = split_files(listed, spread_, slots());
+    splits = split_files(listed, distribution_, slots());
   }
-  part.stage = {.id = spread_.ledger->new_id(), .tasks = splits.size()};
+  part.stage = {.id = distribution_.ledger->new_id(), .tasks = splits.size()};
   for (const TaskSplit& split : splits) part.stage->splits.push_back(split.save());
   return part;
 }
 
-Cutter::Part Cutter::cut_limit(LogicalOperator& step, Part input) {
+StagePlanner::Part StagePlanner::cut_limit(LogicalOperator& step, Part input) {
   const auto* top = step.type == LOGICAL_TOP_N ? &step.Cast<duckdb::LogicalTopN>() : nullptr;
   const std::optional<idx_t> needed =
       top != nullptr ? top->limit + top->offset : rows_needed_by(step.Cast<duckdb::LogicalLimit>());
@@ -186,7 +186,7 @@ Cutter::Part Cutter::cut_limit(LogicalOperator& step, Part input) {
   return part;
 }
 
-Cutter::Part Cutter::cut_distinct(LogicalOperator& step, Part input) {
+StagePlanner::Part StagePlanner::cut_distinct(LogicalOperator& step, Part input) {
   const auto& distinct = step.Cast<duckdb::LogicalDistinct>();
   if (input.stage && !distinct.order_by) {
     step.children[0] =
@@ -196,7 +196,7 @@ Cutter::Part Cutter::cut_distinct(LogicalOperator& step, Part input) {
   return bring_together(step, std::move(input), copy_of(distinct.distinct_targets), "");
 }
 
-Cutter::Part Cutter::cut_window(Plan& step, Part input) {
+StagePlanner::Part StagePlanner::cut_window(Plan& step, Part input) {
   // The first functions that have a key in common stay in this step, and the others get one above it.
   Terms& windows = step->expressions;
   Terms keys = copy_of(partitions_of(*windows[0]));
@@ -225,7 +225,7 @@ Cutter::Part Cutter::cut_window(Plan& step, Part input) {
   return cut_window(step, std::move(part));
 }
 
-Cutter::Part Cutter::cut_set_operation(Plan& step, std::vector<Part> inputs) {
+StagePlanner::Part StagePlanner::cut_set_operation(Plan& step, std::vector<Part> inputs) {
   const auto is_remote = [](const Part& input) { return input.stage.has_value(); };
   const bool appends = step->type == LOGICAL_UNION && step->Cast<duckdb::LogicalSetOperation>().setop_all;
   if (std::ranges::none_of(inputs, is_remote) ||
@@ -241,19 +241,19 @@ Cutter::Part Cutter::cut_set_operation(Plan& step, std::vector<Part> inputs) {
   if (!std::ranges::all_of(inputs, is_remote)) return on_driver(*step, std::move(inputs), "");
   if (!appends) return shuffle(step->children, std::move(inputs), std::move(keys), /*with_witnesses=*/false);
 
-  const std::int64_t id = spread_.ledger->new_id();
+  const std::int64_t id = distribution_.ledger->new_id();
   Part all{Stage{id, Stage::Source::Chain}};
   const Plan sides = swap_for_exchange(step, id, "from the stages that are chained to it");
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     all.rows += inputs[index].rows;
     all.stage->tasks += inputs[index].stage->tasks;
-    all.stage->inputs.push_back(seal(std::move(sides->children[index]), std::move(inputs[index]), {.dealing = {id}},
+    all.stage->inputs.push_back(seal(std::move(sides->children[index]), std::move(inputs[index]), {.partitioning = {id}},
                                      fmt::format("chained to stage {}", id)));
   }
   return all;
 }
 
-Cutter::Part Cutter::cut_common_table(Plan& step) {
+StagePlanner::Part StagePlanner::cut_common_table(Plan& step) {
   Part definition = cut(step->children[0]);
   Shared& table = common_tables_[step->Cast<duckdb::LogicalMaterializedCTE>().table_index];
   table.rows = definition.rows;

@@ -1,5 +1,5 @@
 // A worker's side of a stage.
-#include "engine/task.h"
+#include "engine/tasks/task.h"
 
 #include <duckdb/common/serializer/binary_deserializer.hpp>
 #include <duckdb/common/serializer/memory_stream.hpp>
@@ -12,7 +12,7 @@
 #include "engine/duck/cluster/batches.h"
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/instance.h"
-#include "engine/task_ledger.h"
+#include "engine/tasks/task_ledger.h"
 #include "storage/path.h"
 
 namespace dipper::engine::duck {
@@ -57,7 +57,7 @@ class DuckTask final : public Task {
         write_files(*fragment().output);
         return std::nullopt;
       }
-      if (!dealer_) dealer_.emplace(start({}), fragment().dealing);
+      if (!dealer_) dealer_.emplace(start({}), fragment().partitioning);
       std::optional<Piece> piece = dealer_->next();
       report_.rows = dealer_->rows();
       report_.digest = dealer_->digest();
@@ -107,7 +107,7 @@ class DuckTask final : public Task {
     if (work.scan) {
       scanned_ = storage::open_storage(work.scan->stores, cancellation_);
       running.job.query.files.resize(work.scan->index);
-      running.job.query.files.push_back(lake::Table::far_from_home(work.scan->table, split.files, work.scan->is_exact,
+      running.job.query.files.push_back(lake::Table::on_worker(work.scan->table, split.files, work.scan->is_exact,
                                                                    *scanned_, file_counters_, notice()));
     }
     for (const auto& [id, spool] : inputs_) running.exchanges[id].open = [spool] { return spool->read(); };
