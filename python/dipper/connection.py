@@ -2,37 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import os
 import sys
 import tempfile
-import threading
-import warnings
-import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
-from dipper import errors, native
+from dipper import native
 from dipper.cursor import Cursor
 from dipper.functions import BatchFunction
 from dipper.native import library
-from dipper.result import Progress, Result
+from dipper.result import Progress
+from dipper.session import Session
 from dipper.values import hive_type, quoted
 
 
-class Connection:
+class Connection(Session):
     """A session with the rights of whoever owns the home folder. Threads may share it, each with its own cursors."""
 
     def __init__(self, options: native.Options) -> None:
-        self._handle = ctypes.c_void_p()
-        library.dipper_connect(options, self._handle)
-        self._lock = threading.RLock()
-        self._results: weakref.WeakSet[Result] = weakref.WeakSet()
+        super().__init__(options)
         # A statement that is under way may still call one that has been replaced.
         self._functions: list[BatchFunction] = []
-        self._release: Callable[[], object] | None = weakref.finalize(self, library.dipper_disconnect, self._handle)
-        self._give_notices()
 
     def cursor(self) -> Cursor:
         self._check_open()
@@ -79,48 +71,15 @@ class Connection:
             )
             self._functions.append(wrapped)
 
-    def cancel(self) -> None:
-        """Makes every statement that is under way raise OperationalError. Any thread may call it."""
-        with self._lock:
-            results = list(self._results)
-        for result in results:
-            result.cancel()
-
     def commit(self) -> None:
         """Has no effect: each statement commits by itself."""
         self._check_open()
-
-    def close(self) -> None:
-        with self._lock:
-            release, self._release = self._release, None
-            results = list(self._results)
-        for result in results:
-            result.close()
-        if release:
-            release()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @contextlib.contextmanager
-    def _starting(self, result: Result) -> Iterator[ctypes.c_void_p]:
-        with self._lock:
-            yield self._check_open()
-            self._results.add(result)
-
-    def _give_notices(self) -> None:
-        with self._lock:
-            notices = list(iter(lambda: library.dipper_take_notice(self._check_open()), None))
-        for notice in notices:
-            warnings.warn(notice.decode(), errors.Warning, stacklevel=5)
-
-    def _check_open(self) -> ctypes.c_void_p:
-        if self._release is None:
-            raise errors.InterfaceError("the connection is closed", "connect again")
-        return self._handle
 
 
 def connect(

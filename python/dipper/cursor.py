@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from dipper.errors import InterfaceError, ProgrammingError
 from dipper.result import Progress, Result
+from dipper.session import Session
 
 if TYPE_CHECKING:
     import pandas
     import pyarrow as pa
 
-    from dipper.connection import Connection
 
 Row = tuple[Any, ...]
 
@@ -24,7 +24,7 @@ class Cursor:
     Anything that reads Arrow's stream protocol takes a cursor as it is, as in `polars.DataFrame(cursor)`.
     """
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Session) -> None:
         self.connection = connection
         self.arraysize = 1
         self._result: Result | None = None

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from dipper import native, values
 from dipper.errors import InterfaceError, ProgrammingError
 from dipper.native import library
+from dipper.session import Session
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from dipper.connection import Connection
 
 # How long a signal or a progress report may have to wait.
 TICK_MS = 100
@@ -46,7 +46,7 @@ def _bound(parameters: Sequence[object]) -> tuple[ctypes.Array[native.Parameter]
     return (native.Parameter * len(made))(*made), len(made)
 
 
-def _close(handle: ctypes.c_void_p, _connection: Connection) -> None:
+def _close(handle: ctypes.c_void_p, _connection: Session) -> None:
     """Taking the connection keeps it from being collected first."""
     library.dipper_close_result(handle)
 
@@ -56,7 +56,7 @@ class Result:
 
     def __init__(
         self,
-        connection: Connection,
+        connection: Session,
         sql: str,
         parameters: Sequence[object],
         on_progress: Callable[[Progress], object] | None = None,

@@ -5,20 +5,17 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from py4j.protocol import Py4JError
 from pyspark import SparkContext
 
-from dipper.spark.channel import Channel, Refusal
-from dipper.spark.encryption import UNENCRYPTED, protects_tasks
-from dipper.spark.run import Run
+from dipper.spark.encryption import protects_tasks
+from dipper.spark.launch import Launch
 from dipper.spark.stages import Report, Reports
 
 if TYPE_CHECKING:
     from pyspark import RDD
-
-    from dipper.spark.launch import Launch
 
 
 class PostOffice:
@@ -41,20 +38,15 @@ class Application:
         # By attempt and stage.
         self.kept: dict[tuple[int, int], RDD[bytes]] = {}
         self.is_local = context.master.startswith("local")
-        self._protects_tasks = protects_tasks(dict(context.getConf().getAll()))
+        self.protects_tasks = protects_tasks(dict(context.getConf().getAll()))
         self._grows_on_demand = context.getConf().get("spark.dynamicAllocation.enabled", "").lower() == "true"
 
-    def answer(self, request: dict[str, Any], channel: Channel) -> None:
-        if request["kind"] == "run":
-            run = Run(self, request, channel)
-            if run.stage.has_secret and not self._protects_tasks:
-                raise Refusal(*UNENCRYPTED)
-            run.serve()
-            return
+    def slots(self) -> int:
+        """Waits for an executor, unless Spark starts them on demand."""
         began = time.monotonic()
         while not self._grows_on_demand and not self.check_executors(began):
             time.sleep(0.05)
-        channel.send("slots", slots=self.context.defaultParallelism)
+        return int(self.context.defaultParallelism)
 
     def check_executors(self, last_seen: float) -> bool:
         """Whether there is one. Raises if there has been none for too long."""

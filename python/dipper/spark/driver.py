@@ -25,8 +25,15 @@ class Driver:
         self.launch = Launch(**lifeline.receive_json())
         # py4j opens a connection for each thread, so they are used again.
         self.threads = ThreadPoolExecutor(max_workers=10_000)
-        self.application: Future[Application] = self.threads.submit(self.launch.start, self.threads)
+        self.application: Future[Application] = self.threads.submit(self.start)
         self.threads.submit(self.watch)
+
+    def start(self) -> "Application":
+        context = self.launch.start()
+        # This module needs PySpark, which the launch has just found.
+        from dipper.spark.application import Application
+
+        return Application(context, self.launch, self.threads)
 
     def serve(self) -> None:
         while descriptors := socket.recv_fds(self.lifeline.socket, 1, 1)[1]:
@@ -43,7 +50,10 @@ class Driver:
         with channel.socket, contextlib.suppress(ConnectionError):
             request = channel.receive_json()
             try:
-                self.started().answer(request, channel)
+                application = self.started()
+                from dipper.spark.run import answer
+
+                answer(application, request, channel)
             except Exception as failure:
                 if self.has_failed():
                     self.lifeline.send("ended")

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +20,7 @@ import dipper
 from dipper.spark.channel import Refusal
 
 if TYPE_CHECKING:
-    from dipper.spark.application import Application
+    from pyspark import SparkContext
 
 UNPACKED = "dipper-worker"
 SECRET = re.compile(r"secret|password|token|credential|jaas|key|://[^/]*@", re.IGNORECASE)
@@ -80,7 +79,7 @@ class Launch:
     def master(self) -> str:
         return self.settings.get("spark.master", "").strip()
 
-    def start(self, threads: Executor) -> Application:
+    def start(self) -> SparkContext:
         if self.version != dipper.__version__:
             raise Refusal(
                 f"this is Dipper {self.version}, but {sys.executable} has the package dipper {dipper.__version__}",
@@ -91,8 +90,6 @@ class Launch:
         from pyspark import SparkConf, SparkContext
         from pyspark.java_gateway import launch_gateway
 
-        from dipper.spark.application import Application
-
         settings = {"spark.ui.showConsoleProgress": "false", **self.settings, "spark.master": self.master}
         settings |= self._for_workers()
         # Some settings must be known before the JVM starts, which puts them on its command line.
@@ -101,7 +98,7 @@ class Launch:
         conf = SparkConf(_jvm=gateway.jvm).setAll(list(settings.items()))
         for key, value in DEFAULTS.items():
             conf.setIfMissing(key, value)
-        return Application(SparkContext(conf=conf, gateway=gateway), self, threads)
+        return SparkContext(conf=conf, gateway=gateway)
 
     def no_answer(self) -> Refusal:
         return Refusal(

@@ -9,16 +9,15 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pyspark import RDD, StorageLevel
 
-from dipper.spark.channel import Channel
+from dipper.spark.application import Application
+from dipper.spark.channel import Channel, Refusal
+from dipper.spark.encryption import UNENCRYPTED
 from dipper.spark.fetching import fetch_large
 from dipper.spark.stages import Graph, Report, Stage
-
-if TYPE_CHECKING:
-    from dipper.spark.application import Application
 
 # So much of a result may come with the tasks' reports, which spares a second job.
 QUICK_BYTES = 16 << 20
@@ -124,3 +123,14 @@ class Run:
         sizes = {task: rest[task].size if task in rest else 0 for task in tasks}
         for batch in fetch_large(output, sizes, self._act) if sizes else ():
             self.channel.send("batch", batch)
+
+
+def answer(application: Application, request: dict[str, Any], channel: Channel) -> None:
+    """Serves one request of Dipper's."""
+    if request["kind"] != "run":
+        channel.send("slots", slots=application.slots())
+        return
+    run = Run(application, request, channel)
+    if run.stage.has_secret and not application.protects_tasks:
+        raise Refusal(*UNENCRYPTED)
+    run.serve()
