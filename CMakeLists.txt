@@ -24,10 +24,11 @@ include(cmake/folder.cmake)
 
 # A folder may include only the folders that it uses, which come from the rows above it here.
 dipper_folder(common LIBRARIES fmt::fmt ICU::uc)
-dipper_folder(net USES common LIBRARIES CURL::libcurl OpenSSL::SSL PkgConfig::libsasl2 PkgConfig::krb5
+dipper_folder(settings USES common)
+dipper_folder(net USES settings LIBRARIES CURL::libcurl OpenSSL::SSL PkgConfig::libsasl2 PkgConfig::krb5
                                       PkgConfig::krb5-gssapi PkgConfig::thrift)
 dipper_folder(storage USES net LIBRARIES pugixml::pugixml nlohmann_json::nlohmann_json)
-dipper_folder(hiveql USES common)
+dipper_folder(hiveql USES settings)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
 dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgConfig::libzstd Snappy::snappy
                                        PkgConfig::libisal nlohmann_json::nlohmann_json)
@@ -36,12 +37,15 @@ dipper_folder(formats USES storage LIBRARIES duckdb simdjson::simdjson ICU::i18n
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
 dipper_folder(security USES catalog kafka formats LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
-dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml
+dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml ZLIB::ZLIB
                                                         nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 dipper_folder(metastore USES lake hiveql LIBRARIES nlohmann_json::nlohmann_json)
-dipper_folder(pipes USES engine)
 dipper_folder(spark USES engine)
-dipper_folder(session USES pipes spark security metastore)
+dipper_folder(execution USES spark security metastore)
+dipper_folder(tables USES execution)
+dipper_folder(pipes USES tables)
+dipper_folder(statements USES pipes)
+dipper_folder(session USES statements)
 dipper_folder(capi USES session)
 dipper_folder(cli USES session LIBRARIES CLI11::CLI11 PkgConfig::libedit)
 dipper_folder(server USES session)
@@ -56,7 +60,7 @@ endif()
 target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(dipper_engine PUBLIC include)
 # These hold DuckDB's own copy of Thrift, so only the file that reads a Parquet footer sees them, and before Apache's.
-set_source_files_properties(src/engine/duck/parquet_footer.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(src/engine/files/parquet/footer.cpp PROPERTIES COMPILE_OPTIONS
                             "-I${DUCKDB_INCLUDE_DIR}/parquet;-Wno-unused-parameter")
 # Highway compiles each of these once for every kind of processor, by having it include itself.
 set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/json_tokens.cpp
@@ -77,5 +81,5 @@ target_link_options(libdipper PRIVATE LINKER:--version-script=${PROJECT_SOURCE_D
 add_subdirectory(bench)
 add_subdirectory(examples)
 add_subdirectory(tests/unit)
-add_subdirectory(tests/faults)
-add_subdirectory(tests/ranger)
+add_subdirectory(tests/helpers/faults)
+add_subdirectory(tests/helpers/ranger)

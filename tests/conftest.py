@@ -10,8 +10,8 @@ from devtools.lake.s3 import S3
 from devtools.registry import Registry
 from devtools.secured.kdc import Kdc
 from devtools.spark import Standalone
-from tests.harness import Dipper, producer, send
-from tests.serving import TABLES, serve
+from tests.helpers.harness import Dipper, producer, send
+from tests.helpers.serving import TABLES, serve
 
 
 def pytest_addoption(parser):
@@ -33,7 +33,7 @@ def dipper(request, tmp_path):
 
 @pytest.fixture(scope="session")
 def stocked(request, tmp_path_factory):
-    """A home with the tables of tests/serving.py, which tests must leave as they are."""
+    """A home with the tables of tests/helpers/serving.py, which tests must leave as they are."""
     program = Dipper(request.config.getoption("dipper"), tmp_path_factory.mktemp("stocked") / "home")
     program.answers(TABLES)
     return program

@@ -6,9 +6,9 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "engine/arrow.h"
+#include "execution/starting_settings.h"
 #include "hiveql/parser.h"
 #include "session/session.h"
-#include "session/starting_settings.h"
 
 using namespace dipper;
 using capi::at_boundary;
@@ -41,17 +41,17 @@ struct dipper_connection {  // NOLINT(readability-identifier-naming)
                  .memory_bytes = options.memory_bytes,
                  .python = text_or_empty(options.python)},
                 notice),
-        session(service, session::User::of_process(), settings_of(options), notice) {
+        session(service, execution::User::of_process(), settings_of(options), notice) {
     if (options.database != nullptr) session.use(options.database);
   }
 
-  [[nodiscard]] session::Settings settings_of(const dipper_options& options) const {
+  [[nodiscard]] execution::Settings settings_of(const dipper_options& options) const {
     Properties all =
-        session::starting_settings(std::nullopt, properties_of(options.client, options.client_count), notice);
+        execution::starting_settings(std::nullopt, properties_of(options.client, options.client_count), notice);
     for (const auto& [key, value] : std::span(options.settings, options.setting_count)) {
-      all[session::normal_key(key)] = value;
+      all[execution::normal_key(key)] = value;
     }
-    return {all, session::Settings::Secrets::Own};
+    return {all, execution::Settings::Secrets::Own};
   }
 
   std::mutex mutex;

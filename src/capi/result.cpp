@@ -30,7 +30,7 @@ dipper_result::~dipper_result() {  // NOLINT(bugprone-exception-escape): a job k
 void dipper_result::produce(const std::stop_token& stop) {
   constexpr std::size_t kBatchRows = 65'536;
   job->run();
-  const dipper::session::Result& result = job->result();
+  const dipper::execution::Result& result = job->result();
   for (const dipper::Field& column : result.columns) type_names.push_back(column.type.name());
   while (!result.columns.empty()) {
     const std::unique_ptr<dipper::engine::ArrowBatch> batch = dipper::engine::ArrowBatch::of(result.columns);
@@ -80,7 +80,7 @@ const char* dipper_column_type(dipper_result* result, std::size_t column) {
 
 void dipper_get_progress(dipper_result* result, dipper_progress* progress) {
   const Job::Status status = result->job->status();
-  const dipper::session::Stats& stats = status.stats;
+  const dipper::execution::Stats& stats = status.stats;
   *progress = {stats.rows,          stats.records_read,  status.progress.records_planned,
                stats.bytes_fetched, stats.files_read,    stats.bad_records,
                stats.tasks.done,    stats.tasks.planned, stats.elapsed_ms / 1000};

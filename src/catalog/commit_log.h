@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "catalog/store.h"
+
 /// The writes to tables' folders that have left something to finish, undo or hide. docs/commits.md describes them.
 namespace dipper::catalog {
 
@@ -54,6 +56,18 @@ struct CommitLog {
   /// Counts the commits that have ended.
   std::int64_t version = 0;
   std::vector<Commit> commits;
+};
+
+class CommitStore : public Store {
+ public:
+  using Store::Store;
+
+  /// The version and the commits, as they are at one moment.
+  CommitLog log();
+  virtual void put(const Commit& commit);
+  void remove(const std::string& id);
+  /// Raises the log's version, and returns the new version.
+  std::int64_t next_version();
 };
 
 }  // namespace dipper::catalog

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "catalog/store.h"
 
 namespace dipper::catalog {
 
@@ -44,6 +47,35 @@ struct Mask {
   std::vector<std::string> except;
   /// The author's, as SET ROLE gave it. Empty for all of them.
   std::string role;
+};
+
+/// Grants, and the roles that they can name.
+class GrantStore : public Store {
+ public:
+  using Store::Store;
+
+  std::vector<Grant> list();
+  std::vector<Grant> on(const std::string& object);
+  /// A principal's grants on the objects whose names begin with `prefix`.
+  std::vector<Grant> to(const std::string& principal, const std::string& prefix);
+  void put(const Grant& grant);
+  void remove(const Grant& grant);
+
+  /// Sorted. `admin` and `public` are always among the roles.
+  std::vector<std::string> roles();
+  void add_role(const std::string& name);
+  /// Also removes the role's memberships and the grants to the role.
+  void remove_role(const std::string& name);
+};
+
+class MaskStore : public Store {
+ public:
+  using Store::Store;
+
+  /// The masks and row filters of one table or of all tables.
+  std::vector<Mask> list(std::optional<std::int64_t> table_id);
+  void put(const Mask& mask);
+  void remove(std::int64_t table_id, const std::string& column);
 };
 
 }  // namespace dipper::catalog

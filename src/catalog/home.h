@@ -33,15 +33,28 @@ struct OutboxEntry {
   bool is_revocable = true;
 };
 
+/// The changes that the metastore has not received yet.
+class Outbox : public Store {
+ public:
+  using Store::Store;
+
+  /// Oldest first.
+  std::vector<OutboxEntry> list();
+  void put(const OutboxEntry& entry);
+  void remove(std::int64_t version);
+};
+
 /// The catalog in a home folder.
 class Home : public Catalog {
  public:
-  /// In order.
-  virtual std::vector<OutboxEntry> errands() = 0;
-  virtual void put_errand(const OutboxEntry& entry) = 0;
-  virtual void remove_errand(std::int64_t version) = 0;
+  /// For another catalog that keeps some kinds of definition in the same file.
+  virtual Records& records() = 0;
+  Outbox outbox() { return Outbox(records()); }
   /// Writes the catalog, as it is at one moment, to a new file.
   virtual void copy_to(const std::filesystem::path& file) = 0;
+
+ protected:
+  using Catalog::Catalog;
 };
 
 /// Opens the catalog in a SQLite file below the home folder, making it if need be. Throws Storage, also if a later

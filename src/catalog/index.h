@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "catalog/store.h"
 #include "common/config/properties.h"
 
 namespace dipper::catalog {
@@ -26,6 +28,16 @@ struct Index {
   // The table's. Not stored.
   std::string database;
   std::string table;
+};
+
+class IndexStore : public Store {
+ public:
+  using Store::Store;
+
+  /// The indexes of one table or of all tables, sorted by name.
+  std::vector<Index> list(std::optional<std::int64_t> table_id);
+  void put(const Index& index);
+  void remove(std::int64_t table_id, const std::string& name);
 };
 
 }  // namespace dipper::catalog

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "catalog/store.h"
 #include "common/config/properties.h"
 #include "common/types/record_mark.h"
 
@@ -65,6 +67,17 @@ struct Pipe {
   std::int64_t last_run = 0;
   std::int64_t last_rows = 0;
   std::string last_error;
+};
+
+class PipeStore : public Store {
+ public:
+  using Store::Store;
+
+  /// The pipes of every database, sorted by name.
+  std::vector<Pipe> list();
+  std::optional<Pipe> find(const std::string& database, const std::string& name);
+  virtual void put(const Pipe& pipe);
+  void remove(const std::string& database, const std::string& name);
 };
 
 }  // namespace dipper::catalog

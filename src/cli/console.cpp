@@ -29,7 +29,7 @@ std::string pointed_line(const session::ScriptError::Place& place) {
                      display_width(before));
 }
 
-std::unique_ptr<formats::RowPrinter> make_printer(const session::Result& result, const OutputOptions& options) {
+std::unique_ptr<formats::RowPrinter> make_printer(const execution::Result& result, const OutputOptions& options) {
   using Form = formats::Delimited::Form;
   switch (options.layout) {
     case Layout::Table:
@@ -47,7 +47,7 @@ std::unique_ptr<formats::RowPrinter> make_printer(const session::Result& result,
 
 }  // namespace
 
-std::uint64_t Console::write(session::Result& result) {
+std::uint64_t Console::write(execution::Result& result) {
   const std::unique_ptr<formats::RowPrinter> printer = make_printer(result, options_);
   is_following_ = result.is_live;
   const Finally stop([&] { is_following_ = false; });
@@ -64,12 +64,12 @@ std::uint64_t Console::write(session::Result& result) {
   return count;
 }
 
-void Console::finish(const session::Result& result, const session::Stats& stats) {
-  if (options_.stats) write_error(session::stats_as_json(result, stats) + "\n");
+void Console::finish(const execution::Result& result, const execution::Stats& stats) {
+  if (options_.stats) write_error(execution::stats_as_json(result, stats) + "\n");
   write_error(options_.timing ? styled(STDERR_FILENO, Style::Faint, timing_line(result, stats)) + "\n" : "");
 }
 
-void Console::show(const session::Progress& progress) const {
+void Console::show(const execution::Progress& progress) const {
   if (progress.elapsed < std::chrono::milliseconds(500) || is_following_ || !is_screen(STDERR_FILENO)) return;
   show_status(progress_line(progress, terminal_width(STDERR_FILENO)));
 }

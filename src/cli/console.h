@@ -13,11 +13,11 @@ class Console final : public session::Output {
  public:
   explicit Console(OutputOptions options) : options_(options) {}
 
-  std::uint64_t write(session::Result& result) override;
-  void finish(const session::Result& result, const session::Stats& stats) override;
+  std::uint64_t write(execution::Result& result) override;
+  void finish(const execution::Result& result, const execution::Stats& stats) override;
   OutputOptions& options() { return options_; }
   /// Shows it on a screen, once a statement has run for a moment. Any thread may call it.
-  void show(const session::Progress& progress) const;
+  void show(const execution::Progress& progress) const;
 
  private:
   OutputOptions options_;

@@ -12,9 +12,11 @@
 #include "cli/terminal.h"
 #include "common/config/property_file.h"
 #include "common/strings/text.h"
+#include "execution/settings.h"
+#include "execution/starting_settings.h"
 #include "kafka/login_settings.h"
-#include "session/settings.h"
-#include "session/starting_settings.h"
+#include "settings/queries.h"
+#include "settings/server.h"
 
 namespace dipper::cli {
 namespace {
@@ -93,12 +95,12 @@ CLI::App* add_serve_command(CLI::App& app, Options& options) {
     const auto set = [&options, setting](const std::string& value) { options.settings.emplace_back(setting, value); };
     serve->add_option_function<std::string>(flag, set, help)->type_name(type);
   };
-  add("--bind", "hive.server2.thrift.bind.host", "ADDRESS", "Listen on this address (default: 127.0.0.1)");
-  add("--port", "dipper.server.port", "PORT", "For HiveServer2's protocol (default: 10000)");
-  add("--web-port", "hive.server2.webui.port", "PORT",
+  add("--bind", settings::kBindHost.key, "ADDRESS", "Listen on this address (default: 127.0.0.1)");
+  add("--port", settings::kServerPort.key, "PORT", "For HiveServer2's protocol (default: 10000)");
+  add("--web-port", settings::kWebuiPort.key, "PORT",
       "For the console, its API, /healthz and /metrics (default: 10002)");
-  add("--pg-port", "dipper.server.pg.port", "PORT", "For PostgreSQL's protocol (default: closed)");
-  add("--metastore-port", "dipper.server.metastore.port", "PORT",
+  add("--pg-port", settings::kPgPort.key, "PORT", "For PostgreSQL's protocol (default: closed)");
+  add("--metastore-port", settings::kMetastorePort.key, "PORT",
       "For Spark, as a Hive metastore; 9083 is usual (default: closed)");
   serve->footer("0 closes any port. The options of dipper --help apply too.");
   return serve->fallthrough()->callback([&] { options.task = Options::Task::Serve; });
@@ -152,8 +154,8 @@ Properties all_settings(const Options& options, const NoticeSink& notice) {
     if (client.contains("sasl.mechanisms")) from_file.erase("sasl.mechanism");
     kafka::fill_settings(client, std::move(from_file));
   }
-  Properties settings = session::starting_settings(options.config, std::move(client), notice);
-  for (const auto& [key, value] : options.settings) settings[session::normal_key(key)] = value;
+  Properties settings = execution::starting_settings(options.config, std::move(client), notice);
+  for (const auto& [key, value] : options.settings) settings[execution::normal_key(key)] = value;
   return settings;
 }
 
@@ -191,7 +193,7 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(true).description(""));
   app.add_flag_callback(
-      "--follow", [&] { options.settings.emplace_back("dipper.follow", "true"); },
+      "--follow", [&] { options.settings.emplace_back(settings::kFollow.key, "true"); },
       "Keep a filtering query running on new records");
   app.add_subcommand("pipes", "Run the pipes and rebuild the indexes that have a schedule, until SIGTERM or Ctrl-C")
       ->fallthrough()

@@ -27,7 +27,7 @@ std::string rounded_time(double seconds) {
 
 }  // namespace
 
-std::string progress_line(const session::Progress& progress, std::size_t width) {
+std::string progress_line(const execution::Progress& progress, std::size_t width) {
   const double seconds = progress.elapsed.count();
   const auto read = static_cast<double>(progress.records_read);
   const auto planned = static_cast<double>(progress.records_planned);
@@ -49,7 +49,7 @@ std::string progress_line(const session::Progress& progress, std::size_t width) 
   return line.substr(0, width - 1);
 }
 
-std::string timing_line(const session::Result& result, const session::Stats& stats) {
+std::string timing_line(const execution::Result& result, const execution::Stats& stats) {
   std::string line = fmt::format("{} row{}", fmt::group_digits(stats.rows), stats.rows == 1 ? "" : "s");
   if (result.columns.empty()) line = stats.rows == 0 ? "done" : line + " written";
   line += fmt::format(" in {:.3f} s", stats.elapsed_ms / 1000);

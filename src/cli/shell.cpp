@@ -15,8 +15,9 @@
 #include "common/finally.h"
 #include "net/bundle.h"
 #include "session/backup.h"
-#include "session/chores.h"
+#include "session/schedules.h"
 #include "session/session.h"
+#include "settings/server.h"
 
 namespace dipper::cli {
 namespace {
@@ -41,11 +42,11 @@ class Shell {
   int run() {
     int status_on_error = kWrongCall;
     try {
-      const session::Settings settings(all_settings(options_, print_notice),
-                                       session::Settings::Secrets::OwnWithEnvironment);
+      const execution::Settings settings(all_settings(options_, print_notice),
+                                         execution::Settings::Secrets::OwnWithEnvironment);
       status_on_error = kStatementFailed;
       session::Service service(options_.service, print_notice);
-      session::Session session(service, session::User::of_process(), settings, print_notice);
+      session::Session session(service, execution::User::of_process(), settings, print_notice);
       std::optional<Dialogue> dialogue;
       if (interactive_) dialogue.emplace(session, console_, service.home());
       attach(&session, dialogue ? &*dialogue : nullptr);
@@ -114,7 +115,7 @@ class Shell {
 
 int run_server(const Options& options, RunServer serve) try {
   Properties settings = all_settings(options, print_notice);
-  if (options.database) settings["dipper.server.database"] = *options.database;
+  if (options.database) settings[settings::kServerDatabase.key] = *options.database;
   serve(options.service, settings);
   return 0;
 } catch (const Error& error) {

@@ -20,7 +20,7 @@ using Cells = std::vector<std::string>;
 
 class TablePrinter final : public formats::RowPrinter {
  public:
-  TablePrinter(const session::Result& result, const OutputOptions& options)
+  TablePrinter(const execution::Result& result, const OutputOptions& options)
       : result_(result),
         options_(options),
         room_(options.max_width > 0 ? options.max_width : terminal_width(STDOUT_FILENO)),
@@ -129,7 +129,7 @@ class TablePrinter final : public formats::RowPrinter {
     out += '\n';
   }
 
-  const session::Result& result_;
+  const execution::Result& result_;
   const OutputOptions& options_;
   /// The cells in a line, or 0 for any number.
   std::size_t room_;
@@ -141,7 +141,7 @@ class TablePrinter final : public formats::RowPrinter {
 
 }  // namespace
 
-std::unique_ptr<formats::RowPrinter> make_table_printer(const session::Result& result, const OutputOptions& options) {
+std::unique_ptr<formats::RowPrinter> make_table_printer(const execution::Result& result, const OutputOptions& options) {
   return std::make_unique<TablePrinter>(result, options);
 }
 

@@ -16,6 +16,8 @@
 
 namespace dipper::engine {
 
+class FileFormat;
+
 /// Gives a result's rows as they are pulled. Destroying it stops the query.
 class RowStream {
  public:
@@ -80,8 +82,9 @@ class Connection {
   virtual std::uint64_t hold(std::int64_t id, Job job) = 0;
   /// Tasks that together give the rows, for another engine to run. Throws Unsupported unless each can run alone.
   virtual Stage divide(Job job) = 0;
-  /// The type of a column in a Parquet file that Dipper wrote. It must hold no map or union.
-  virtual Type stored_type(std::unique_ptr<storage::Reader> file, const std::string& column) = 0;
+  /// The type of a column in a file that Dipper wrote. The type must hold no map or union.
+  virtual Type stored_type(const FileFormat& format, std::unique_ptr<storage::Reader> file,
+                           const std::string& column) = 0;
   /// Lets go of the held rows and of the last job.
   virtual void finish_statement() = 0;
 

@@ -11,7 +11,8 @@ namespace {
 void add_lines(const nlohmann::json& node, std::size_t depth, std::vector<std::string>& lines) {
   const auto name = node.at("name").get<std::string>();
   const nlohmann::json& details = node.at("extra_info");
-  const bool is_runtime_filter = details.value("Expression", nlohmann::json()).dump().starts_with(fmt::format("\"{}(", kRuntimeFilter));
+  const bool is_runtime_filter =
+      details.value("Expression", nlohmann::json()).dump().starts_with(fmt::format("\"{}(", kRuntimeFilter));
   if (trim(name) != "PROJECTION" && !is_runtime_filter) {
     std::string line = std::string(2 * depth++, ' ').append(trim(name));
     for (const char* key : {"Topic", "Table", "Join Type", "Origin"}) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "common/strings/text.h"
+#include "engine/files/format.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"
@@ -18,8 +19,8 @@ Translation translate(const hiveql::Query& query, Names& names, const Dialect& d
   return translator.finish(translator.query(query, {dialect.database}));
 }
 
-Translation translate_insert(const hiveql::Query& query, const ColumnMapping& mapping, Names& names, const Dialect& dialect,
-                             SharedRows* shared) {
+Translation translate_insert(const hiveql::Query& query, const ColumnMapping& mapping, Names& names,
+                             const Dialect& dialect, SharedRows* shared) {
   Translator translator(names, dialect, shared);
   return translator.finish(translator.inserted(query, mapping));
 }
@@ -89,7 +90,7 @@ Translation all_rows(const std::shared_ptr<const lake::Table>& table, Names& nam
 
 Translation count_rows(const std::shared_ptr<const lake::Table>& table) {
   return {.sql = fmt::format("SELECT c{}, count(*) FROM {}(0) GROUP BY 1", table->layout().all_columns().size() + 1,
-                             table->layout().text ? kTextScan : kParquetScan),
+                             scan_of(*table)),
           .columns = std::vector<Field>(2, {"", Kind::BigInt}),
           .files = {table}};
 }

@@ -42,8 +42,8 @@ struct SharedRows {
 /// These throw Error, with a position in the statement.
 Translation translate(const hiveql::Query& query, Names& names, const Dialect& dialect, SharedRows* shared = nullptr);
 /// The rows to insert into a table.
-Translation translate_insert(const hiveql::Query& query, const ColumnMapping& mapping, Names& names, const Dialect& dialect,
-                             SharedRows* shared = nullptr);
+Translation translate_insert(const hiveql::Query& query, const ColumnMapping& mapping, Names& names,
+                             const Dialect& dialect, SharedRows* shared = nullptr);
 /// The rows to hold, once every branch has been translated.
 Translation translate_shared(std::span<const hiveql::Query* const> branches, const SharedRows& shared, Names& names,
                              const Dialect& dialect);
@@ -53,7 +53,7 @@ Typed evaluate_constant(const hiveql::Expr& expr, Names& names, const Dialect& d
 std::vector<std::size_t> columns_named(const std::vector<std::string>& names, const std::vector<Field>& columns,
                                        std::size_t otherwise);
 
-/// What an UPDATE, DELETE or MERGE does to a Parquet table, as rows to hold for the next two.
+/// What an UPDATE, DELETE or MERGE does to a table of files, as rows to hold for the next two.
 Translation translate_changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target,
                               Names& names, const Dialect& dialect);
 /// For each file with a match, three BIGINTs: its id, the most matches of one row, and the rows that change. Inserted
@@ -81,8 +81,6 @@ inline constexpr std::uint64_t kBarrierLimit = (std::uint64_t{1} << 61) + 1;
 
 /// DuckDB's names for held rows, and for the functions that scan tables.
 std::string held_rows_name(std::int64_t id);
-inline constexpr const char* kParquetScan = "parquet_table";
-inline constexpr const char* kTextScan = "text_table";
 inline constexpr const char* kTopicScan = "kafka_scan";
 /// Takes a topic's index, a key and a value. Gives a struct of the declared columns, or NULL if the table skips that
 /// record.

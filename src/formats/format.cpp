@@ -10,6 +10,7 @@
 #include "formats/json/json_format.h"
 #include "formats/raw_format.h"
 #include "formats/schema/schema_formats.h"
+#include "settings/topics.h"
 
 namespace dipper::formats {
 namespace {
@@ -38,8 +39,8 @@ constexpr auto kFormats = std::to_array<Known>({
 });
 
 const Known& find_format(const Properties& properties) {
-  const bool by_name = properties.contains("dipper.format");
-  const std::string_view key = by_name ? "dipper.format" : "kafka.serde.class";
+  const bool by_name = settings::kRecordFormat.is_given(properties);
+  const std::string_view key = by_name ? settings::kRecordFormat.key : "kafka.serde.class";
   const std::string wanted = find_property(properties, key).value_or(std::string(kFormats[0].serde));
   std::vector<std::string> names;
   for (const Known& format : kFormats) {
@@ -57,7 +58,7 @@ const Known& find_format(const Properties& properties) {
 
 std::unique_ptr<Format> make_format(const Declaration& declaration, const Cancellation& cancellation) {
   const Known& format = find_format(declaration.properties);
-  if (!declaration.properties.contains("dipper.schema.registry.url")) {
+  if (!settings::kRegistryUrl.is_given(declaration.properties)) {
     return format.make != nullptr ? format.make(declaration)
                                   : make_bare_format(*format.schemas, declaration, cancellation);
   }

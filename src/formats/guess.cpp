@@ -11,11 +11,10 @@
 #include "formats/schema/fields.h"
 #include "formats/schema/registry.h"
 #include "formats/schema/schema_formats.h"
+#include "settings/topics.h"
 
 namespace dipper::formats {
 namespace {
-
-constexpr std::string_view kRegistryKey = "dipper.schema.registry.url";
 
 /// By the subject, or else by the schemas that the values name, as other naming strategies need.
 std::optional<Declaration> from_registry(const std::vector<std::string>& values, const Declaration& known,
@@ -23,9 +22,9 @@ std::optional<Declaration> from_registry(const std::vector<std::string>& values,
   constexpr std::size_t kMaxSchemas = 20;
   const auto declare = [&](SchemaKind kind, std::vector<Field> columns) {
     constexpr std::array kNames{"avro", "protobuf", "json"};
-    return Declaration{
-        std::move(columns),
-        {{"dipper.format", kNames.at(static_cast<std::size_t>(kind))}, *known.properties.find(kRegistryKey)}};
+    return Declaration{std::move(columns),
+                       {{settings::kRecordFormat.key, kNames.at(static_cast<std::size_t>(kind))},
+                        *known.properties.find(settings::kRegistryUrl.key)}};
   };
   const Registry registry(known.properties);
   if (const auto latest = registry.latest(known.subject, cancellation)) return declare(latest->source.kind, {});
@@ -52,7 +51,7 @@ Declaration guess_declaration(const std::vector<std::string>& values, const Decl
                               const NoticeSink& notice, const Cancellation& cancellation) {
   const auto most = [&](auto test) { return 2 * std::ranges::count_if(values, test) > std::ssize(values); };
   const bool is_framed = most(looks_framed);
-  const bool has_registry = known.properties.contains(kRegistryKey);
+  const bool has_registry = settings::kRegistryUrl.is_given(known.properties);
   if (has_registry && (is_framed || values.empty())) {
     if (std::optional<Declaration> registered = from_registry(values, known, cancellation)) return *registered;
   }
@@ -65,7 +64,7 @@ Declaration guess_declaration(const std::vector<std::string>& values, const Decl
     if (Declaration objects = inference.declaration(known.columns); !objects.columns.empty()) return objects;
   }
   const bool is_binary = is_framed || most([](const std::string& value) { return utf8::repair(value) != value; });
-  return {{{"value", is_binary ? Kind::Binary : Kind::String}}, {{"dipper.format", "raw"}}};
+  return {{{"value", is_binary ? Kind::Binary : Kind::String}}, {{settings::kRecordFormat.key, "raw"}}};
 }
 
 }  // namespace dipper::formats

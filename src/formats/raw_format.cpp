@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "formats/bytes.h"
-#include "formats/vectors/cells.h"
 #include "formats/text/transcoder.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "common/types/decimal.h"
 #include "common/strings/text.h"
+#include "common/types/decimal.h"
 #include "hiveql/grammar.h"
 
 namespace dipper::hiveql::grammar {

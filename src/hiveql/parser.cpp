@@ -2,6 +2,7 @@
 
 #include "common/strings/text.h"
 #include "hiveql/grammar.h"
+#include "settings/queries.h"
 
 namespace dipper::hiveql {
 namespace {
@@ -80,7 +81,7 @@ Statement set(TokenStream& tokens) {
   if (space < rest.size() && equals_ignoring_case(rest.substr(0, space), "time")) {
     const std::string_view zone = trim(rest.substr(space));
     if (equals_ignoring_case(zone.substr(0, 4), "zone") && zone.size() > 4) {
-      return Set{"hive.local.time.zone", std::string(trim(trim(trim(zone.substr(4)), "="), " \"'"))};
+      return Set{settings::kTimeZone.key, std::string(trim(trim(trim(zone.substr(4)), "="), " \"'"))};
     }
   }
   if (equals == std::string_view::npos && space < rest.size()) {

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "common/strings/json.h"
-#include "common/os/memory_file.h"
 #include "common/config/property_file.h"
+#include "common/os/memory_file.h"
+#include "common/strings/json.h"
 
 namespace dipper::net {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoreFile, bytes, password, key_password, setting, password_setting)

@@ -8,8 +8,8 @@
 #include <optional>
 #include <string>
 
-#include "common/handle.h"
 #include "common/config/properties.h"
+#include "common/handle.h"
 #include "kafka/client_config.h"
 
 namespace dipper::kafka {

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/strings/text.h"
 #include "kafka/login_settings.h"
+#include "settings/topics.h"
 
 namespace dipper::kafka {
 namespace {
@@ -132,8 +133,7 @@ Properties as_table_settings(const Properties& client, const NoticeSink& notice)
 
 ClientConfig ClientConfig::for_consumer(const Properties& properties, const NoticeSink& notice) {
   ClientConfig config = read_common(Role::Consumer, properties, notice);
-  config.reader =
-      static_cast<ReaderKind>(choice_property(properties, "dipper.kafka.reader", {"auto", "direct", "librdkafka"}));
+  config.reader = static_cast<ReaderKind>(settings::kKafkaReader.index(properties));
 
   if (choice_property(properties, "kafka.consumer.isolation.level", {"read_committed", "read_uncommitted"}) == 1 &&
       !config.exactly_once) {
@@ -143,8 +143,7 @@ ClientConfig ClientConfig::for_consumer(const Properties& properties, const Noti
   config.fetch_bytes = static_cast<std::int32_t>(
       std::min(integer_property(properties, "kafka.consumer.max.partition.fetch.bytes", config.fetch_bytes, 1),
                integer_property(properties, "kafka.consumer.fetch.max.bytes", INT32_MAX, 1)));
-  config.max_batch_bytes = integer_property(properties, "dipper.kafka.max.batch.bytes",
-                                            static_cast<std::int64_t>(config.max_batch_bytes), 1024, 1'000'000'000);
+  config.max_batch_bytes = settings::kKafkaMaxBatchBytes.read(properties);
   config.poll_timeout = std::chrono::milliseconds(
       integer_property(properties, "hive.kafka.poll.timeout.ms", config.poll_timeout.count(), 1));
   return config;

@@ -7,6 +7,7 @@
 
 #include "common/config/properties.h"
 #include "kafka/topic.h"
+#include "settings/topics.h"
 
 namespace dipper::kafka {
 
@@ -21,7 +22,7 @@ struct ClientConfig {
   bool exactly_once = false;
   bool check_crcs = true;
   std::int32_t fetch_bytes = 4 << 20;
-  std::size_t max_batch_bytes = std::size_t{256} << 20;
+  std::size_t max_batch_bytes = settings::kKafkaMaxBatchBytes.count({});
   /// A fetch that brings no byte for this long is tried again.
   std::chrono::milliseconds poll_timeout{5'000};
   /// How long a cluster that answers may take to elect a leader.

@@ -7,8 +7,8 @@
 #include <initializer_list>
 #include <utility>
 
-#include "common/error.h"
 #include "common/config/property_file.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 #include "kafka/carried_login.h"
 #include "kafka/login_settings.h"

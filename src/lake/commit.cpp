@@ -71,7 +71,7 @@ std::size_t Commit::keep_removed(const std::string& root, const std::string& tra
 void Commit::log_root(Change& change) {
   if (!logged_roots_.insert(change.root).second) return;
   note_missing(change, change.root);
-  lake_.log().put_commit(record_);
+  lake_.log().commits().put(record_);
 }
 
 void Commit::note_missing(Change& change, std::string folder) {
@@ -113,7 +113,7 @@ std::string Commit::stage(const std::string& table, const std::string& folder, s
   std::string path = add(change_for(table, folder), folder, name);
   // There a file is made under its final name, so readers must first know to pass over it.
   if (storage::can_move(path)) return path;
-  lake_.log().put_commit(record_);
+  lake_.log().commits().put(record_);
   mark(change_for(table, folder));
   return path;
 }
@@ -183,7 +183,7 @@ void Commit::publish() {
     for (const std::string& folder : folders_[change.root]) note_missing(change, folder);
   }
   if (record_.changes.empty()) return;
-  lake_.log().put_commit(record_);
+  lake_.log().commits().put(record_);
   for (const Change& change : record_.changes) {
     mark(change);
     open_trash(lake_.storage(), change);
@@ -215,15 +215,15 @@ void Commit::publish(const Change& change) {
 void Commit::decide() {
   if (record_.changes.empty()) return;
   record_.state = catalog::Commit::State::Committed;
-  record_.version = lake_.log().next_version();
+  record_.version = lake_.log().commits().next_version();
   record_.retired = std::ranges::all_of(
       record_.changes, [](const Change& each) { return each.removed.empty() && each.vacated.empty(); });
-  lake_.log().put_commit(record_);
+  lake_.log().commits().put(record_);
 }
 
 void Commit::settle() {
   if (record_.changes.empty()) return;
-  for (catalog::Commit& logged : lake_.log().commit_log().commits) {
+  for (catalog::Commit& logged : lake_.log().commits().log().commits) {
     if (logged.id == record_.id) lake_.settle(std::move(logged));
   }
 }

@@ -114,7 +114,7 @@ void take_away_removed(storage::Storage& storage, const Change& change, const st
 }  // namespace
 
 void Lake::tidy(const NoticeSink& notice) {
-  const catalog::CommitLog log = log_.commit_log();
+  const catalog::CommitLog log = log_.commits().log();
   if (log.commits.empty()) return;
   ByteLocks held = locks();
   std::set<std::string> taken;
@@ -126,7 +126,7 @@ void Lake::tidy(const NoticeSink& notice) {
   }
   if (taken.empty()) return;
   // A writer may have gone on between the first reading and its lock's end.
-  for (catalog::Commit& commit : log_.commit_log().commits) {
+  for (catalog::Commit& commit : log_.commits().log().commits) {
     try {
       if (!taken.contains(commit.id)) continue;
       if (commit.state == State::Pending && has_outrun_log(*open_(commit.user, storage::Patience::Short), commit)) {
@@ -134,7 +134,7 @@ void Lake::tidy(const NoticeSink& notice) {
             fmt::format("a write to {} ended after this catalog was copied, so its files stay; check that table's "
                         "partitions, and the position of any pipe into it",
                         commit.changes.at(0).root));
-        log_.remove_commit(commit.id);
+        log_.commits().remove(commit.id);
         continue;
       }
       settle(std::move(commit));
@@ -175,8 +175,8 @@ void Lake::undo(storage::Storage& storage, catalog::Commit& commit) {
   // A reader may have listed its files, so it stays in the log like any other.
   log_.transact([&] {
     commit.state = State::Aborted;
-    commit.version = log_.next_version();
-    log_.put_commit(commit);
+    commit.version = log_.commits().next_version();
+    log_.commits().put(commit);
   });
 }
 
@@ -185,7 +185,7 @@ void Lake::retire(storage::Storage& storage, catalog::Commit& commit) {
     if (storage::can_move(change.root)) take_away_removed(storage, change, commit.id);
   }
   commit.retired = true;
-  log_.put_commit(commit);
+  log_.commits().put(commit);
 }
 
 void Lake::forget(storage::Storage& storage, const catalog::Commit& commit) {
@@ -201,7 +201,7 @@ void Lake::forget(storage::Storage& storage, const catalog::Commit& commit) {
       storage.remove_if_empty(change.root);
     }
   }
-  log_.remove_commit(commit.id);
+  log_.commits().remove(commit.id);
 }
 
 bool try_lock_name(ByteLocks& locks, std::string_view name) { return locks.try_lock(byte_of(name), byte_of(name) + 1); }

@@ -10,12 +10,9 @@
 #include "common/types/type.h"
 #include "formats/format.h"
 #include "formats/text/time_zone.h"
+#include "lake/storage_format.h"
 
 namespace dipper::lake {
-
-inline constexpr std::string_view kParquetSerde = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe";
-inline constexpr std::string_view kDelimitedSerde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
-inline constexpr std::string_view kJsonSerde = "org.apache.hadoop.hive.serde2.JsonSerDe";
 
 /// All that defines a table's files.
 struct Definition {
@@ -32,8 +29,8 @@ struct Definition {
 struct Layout {
   enum class BadRecords : std::uint8_t { Fail, Null, Skip };
 
-  /// Throws Error.
-  explicit Layout(Definition of);
+  /// `stored_columns` are the columns as the file format has them. `engine::layout_of` supplies those. Throws Error.
+  Layout(Definition of, std::vector<Field> stored_columns);
 
   /// Those of the files, then the keys.
   [[nodiscard]] std::vector<Field> all_columns() const;
@@ -47,15 +44,8 @@ struct Layout {
   /// A writer begins another file past this size.
   std::uint64_t file_bytes;
 
-  /// The format of a line, or null for Parquet.
-  std::unique_ptr<formats::Format> text;
-  std::int64_t header_lines;
-  std::int64_t footer_lines;
   BadRecords bad_records;
 
-  // Parquet's.
-  std::string compression;
-  bool by_position;
   /// The session's, on whose clock instants show.
   formats::TimeZone zone;
 };

@@ -78,7 +78,7 @@ class Corrections {
 
 }  // namespace
 
-Snapshot::Snapshot(Lake& lake) : Snapshot(lake, [&] { return lake.log().commit_log(); }) {}
+Snapshot::Snapshot(Lake& lake) : Snapshot(lake, [&] { return lake.log().commits().log(); }) {}
 
 Snapshot::Snapshot(Lake& lake, const std::function<catalog::CommitLog()>& read_log)
     : lake_(lake), lease_(lake.locks()) {
@@ -95,7 +95,7 @@ std::vector<Listing> Snapshot::list(std::span<const std::string> folders, Reach 
   // The first log has the earlier commits that were settled during the walk. The lease keeps the later ones.
   Corrections corrections(first_log_.version);
   for (const catalog::Commit& commit : first_log_.commits) corrections.learn(commit);
-  for (const catalog::Commit& commit : lake_.log().commit_log().commits) {
+  for (const catalog::Commit& commit : lake_.log().commits().log().commits) {
     const auto first = std::ranges::find(first_log_.commits, commit.id, &catalog::Commit::id);
     if (first != first_log_.commits.end() && first->state == State::Committed && commit.state != State::Committed) {
       throw Error(ErrorCode::Conflict, "the metastore refused a write that this statement had already seen",
@@ -112,7 +112,7 @@ std::vector<Listing> Snapshot::list(std::span<const std::string> folders, Reach 
 std::unique_ptr<storage::Reader> Snapshot::open(const File& file) const {
   std::unique_ptr<storage::Reader> reader = lake_.storage().open(file.path);
   if (reader && reader->stamp() == file.stamp) return reader;
-  for (const catalog::Commit& commit : lake_.log().commit_log().commits) {
+  for (const catalog::Commit& commit : lake_.log().commits().log().commits) {
     for (const Change& change : commit.changes) {
       const bool may_be_retired = commit.state == State::Committed && storage::can_move(change.root);
       if (!may_be_retired || !storage::is_within(file.path, change.root)) continue;
@@ -151,7 +151,7 @@ std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, con
 }
 
 bool Snapshot::is_behind(const std::string& location) const {
-  return std::ranges::any_of(lake_.log().commit_log().commits, [&](const catalog::Commit& commit) {
+  return std::ranges::any_of(lake_.log().commits().log().commits, [&](const catalog::Commit& commit) {
     return commit.state == State::Committed && commit.version > first_log_.version &&
            std::ranges::any_of(commit.changes, [&](const Change& of) { return of.redefines && of.root == location; });
   });

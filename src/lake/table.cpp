@@ -20,10 +20,10 @@ Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::s
       notice_(std::move(notice)),
       is_private_(is_private) {}
 
-std::shared_ptr<const Table> Table::on_worker(Definition definition, const std::vector<DataFile>& files,
-                                                  bool is_exact, storage::Storage& storage,
-                                                  std::shared_ptr<Counters> counters, NoticeSink notice) {
-  Table whole(std::make_shared<Layout>(std::move(definition)), nullptr, nullptr, std::move(counters), std::move(notice),
+std::shared_ptr<const Table> Table::on_worker(std::shared_ptr<const Layout> layout, const std::vector<DataFile>& files,
+                                              bool is_exact, storage::Storage& storage,
+                                              std::shared_ptr<Counters> counters, NoticeSink notice) {
+  Table whole(std::move(layout), nullptr, nullptr, std::move(counters), std::move(notice),
               /*is_private=*/false);
   whole.storage_ = &storage;
   return whole.only(files, is_exact);

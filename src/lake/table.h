@@ -47,9 +47,10 @@ class Table {
   Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
         std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private);
   /// Some files of a snapshot that another process holds. The storage must outlive it.
-  static std::shared_ptr<const Table> on_worker(Definition definition, const std::vector<DataFile>& files,
-                                                    bool is_exact, storage::Storage& storage,
-                                                    std::shared_ptr<Counters> counters, NoticeSink notice);
+  static std::shared_ptr<const Table> on_worker(std::shared_ptr<const Layout> layout,
+                                                const std::vector<DataFile>& files, bool is_exact,
+                                                storage::Storage& storage, std::shared_ptr<Counters> counters,
+                                                NoticeSink notice);
 
   /// Whether only this machine can read its files.
   [[nodiscard]] bool is_private() const { return is_private_; }

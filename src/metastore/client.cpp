@@ -11,6 +11,7 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "metastore/connection.h"
+#include "settings/files.h"
 #include "storage/storage.h"
 
 namespace dipper::metastore {
@@ -18,7 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* kUrisKey = "hive.metastore.uris";
 constexpr const char* kSaslKey = "hive.metastore.sasl.enabled";
 constexpr const char* kPrincipalKey = "hive.metastore.kerberos.principal";
 constexpr std::chrono::milliseconds kGreetingTime = 10s;
@@ -97,7 +97,7 @@ void check_reply(const Connection::Reply& reply, const std::string& method, cons
 
 bool is_client_setting(std::string_view key) {
   return key.starts_with("dipper.metastore.") ||
-         (key.starts_with("hive.metastore.") && key != "hive.metastore.warehouse.dir");
+         (key.starts_with("hive.metastore.") && key != settings::kMetastoreWarehouseDir.key);
 }
 
 std::vector<net::Address> addresses_in(std::string_view uris) {
@@ -107,13 +107,14 @@ std::vector<net::Address> addresses_in(std::string_view uris) {
     const std::optional<net::Address> address = net::Address::parse(uri, kUsualPort);
     const bool is_thrift = uri.find("://") == std::string::npos || lower(uri).starts_with("thrift://");
     if (!address || !is_thrift || uri.find_first_of(" \t\r\n;@") != std::string::npos) {
-      throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot hold {}", kUrisKey, excerpt(uri)),
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("{} cannot hold {}", settings::kMetastoreUris.key, excerpt(uri)),
                   Hint{"write thrift://host:9083, with commas between several"});
     }
     addresses.push_back(*address);
   }
   if (!addresses.empty() || trim(uris).empty()) return addresses;
-  throw Error(ErrorCode::InvalidArgument, fmt::format("{} names no server", kUrisKey),
+  throw Error(ErrorCode::InvalidArgument, fmt::format("{} names no server", settings::kMetastoreUris.key),
               Hint{"write thrift://host:9083"});
 }
 
@@ -153,7 +154,7 @@ std::unique_ptr<Connection> Client::connect(const net::Address& address) {
 }
 
 Record Client::call(const std::string& method, const std::string& subject, const Record& arguments) {
-  const std::vector<net::Address> servers = addresses_in(text_setting(settings_, kUrisKey));
+  const std::vector<net::Address> servers = addresses_in(settings::kMetastoreUris.read(settings_));
   const Wait wait{duration_property(settings_, "hive.metastore.client.socket.timeout", 60s, 1s), cancellation_};
   const std::size_t attempts =
       servers.size() * integer_property(settings_, "hive.metastore.connect.retries", 3, 1, 1000);
@@ -185,8 +186,9 @@ Record Client::call(const std::string& method, const std::string& subject, const
   }
   std::vector<std::string> causes;
   for (const auto& [name, cause] : failures) causes.push_back(fmt::format("{} cannot be reached: {}", name, cause));
-  throw Error(ErrorCode::ServerUnreachable, fmt::format("cannot ask for {}: {}", subject, join(causes, "; ")),
-              Hint{fmt::format("check {}, and that {} is as the server has it", kUrisKey, kSaslKey)});
+  throw Error(
+      ErrorCode::ServerUnreachable, fmt::format("cannot ask for {}: {}", subject, join(causes, "; ")),
+      Hint{fmt::format("check {}, and that {} is as the server has it", settings::kMetastoreUris.key, kSaslKey)});
 }
 
 std::optional<Record> Client::call_unless(Thrown expected, const std::string& method, const std::string& subject,

@@ -6,6 +6,7 @@
 
 #include "lake/partition_name.h"
 #include "metastore/filter.h"
+#include "settings/files.h"
 
 namespace dipper::metastore {
 
@@ -22,7 +23,7 @@ Records tables_in(Client& client, const std::string& database) {
 }
 
 Records partitions_passing(Client& client, const catalog::Table& table, const catalog::KeyTest& test) {
-  const bool with_text_ranges = boolean_property(client.settings(), "dipper.metastore.text.ranges", false);
+  const bool with_text_ranges = settings::kMetastoreTextRanges.read(client.settings());
   if (const std::string filter = print_filter(test, table.partition_keys, with_text_ranges); !filter.empty()) {
     // Some metastores refuse a filter on a number or a date, or on a key whose name is a word of their language.
     const auto reply = client.call_unless(Thrown::Other, "get_partitions_by_filter", subject_of(table),

@@ -8,8 +8,8 @@
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
-#include "lake/layout.h"
 #include "lake/partition_name.h"
+#include "lake/storage_format.h"
 #include "metastore/definitions.h"
 #include "metastore/spark_schema.h"
 #include "storage/path.h"
@@ -68,7 +68,7 @@ std::vector<Column> columns_from(const Records& records) {
   return columns;
 }
 
-/// Empty if it is Parquet, or text that Dipper can read.
+/// What to call a table in a format that Dipper cannot read. Empty if Dipper can read the format.
 std::string foreign_format(const std::string& input, const std::string& serde) {
   constexpr auto kFormats = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"Orc", "an ORC table"},
@@ -80,11 +80,12 @@ std::string foreign_format(const std::string& input, const std::string& serde) {
   for (const auto& [mark, name] : kFormats) {
     if (input.find(mark) != std::string::npos) return std::string(name);
   }
-  const bool is_text = serde == lake::kDelimitedSerde || serde.ends_with(".OpenCSVSerde") ||
-                       serde == lake::kJsonSerde || serde == "org.apache.hive.hcatalog.data.JsonSerDe";
-  if (input.ends_with(".TextInputFormat")) return is_text ? "" : "a table with the SerDe " + excerpt(serde);
-  const bool is_parquet = input.ends_with(".MapredParquetInputFormat") && serde == lake::kParquetSerde;
-  return is_parquet ? "" : "a table with the input format " + excerpt(input);
+  const lake::StorageFormat* format = lake::find_storage_format(input);
+  const bool is_known =
+      format != nullptr && input.ends_with(format->input_format.substr(format->input_format.rfind('.')));
+  if (is_known && std::ranges::count(format->serdes, serde) > 0) return "";
+  return is_known && format->takes_row_format() ? "a table with the SerDe " + excerpt(serde)
+                                                : "a table with the input format " + excerpt(input);
 }
 
 void read_files(const Record& record, Table& table) {
@@ -101,8 +102,10 @@ void read_files(const Record& record, Table& table) {
   if (provider != "hive") {
     // Where Hive could not hold Spark's table, its location and its format are only stand-ins.
     if (const auto path = table.serde_properties.extract("path")) table.location = location_from(path.mapped());
-    foreign = provider == "parquet" ? "" : fmt::format("a table of Spark's format {}", excerpt(provider));
-    if (foreign.empty()) table.serde = lake::kParquetSerde;
+    const std::span formats = lake::storage_formats();
+    const auto format = std::ranges::find(formats, provider, &lake::StorageFormat::spark_provider);
+    foreign = format != formats.end() ? "" : fmt::format("a table of Spark's format {}", excerpt(provider));
+    if (foreign.empty()) table.serde = format->serdes[0];
   }
   if (says(parameters, "transactional")) foreign = "a transactional table";
   if (record[wire::table::kType] == "MATERIALIZED_VIEW") foreign = "a materialized view";
@@ -219,7 +222,7 @@ catalog::Partition partition_from(const Record& record, const Table& table) {
   };
   partition.has_own_format = serde[wire::serde::kLibrary] != table.serde ||
                              !foreign_format(files[wire::storage::kInputFormat], table.serde).empty() ||
-                             (table.serde != lake::kParquetSerde &&
+                             (lake::storage_format_of(table.serde).takes_row_format() &&
                               std::ranges::any_of(std::array{"field.delim", "collection.delim", "mapkey.delim",
                                                              "escape.delim", "separatorChar", "quoteChar"},
                                                   differs));

@@ -34,7 +34,8 @@ bool looks_like(const Record& record, const catalog::Table& table) {
 
 }  // namespace
 
-std::optional<MetastoreSync::Failure> MetastoreSync::deliver(const catalog::OutboxEntry& entry, const std::optional<Error>& obstacle) {
+std::optional<MetastoreSync::Failure> MetastoreSync::deliver(const catalog::OutboxEntry& entry,
+                                                             const std::optional<Error>& obstacle) {
   std::optional<Failure> failure;
   // Nobody may take a table that has its new name, while its row has the old one, for a new table.
   home_.transact([&] {
@@ -65,7 +66,7 @@ void MetastoreSync::carry_out(const catalog::OutboxEntry& entry) {
         client_.call_unless(Thrown::NoSuchObject, "drop_table", subject_of(table),
                             Record::with(table.database, table.name, false));
       }
-      home_.remove_table(table.id);
+      home_.tables().remove(table.id);
     } else if (record) {
       register_partitions(change, change.action == Action::Alter ? alter(change, *record) : *record);
     } else if (entry.is_revocable) {
@@ -76,15 +77,14 @@ void MetastoreSync::carry_out(const catalog::OutboxEntry& entry) {
   for (const std::string& name : entry.dropped_databases) {
     client_.call_unless(Thrown::NoSuchObject, "drop_database", fmt::format("the database `{}`", name),
                         Record::with(name, /*delete data*/ false, /*cascade*/ !entry.changes.empty()));
-    home_.remove_database(name);
+    home_.databases().remove(name);
   }
 }
 
 std::optional<Record> MetastoreSync::find(const Change& change) {
   std::optional<Record> record = client_.find_table(change.before.database, change.before.name);
   if (!record && is_renamed(change)) record = client_.find_table(change.after.database, change.after.name);
-  const bool is_it =
-      record && (ids_.stands_for(change.before, &*record) || ids_.stands_for(change.after, &*record));
+  const bool is_it = record && (ids_.stands_for(change.before, &*record) || ids_.stands_for(change.after, &*record));
   return is_it ? record : std::nullopt;
 }
 
@@ -179,20 +179,20 @@ bool MetastoreSync::take_back(const catalog::OutboxEntry& entry) {
     const catalog::Table& table = change.after;
     if (change.action != Action::Create) continue;
     if (find(change)) client_.call("drop_table", subject_of(table), Record::with(table.database, table.name, false));
-    home_.remove_table(table.id);
+    home_.tables().remove(table.id);
   }
   return true;
 }
 
 void MetastoreSync::close(const catalog::OutboxEntry& entry, bool is_done) {
-  for (catalog::Commit& commit : home_.commit_log().commits) {
+  for (catalog::Commit& commit : home_.commits().log().commits) {
     if (std::ranges::count(entry.commits, commit.id) == 0) continue;
     commit.awaits = false;
     if (!is_done) commit = {.id = commit.id, .changes = commit.changes, .user = commit.user};
-    home_.put_commit(commit);
+    home_.commits().put(commit);
   }
-  home_.remove_errand(entry.version);
-  home_.next_version();
+  home_.outbox().remove(entry.version);
+  home_.commits().next_version();
 }
 
 }  // namespace dipper::metastore

@@ -33,7 +33,7 @@ catalog::Table with_row(catalog::Table table, const catalog::Table& row) {
 
 std::optional<catalog::Table> TableIds::recognise(const Record& record) {
   catalog::Table table = table_from(record);
-  const std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+  const std::optional<catalog::Table> row = home_.tables().find(table.database, table.name);
   if (!row || row->properties != identity_of(record) || row->location != table.location ||
       row->columns != table.columns) {
     return std::nullopt;
@@ -42,13 +42,13 @@ std::optional<catalog::Table> TableIds::recognise(const Record& record) {
 }
 
 std::optional<catalog::Table> TableIds::former_row(const Record& record,
-                                                  const std::multimap<Properties, catalog::Table>& rows,
-                                                  Client& client) {
+                                                   const std::multimap<Properties, catalog::Table>& rows,
+                                                   Client& client) {
   for (auto [next, end] = rows.equal_range(identity_of(record)); next != end; ++next) {
     const catalog::Table& row = next->second;
     if (record[wire::table::kId] != 0) return row;
     // Without ids it can only be guessed, which is worth the risk where a table would otherwise lose its masks.
-    if (home_.masks(row.id).empty() || row.columns != table_from(record).columns) continue;
+    if (home_.masks().list(row.id).empty() || row.columns != table_from(record).columns) continue;
     const std::optional<Record> holder = client.find_table(row.database, row.name);
     if (!holder || !is_row_of(row, *holder)) return row;
   }
@@ -57,21 +57,21 @@ std::optional<catalog::Table> TableIds::former_row(const Record& record,
 
 std::vector<catalog::Table> TableIds::adopt(const Records& records, Client& client) {
   std::multimap<Properties, catalog::Table> rows;
-  for (const std::string& database : records.empty() ? Names() : home_.database_names()) {
-    for (const catalog::Table& row : home_.tables(database)) rows.emplace(row.properties, row);
+  for (const std::string& database : records.empty() ? Names() : home_.databases().names()) {
+    for (const catalog::Table& row : home_.tables().list(database)) rows.emplace(row.properties, row);
   }
   std::vector<catalog::Table> tables;
   for (const Record& record : records) {
     catalog::Table table = table_from(record);
-    std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
-    const std::vector<catalog::Mask> namesakes = row ? home_.masks(row->id) : std::vector<catalog::Mask>();
+    std::optional<catalog::Table> row = home_.tables().find(table.database, table.name);
+    const std::vector<catalog::Mask> namesakes = row ? home_.masks().list(row->id) : std::vector<catalog::Mask>();
     if (!row || !is_row_of(*row, record)) row = former_row(record, rows, client);
     if (row) table = with_row(std::move(table), *row);
     table.id = store(table, record);
     // Spark overwrites a table by dropping it and making it again.
     for (catalog::Mask mask : row ? std::vector<catalog::Mask>() : namesakes) {
       mask.table_id = table.id;
-      home_.put_mask(mask);
+      home_.masks().put(mask);
     }
     tables.push_back(std::move(table));
   }
@@ -81,41 +81,41 @@ std::vector<catalog::Table> TableIds::adopt(const Records& records, Client& clie
 std::int64_t TableIds::reserve(const catalog::Table& table) { return store(table, {}); }
 
 bool TableIds::stands_for(const catalog::Table& table, const Record* record) {
-  const std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+  const std::optional<catalog::Table> row = home_.tables().find(table.database, table.name);
   return row && row->id == table.id && (record == nullptr || is_row_of(*row, *record));
 }
 
 void TableIds::confirm(const catalog::Table& table, const Record& record) { store(table, record); }
 
 void TableIds::add_database(const std::string& name) {
-  if (!home_.find_database(name)) home_.add_database({name});
+  if (!home_.databases().find(name)) home_.databases().add({name});
 }
 
 void TableIds::make_room(const catalog::Table& table) {
-  std::optional<catalog::Table> row = home_.find_table(table.database, table.name);
+  std::optional<catalog::Table> row = home_.tables().find(table.database, table.name);
   if (!row || row->id == table.id) return;
-  if (home_.masks(row->id).empty()) return home_.remove_table(row->id);
+  if (home_.masks().list(row->id).empty()) return home_.tables().remove(row->id);
   // Its table may only have been renamed, and must then not turn up without its masks.
   row->name = fmt::format("{} #{}", row->name, row->id);
   row->location.clear();
-  home_.put_table(*row);
+  home_.tables().put(*row);
 }
 
 std::int64_t TableIds::store(const catalog::Table& table, const Record& record) {
   add_database(table.database);
   make_room(table);
-  return home_.put_table({.id = table.id,
-                          .database = table.database,
-                          .name = table.name,
-                          .kind = table.kind,
-                          .columns = table.columns,
-                          .properties = identity_of(record),
-                          .query = table.query,
-                          .query_database = table.query_database,
-                          .query_columns = table.query_columns,
-                          .definer = table.definer,
-                          .checked_tables = table.checked_tables,
-                          .location = table.location});
+  return home_.tables().put({.id = table.id,
+                             .database = table.database,
+                             .name = table.name,
+                             .kind = table.kind,
+                             .columns = table.columns,
+                             .properties = identity_of(record),
+                             .query = table.query,
+                             .query_database = table.query_database,
+                             .query_columns = table.query_columns,
+                             .definer = table.definer,
+                             .checked_tables = table.checked_tables,
+                             .location = table.location});
 }
 
 }  // namespace dipper::metastore

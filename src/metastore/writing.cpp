@@ -5,8 +5,8 @@
 #include "common/config/hadoop_settings.h"
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
-#include "lake/layout.h"
 #include "lake/partition_name.h"
+#include "lake/storage_format.h"
 #include "metastore/definitions.h"
 #include "metastore/spark_schema.h"
 #include "storage/path.h"
@@ -56,11 +56,8 @@ std::array<std::string, 3> classes_of(const catalog::Table& table) {
     return {hive + "kafka.KafkaInputFormat", hive + "kafka.KafkaOutputFormat", hive + "kafka.KafkaSerDe"};
   }
   if (!table.input_format.empty()) return {table.input_format, table.output_format, table.serde};
-  if (table.serde == lake::kParquetSerde) {
-    return {hive + "ql.io.parquet.MapredParquetInputFormat", hive + "ql.io.parquet.MapredParquetOutputFormat",
-            table.serde};
-  }
-  return {"org.apache.hadoop.mapred.TextInputFormat", hive + "ql.io.HiveIgnoreKeyTextOutputFormat", table.serde};
+  const lake::StorageFormat& format = lake::storage_format_of(table.serde);
+  return {std::string(format.input_format), std::string(format.output_format), table.serde};
 }
 
 std::string folder_uri(const catalog::Partition& partition, const catalog::Table& table) {

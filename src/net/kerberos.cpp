@@ -13,10 +13,11 @@
 
 #include "common/config/environment.h"
 #include "common/config/hadoop_settings.h"
-#include "common/handle.h"
 #include "common/config/property_file.h"
+#include "common/handle.h"
 #include "common/strings/text.h"
 #include "net/errors.h"
+#include "settings/files.h"
 
 namespace dipper::net {
 namespace {
@@ -294,9 +295,10 @@ KerberosLogin::~KerberosLogin() = default;
 const KerberosLogin& own_login(const Properties& settings) {
   static std::mutex mutex;
   static auto& logins = *new std::map<std::pair<std::string, std::string>, KerberosLogin>;
-  KerberosSource source{.principal_setting = "dipper.kerberos.principal", .secret_setting = "dipper.kerberos.keytab"};
-  source.principal = text_setting(settings, source.principal_setting);
-  source.secret = text_setting(settings, source.secret_setting);
+  KerberosSource source{.principal_setting = settings::kKerberosPrincipal.key,
+                        .secret_setting = settings::kKerberosKeytab.key};
+  source.principal = settings::kKerberosPrincipal.read(settings);
+  source.secret = settings::kKerberosKeytab.read(settings);
   if (!source.secret.empty()) source.kind = SourceKind::Keytab;
   const std::scoped_lock lock(mutex);
   return logins.try_emplace({source.principal, source.secret}, source, ignore_notice).first->second;

@@ -9,8 +9,8 @@
 #include <string>
 #include <thread>
 
-#include "common/error.h"
 #include "common/config/properties.h"
+#include "common/error.h"
 
 namespace dipper::net {
 

@@ -4,6 +4,7 @@
 
 #include "common/overloaded.h"
 #include "engine/functions/registry.h"
+#include "settings/topics.h"
 
 namespace dipper::pipes {
 namespace {
@@ -136,7 +137,7 @@ class Tracer {
     const auto* topic = std::get_if<engine::TopicTable>(&meaning);
     return obstructed(
         {{{name.database.empty() ? database_ : name.database, name.name, name.position}, topic != nullptr}},
-        topic != nullptr && topic->table->is_latest_per_key() ? "dipper.latest.per.key" : "");
+        topic != nullptr && topic->table->is_latest_per_key() ? settings::kLatestPerKey.key : "");
   }
 
   /// Applies what an expression does to the rows of its FROM clause, and adds the tables of its subqueries.

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <span>
 
-#include "common/types/decimal.h"
 #include "common/strings/text.h"
+#include "common/types/decimal.h"
 #include "hiveql/printer.h"
 #include "scan/log_history.h"
 #include "scan/pruning.h"

@@ -40,22 +40,22 @@ struct Slot {
 
 std::vector<ScheduledTask> scheduled_tasks(catalog::Catalog& catalog) {
   std::vector<ScheduledTask> tasks;
-  for (const catalog::Pipe& pipe : catalog.pipes()) {
+  for (const catalog::Pipe& pipe : catalog.pipes().list()) {
     if (pipe.paused || pipe.every_seconds == 0) continue;
     tasks.push_back({pipe.id, fmt::format("{}.{}", pipe.database, pipe.name),
-                      "RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}),
-                      std::chrono::seconds(pipe.every_seconds),
-                      Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty(),
-                      !pipe.owner.empty() && !pipe.skips_grants});
+                     "RUN PIPE " + hiveql::print(hiveql::TableName{pipe.database, pipe.name}),
+                     std::chrono::seconds(pipe.every_seconds),
+                     Clock::time_point(std::chrono::microseconds(pipe.last_run)), pipe.last_error.empty(),
+                     !pipe.owner.empty() && !pipe.skips_grants});
   }
-  for (const catalog::Index& index : catalog.indexes(std::nullopt)) {
+  for (const catalog::Index& index : catalog.indexes().list(std::nullopt)) {
     if (index.every_seconds == 0) continue;
     tasks.push_back({index.id, fmt::format("index {} on {}.{}", index.name, index.database, index.table),
-                      fmt::format("ALTER INDEX {} ON {} REBUILD", hiveql::quote_name(index.name),
-                                  hiveql::print(hiveql::TableName{index.database, index.table})),
-                      std::chrono::seconds(index.every_seconds)});
+                     fmt::format("ALTER INDEX {} ON {} REBUILD", hiveql::quote_name(index.name),
+                                 hiveql::print(hiveql::TableName{index.database, index.table})),
+                     std::chrono::seconds(index.every_seconds)});
   }
-  if (!catalog.trash(Clock::now().time_since_epoch() / 1ms).empty()) {
+  if (!catalog.trash().list(Clock::now().time_since_epoch() / 1ms).empty()) {
     tasks.push_back({"trash", "the trash", "PURGE EXPIRED", 2s});
   }
   return tasks;

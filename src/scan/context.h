@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "common/cancellation.h"
-#include "common/error.h"
 #include "common/config/properties.h"
+#include "common/error.h"
 #include "kafka/cluster.h"
 #include "scan/snapshot.h"
 #include "scan/table.h"

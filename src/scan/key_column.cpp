@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/strings/text.h"
+#include "settings/topics.h"
 
 namespace dipper::scan {
 namespace {
@@ -12,11 +13,11 @@ constexpr std::string_view kPrefix = "dipper.key.";
 constexpr const char* kWholeValue = "value";
 
 formats::Declaration key_declaration(const Type* declared, const formats::Declaration& table) {
-  const std::string format = lower(trim(find_property(table.properties, "dipper.key.format").value_or("raw")));
+  const std::string format = lower(settings::kKeyFormat.read(table.properties));
   const bool has_schema = format == "avro" || format == "protobuf";
-  const bool in_registry = boolean_property(table.properties, "dipper.key.registry", has_schema);
+  const bool in_registry = boolean_property(table.properties, settings::kKeyRegistry.key, has_schema);
 
-  formats::Declaration key{.properties = {{"dipper.format", format}}, .subject = table.subject};
+  formats::Declaration key{.properties = {{settings::kRecordFormat.key, format}}, .subject = table.subject};
   for (const auto& [name, value] : table.properties) {
     if (name.starts_with(kPrefix)) {
       const std::string own = name.substr(kPrefix.size());

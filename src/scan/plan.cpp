@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "scan/broker_time_index.h"
+#include "settings/topics.h"
 
 namespace dipper::scan {
 namespace {
@@ -43,8 +44,8 @@ void Plan::narrow(const Predicate& predicate, Context& context) {
 
 Plan Plan::of_successors(Context& context) const {
   Definition every_record = table->definition();
-  every_record.properties.erase("dipper.latest.per.key");
-  every_record.properties["dipper.bad.records"] = "null";
+  every_record.properties.erase(settings::kLatestPerKey.key);
+  every_record.properties[settings::kBadRecords.key] = "null";
   Plan plan{.table = std::make_shared<Table>(std::move(every_record), ignore_notice, context.cancellation()),
             .snapshot = snapshot,
             .indexes = indexes};

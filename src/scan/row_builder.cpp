@@ -7,8 +7,8 @@
 
 #include "common/error.h"
 #include "common/strings/utf8.h"
-#include "formats/vectors/batch.h"
 #include "formats/bytes.h"
+#include "formats/vectors/batch.h"
 
 namespace dipper::scan {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "scan/plan.h"
-#include "scan/record_filter.h"
 #include "scan/prefilter.h"
+#include "scan/record_filter.h"
 
 namespace dipper::scan {
 

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/config/property_file.h"
 #include "common/error.h"
 #include "common/os/memory_file.h"
-#include "common/config/property_file.h"
 #include "common/strings/text.h"
 #include "kafka/carried_login.h"
+#include "settings/topics.h"
 
 namespace dipper::scan {
 namespace {
@@ -48,12 +49,11 @@ Table::Table(Definition definition, const NoticeSink& notice, const Cancellation
     : definition_(std::move(definition)),
       topic_(read_topic(definition_.properties)),
       client_(kafka::ClientConfig::for_consumer(definition_.properties, notice)),
-      bad_records_(static_cast<BadRecords>(
-          choice_property(definition_.properties, "dipper.bad.records", {"fail", "null", "skip"}))),
-      prunes_(boolean_property(definition_.properties, "dipper.kafka.prune", true)),
-      takes_shortcuts_(boolean_property(definition_.properties, "dipper.kafka.shortcuts", true)),
-      is_latest_per_key_(boolean_property(definition_.properties, "dipper.latest.per.key", false)),
-      split_offsets_(integer_property(definition_.properties, "dipper.kafka.split.offsets", 0, 0)) {
+      bad_records_(static_cast<BadRecords>(settings::kBadRecords.index(definition_.properties))),
+      prunes_(settings::kKafkaPrune.read(definition_.properties)),
+      takes_shortcuts_(settings::kKafkaShortcuts.read(definition_.properties)),
+      is_latest_per_key_(settings::kLatestPerKey.read(definition_.properties)),
+      split_offsets_(settings::kKafkaSplitOffsets.read(definition_.properties)) {
   if (!definition_.carried_login.empty()) client_.login = {{kafka::kCarriedLogin, definition_.carried_login}};
   for (const auto& [key, bytes] : definition_.carried_files) definition_.properties[key] = memory_file(bytes);
   make_formats(cancellation);
@@ -84,7 +84,7 @@ bool Table::has_secret() const {
   // A trust store holds nothing secret.
   std::erase_if(others, [](const auto& entry) { return entry.first.ends_with("truststore.password"); });
   return login.sasl || (login.tls && login.tls->key) || dipper::has_secret(others) ||
-         others.contains("dipper.schema.registry.ssl.key.location");
+         settings::kRegistrySslKeyLocation.is_given(others);
 }
 
 Definition Table::portable_definition() const {
@@ -102,7 +102,7 @@ void Table::make_formats(const Cancellation& cancellation) {
   std::vector<Field>& columns = definition_.columns;
   const Properties& properties = definition_.properties;
   std::size_t place = SIZE_MAX;
-  if (const auto given = find_property(properties, "dipper.key.column")) {
+  if (const auto given = settings::kKeyColumn.find(properties)) {
     const std::string name = lower(trim(*given));
     const auto declared = std::ranges::find(columns, name, &Field::name);
     key_ = std::make_shared<KeyColumn>(name, declared != columns.end() ? &declared->type : nullptr,
@@ -111,7 +111,7 @@ void Table::make_formats(const Cancellation& cancellation) {
       place = declared - columns.begin();
       columns.erase(declared);
     }
-  } else if (properties.contains("dipper.key.format")) {
+  } else if (settings::kKeyFormat.is_given(properties)) {
     throw Error(ErrorCode::InvalidArgument, "dipper.key.format needs dipper.key.column",
                 Hint{"name the column that is to hold the key"});
   }

@@ -2,6 +2,7 @@
 
 #include "common/config/duration.h"
 #include "common/config/hadoop_settings.h"
+#include "settings/server.h"
 
 namespace dipper::security {
 namespace {
@@ -43,7 +44,7 @@ AccessControl::AccessControl(const Properties& settings, const std::filesystem::
     : open_settings_(open_settings_of(settings)),
       settings_(settings),
       groups_life_(duration_property(settings, "hadoop.security.groups.cache.secs", 5min, 1s)) {
-  for (std::string& name : list_of(text_setting(settings, "hive.users.in.admin.role"))) admins_.insert(std::move(name));
+  for (std::string& name : list_of(settings::kAdministrators.read(settings))) admins_.insert(std::move(name));
   if (!wants_grants(settings)) return;
   groups_.emplace(settings);
   audit_.emplace(settings, home, ranger::Source::is_configured(settings), notice);
@@ -51,7 +52,8 @@ AccessControl::AccessControl(const Properties& settings, const std::filesystem::
   if (ranger::Source::is_configured(settings)) ranger_.emplace(settings, home / "ranger-1", notice);
 }
 
-Authorizer AccessControl::authorizer(catalog::Catalog& catalog, const std::string& user, const std::string& role, bool skips_grants) {
+Authorizer AccessControl::authorizer(catalog::Catalog& catalog, const std::string& user, const std::string& role,
+                                     bool skips_grants) {
   return {catalog,
           ranger_ && !skips_grants ? ranger_->engine() : nullptr,
           {user, groups_of(user), admins_.contains(user), role, skips_grants}};

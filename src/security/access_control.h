@@ -9,8 +9,8 @@
 #include <string>
 
 #include "security/audit.h"
-#include "security/groups.h"
 #include "security/authorizer.h"
+#include "security/groups.h"
 #include "security/ranger/source.h"
 
 namespace dipper::security {

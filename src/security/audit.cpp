@@ -9,11 +9,12 @@
 #include <array>
 #include <chrono>
 
-#include "common/os/descriptor.h"
 #include "common/config/hadoop_settings.h"
+#include "common/os/descriptor.h"
 #include "common/random_id.h"
 #include "common/strings/text.h"
 #include "security/audit_topic.h"
+#include "settings/server.h"
 
 namespace dipper::security {
 namespace {
@@ -55,12 +56,12 @@ Audit::Audit(const Properties& settings, fs::path home, bool is_rangers, const N
       service_(text_setting(settings, "ranger.plugin.hive.service.name", "dipper")),
       host_(host_name()),
       enforcer_(is_rangers ? "ranger-acl" : "dipper-grants"),
-      file_bytes_(integer_property(settings, "dipper.server.audit.file.bytes", 64 << 20, 1, INT64_MAX)),
-      kept_bytes_(integer_property(settings, "dipper.server.audit.kept.bytes", std::int64_t{4} << 30, 1, INT64_MAX)),
+      file_bytes_(settings::kAuditFileBytes.read(settings)),
+      kept_bytes_(settings::kAuditKeptBytes.read(settings)),
       run_(random_id()) {
   close_file(home_);
   drop_oldest();
-  if (const std::string topic = text_setting(settings, "dipper.server.audit.topic"); !topic.empty()) {
+  if (const std::string topic = settings::kAuditTopic.read(settings); !topic.empty()) {
     topic_ = std::make_unique<AuditTopic>(topic, settings, notice);
   }
 }

@@ -44,7 +44,7 @@ std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<st
   const std::string prefix = catalog::role_object("");
   std::set<std::string> roles;
   for (std::vector<std::string> open(principals.begin(), principals.end()); !open.empty();) {
-    const std::vector<Grant> memberships = catalog.grants_to(open.back(), prefix);
+    const std::vector<Grant> memberships = catalog.grants().to(open.back(), prefix);
     open.pop_back();
     for (const Grant& grant : memberships) {
       const std::string role = "ROLE " + grant.object.substr(prefix.size());
@@ -73,7 +73,7 @@ Authorizer::Authorizer(catalog::Catalog& catalog, std::shared_ptr<const ranger::
     principals_.merge(roles_reached(catalog, {"ROLE " + person.role}, /*with_admin=*/false));
   }
   if (skips_grants_ && !is_in("admin")) {
-    for (const catalog::Mask& mask : catalog.masks(std::nullopt)) {
+    for (const catalog::Mask& mask : catalog.masks().list(std::nullopt)) {
       if (mask.author != person.name && is_covered_by(mask)) binding_.insert(mask.table_id);
     }
   }
@@ -88,9 +88,9 @@ bool Authorizer::is_covered_by(const catalog::Mask& mask) const {
 }
 
 std::vector<Grant> Authorizer::held(const Object& object) const {
-  std::vector<Grant> grants = catalog_.grants_on(object.granted());
+  std::vector<Grant> grants = catalog_.grants().on(object.granted());
   if (!object.name.empty()) {
-    std::ranges::move(catalog_.grants_on(catalog::database_object(object.database)), std::back_inserter(grants));
+    std::ranges::move(catalog_.grants().on(catalog::database_object(object.database)), std::back_inserter(grants));
   }
   std::erase_if(grants, [&](const Grant& grant) { return !principals_.contains(grant.principal); });
   return grants;
@@ -100,10 +100,10 @@ bool Authorizer::holds_any_in(const Object& database) const {
   const std::string prefix = database.is_topic ? catalog::topic_object("") : "table ";
   std::set<std::string> objects;
   for (const std::string& principal : principals_) {
-    for (Grant& grant : catalog_.grants_to(principal, prefix)) objects.insert(std::move(grant.object));
+    for (Grant& grant : catalog_.grants().to(principal, prefix)) objects.insert(std::move(grant.object));
   }
   if (objects.empty() || database.is_topic) return !objects.empty();
-  return std::ranges::any_of(catalog_.tables(database.database), [&](const catalog::Table& table) {
+  return std::ranges::any_of(catalog_.tables().list(database.database), [&](const catalog::Table& table) {
     return objects.contains(catalog::table_object(table.id));
   });
 }
@@ -123,7 +123,8 @@ ranger::Request Authorizer::request_for(const Object& object) const {
   if (object.is_topic) request.spelled_level = 0;
   // What does not exist yet counts as its database's owner's.
   const bool exists = object.table_id != 0 || object.is_topic;
-  for (const Grant& grant : catalog_.grants_on(exists ? object.granted() : catalog::database_object(object.database))) {
+  for (const Grant& grant :
+       catalog_.grants().on(exists ? object.granted() : catalog::database_object(object.database))) {
     if (grant.privilege == "OWNER" && grant.principal == "USER " + request.user) request.owner = request.user;
   }
   return request;
@@ -141,7 +142,8 @@ Decision Authorizer::decide(Right right, const Object& object) const {
                                          : ranger_->decide(request, names_of(right).ranger));
 }
 
-std::vector<Decision> Authorizer::decide_columns(const Object& table, std::span<const Column> columns, bool by_name) const {
+std::vector<Decision> Authorizer::decide_columns(const Object& table, std::span<const Column> columns,
+                                                 bool by_name) const {
   std::vector<Decision> decisions;
   if (ranger_) {
     ranger::Request request = request_for(table);
@@ -165,7 +167,7 @@ std::vector<Decision> Authorizer::decide_columns(const Object& table, std::span<
 
 std::vector<Rule> Authorizer::rules(const Object& table, std::span<const Column> columns) const {
   std::vector<Rule> rules;
-  for (const catalog::Mask& mask : catalog_.masks(table.table_id)) {
+  for (const catalog::Mask& mask : catalog_.masks().list(table.table_id)) {
     if (is_covered_by(mask)) rules.push_back(rule_of(mask));
   }
   if (!ranger_) return rules;

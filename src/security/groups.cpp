@@ -4,9 +4,9 @@
 #include <grp.h>
 #include <pwd.h>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
 #include "common/config/property_file.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 
 namespace dipper::security {

@@ -5,17 +5,17 @@
 
 #include <array>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
-#include "common/handle.h"
 #include "common/config/property_file.h"
+#include "common/error.h"
+#include "common/handle.h"
 #include "common/strings/text.h"
+#include "settings/server.h"
 
 namespace dipper::security {
 namespace {
 
 constexpr timeval kLdapTimeout{.tv_sec = 10};
-constexpr std::string_view kAuthoritiesKey = "dipper.server.ldap.ca.location";
 
 /// Both syntaxes take any byte as a backslash and two digits.
 std::string escaped(std::string_view text, std::string_view special) {
@@ -35,9 +35,9 @@ std::string name_value(std::string_view text) { return escaped(text, "\"+,;<>\\=
 
 LdapServer::LdapServer(const Properties& settings, std::string_view url_key)
     : urls(filled(text_setting(settings, url_key), ",", " ")),
-      authorities_file(text_setting(settings, kAuthoritiesKey)),
-      starts_tls(boolean_property(settings, "dipper.server.ldap.starttls", false)) {
-  if (!authorities_file.empty()) read_setting_file(kAuthoritiesKey, authorities_file);
+      authorities_file(settings::kLdapCaLocation.read(settings)),
+      starts_tls(settings::kLdapStarttls.read(settings)) {
+  if (!authorities_file.empty()) read_setting_file(settings::kLdapCaLocation.key, authorities_file);
   LDAP* trial = nullptr;
   // The first call also prepares the library, which two threads must not do at once.
   if (urls.empty() || ldap_initialize(&trial, urls.c_str()) != LDAP_SUCCESS) {
@@ -73,7 +73,8 @@ void LdapConnection::check(int status) const {
       status < 0 ? ErrorCode::ServerUnreachable : ErrorCode::ServerRefused,
       fmt::format("the directory at {} fails: {}{}", urls_, ldap_err2string(status),
                   detail && *detail != 0 ? fmt::format(" ({})", made) : ""),
-      Hint{status < 0 ? fmt::format("check that it runs, and that {} has its authority", kAuthoritiesKey) : ""});
+      Hint{status < 0 ? fmt::format("check that it runs, and that {} has its authority", settings::kLdapCaLocation.key)
+                      : ""});
 }
 
 bool LdapConnection::bind(const std::string& name, const std::string& password) {

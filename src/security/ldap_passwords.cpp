@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 #include "security/ldap.h"
 #include "security/passwords.h"

@@ -9,6 +9,7 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "net/kerberos.h"
+#include "settings/server.h"
 
 namespace dipper::security {
 namespace {
@@ -33,9 +34,9 @@ Logins::Logins(const Properties& settings, const NoticeSink& notice)
   if (kind_ == Authentication::Ldap || kind_ == Authentication::File) {
     passwords_ = std::make_unique<PasswordLogins>(
         kind_ == Authentication::Ldap ? ldap_passwords(settings) : password_file(settings, notice),
-        duration_property(settings, "dipper.server.login.check.interval", {}, std::chrono::seconds(1)), notice);
+        settings::kLoginCheckInterval.read(settings), notice);
   }
-  if (integer_property(settings, "dipper.server.metastore.port", 0, 0, UINT16_MAX) != 0 &&
+  if (settings::kMetastorePort.read(settings) != 0 &&
       boolean_property(settings, "hive.metastore.sasl.enabled", false)) {
     metastore_service_ =
         std::make_unique<net::KerberosService>(settings, "hive.metastore.kerberos.", notice, "keytab.file");

@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 
 namespace dipper::security {

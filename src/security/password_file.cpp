@@ -9,17 +9,17 @@
 #include <set>
 #include <thread>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
 #include "common/config/property_file.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 #include "net/secrets.h"
 #include "security/passwords.h"
+#include "settings/server.h"
 
 namespace dipper::security {
 namespace {
 
-constexpr std::string_view kPasswordFileKey = "dipper.server.password.file";
 constexpr const char* kHashAdvice = "a line is USER:HASH, with a hash from openssl passwd -6, htpasswd -B or mkpasswd";
 
 class PasswordFile final : public Passwords {
@@ -57,7 +57,7 @@ class PasswordFile final : public Passwords {
   /// Of two lines for one user, the later counts, as a new password is usually appended.
   [[nodiscard]] Properties hashes() const {
     constexpr std::array kStrongKinds{"$y$", "$7$", "$6$", "$5$", "$2a$", "$2b$", "$2y$"};
-    std::string text = read_setting_file(kPasswordFileKey, path_);
+    std::string text = read_setting_file(settings::kPasswordFile.key, path_);
     if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
     Properties all;
     std::set<std::string> faults;
@@ -92,9 +92,10 @@ class PasswordFile final : public Passwords {
 
 std::unique_ptr<Passwords> password_file(const Properties& settings, const NoticeSink& notice) {
   using std::filesystem::perms;
-  const std::string path = text_setting(settings, kPasswordFileKey);
+  const std::string path = settings::kPasswordFile.read(settings);
   if (path.empty()) {
-    throw Error(ErrorCode::InvalidArgument, fmt::format("{} must name the file", kPasswordFileKey), Hint{kHashAdvice});
+    throw Error(ErrorCode::InvalidArgument, fmt::format("{} must name the file", settings::kPasswordFile.key),
+                Hint{kHashAdvice});
   }
   auto file = std::make_unique<PasswordFile>(path, notice);
   if ((std::filesystem::status(path).permissions() & perms::others_all) != perms::none) {

@@ -7,8 +7,8 @@
 #include <array>
 #include <optional>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 #include "net/listener.h"
 

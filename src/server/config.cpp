@@ -15,27 +15,17 @@
 #include "net/key_store.h"
 #include "net/listener.h"
 #include "security/access_control.h"
+#include "settings/server.h"
 
 namespace dipper::server {
 namespace {
-
-using namespace std::chrono_literals;
-
-// These read a setting whose default has been filled in.
-std::size_t count_in(const Properties& settings, std::string_view key, std::int64_t least) {
-  return static_cast<std::size_t>(integer_property(settings, key, least, least, INT64_MAX));
-}
-
-std::chrono::milliseconds time_in(const Properties& settings, std::string_view key, std::chrono::milliseconds unit) {
-  return duration_property(settings, key, {}, unit);
-}
 
 std::set<std::string> own_names_of(const Properties& settings) {
   std::array<char, HOST_NAME_MAX + 1> machine{};
   gethostname(machine.data(), HOST_NAME_MAX);
   std::set<std::string> names{"localhost", lower(machine.data())};
-  for (const char* key : {"hive.server2.thrift.bind.host", "dipper.server.web.hosts"}) {
-    for (const std::string& name : list_of(text_setting(settings, key))) {
+  for (const settings::Text* hosts : {&settings::kBindHost, &settings::kWebHosts}) {
+    for (const std::string& name : list_of(hosts->read(settings))) {
       names.insert(lower(net::Address::parse(name, 0).value_or(net::Address{name}).host));
     }
   }
@@ -60,7 +50,7 @@ std::optional<net::TlsContext> tls_of(const Properties& settings) {
 }
 
 std::string address_of(const Properties& settings, const security::Logins& logins) {
-  const std::string host = text_setting(settings, "hive.server2.thrift.bind.host", "127.0.0.1");
+  const std::string host = settings::kBindHost.read(settings);
   const std::vector<std::string> addresses = net::addresses_of(std::string(trim(host, "[]")));
   if (addresses.empty()) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} is no address or known host", excerpt(host)),
@@ -69,8 +59,7 @@ std::string address_of(const Properties& settings, const security::Logins& login
   const auto short_form =
       std::ranges::find_if(addresses, [](const std::string& each) { return each.find(':') == std::string::npos; });
   std::string address = short_form == addresses.end() ? addresses[0] : *short_form;
-  if (logins.is_open() && !net::is_loopback(address) &&
-      !boolean_property(settings, "dipper.server.allow.unauthenticated", false)) {
+  if (logins.is_open() && !net::is_loopback(address) && !settings::kAllowUnauthenticated.read(settings)) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("anyone who can reach {} could log in under any name", address),
                 Hint{"set hive.server2.authentication to KERBEROS, LDAP or FILE, or "
                      "dipper.server.allow.unauthenticated to true"});
@@ -85,7 +74,7 @@ void check_open_metastore(const Properties& settings, const std::string& address
   if (security::AccessControl::wants_grants(settings)) {
     throw Error(ErrorCode::InvalidArgument, "rights are checked, so the metastore's port needs Kerberos", hint);
   }
-  if (net::is_loopback(address) || boolean_property(settings, "dipper.server.allow.unauthenticated", false)) return;
+  if (net::is_loopback(address) || settings::kAllowUnauthenticated.read(settings)) return;
   throw Error(ErrorCode::InvalidArgument,
               fmt::format("anyone who can reach {} could drop any table through the metastore's port", address),
               Hint{hint.text + "; or dipper.server.allow.unauthenticated to true"});
@@ -100,51 +89,48 @@ Protection rpc_protection(const Properties& settings) {
 }
 
 session::Jobs::Options job_options(const Properties& settings) {
-  const std::int64_t cores = std::thread::hardware_concurrency();
-  return {.running = static_cast<std::size_t>(
-              integer_property(settings, "dipper.server.max.running", std::max<std::int64_t>(4, cores), 1)),
-          .queued = count_in(settings, "dipper.server.max.queued", 0),
-          .short_rows = count_in(settings, "dipper.server.short.query.rows", 0),
-          .idle = time_in(settings, "hive.server2.idle.operation.timeout", 1ms),
-          .listed = time_in(settings, "dipper.server.jobs.listed.time", 1s)};
+  const std::size_t running = settings::kMaxRunning.count(settings);
+  return {.running = running > 0 ? running : std::max(4U, std::thread::hardware_concurrency()),
+          .queued = settings::kMaxQueued.count(settings),
+          .short_rows = settings::kShortQueryRows.count(settings),
+          .idle = settings::kIdleOperationTimeout.read(settings),
+          .listed = settings::kJobsListedTime.read(settings)};
 }
 
 }  // namespace
 
 Config::Config(const Properties& settings, const NoticeSink& notice)
-    : session_settings(settings, session::Settings::Secrets::Withheld),
-      database(text_setting(settings, "dipper.server.database")),
+    : session_settings(settings, execution::Settings::Secrets::Withheld),
+      database(settings::kServerDatabase.read(settings)),
       logins(settings, notice),
-      admits_everyone(boolean_property(settings, "dipper.server.allow.unauthenticated", false)),
+      admits_everyone(settings::kAllowUnauthenticated.read(settings)),
       protection(static_cast<Protection>(
           choice_property(settings, "hive.server2.thrift.sasl.qop", {"auth", "auth-int", "auth-conf"}))),
       tls(tls_of(settings)),
       address(address_of(settings, logins)),
       own_names(own_names_of(settings)),
-      http_path(trim(text_setting(settings, "hive.server2.thrift.http.path"), "/*")),
-      max_connections(integer_property(settings, "hive.server2.thrift.max.worker.threads", 1, 1)),
-      default_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.default.fetch.size", 1, 1)),
-      max_fetch_rows(integer_property(settings, "hive.server2.thrift.resultset.max.fetch.size", 1, 1)),
-      login_timeout(time_in(settings, "hive.server2.thrift.login.timeout", 1s)),
-      idle_timeout(time_in(settings, "hive.server2.idle.session.timeout", 1ms)),
-      drain_timeout(time_in(settings, "hive.server2.graceful.stop.timeout", 1s)),
-      lag_interval(time_in(settings, "dipper.server.web.lag.interval", 1s)),
+      http_path(trim(settings::kHttpPath.read(settings), "/*")),
+      max_connections(settings::kMaxWorkerThreads.read(settings)),
+      default_fetch_rows(settings::kDefaultFetchSize.read(settings)),
+      max_fetch_rows(settings::kMaxFetchSize.read(settings)),
+      login_timeout(settings::kLoginTimeout.read(settings)),
+      idle_timeout(settings::kIdleSessionTimeout.read(settings)),
+      drain_timeout(settings::kGracefulStopTimeout.read(settings)),
+      lag_interval(settings::kWebLagInterval.read(settings)),
       jobs(job_options(settings)) {
-  for (std::string& name : list_of(text_setting(settings, "hive.users.in.admin.role"))) {
+  for (std::string& name : list_of(settings::kAdministrators.read(settings))) {
     admins.insert(std::move(name));
   }
 
-  const auto port = [&](const char* key, std::uint16_t otherwise = 0) {
-    return static_cast<std::uint16_t>(integer_property(settings, key, otherwise, 0, UINT16_MAX));
-  };
+  const auto port = [&](const settings::Number& key) { return static_cast<std::uint16_t>(key.read(settings)); };
   enum Mode : std::uint8_t { Binary, Http, All };
-  const std::size_t mode = choice_property(settings, "hive.server2.transport.mode", {"binary", "http", "all"});
-  if (mode != Http) binary_port = port("dipper.server.port", port("hive.server2.thrift.port"));
-  if (mode != Binary) http_port = port("hive.server2.thrift.http.port");
-  if (mode == Http) http_port = port("dipper.server.port", http_port);
-  pg_port = port("dipper.server.pg.port");
-  web_port = port("hive.server2.webui.port");
-  metastore_port = port("dipper.server.metastore.port");
+  const std::size_t mode = settings::kTransportMode.index(settings);
+  if (mode != Http) binary_port = port(settings::kThriftPort);
+  if (mode != Binary) http_port = port(settings::kHttpPort);
+  if (settings::kServerPort.is_given(settings)) (mode == Http ? http_port : binary_port) = port(settings::kServerPort);
+  pg_port = port(settings::kPgPort);
+  web_port = port(settings::kWebuiPort);
+  metastore_port = port(settings::kMetastorePort);
   if (logins.metastore_service() != nullptr) {
     metastore_protection = rpc_protection(settings);
   } else if (metastore_port != 0) {
@@ -157,7 +143,7 @@ Config::Config(const Properties& settings, const NoticeSink& notice)
                 Hint{"set hive.server2.use.SSL to protect HTTP and the PostgreSQL port too"});
   }
   if (!logins.is_open() && !is_kerberos && !tls && !net::is_loopback(address) &&
-      !boolean_property(settings, "dipper.server.allow.plaintext.passwords", false)) {
+      !settings::kAllowPlaintextPasswords.read(settings)) {
     throw Error(
         ErrorCode::InvalidArgument, fmt::format("passwords would cross the network to {} unprotected", address),
         Hint{"set hive.server2.use.SSL; or, behind a proxy that has TLS, dipper.server.allow.plaintext.passwords"});

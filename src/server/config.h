@@ -8,10 +8,10 @@
 #include <string>
 
 #include "common/config/properties.h"
+#include "execution/settings.h"
 #include "net/tls.h"
 #include "security/logins.h"
 #include "session/jobs.h"
-#include "session/settings.h"
 
 namespace dipper::server {
 
@@ -24,14 +24,14 @@ enum class Protection : std::uint8_t { None, Integrity, Privacy };
 
 /// The server's settings, checked.
 struct Config {
-  /// For what `session::server_settings` gives. Throws InvalidArgument, UnknownName or Storage.
+  /// For what `execution::server_settings` gives. Throws InvalidArgument, UnknownName or Storage.
   Config(const Properties& settings, const NoticeSink& notice);
 
   /// Whether Kerberos protects Hive's binary transport, and nothing protects the other doors.
   [[nodiscard]] bool needs_tls_beyond_binary() const;
 
   /// What each session starts with.
-  session::Settings session_settings;
+  execution::Settings session_settings;
   std::string database;
   security::Logins logins;
   /// `dipper.server.allow.unauthenticated`

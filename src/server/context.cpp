@@ -10,18 +10,18 @@
 namespace dipper::server {
 
 std::unique_ptr<session::Session> ServerContext::open_session(const Origin& origin, const std::string& user,
-                                                     const std::string& target, NoticeSink notice) const {
+                                                              const std::string& target, NoticeSink notice) const {
   const std::string name = config.logins.acting_as(user, target, origin.address);
   static std::atomic<std::uint64_t> count = 0;
   const std::string id = fmt::format("{}-{}", getpid(), ++count);
-  const session::User who{name,
-                          user,
-                          config.admins.contains(name),
-                          false,
-                          origin.address,
-                          std::string(origin.frontend),
-                          id,
-                          origin.is_servers_account};
+  const execution::User who{name,
+                            user,
+                            config.admins.contains(name),
+                            false,
+                            origin.address,
+                            std::string(origin.frontend),
+                            id,
+                            origin.is_servers_account};
   auto opened = std::make_unique<session::Session>(service, who, config.session_settings, std::move(notice));
   opened->use(config.database);
   log(Level::Info, "session",
@@ -39,7 +39,8 @@ void ServerContext::refuse_stranger(const Origin& origin) const {
 
 void ServerContext::note_refusal(const Origin& origin, const Error& reason) const {
   metrics.count_refusal(origin.frontend);
-  log(Level::Warning, "refused", {{"door", origin.frontend}, {"address", origin.address}, {"reason", full_text(reason)}});
+  log(Level::Warning, "refused",
+      {{"door", origin.frontend}, {"address", origin.address}, {"reason", full_text(reason)}});
 }
 
 }  // namespace dipper::server

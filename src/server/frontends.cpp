@@ -41,7 +41,7 @@ void Frontends::begin_draining() {
 }
 
 void Frontends::open(std::string_view name, std::uint16_t port, Protocol protocol,
-                 std::function<void(net::Peer&, const Origin&)> serve) {
+                     std::function<void(net::Peer&, const Origin&)> serve) {
   if (port == 0) return;
   const auto guarded = [this, name, protocol, serve = std::move(serve)](net::Peer& peer, bool is_past_limit) {
     const Origin origin{name, peer.address(), !has_login(name) && peer.account() == geteuid()};

@@ -33,7 +33,7 @@ class Metrics {
   std::array<std::uint64_t, kBucketSeconds.size()> buckets_{};
   std::uint64_t jobs_ = 0;
   double seconds_ = 0;
-  session::Stats totals_;
+  execution::Stats totals_;
 };
 
 }  // namespace dipper::server

@@ -9,7 +9,7 @@
 
 #include "server/frontends.h"
 #include "server/log.h"
-#include "session/chores.h"
+#include "session/schedules.h"
 
 namespace dipper::server {
 namespace {
@@ -67,7 +67,7 @@ void log_job(const session::Job& job, const session::Job::Status& status) {
 }
 
 /// A catalog that fails for a while stops the schedules for that while only.
-void keep_schedules(const std::stop_token& stop, session::Service& service, const session::Settings& settings) {
+void keep_schedules(const std::stop_token& stop, session::Service& service, const execution::Settings& settings) {
   const auto report = [](const std::string& text) { log(Level::Info, "schedule", {{"text", text}}); };
   while (!stop.stop_requested()) {
     try {
@@ -85,21 +85,21 @@ void serve(session::Service::Options options, const Properties& given) {
   const StopSignals signals;
   allow_all_descriptors();
   keep_freed_memory();
-  const Properties settings = session::server_settings(given);
+  const Properties settings = execution::server_settings(given);
   const Config config(settings, log_notice);
   Metrics metrics;
-  options.jobs = config.jobs;
-  options.jobs.on_end = [&](const session::Job& job) {
+  session::Jobs::Options job_options = config.jobs;
+  job_options.on_end = [&](const session::Job& job) {
     const session::Job::Status status = job.status();
     metrics.count_job(status);
     log_job(job, status);
   };
   options.server_settings = settings;
-  session::Service service(options, log_notice);
+  session::Service service(options, log_notice, std::move(job_options));
   if (service.checks_grants() && config.logins.is_open()) {
     log_notice("rights are checked, but anyone may claim any name once admitted; set hive.server2.authentication");
   }
-  session::Session(service, session::User::of_process(), config.session_settings, log_notice).use(config.database);
+  session::Session(service, execution::User::of_process(), config.session_settings, log_notice).use(config.database);
   session::Jobs& jobs = service.jobs();
 
   const ServerContext server{config, service, metrics};

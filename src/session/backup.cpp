@@ -9,8 +9,8 @@
 #include "common/finally.h"
 #include "common/random_id.h"
 #include "common/strings/text.h"
+#include "execution/local_catalog.h"
 #include "lake/snapshot.h"
-#include "session/shelf.h"
 #include "storage/path.h"
 
 namespace dipper::session {
@@ -30,20 +30,20 @@ class Backup {
   Backup(fs::path home, fs::path copy) : home_(std::move(home)), copy_(std::move(copy)) {}
 
   void run(const NoticeSink& notice) {
-    Shelf shelf(home_, home_);
+    execution::LocalCatalog local(home_, home_);
     const auto open = [](const std::string& /*user*/, storage::Patience /*patience*/) {
       return storage::local_storage(/*durable=*/true);
     };
-    lake::Lake lake(*shelf.catalog, open, home_ / "locks");
-    const lake::Snapshot snapshot(lake, [&] { return copy_catalog(shelf, copy_); });
+    lake::Lake lake(*local.catalog, open, home_ / "locks");
+    const lake::Snapshot snapshot(lake, [&] { return copy_catalog(local, copy_); });
     copy_tables(snapshot);
     if (fs::exists(home_ / "metastore/catalog.db")) {
       storage_->make_folder(copy_ / "metastore");
-      copy_catalog(Shelf(home_, home_ / "metastore"), copy_ / "metastore");
+      copy_catalog(execution::LocalCatalog(home_, home_ / "metastore"), copy_ / "metastore");
     }
     for (const char* name : {"audit", "history", "indexes", "metastore/indexes", "ranger-1"})
       copy_as_found(home_ / name);
-    for (const catalog::Place& place : shelf.catalog->places()) {
+    for (const catalog::TableLocation& place : local.catalog->tables().locations()) {
       if (place.is_partition || storage::is_within(place.location, home_.native())) continue;
       return notice(
           fmt::format("tables outside the home folder, such as `{}`, are copied without their files", place.table));
@@ -56,17 +56,17 @@ class Backup {
   }
 
   /// Returns the log of that moment. The copy's keeps only what concerns folders outside the home folder.
-  catalog::CommitLog copy_catalog(const Shelf& shelf, const fs::path& to) {
-    shelf.catalog->copy_to(to / "catalog.db");
+  catalog::CommitLog copy_catalog(const execution::LocalCatalog& local, const fs::path& to) {
+    local.catalog->copy_to(to / "catalog.db");
     const std::unique_ptr<catalog::Home> copied = catalog::open_sqlite_catalog(to / "catalog.db", home_);
-    catalog::CommitLog log = copied->commit_log();
+    catalog::CommitLog log = copied->commits().log();
     for (catalog::Commit commit : log.commits) {
       std::erase_if(commit.changes,
                     [&](const auto& change) { return storage::is_within(change.root, home_.native()); });
-      commit.changes.empty() ? copied->remove_commit(commit.id) : copied->put_commit(commit);
+      commit.changes.empty() ? copied->commits().remove(commit.id) : copied->commits().put(commit);
     }
     // Those files stay the original's.
-    for (const catalog::TrashEntry& entry : copied->trash(INT64_MAX)) copied->remove_trash(entry.id);
+    for (const catalog::TrashEntry& entry : copied->trash().list(INT64_MAX)) copied->trash().remove(entry.id);
     return log;
   }
 

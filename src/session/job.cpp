@@ -6,7 +6,10 @@
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
-#include "session/state.h"
+#include "session/jobs.h"
+#include "session/statement_state.h"
+#include "settings/queries.h"
+#include "tables/trash.h"
 
 namespace dipper::session {
 namespace {
@@ -34,17 +37,18 @@ std::string closing_line(const Job::Status& status) {
 /// Stops when its user may no longer see what it reads.
 class CheckedRows final : public engine::RowStream {
  public:
-  CheckedRows(std::unique_ptr<engine::RowStream> rows, Access& access) : rows_(std::move(rows)), access_(access) {}
+  CheckedRows(std::unique_ptr<engine::RowStream> rows, tables::Policies& policies)
+      : rows_(std::move(rows)), policies_(policies) {}
 
   std::optional<formats::RowsView> next() override {
     std::optional<formats::RowsView> rows = rows_->next();
-    if (rows) access_.check_again();
+    if (rows) policies_.check_again();
     return rows;
   }
 
  private:
   std::unique_ptr<engine::RowStream> rows_;
-  Access& access_;
+  tables::Policies& policies_;
 };
 
 }  // namespace
@@ -64,21 +68,21 @@ Error as_error(const std::exception& failure) {
           Hint{"please report it, with the statement"}};
 }
 
-Job::Job(std::unique_ptr<State> state, std::string_view statement, Work work, Origin origin, NoticeSink notice)
-    : jobs_(state->service.jobs()),
+Job::Job(std::unique_ptr<StatementState> state, std::string_view statement, Work work, Origin origin, NoticeSink notice)
+    : jobs_(state->jobs),
       id_(jobs_.new_id()),
-      user_(state->workspace->user),
+      user_(state->context.session->user),
       statement_(shown_statement(statement)),
       origin_(origin),
-      timeout_(state->settings.timeout()),
+      timeout_(state->context.settings.get(settings::kQueryTimeout)),
       work_(std::move(work)),
       state_(std::move(state)),
       log_{fmt::format("job {} of {}", id_, user_.name)} {
-  state_->job_id = id_;
-  state_->statement = statement_;
-  state_->acquire_slot = [this](std::uint64_t rows) { acquire_slot(rows); };
-  state_->notice = [this, access = &state_->access, forward = std::move(notice)](const std::string& text) {
-    if (access->restrictions() > 0) return;
+  state_->context.job_id = id_;
+  state_->context.statement = statement_;
+  state_->context.acquire_slot = [this](std::uint64_t rows) { acquire_slot(rows); };
+  state_->context.notice = [this, policies = &state_->policies, forward = std::move(notice)](const std::string& text) {
+    if (policies->restrictions() > 0) return;
     add_to_log("notice: " + text);
     if (forward) forward(text);
   };
@@ -88,12 +92,12 @@ Job::~Job() = default;
 
 void Job::run() {
   work([&] {
-    state_->depot.recover_if_due();
+    if (state_->stores.recover_if_due()) empty_expired_trash(state_->scope, tables::TrashReach::ThisMachine);
     result_ = std::exchange(work_, nullptr)(*state_);
-    result_.zone = state_->dialect.zone;
+    result_.zone = state_->context.dialect.zone;
     // A query that follows a topic is judged anew for each part of it.
     if (result_.rows && !result_.is_live) {
-      result_.rows = std::make_unique<CheckedRows>(std::move(result_.rows), state_->access);
+      result_.rows = std::make_unique<CheckedRows>(std::move(result_.rows), state_->policies);
     }
     result_.rows ? enter(Phase::Fetching) : end(std::nullopt);
   });
@@ -108,7 +112,7 @@ std::size_t Job::fetch(std::size_t most, const Take& take) {
       batch_ = *rows;
       batch_used_ = 0;
     }
-    if (!result_.is_live) state_->access.check_again();
+    if (!result_.is_live) state_->policies.check_again();
     count = std::min(most, batch_.size - batch_used_);
     take(batch_, std::exchange(batch_used_, batch_used_ + count), count);
     const std::scoped_lock lock(mutex_);
@@ -141,12 +145,12 @@ void Job::work(const std::function<void()>& step) {
   if (state_) {
     mark(true);
     try {
-      state_->cancellation.check();
+      state_->context.cancellation.check();
       step();
     } catch (const Error& error) {
       end(error);
     } catch (const std::exception& failure) {
-      const bool may_show = state_->access.restrictions() == 0;
+      const bool may_show = state_->policies.restrictions() == 0;
       end(as_error(failure));
       if (may_show) throw;
     }
@@ -157,7 +161,7 @@ void Job::work(const std::function<void()>& step) {
 
 void Job::acquire_slot(std::uint64_t rows) {
   if (!has_slot_ && origin_ == Origin::User && jobs_.is_long(rows)) {
-    jobs_.acquire_slot(state_->cancellation, [this](std::size_t ahead) {
+    jobs_.acquire_slot(state_->context.cancellation, [this](std::size_t ahead) {
       add_to_log(fmt::format("QUEUED behind {} others that wait", ahead));
       enter(Phase::Queued);
     });
@@ -186,7 +190,7 @@ void Job::end(std::optional<Error> error) {
   result_.rows.reset();
   work_ = nullptr;
   try {
-    state_->finish_statement(/*has_succeeded=*/!error);
+    state_->finish(/*has_succeeded=*/!error);
   } catch (const std::exception& failure) {
     if (!error) error = as_error(failure);
   }
@@ -194,17 +198,17 @@ void Job::end(std::optional<Error> error) {
   if (error) error = state_->credentials.explained(*error);
 
   std::unique_lock lock(mutex_);
-  if (result_.columns.empty()) status_.stats.rows = state_->rows_written;
+  if (result_.columns.empty()) status_.stats.rows = state_->writes.rows;
   status_ = current_status();
   status_.error = error && error->code() == ErrorCode::Cancelled ? stop_reason_.value_or(*error) : error;
   if (status_.error) {
     const std::string whole = status_.error->what();
-    status_.error = state_->access.concealed(*status_.error);
+    status_.error = state_->policies.concealed(*status_.error);
     if (whole != status_.error->what()) status_.withheld = whole;
   }
   status_.phase = phase_after(status_.error);
   log_.push_back(closing_line(status_));
-  const std::unique_ptr<State> state = std::move(state_);
+  const std::unique_ptr<StatementState> state = std::move(state_);
   lock.unlock();
   jobs_.retire(shared_from_this());
   changed_.notify_all();
@@ -219,8 +223,8 @@ void Job::cancel(const Error& reason) {
     const std::scoped_lock lock(mutex_);
     if (!state_) return;
     if (!stop_reason_) stop_reason_ = reason;
-    state_->cancellation.request();
-    state_->connection->interrupt();
+    state_->context.cancellation.request();
+    state_->executor.connection().interrupt();
   }
   end_if_idle(Error(ErrorCode::Cancelled, reason.what()));
 }

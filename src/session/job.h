@@ -12,13 +12,21 @@
 #include <vector>
 
 #include "common/error.h"
-#include "session/result.h"
-#include "session/user.h"
+#include "execution/result.h"
+#include "execution/settings.h"
+#include "execution/user.h"
 
 namespace dipper::session {
 
+// A session's callers use these types too.
+using execution::Progress;
+using execution::Result;
+using execution::Settings;
+using execution::Stats;
+using execution::User;
+
 class Jobs;
-class State;
+struct StatementState;
 
 /// A job passes through these in order, but may leave any out.
 enum class Phase : std::uint8_t {
@@ -50,7 +58,7 @@ class Output {
 class Job : public std::enable_shared_from_this<Job> {
  public:
   using Clock = std::chrono::steady_clock;
-  using Work = std::function<Result(State&)>;
+  using Work = std::function<Result(StatementState&)>;
 
   enum class Origin : std::uint8_t {
     User,
@@ -78,7 +86,7 @@ class Job : public std::enable_shared_from_this<Job> {
   };
 
   /// Only a Session makes one. `notice` gets the statement's notices, as the log does.
-  Job(std::unique_ptr<State> state, std::string_view statement, Work work, Origin origin, NoticeSink notice);
+  Job(std::unique_ptr<StatementState> state, std::string_view statement, Work work, Origin origin, NoticeSink notice);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();
@@ -143,7 +151,7 @@ class Job : public std::enable_shared_from_this<Job> {
   /// Guards the rest. Only a thread that holds both replaces the state.
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<StatementState> state_;
   Status status_;
   std::optional<Error> stop_reason_;
   std::vector<std::string> log_;

@@ -58,9 +58,10 @@ void Jobs::acquire_slot(const Cancellation& cancellation, const std::function<vo
   std::unique_lock lock(mutex_);
   if (slots_in_use_ == options_.running || !waiting_.empty()) {
     if (waiting_.size() >= options_.queued) {
-      throw Error(ErrorCode::Busy,
-                  fmt::format("the server is busy: {} long statements run, and {} wait", slots_in_use_, waiting_.size()),
-                  Hint{"try again later; SHOW JOBS lists yours, and dipper.server.max.queued is the limit"});
+      throw Error(
+          ErrorCode::Busy,
+          fmt::format("the server is busy: {} long statements run, and {} wait", slots_in_use_, waiting_.size()),
+          Hint{"try again later; SHOW JOBS lists yours, and dipper.server.max.queued is the limit"});
     }
     on_wait(waiting_.size());
     const auto place = waiting_.insert(waiting_.end(), &cancellation);

@@ -5,7 +5,7 @@
 
 #include "common/strings/text.h"
 #include "engine/functions/registry.h"
-#include "session/known_settings.h"
+#include "settings/setting.h"
 
 namespace dipper::session {
 namespace {
@@ -51,12 +51,15 @@ std::string function_reference() {
 
 std::string setting_reference() {
   std::string page(kSettingsIntroduction);
-  for (const SettingGroup& group : setting_groups()) {
+  for (const settings::Group& group : settings::groups()) {
     page += fmt::format("\n## {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", group.title);
-    for (const auto& [key, otherwise, meaning, choices] : group.settings) {
+    for (const settings::Setting* setting : group.settings) {
+      const std::string_view otherwise = setting->otherwise;
+      const std::string_view choices = setting->choices;
       const bool lists_choices = !choices.empty() && choices != "true|false";
       page += fmt::format(
-          "| `{}` | {} | {}{} |\n", key, otherwise.empty() ? "" : fmt::format("`{}`", otherwise), meaning,
+          "| `{}` | {} | {}{} |\n", setting->key, otherwise.empty() ? "" : fmt::format("`{}`", otherwise),
+          setting->help,
           lists_choices ? fmt::format(" One of `{}`.", fmt::join(split(trim(choices, "|"), '|'), "`, `")) : "");
     }
   }

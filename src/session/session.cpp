@@ -11,8 +11,9 @@
 #include "common/strings/utf8.h"
 #include "hiveql/parser.h"
 #include "hiveql/script.h"
-#include "session/registrar.h"
-#include "session/statements/statements.h"
+#include "session/dispatch.h"
+#include "session/metastore_handler.h"
+#include "statements/statements.h"
 
 namespace dipper::session {
 namespace {
@@ -38,12 +39,12 @@ Error without_secret(const Error& error, const std::string& statement) {
 }
 
 /// Parses a client's statement, and hands it on. An error's position is one in the client's text, or it has none.
-Job::Work on_parsed(Request request, std::function<Result(State&, const hiveql::Statement&)> act) {
-  return [request = std::move(request), act = std::move(act)](State& state) {
+Job::Work on_parsed(Request request, std::function<Result(StatementState&, const hiveql::Statement&)> act) {
+  return [request = std::move(request), act = std::move(act)](StatementState& state) {
     const bool is_hives = request.reading.quoting == hiveql::Quoting::Hive;
-    const std::string text = is_hives ? state.settings.substitute(request.text) : request.text;
-    state.is_read_only = request.is_read_only;
-    state.has_untyped_strings = !is_hives;
+    const std::string text = is_hives ? state.context.settings.substitute(request.text) : request.text;
+    state.context.is_read_only = request.is_read_only;
+    state.context.has_untyped_strings = !is_hives;
     try {
       return act(state, hiveql::parse_statement(text, request.reading));
     } catch (const Error& error) {
@@ -56,43 +57,45 @@ Job::Work on_parsed(Request request, std::function<Result(State&, const hiveql::
 }  // namespace
 
 Session::Session(Service& service, User user, Settings settings, NoticeSink notice, Job::Origin origin)
-    : workspace_(std::make_shared<Workspace>(service, std::move(user), std::move(settings))),
+    : service_(service),
+      session_(std::make_shared<execution::SessionState>(service, std::move(user), std::move(settings))),
       notice_(std::move(notice)),
       origin_(origin) {}
 
 Session::~Session() { cancel(); }  // NOLINT(bugprone-exception-escape): a job keeps its own failure.
 
 void Session::set(std::string_view key, const std::string& value) {
-  State state(workspace_);
-  state.statement = fmt::format("SET {}", key);
+  StatementState state(session_, service_.jobs());
+  state.context.statement = fmt::format("SET {}", key);
   state.access.require_setting(key);
   state.access.record();
-  workspace_->change([&](Preferences& kept) { kept.settings.set(key, value); });
+  session_->change([&](execution::SessionConfig& kept) { kept.settings.set(key, value); });
 }
 
 void Session::use(const std::string& database) {
   make_job(
-      "USE", [&](State& state) { return session::run(state, hiveql::Use{lower(database)}); }, Job::Origin::Internal)
+      "USE", [&](StatementState& state) { return statements::run(state.scope, hiveql::Use{lower(database)}); },
+      Job::Origin::Internal)
       ->run();
 }
 
 void Session::add_function(const std::string& name, const engine::HostFunction& function) {
-  add_host_function(*workspace_, name, function);
+  statements::add_host_function(*session_, name, function);
 }
 
-const User& Session::user() const { return workspace_->user; }
+const User& Session::user() const { return session_->user; }
 
-std::string Session::database() const { return workspace_->preferences().database; }
+std::string Session::database() const { return session_->config().database; }
 
-Settings Session::settings() const { return workspace_->preferences().settings; }
+Settings Session::settings() const { return session_->config().settings; }
 
 std::shared_ptr<Job> Session::make_job(std::string_view statement, Job::Work work, Job::Origin origin,
                                        const Properties& settings, NoticeSink notice) {
   constexpr std::size_t kMaxJobs = 100;
-  auto state = std::make_unique<State>(workspace_);
+  auto state = std::make_unique<StatementState>(session_, service_.jobs());
   for (const auto& [key, value] : settings) {
     state->access.require_setting(key);
-    state->settings.set(key, value);
+    state->context.settings.set(key, value);
   }
   const std::scoped_lock lock(mutex_);
   std::erase_if(jobs_, [](const auto& job) { return job->status().has_ended(); });
@@ -100,10 +103,10 @@ std::shared_ptr<Job> Session::make_job(std::string_view statement, Job::Work wor
     throw Error(ErrorCode::Busy, fmt::format("the connection has {} statements under way", kMaxJobs),
                 Hint{"close the results that you no longer read"});
   }
-  if (is_cancelled_) state->cancellation.request();
+  if (is_cancelled_) state->context.cancellation.request();
   auto job =
       std::make_shared<Job>(std::move(state), statement, std::move(work), origin, notice ? std::move(notice) : notice_);
-  workspace_->service.jobs().add(job);
+  service_.jobs().add(job);
   return jobs_.emplace_back(std::move(job));
 }
 
@@ -117,22 +120,24 @@ std::shared_ptr<Job> Session::make_job(Request request, Act act, Job::Origin ori
 std::shared_ptr<Job> Session::prepare(Request request) { return make_job(std::move(request), run_statement, origin_); }
 
 std::shared_ptr<Job> Session::divide(Request request, std::size_t slots) {
-  const auto act = [slots](State& state, const hiveql::Statement& query) {
-    return divide_statement(state, query, slots);
+  const auto act = [slots](StatementState& state, const hiveql::Statement& query) {
+    state.begin();
+    return statements::divide_statement(state.scope, query, slots);
   };
   return make_job(std::move(request), act, origin_);
 }
 
 std::shared_ptr<Job> Session::write_parquet(Request request, Spool& file) {
-  const auto act = [&file](State& state, const hiveql::Statement& query) {
-    return session::write_parquet(state, query, file);
+  const auto act = [&file](StatementState& state, const hiveql::Statement& query) {
+    state.begin();
+    return statements::write_parquet(state.scope, query, file);
   };
   return make_job(std::move(request), act, origin_);
 }
 
 std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Result(Browser&)> answer) {
-  const auto work = [answer = std::move(answer)](State& state) {
-    state.begin_statement();
+  const auto work = [answer = std::move(answer)](StatementState& state) {
+    state.begin();
     state.expects_rows = true;
     Browser browser(state);
     return answer(browser);
@@ -141,8 +146,8 @@ std::shared_ptr<Job> Session::browse(std::string_view title, std::function<Resul
 }
 
 void Session::look(std::string_view title, const std::function<void(Browser&)>& work, NoticeSink notice) {
-  const auto act = [&](State& state) {
-    state.begin_statement();
+  const auto act = [&](StatementState& state) {
+    state.begin();
     Browser browser(state);
     work(browser);
     return Result();
@@ -150,11 +155,11 @@ void Session::look(std::string_view title, const std::function<void(Browser&)>& 
   make_job(title, act, Job::Origin::Internal, {}, std::move(notice))->run();
 }
 
-void Session::attend(std::string_view title, bool only_reads, const std::function<void(Registrar&)>& work) {
-  const auto act = [&](State& state) {
-    return until_unopposed(state, [&] {
-      Registrar registrar(state);
-      work(registrar);
+void Session::attend(std::string_view title, bool only_reads, const std::function<void(MetastoreHandler&)>& work) {
+  const auto act = [&](StatementState& state) {
+    return retry_on_conflict(state, [&] {
+      MetastoreHandler handler(state);
+      work(handler);
       return Result();
     });
   };
@@ -204,7 +209,8 @@ void Session::run(std::istream& script, const std::string& name, Output& output)
         run_file(file->path, output);
         continue;
       }
-      const auto job = make_job(statement.text, [&](State& state) { return run_statement(state, parsed); }, origin_);
+      const auto job =
+          make_job(statement.text, [&](StatementState& state) { return run_statement(state, parsed); }, origin_);
       job->run();
       job->deliver(output);
     }
@@ -233,6 +239,22 @@ std::unique_ptr<std::istream> open_script(const std::string& path) {
   if (*file && !std::filesystem::is_directory(path)) return file;
   throw Error(ErrorCode::Storage,
               fmt::format("cannot read the script {}: {}", excerpt(path), std::generic_category().message(problem)));
+}
+
+Session::Completions Session::complete(std::string_view statement, std::size_t cursor) {
+  Completions found;
+  const auto work = [&](StatementState& state) {
+    state.begin();
+    found = statements::completions(state.scope, statement, cursor);
+    return Result();
+  };
+  resume();
+  try {
+    make_job("", work, Job::Origin::Internal)->run();
+  } catch (const Error&) {
+    return {};
+  }
+  return found;
 }
 
 }  // namespace dipper::session

@@ -9,20 +9,21 @@
 #include <string_view>
 #include <vector>
 
-#include "common/error.h"
 #include "common/config/properties.h"
+#include "common/error.h"
 #include "common/os/spool.h"
+#include "execution/session_state.h"
+#include "execution/settings.h"
 #include "hiveql/reading.h"
 #include "hiveql/statement.h"
 #include "session/browser.h"
 #include "session/job.h"
 #include "session/service.h"
-#include "session/settings.h"
+#include "statements/completion.h"
 
 namespace dipper::session {
 
-class Registrar;
-class Workspace;
+class MetastoreHandler;
 
 /// An Error with its place in a script.
 class ScriptError : public Error {
@@ -86,7 +87,7 @@ class Session {
   /// Runs `work` now, and is not listed as a job, so a page may ask again and again. Throws Error.
   void look(std::string_view title, const std::function<void(Browser&)>& work, NoticeSink notice = {});
   /// Runs `work` now, and again after a Conflict. Unless it only reads, it is listed as a job. Throws Error.
-  void attend(std::string_view title, bool only_reads, const std::function<void(Registrar&)>& work);
+  void attend(std::string_view title, bool only_reads, const std::function<void(MetastoreHandler&)>& work);
   /// The columns that a statement would give, as far as they can be known while nothing is changed. Throws Error.
   Result describe(Request request);
 
@@ -99,21 +100,18 @@ class Session {
   /// Of the newest job, while it is under way.
   [[nodiscard]] Progress progress();
 
-  /// The words that may finish the one that ends at `cursor`, as they must be typed, and where that word begins.
-  struct Completions {
-    std::size_t start = 0;
-    std::vector<std::string> words;
-  };
+  using Completions = statements::Completions;
   Completions complete(std::string_view statement, std::size_t cursor);
 
  private:
   std::shared_ptr<Job> make_job(std::string_view statement, Job::Work work, Job::Origin origin,
                                 const Properties& settings = {}, NoticeSink notice = {});
-  using Act = std::function<Result(State&, const hiveql::Statement&)>;
+  using Act = std::function<Result(StatementState&, const hiveql::Statement&)>;
   std::shared_ptr<Job> make_job(Request request, Act act, Job::Origin origin);
   void run_file(const std::string& path, Output& output);
 
-  std::shared_ptr<Workspace> workspace_;
+  Service& service_;
+  std::shared_ptr<execution::SessionState> session_;
   NoticeSink notice_;
   Job::Origin origin_;
   int script_depth_ = 0;

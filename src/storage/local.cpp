@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "common/os/descriptor.h"
 #include "common/error.h"
+#include "common/os/descriptor.h"
 #include "common/strings/utf8.h"
 #include "storage/path.h"
 #include "storage/storage.h"

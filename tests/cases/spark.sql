@@ -1,5 +1,5 @@
 -- Queries that must give the same rows on Spark as on the local engine, one on each line, over the tables of
--- tests/clustered.py. Doubles there are multiples of a quarter, so that sums do not depend on their order.
+-- tests/helpers/clustered.py. Doubles there are multiples of a quarter, so that sums do not depend on their order.
 
 -- Scans
 SELECT * FROM orders

@@ -6,9 +6,9 @@
 
 #include "common/buffer.h"
 #include "common/cancellation.h"
-#include "formats/vectors/batch.h"
 #include "formats/codec.h"
 #include "formats/text/printing.h"
+#include "formats/vectors/batch.h"
 
 namespace dipper::test {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "lake/layout.h"
+#include "lake/storage_format.h"
 #include "metastore/definitions.h"
 #include "metastore/filter.h"
 #include "metastore/spark_schema.h"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "common/types/calendar.h"
 #include "common/strings/utf8.h"
+#include "common/types/calendar.h"
 #include "formats.h"
 #include "formats/avro/avro.h"
 #include "formats/format.h"

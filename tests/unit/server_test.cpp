@@ -147,7 +147,7 @@ class FrontendTest : public testing::Test {
   NoticeSink ignore_ = [](const std::string& /*text*/) {};
   session::Service service_{{.home = home_, .threads = 1}, ignore_};
   Metrics metrics_;
-  Config config_{session::server_settings({}), ignore_};
+  Config config_{execution::server_settings({}), ignore_};
   ServerContext server_{config_, service_, metrics_};
 };
 
@@ -159,7 +159,7 @@ TEST_F(FrontendTest, ThriftWithSaslSurvivesDamage) {
 }
 
 TEST_F(FrontendTest, BareThriftSurvivesDamage) {
-  const Config config(session::server_settings({{"hive.server2.authentication", "NOSASL"}}), ignore_);
+  const Config config(execution::server_settings({{"hive.server2.authentication", "NOSASL"}}), ignore_);
   const ServerContext server{config, service_, metrics_};
   hive::Frontend frontend(server);
   expect_to_survive(std::bind_front(&hive::Frontend::serve_binary, &frontend), hive_calls(std::identity()));

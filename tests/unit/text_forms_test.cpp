@@ -1,8 +1,8 @@
 #include <bit>
 #include <cmath>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "formats/text/base64.h"
 #include "formats/text/date_pattern.h"
 #include "formats/text/numbers.h"

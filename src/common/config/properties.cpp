@@ -7,8 +7,8 @@
 #include <array>
 #include <span>
 
-#include "common/error.h"
 #include "common/config/property_file.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 
 namespace dipper {
@@ -65,10 +65,10 @@ std::int64_t integer_property(const Properties& properties, std::string_view key
 }
 
 std::size_t choice_property(const Properties& properties, std::string_view key,
-                            std::initializer_list<std::string_view> choices) {
+                            const std::vector<std::string_view>& choices) {
   const auto text = find_property(properties, key);
   if (!text) return 0;
-  const auto* found =
+  const auto found =
       std::ranges::find_if(choices, [&](std::string_view choice) { return equals_ignoring_case(choice, trim(*text)); });
   if (found == choices.end()) throw invalid(key, *text, fmt::format("one of {}", fmt::join(choices, ", ")));
   return found - choices.begin();

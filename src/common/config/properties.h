@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace dipper {
 
@@ -25,7 +25,7 @@ std::int64_t integer_property(const Properties& properties, std::string_view key
                               std::int64_t least, std::int64_t most = INT32_MAX);
 /// The index of the value among `choices`. The first is the default.
 std::size_t choice_property(const Properties& properties, std::string_view key,
-                            std::initializer_list<std::string_view> choices);
+                            const std::vector<std::string_view>& choices);
 
 bool holds_secret(std::string_view key);
 /// Whether such a key has a value.

@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "common/os/descriptor.h"
 #include "common/error.h"
+#include "common/os/descriptor.h"
 #include "common/strings/text.h"
 
 namespace dipper {

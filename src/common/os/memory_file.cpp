@@ -8,8 +8,8 @@
 #include <mutex>
 #include <system_error>
 
-#include "common/os/descriptor.h"
 #include "common/error.h"
+#include "common/os/descriptor.h"
 
 namespace dipper {
 

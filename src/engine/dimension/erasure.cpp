@@ -4,16 +4,18 @@
 
 #include <algorithm>
 
+#include "engine/files/format.h"
+
 namespace dipper::engine::dimension {
 namespace {
 
-/// Held changes that remove the rows of a scan, which has so many columns.
-std::string removal_of(std::size_t count) {
+/// Held changes that remove the rows of a table.
+std::string removal_of(const lake::Table& table, std::size_t count) {
   const auto item = [](std::size_t column) { return fmt::format("own.c{} AS c{}", column, column + kFirstColumn); };
   return fmt::format(
       "SELECT own.c{} AS c0, own.file_row_number AS c1, FALSE AS c2, {} FROM (SELECT *, file_row_number FROM {}(0)) "
       "own",
-      count + 1, each(first_indexes(count), item), kParquetScan);
+      count + 1, each(first_indexes(count), item), scan_of(table));
 }
 
 std::string matching_spans(const Indexes& keys) {
@@ -63,14 +65,14 @@ Translation Erasure::spans(std::optional<std::int64_t> changes, const Rows& even
   const std::string orphans = fmt::format(
       "SELECT DISTINCT {0}, {1} AS reach, {1} AS spared FROM (SELECT {2} FROM {3}(1) own WHERE NOT own.c{4}) "
       "ANTI JOIN (SELECT {2} FROM {3}(0) own) USING ({0})",
-      key_names_, none, keys_from(0, keys_), kParquetScan, columns_.size() + 1);
+      key_names_, none, keys_from(0, keys_), scan_of(*rows_), columns_.size() + 1);
   if (!changes) return {.sql = orphans, .files = {rows_, events}};
   const std::string rows = fmt::format(
       "SELECT {}, {} AS since, {} AS till, change.c0 IS NOT NULL AS touched FROM (SELECT *, file_row_number FROM "
       "{}(0)) own "
       "LEFT JOIN (SELECT c0, c1 FROM {} WHERE c2 IS NOT NULL) change ON own.c{} = change.c0 AND own.file_row_number = "
       "change.c1",
-      keys_from(0, keys_), since_, till_, kParquetScan, held_rows_name(*changes), columns_.size() + 1);
+      keys_from(0, keys_), since_, till_, scan_of(*rows_), held_rows_name(*changes), columns_.size() + 1);
   // Only type 2 has more than one row for a key.
   const std::string touched =
       type_ != 2
@@ -86,8 +88,8 @@ Translation Erasure::spans(std::optional<std::int64_t> changes, const Rows& even
 }
 
 Translation Erasure::event_changes(const Rows& events) const {
-  return {.sql = fmt::format("{} {} WHERE coalesce(own.c{} < span.spared, TRUE)", removal_of(columns_.size() + 2),
-                             matching_spans(keys_), columns_.size()),
+  return {.sql = fmt::format("{} {} WHERE coalesce(own.c{} < span.spared, TRUE)",
+                             removal_of(*events, columns_.size() + 2), matching_spans(keys_), columns_.size()),
           .files = {events}};
 }
 
@@ -98,10 +100,10 @@ Translation Erasure::erased_changes(const Rows& erased) const {
       "SELECT {0}, reach FROM {1} UNION ALL SELECT {2}, own.c{3} FROM {4} own UNION ALL SELECT {5}, own.c{6} FROM "
       "{7}(0) own {8}",
       key_names_, held_rows_name(kSpans), keys_from(kFirstColumn, keys_), kFirstColumn + columns_.size(),
-      held_rows_name(kEventChanges), keys_from(0, own_keys), keys_.size(), kParquetScan, matching_spans(own_keys));
+      held_rows_name(kEventChanges), keys_from(0, own_keys), keys_.size(), scan_of(*rows_), matching_spans(own_keys));
   return {.sql = fmt::format(
               "{0} {1} UNION ALL SELECT NULL, NULL, TRUE, {2}, max(reach) FROM ({3}) GROUP BY {2} HAVING {4}",
-              removal_of(keys_.size() + 1), matching_spans(own_keys), key_names_, sequences,
+              removal_of(*erased, keys_.size() + 1), matching_spans(own_keys), key_names_, sequences,
               type_ == 0 ? "TRUE" : "max(reach) IS NOT NULL"),
           .files = {erased}};
 }

@@ -6,6 +6,7 @@
 
 #include "common/strings/text.h"
 #include "engine/dimension/sql.h"
+#include "engine/files/format.h"
 #include "engine/query/translator.h"
 
 namespace dipper::engine::dimension {
@@ -34,7 +35,7 @@ Translation numbered_rows(const std::shared_ptr<const lake::Table>& table, const
   const std::string items =
       each(first_indexes(count), [](std::size_t column) { return fmt::format("c{} AS {}", column, stored(column)); });
   return {.sql = fmt::format("SELECT own.* FROM (SELECT c{} AS file, file_row_number AS number, {} FROM {}(0)) own {}",
-                             count + 1, items, kParquetScan, join),
+                             count + 1, items, scan_of(*table), join),
           .files = {table}};
 }
 
@@ -183,7 +184,7 @@ std::string Steps::unless_erased(const std::string& events) const {
     return fmt::format("erased.c{} = e.{}", key, value_of(roles_.keys[key]));
   };
   return fmt::format("SELECT e.* FROM ({}) e LEFT JOIN {}(0) erased ON {} WHERE erased.c0 IS NULL OR e.o < {} OR {}",
-                     events, kParquetScan, each(first_indexes(roles_.keys.size()), matches, " AND "), +kBatch,
+                     events, scan_of(*erased_), each(first_indexes(roles_.keys.size()), matches, " AND "), +kBatch,
                      roles_.type == 0 ? "FALSE" : fmt::format("e.s > erased.c{}", roles_.keys.size()));
 }
 

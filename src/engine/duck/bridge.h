@@ -18,8 +18,6 @@ namespace dipper::engine::duck {
 void register_functions(duckdb::ExtensionLoader& loader);
 void register_topic_scan(duckdb::ExtensionLoader& loader);
 void register_record_columns(duckdb::ExtensionLoader& loader);
-void register_parquet_scan(duckdb::ExtensionLoader& loader);
-void register_text_scan(duckdb::ExtensionLoader& loader);
 void register_file_sink(duckdb::ExtensionLoader& loader);
 void register_exchange_scan(duckdb::ExtensionLoader& loader);
 

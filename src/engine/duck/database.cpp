@@ -8,9 +8,9 @@
 
 #include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/instance.h"
-#include "engine/duck/parquet_footer.h"
 #include "engine/duck/planning.h"
 #include "engine/explain.h"
+#include "engine/files/format.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -25,7 +25,7 @@ class DuckConnection final : public Connection {
   std::unique_ptr<RowStream> run(Job job) override {
     const Job& running = begin(std::move(job));
     Outcome result = running.distribution ? run_plan(connection(), StagePlanner(connection()).for_driver())
-                                    : run_sql(connection(), running.query.sql);
+                                          : run_sql(connection(), running.query.sql);
     return stream_of(connection(), std::move(result), running.query.columns);
   }
 
@@ -42,7 +42,7 @@ class DuckConnection final : public Connection {
     job.copies_plan = false;
     const Job& running = begin(std::move(job));
     return running.distribution ? StagePlanner(connection()).write(target)
-                          : count_of(run_sql(connection(), running.query.sql, Wrapping::into_target()));
+                                : count_of(run_sql(connection(), running.query.sql, Wrapping::into_target()));
   }
 
   std::uint64_t hold(std::int64_t id, Job job) override {
@@ -64,8 +64,9 @@ class DuckConnection final : public Connection {
     return StagePlanner(connection()).divide();
   }
 
-  Type stored_type(std::unique_ptr<storage::Reader> file, const std::string& column) override {
-    return translated([&] { return column_type(*connection().context, std::move(file), column); });
+  Type stored_type(const FileFormat& format, std::unique_ptr<storage::Reader> file,
+                   const std::string& column) override {
+    return translated([&] { return format.stored_type(*connection().context, std::move(file), column); });
   }
 
   void finish_statement() override {
@@ -101,7 +102,7 @@ class DuckConnection final : public Connection {
     return running.job = std::move(job);
   }
 
-  /// A sort or a join takes nearly all memory that is not reserved, and DuckDB's Parquet reader reserves none.
+  /// A sort or a join takes nearly all memory that is not reserved, and DuckDB's file readers reserve none.
   void reserve_pages(bool reads_files) {
     constexpr idx_t kThreadBytes = idx_t{64} << 20;
     pages_.reset();

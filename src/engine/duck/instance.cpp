@@ -6,7 +6,8 @@
 #include <duckdb/main/extension_helper.hpp>
 
 #include "engine/duck/planning.h"
-#include "engine/duck/storage_files.h"
+#include "engine/files/format.h"
+#include "engine/files/storage_files.h"
 
 namespace dipper::engine::duck {
 
@@ -30,16 +31,12 @@ std::shared_ptr<duckdb::DuckDB> start_instance(const Database::Options& options)
   config.file_system->RegisterSubSystem(handed_files());
   config.options.load_extensions = false;  // The others are not used, and would slow every start.
   auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
-  for (const char* extension : {"core_functions", "parquet"}) {
-    duckdb::ExtensionHelper::LoadExtension(*database, extension);
-  }
-
+  duckdb::ExtensionHelper::LoadExtension(*database, "core_functions");
   duckdb::ExtensionLoader loader(*database->instance, "dipper");
   register_functions(loader);
   register_topic_scan(loader);
   register_record_columns(loader);
-  register_parquet_scan(loader);
-  register_text_scan(loader);
+  for (const FileFormat* format : file_formats()) format->register_scan(loader);
   register_file_sink(loader);
   register_exchange_scan(loader);
   return database;

@@ -13,10 +13,11 @@
 #include "engine/duck/group_dictionary.h"
 #include "engine/duck/json_paths.h"
 #include "engine/duck/leaves.h"
-#include "engine/duck/scans_below.h"
-#include "engine/duck/storage_files.h"
 #include "engine/duck/runtime_filters.h"
+#include "engine/duck/scans_below.h"
 #include "engine/duck/topic_scan.h"
+#include "engine/files/format.h"
+#include "engine/files/storage_files.h"
 #include "scan/pruning.h"
 
 namespace dipper::engine::duck {
@@ -92,7 +93,9 @@ void begin_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   const Translation& query = RunningJob::of(input.context).job.query;
   if (!query.topics.empty()) push_json_paths(input.optimizer, plan);
   if (query.files.empty()) return;
-  show_filters_to_scans(input.context, *plan, {kParquetScan, kTextScan}, /*is_last=*/false);
+  std::vector<std::string_view> scans;
+  for (const FileFormat* format : file_formats()) scans.emplace_back(format->traits().scan);
+  show_filters_to_scans(input.context, *plan, scans, /*is_last=*/false);
 }
 
 /// A LIMIT over a bare scan, and a search for a topic's first or last records, stop early.

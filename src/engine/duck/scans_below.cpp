@@ -93,7 +93,7 @@ void for_scans_below(LogicalOperator& step, const Expression& expression, Reach 
 }
 
 void show_filters_to_scans(duckdb::ClientContext& client, LogicalOperator& step,
-                           std::initializer_list<std::string_view> scans, bool is_last) {
+                           const std::vector<std::string_view>& scans, bool is_last) {
   const bool is_barred = step.type == Step::LOGICAL_FILTER && has_barrier(step);
   const auto show = [&](duckdb::LogicalGet& get, const Expression& test) {
     if (!is_barred && (!test.CanThrow() || std::ranges::count(scans, get.function.name) == 0)) return;

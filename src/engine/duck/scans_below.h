@@ -30,6 +30,6 @@ bool builds_before_probing(const duckdb::LogicalOperator& step);
 /// never reach a scan. This shows such filters to the scans with these names, and leaves them where they are.
 /// The last call, on the optimised plan, also shows any scan below a barrier what may cross that.
 void show_filters_to_scans(duckdb::ClientContext& client, duckdb::LogicalOperator& step,
-                           std::initializer_list<std::string_view> scans, bool is_last);
+                           const std::vector<std::string_view>& scans, bool is_last);
 
 }  // namespace dipper::engine::duck

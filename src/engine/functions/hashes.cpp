@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "common/big_endian.h"
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 

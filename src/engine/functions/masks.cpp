@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
+#include "common/types/calendar.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"

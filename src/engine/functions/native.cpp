@@ -10,9 +10,9 @@
 #include <map>
 #include <mutex>
 
+#include "common/config/property_file.h"
 #include "common/error.h"
 #include "common/os/memory_file.h"
-#include "common/config/property_file.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "engine/functions/call.h"

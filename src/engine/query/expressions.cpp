@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "common/types/calendar.h"
 #include "common/overloaded.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"

@@ -7,9 +7,11 @@
 
 #include "common/overloaded.h"
 #include "common/strings/text.h"
+#include "engine/files/format.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
+#include "settings/topics.h"
 
 namespace dipper::engine {
 namespace {
@@ -92,7 +94,7 @@ void Translator::add_short_names(Rows& rows, const scan::Table& topic) {
   add("partition", scan::Metadata::Partition, Kind::Int);
   add("offset", scan::Metadata::Offset, Kind::BigInt);
   add("msg", scan::Metadata::Value, Kind::String);
-  const bool is_sampled = boolean_property(topic.definition().properties, "dipper.json.exact", false);
+  const bool is_sampled = settings::kJsonExact.read(topic.definition().properties);
   for (Column& column : rows.columns) column.is_sampled = is_sampled;
 }
 
@@ -110,7 +112,7 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   }
   const auto of_topic = [&](const TopicTable& topic) {
     extras.hidden = scan::metadata_columns().size() - scan::kVisibleMetadata;
-    if (boolean_property(topic.table->definition().properties, "dipper.kafka.short.names", false)) {
+    if (settings::kKafkaShortNames.read(topic.table->definition().properties)) {
       extras.with_short_names = topic.table;
     }
     return topic_rows(topic);
@@ -138,15 +140,14 @@ Relation Translator::file_rows(const std::shared_ptr<const lake::Table>& table) 
   std::vector<Field> columns = table->layout().all_columns();
   columns.push_back({"input__file__name", Kind::String});
   result_.files.push_back(table);
-  return {fmt::format("SELECT * EXCLUDE (c{}) FROM {}({})", columns.size(),
-                      table->layout().text ? kTextScan : kParquetScan, result_.files.size() - 1),
+  return {fmt::format("SELECT * EXCLUDE (c{}) FROM {}({})", columns.size(), scan_of(*table), result_.files.size() - 1),
           columns};
 }
 
 Relation Translator::numbered_rows(const std::shared_ptr<const lake::Table>& table) {
   Relation rows = file_rows(table);
   rows.columns.resize(rows.columns.size() + 2, {"", Kind::BigInt});
-  rows.sql = fmt::format("SELECT *, file_row_number AS c{} FROM {}({})", rows.columns.size() - 1, kParquetScan,
+  rows.sql = fmt::format("SELECT *, file_row_number AS c{} FROM {}({})", rows.columns.size() - 1, scan_of(*table),
                          result_.files.size() - 1);
   return rows;
 }

@@ -45,8 +45,8 @@ Relation Translator::behind_barrier(Relation relation) {
   return relation;
 }
 
-Typed Translator::rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns,
-                             const Type& type) {
+Typed Translator::rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule,
+                             const std::vector<Column>& columns, const Type& type) {
   const Nested nested(*this, Nested::kQuery, "policy of " + policy.table);
   Typed value;
   translate_apart(names_, policy.dialect, [&](Translator& inner) {

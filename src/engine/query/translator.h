@@ -114,7 +114,8 @@ class Translator {
   // guards.cpp
   /// Lets nothing above it see a row that it does not give.
   static Relation behind_barrier(Relation relation);
-  Typed rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns, const Type& type);
+  Typed rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns,
+                   const Type& type);
   /// Runs a step on a translator with other names and another dialect, which carries on this one's counts.
   void translate_apart(Names& names, const Dialect& dialect, const std::function<void(Translator&)>& step);
 

@@ -28,8 +28,8 @@ namespace dipper::engine {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Partitioning, exchange, buckets, keys, shares_witnesses, is_digested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, is_exact, stores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions, stores)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment, plan, threads, memory_bytes, libraries, scan, keeps_order, partitioning, output,
-                                   columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment, plan, threads, memory_bytes, libraries, scan, keeps_order, partitioning,
+                                   output, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskSplit, ranges, files)
 
 namespace {
@@ -89,10 +89,12 @@ std::vector<TaskSplit> split_topic(const scan::Plan& plan, const Distribution& d
   return splits;
 }
 
-std::vector<TaskSplit> split_files(const std::vector<lake::DataFile>& files, const Distribution& distribution, std::size_t slots) {
+std::vector<TaskSplit> split_files(const std::vector<lake::DataFile>& files, const Distribution& distribution,
+                                   std::size_t slots) {
   std::uint64_t total = 0;
   for (const lake::DataFile& data : files) total += data.file.stamp.size;
-  const std::uint64_t share = distribution.split_bytes > 0 ? distribution.split_bytes : share_of(total, slots, 4 << 20, 256 << 20);
+  const std::uint64_t share =
+      distribution.split_bytes > 0 ? distribution.split_bytes : share_of(total, slots, 4 << 20, 256 << 20);
   std::vector<TaskSplit> splits(1);
   std::uint64_t bytes = 0;
   for (const lake::DataFile& data : files) {

@@ -76,6 +76,7 @@ struct TaskSplit {
 /// These give at least one split, and keep the order. A file is not cut, nor a partition in which only each key's last
 /// record counts.
 std::vector<TaskSplit> split_topic(const scan::Plan& plan, const Distribution& distribution, std::size_t slots);
-std::vector<TaskSplit> split_files(const std::vector<lake::DataFile>& files, const Distribution& distribution, std::size_t slots);
+std::vector<TaskSplit> split_files(const std::vector<lake::DataFile>& files, const Distribution& distribution,
+                                   std::size_t slots);
 
 }  // namespace dipper::engine

@@ -6,8 +6,8 @@
 #include "formats/avro/coders.h"
 #include "formats/avro/resolution.h"
 #include "formats/avro/wire.h"
-#include "formats/vectors/cells.h"
 #include "formats/text/times.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats::avro {
 namespace {

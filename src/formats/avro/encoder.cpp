@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "formats/avro/coders.h"
 #include "formats/avro/types.h"
 #include "formats/avro/wire.h"
-#include "formats/vectors/cells.h"
 #include "formats/schema/fields.h"
 #include "formats/schema/variants.h"
 #include "formats/text/times.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats::avro {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
-#include "formats/vectors/cells.h"
 #include "formats/hive/serdes.h"
 #include "formats/text/transcoder.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats {
 namespace {

@@ -1,9 +1,9 @@
 // LazyBinarySerDe: values in column order, behind bits that say which are present.
-#include "common/types/calendar.h"
 #include "common/strings/utf8.h"
+#include "common/types/calendar.h"
 #include "formats/bytes.h"
-#include "formats/vectors/cells.h"
 #include "formats/hive/serdes.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats {
 namespace {

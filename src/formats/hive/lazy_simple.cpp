@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "common/strings/text.h"
-#include "formats/vectors/cells.h"
 #include "formats/hive/serdes.h"
 #include "formats/text/base64.h"
 #include "formats/text/numbers.h"
@@ -12,6 +11,7 @@
 #include "formats/text/times.h"
 #include "formats/text/timestamp_formats.h"
 #include "formats/text/transcoder.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats {
 namespace {

@@ -8,12 +8,12 @@
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
-#include "formats/vectors/cells.h"
 #include "formats/schema/fields.h"
 #include "formats/schema/variants.h"
 #include "formats/text/base64.h"
 #include "formats/text/printing.h"
 #include "formats/text/times.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats::json {
 namespace {

@@ -10,6 +10,7 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "formats/json/compact.h"
+#include "settings/topics.h"
 
 namespace dipper::formats::json {
 
@@ -189,8 +190,8 @@ bool Inference::add(std::string_view value) {
 
 Declaration Inference::declaration(const std::vector<Field>& reserved) const {
   Naming naming(*root_);
-  Declaration found{naming.fields_of(*root_, reserved), {{"dipper.json.exact", "true"}}};
-  if (!naming.renamed.empty()) found.properties["dipper.json.names"] = nlohmann::json(naming.renamed).dump();
+  Declaration found{naming.fields_of(*root_, reserved), {{settings::kJsonExact.key, "true"}}};
+  if (!naming.renamed.empty()) found.properties[settings::kJsonNames.key] = nlohmann::json(naming.renamed).dump();
   return found;
 }
 

@@ -6,13 +6,13 @@
 
 #include "common/error.h"
 #include "common/strings/text.h"
+#include "settings/topics.h"
 
 namespace dipper::formats::json {
 namespace {
 
 Properties read_field_names(const Properties& properties) {
-  const auto names =
-      nlohmann::json::parse(find_property(properties, "dipper.json.names").value_or("{}"), nullptr, false);
+  const auto names = nlohmann::json::parse(settings::kJsonNames.find(properties).value_or("{}"), nullptr, false);
   if (!names.is_object() || !std::ranges::all_of(names, &nlohmann::json::is_string)) {
     throw Error(ErrorCode::InvalidArgument, "dipper.json.names is not a JSON object of names",
                 Hint{R"(give each key with its column, as in {"ID":"id_2"})"});
@@ -30,8 +30,8 @@ Options::Options(const Properties& properties)
       ignore_extra_keys(boolean_property(properties, "text.ignore.extra.fields", true)),
       empty_is_null(boolean_property(properties, "text.null.empty.line", false)),
       stringify(boolean_property(properties, "json.stringify.complex.fields", true)),
-      exact(boolean_property(properties, "dipper.json.exact", false)),
-      takes_shortcuts(boolean_property(properties, "dipper.kafka.shortcuts", true)),
+      exact(settings::kJsonExact.read(properties)),
+      takes_shortcuts(settings::kKafkaShortcuts.read(properties)),
       field_names(read_field_names(properties)) {}
 
 }  // namespace dipper::formats::json

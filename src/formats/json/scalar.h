@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "formats/vectors/column.h"
 #include "formats/json/options.h"
+#include "formats/vectors/column.h"
 
 namespace dipper::formats::json {
 

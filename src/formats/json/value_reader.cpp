@@ -4,8 +4,8 @@
 
 #include <string_view>
 
-#include "formats/vectors/cells.h"
 #include "formats/json/compact.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats::json {
 

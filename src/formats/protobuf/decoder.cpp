@@ -6,10 +6,10 @@
 #include <unordered_map>
 
 #include "common/types/calendar.h"
-#include "formats/vectors/cells.h"
 #include "formats/protobuf/coders.h"
 #include "formats/protobuf/types.h"
 #include "formats/schema/fields.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats::protobuf {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
-#include "formats/vectors/cells.h"
+#include "common/types/calendar.h"
 #include "formats/protobuf/coders.h"
 #include "formats/protobuf/types.h"
 #include "formats/schema/fields.h"
 #include "formats/schema/variants.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::formats::protobuf {
 namespace {

@@ -11,15 +11,15 @@
 #include "formats/protobuf/types.h"
 #include "formats/schema/location.h"
 #include "formats/schema/variants.h"
+#include "settings/topics.h"
 
 namespace dipper::formats::protobuf {
 namespace {
 
 constexpr const char* kMainFile = "schema.proto";
-constexpr const char* kUrlKey = "dipper.protobuf.schema.url";
 
 std::string chosen_message(const SchemaOptions& options) {
-  return std::string(trim(find_property(options.properties, "dipper.protobuf.message").value_or("")));
+  return std::string(trim(settings::kProtobufMessage.find(options.properties).value_or("")));
 }
 
 /// Every message in a file, the outer ones first.
@@ -167,12 +167,14 @@ class ProtobufSchema final : public Schema {
 };
 
 Files load_files(const std::string& url, const SchemaOptions& options, const Cancellation& cancellation) {
-  const std::string bytes = require_location(kUrlKey, url, options.properties, cancellation);
+  const std::string bytes = require_location(settings::kProtobufSchemaUrl.key, url, options.properties, cancellation);
   if (!lower(url).ends_with(".proto")) return Files::from_descriptor_set(bytes, chosen_message(options));
   const std::string folder = url.substr(0, url.rfind('/') + 1);
   const std::string main = url.substr(folder.size());
   return {main, [&](const std::string& name) {
-            return name == main ? bytes : read_location(kUrlKey, folder + name, options.properties, cancellation);
+            return name == main ? bytes
+                                : read_location(settings::kProtobufSchemaUrl.key, folder + name, options.properties,
+                                                cancellation);
           }};
 }
 
@@ -190,10 +192,10 @@ std::unique_ptr<Schema> parse(const SchemaSource& source, const SchemaOptions& o
 }
 
 std::unique_ptr<Schema> load(const SchemaOptions& options, const Cancellation& cancellation) {
-  if (const auto text = find_property(options.properties, "dipper.protobuf.schema.literal")) {
+  if (const auto text = settings::kProtobufSchemaLiteral.find(options.properties)) {
     return parse({SchemaKind::Protobuf, {{.text = *text}}}, options);
   }
-  const std::optional<std::string> url = find_property(options.properties, kUrlKey);
+  const std::optional<std::string> url = settings::kProtobufSchemaUrl.find(options.properties);
   return url ? std::make_unique<ProtobufSchema>(load_files(std::string(trim(*url)), options, cancellation), options)
              : nullptr;
 }

@@ -13,6 +13,7 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "formats/schema/json_text.h"
+#include "settings/topics.h"
 
 namespace dipper::formats {
 namespace {
@@ -20,7 +21,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::string_view kUrlKey = "dipper.schema.registry.url";
 constexpr std::array<std::string_view, 3> kKindNames{"AVRO", "PROTOBUF", "JSON"};
 constexpr std::size_t kMaxImports = 500;
 constexpr int kMaxAnswerDepth = 50;
@@ -212,19 +212,18 @@ class Registry::Exchange {
 };
 
 Registry::Registry(const Properties& properties)
-    : timeout_(integer_property(properties, "dipper.schema.registry.timeout.ms", 15'000, 1)),
-      registers_(boolean_property(properties, "dipper.schema.registry.auto.register", true)) {
-  const auto text = [&](const std::string& key) {
-    const std::string setting = "dipper.schema.registry." + key;
-    const std::string value(trim(find_property(properties, setting).value_or("")));
-    return key == "url" ? value : resolve_references(setting, value);
+    : timeout_(settings::kRegistryTimeoutMs.read(properties)),
+      registers_(settings::kRegistryAutoRegister.read(properties)) {
+  const auto text = [&](const settings::Text& setting) {
+    return resolve_references(setting.key, setting.read(properties));
   };
-  const std::string urls = text("url");
+  const std::string urls = settings::kRegistryUrl.read(properties);
   for (const std::string_view url : split(urls, ',')) {
-    net::check_url(kUrlKey, urls_.emplace_back(trim_end(trim(url), "/")));
+    net::check_url(settings::kRegistryUrl.key, urls_.emplace_back(trim_end(trim(url), "/")));
   }
-  login_ = {text("basic.auth.user.info"),     text("bearer.auth.token"), text("ssl.ca.location"),
-            text("ssl.certificate.location"), text("ssl.key.location"),  text("ssl.key.password")};
+  login_ = {text(settings::kRegistryUserInfo),       text(settings::kRegistryToken),
+            text(settings::kRegistrySslCaLocation),  text(settings::kRegistrySslCertificateLocation),
+            text(settings::kRegistrySslKeyLocation), text(settings::kRegistrySslKeyPassword)};
 }
 
 std::optional<RegisteredSchema> Registry::find(std::int32_t id, const std::string& subject,

@@ -13,6 +13,7 @@
 #include "formats/protobuf/protobuf.h"
 #include "formats/schema/registry.h"
 #include "formats/schema/variants.h"
+#include "settings/topics.h"
 
 namespace dipper::formats {
 namespace {
@@ -82,8 +83,7 @@ class Subject {
       : kind_(kind),
         options_(declaration.properties, /*in_registry=*/true),
         registry_(declaration.properties),
-        name_(trim(
-            find_property(declaration.properties, "dipper.schema.registry.subject").value_or(declaration.subject))),
+        name_(trim(settings::kRegistrySubject.find(declaration.properties).value_or(declaration.subject))),
         own_(language(kind).load(options_, cancellation)) {}
 
   std::vector<Field> columns(const Declaration& declaration, const Cancellation& cancellation) {

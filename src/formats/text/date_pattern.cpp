@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "common/types/calendar.h"
 #include "common/error.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 
 namespace dipper::formats {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "common/types/type.h"
 #include "common/types/value.h"
-#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
+#include "formats/vectors/column.h"
 
 /// Values as text. The zone is the one in which a TIMESTAMP WITH LOCAL TIME ZONE shows.
 namespace dipper::formats {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "common/types/type.h"
-#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
+#include "formats/vectors/column.h"
 
 namespace dipper::formats {
 

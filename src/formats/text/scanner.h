@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 
 namespace dipper::formats {
 

@@ -4,9 +4,9 @@
 #include <unicode/basictz.h>
 #include <unicode/locid.h>
 
-#include "common/types/calendar.h"
 #include "common/error.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "formats/text/scanner.h"
 
 namespace dipper::formats {

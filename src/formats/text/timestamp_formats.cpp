@@ -2,9 +2,10 @@
 
 #include <string>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "formats/text/numbers.h"
+#include "settings/queries.h"
 
 namespace dipper::formats {
 namespace {
@@ -27,7 +28,7 @@ std::optional<std::int64_t> parse_plain_time(std::string_view text) {
 }  // namespace
 
 TimestampFormats::TimestampFormats(const Properties& properties)
-    : zone_(TimeZone::named(find_property(properties, "hive.local.time.zone").value_or("UTC"))) {
+    : zone_(TimeZone::named(settings::kTimeZone.find(properties).value_or("UTC"))) {
   const std::string list = find_property(properties, "timestamp.formats").value_or("");
   std::string entry;
   for (const std::string_view piece : split(list, ',')) {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
+#include "common/types/calendar.h"
 #include "formats/codec.h"
 #include "formats/text/numbers.h"
 #include "formats/text/printing.h"

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "common/types/decimal.h"
-#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
+#include "formats/vectors/column.h"
 
 /// Moves typed values between a format and a column whose type may differ. All throw BadValue for one that does not
 /// fit.

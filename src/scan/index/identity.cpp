@@ -5,6 +5,8 @@
 
 #include "common/strings/text.h"
 #include "scan/index/index.h"
+#include "settings/queries.h"
+#include "settings/topics.h"
 
 namespace dipper::scan {
 namespace {
@@ -33,7 +35,7 @@ std::uint64_t Index::identity(const Table& table, const kafka::Topic& topic, con
   const std::string schemas = table.format().reader_schema(cancellation) +
                               (table.key() != nullptr ? table.key()->format().reader_schema(cancellation) : "");
   add(schemas);
-  const bool has_schemas = !schemas.empty() || properties.contains("dipper.schema.registry.url");
+  const bool has_schemas = !schemas.empty() || settings::kRegistryUrl.is_given(properties);
   for (const Subject& subject : subjects) {
     add(subject.column, subject.path.size());
     for (const Step& step : subject.path) add(step.field, step.key.has_value(), step.key.value_or(""));
@@ -44,7 +46,7 @@ std::uint64_t Index::identity(const Table& table, const kafka::Topic& topic, con
     // Any format takes a time without a zone to be in that one.
     const Type& type = subject.type(table);
     if (type.kind == Kind::Instant || (has_schemas && is_decoded && (type.is_time() || type.is_text()))) {
-      add(find_property(properties, "hive.local.time.zone").value_or(""));
+      add(settings::kTimeZone.find(properties).value_or(""));
     }
   }
   return XXH3_64bits(text.data(), text.size());

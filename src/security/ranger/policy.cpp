@@ -7,8 +7,8 @@
 #include <ctime>
 #include <map>
 
-#include "common/error.h"
 #include "common/config/hadoop_settings.h"
+#include "common/error.h"
 #include "common/strings/text.h"
 #include "formats/text/time_zone.h"
 

@@ -8,6 +8,7 @@
 #include "common/config/duration.h"
 #include "common/config/hadoop_settings.h"
 #include "common/strings/text.h"
+#include "settings/server.h"
 
 namespace dipper::security::ranger {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr const char* kFileKey = "dipper.server.ranger.policy.file";
 constexpr const char* kUrlKey = "ranger.plugin.hive.policy.rest.url";
 constexpr const char* kServiceKey = "ranger.plugin.hive.service.name";
 constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
@@ -30,16 +30,16 @@ std::string contents(const fs::path& path) {
 }  // namespace
 
 bool Source::is_configured(const Properties& settings) {
-  return !text_setting(settings, kFileKey).empty() || !text_setting(settings, kUrlKey).empty();
+  return !settings::kRangerPolicyFile.read(settings).empty() || !text_setting(settings, kUrlKey).empty();
 }
 
 Source::Source(const Properties& settings, fs::path folder, NoticeSink notice)
     : folder_(std::move(folder)),
       notice_(std::move(notice)),
       service_(text_setting(settings, kServiceKey)),
-      login_{.ca_file = text_setting(settings, "dipper.server.ranger.ca.location")} {
-  policies_.file = text_setting(settings, kFileKey);
-  roles_.file = text_setting(settings, "dipper.server.ranger.roles.file");
+      login_{.ca_file = settings::kRangerCaLocation.read(settings)} {
+  policies_.file = settings::kRangerPolicyFile.read(settings);
+  roles_.file = settings::kRangerRolesFile.read(settings);
   if (policies_.file.empty()) {
     const std::string url(trim_end(text_setting(settings, kUrlKey), "/"));
     net::check_url(kUrlKey, url);

@@ -10,6 +10,8 @@
 #include "server/hive/rows.h"
 #include "server/hive/states.h"
 #include "server/log.h"
+#include "settings/queries.h"
+#include "settings/server.h"
 
 namespace dipper::server::hive {
 namespace {
@@ -59,12 +61,12 @@ void apply_setting(session::Session& session, std::string_view key, const std::s
 /// One call. Each method fills its reply, or throws Error.
 class Call {
  public:
-  Call(const Caller& caller, const ServerContext& server, Handles& handles) : caller_(caller), server_(server), handles_(handles) {}
+  Call(const Caller& caller, const ServerContext& server, Handles& handles)
+      : caller_(caller), server_(server), handles_(handles) {}
 
   void open_session(const wire::OpenRequest& request, wire::OpenReply& reply) try {
     reply.version = std::min(request.version, kNewestVersion);
-    reply.settings["hive.server2.thrift.resultset.default.fetch.size"] =
-        std::to_string(server_.config.default_fetch_rows);
+    reply.settings[settings::kDefaultFetchSize.key] = std::to_string(server_.config.default_fetch_rows);
     if (request.version < kOldestVersion) {
       throw Error(ErrorCode::Unsupported, "the driver's protocol is older than version 6",
                   Hint{"use one for Hive 0.13 or later"});
@@ -137,9 +139,9 @@ class Call {
     session::Request statement{.text = request.statement,
                                .settings = {request.settings.begin(), request.settings.end()}};
     if (request.timeout_seconds > 0) {
-      statement.settings["hive.query.timeout.seconds"] = std::to_string(request.timeout_seconds);
+      statement.settings[settings::kQueryTimeout.key] = std::to_string(request.timeout_seconds);
     }
-    const bool has_headings = owner->session->settings().word("hive.resultset.use.unique.column.names") != "false";
+    const bool has_headings = owner->session->settings().get(settings::kUniqueColumnNames);
     const auto operation = std::make_shared<Operation>(owner, owner->session->prepare(std::move(statement)));
     operation->statement = request.statement;
     operation->has_headings = has_headings;
@@ -303,7 +305,8 @@ const std::map<std::string_view, Method>& methods() {
 
 }  // namespace
 
-std::string answer_call(net::IncomingMessage& call, const Caller& caller, const ServerContext& server, Handles& handles) {
+std::string answer_call(net::IncomingMessage& call, const Caller& caller, const ServerContext& server,
+                        Handles& handles) {
   const auto found = methods().find(call.head().method);
   if (found == methods().end()) {
     call.read_argument(nullptr);

@@ -17,7 +17,8 @@ constexpr std::string_view kThriftType = "application/x-thrift";
 
 }  // namespace
 
-Frontend::Frontend(const ServerContext& server) : server_(server), handles_(server.config), login_(server.config, "hive.server2.auth") {}
+Frontend::Frontend(const ServerContext& server)
+    : server_(server), handles_(server.config), login_(server.config, "hive.server2.auth") {}
 
 void Frontend::serve_binary(net::Peer& peer, const Origin& origin) {
   std::optional<SaslChannel> sasl;
@@ -94,7 +95,7 @@ HttpReply Frontend::answer_http(const HttpRequest& request, const Origin& origin
 }
 
 std::shared_ptr<const security::Login> Frontend::log_in(const HttpRequest& request, const Origin& origin,
-                                                    Properties& reply_headers) {
+                                                        Properties& reply_headers) {
   if (server_.config.logins.kind() == Authentication::NoSasl) return nullptr;
   if (auto login = login_.by_cookie(request)) return login;
   return login_.by_credentials(request, origin.address, reply_headers);

@@ -5,13 +5,13 @@
 #include <optional>
 
 #include "common/strings/text.h"
-#include "session/name_pattern.h"
+#include "statements/name_pattern.h"
 
 namespace dipper::server::hive {
 namespace {
 
+using execution::Result;
 using session::Browser;
-using session::Result;
 using Row = std::vector<Value>;
 
 /// After a column's name, `:i`, `:s`, `:t` and `:b` mean INT, SMALLINT, TINYINT and BOOLEAN. Short rows end in NULLs.
@@ -24,7 +24,7 @@ Result listing(std::string_view columns, std::vector<Row> rows = {}) {
         {std::string(parts[0]), parts.size() == 1 ? Kind::String : kKinds.at(std::string_view("istb").find(parts[1]))});
   }
   for (Row& row : rows) row.resize(fields.size());
-  return session::values_result(fields, std::move(rows));
+  return execution::values_result(fields, std::move(rows));
 }
 
 Value text(std::string value) { return Value::of_text(std::move(value)); }
@@ -32,7 +32,7 @@ Value text_if_any(const std::string& value) { return value.empty() ? Value() : t
 Value number(std::optional<int> value) { return value ? Value::of_integer(*value) : Value(); }
 
 bool is_wanted(const std::string& name, const std::string& pattern) {
-  return pattern.empty() || session::matches(name, pattern);
+  return pattern.empty() || statements::matches(name, pattern);
 }
 
 std::vector<Browser::Table> wanted_tables(Browser& browser, const Wanted& wanted) {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "execution/result.h"
 #include "session/browser.h"
-#include "session/result.h"
 
 /// The results of the metadata calls, in the columns that JDBC gives them.
 namespace dipper::server::hive {
@@ -17,16 +17,16 @@ struct Wanted {
   std::vector<std::string> table_types;
 };
 
-using Listing = session::Result (*)(session::Browser& browser, const Wanted& wanted);
+using Listing = execution::Result (*)(session::Browser& browser, const Wanted& wanted);
 
-session::Result list_catalogs(session::Browser& browser, const Wanted& wanted);
-session::Result list_databases(session::Browser& browser, const Wanted& wanted);
-session::Result list_table_types(session::Browser& browser, const Wanted& wanted);
-session::Result list_tables(session::Browser& browser, const Wanted& wanted);
-session::Result list_columns(session::Browser& browser, const Wanted& wanted);
-session::Result list_types(session::Browser& browser, const Wanted& wanted);
-session::Result list_functions(session::Browser& browser, const Wanted& wanted);
-session::Result list_primary_keys(session::Browser& browser, const Wanted& wanted);
-session::Result list_foreign_keys(session::Browser& browser, const Wanted& wanted);
+execution::Result list_catalogs(session::Browser& browser, const Wanted& wanted);
+execution::Result list_databases(session::Browser& browser, const Wanted& wanted);
+execution::Result list_table_types(session::Browser& browser, const Wanted& wanted);
+execution::Result list_tables(session::Browser& browser, const Wanted& wanted);
+execution::Result list_columns(session::Browser& browser, const Wanted& wanted);
+execution::Result list_types(session::Browser& browser, const Wanted& wanted);
+execution::Result list_functions(session::Browser& browser, const Wanted& wanted);
+execution::Result list_primary_keys(session::Browser& browser, const Wanted& wanted);
+execution::Result list_foreign_keys(session::Browser& browser, const Wanted& wanted);
 
 }  // namespace dipper::server::hive

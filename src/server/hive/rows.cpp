@@ -131,7 +131,7 @@ std::size_t append_values(wire::Column& to, const ColumnReader& from, std::size_
 
 }  // namespace
 
-wire::Schema schema_of(const session::Result& result, bool has_headings, std::int32_t version) {
+wire::Schema schema_of(const execution::Result& result, bool has_headings, std::int32_t version) {
   wire::Schema schema;
   for (const Field& field : result.columns) {
     const std::size_t index = schema.columns.size();
@@ -147,7 +147,7 @@ Fetched fetch_rows(session::Job& job, std::int64_t most) {
   constexpr std::size_t kEnoughBytes = std::size_t{4} << 20;
   constexpr std::int64_t kRowsAtOnce = 256;
   const auto enough_time = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
-  const session::Result& result = job.result();
+  const execution::Result& result = job.result();
   Fetched fetched;
   for (const Field& field : result.columns) {
     with_part(fetched.columns.emplace_back(), field.type.kind, [](auto& /*part*/) {});

@@ -11,7 +11,7 @@
 namespace dipper::server::hive {
 
 /// A type that the client cannot read is described as STRING.
-wire::Schema schema_of(const session::Result& result, bool has_headings, std::int32_t version);
+wire::Schema schema_of(const execution::Result& result, bool has_headings, std::int32_t version);
 
 struct Fetched {
   std::vector<wire::Column> columns;

@@ -47,7 +47,7 @@ std::int32_t operation_state(Phase phase) {
 
 /// In the nine columns of Tez's table, which beeline expects.
 wire::Progress progress_of(const session::Job::Status& status, std::int64_t started) {
-  const session::Progress& done = status.progress;
+  const execution::Progress& done = status.progress;
   const std::uint64_t begun = std::max(status.stats.splits, done.splits_done);
   const std::uint64_t planned = std::max(done.splits_planned, begun);
   const bool is_over = status.phase >= Phase::Fetching;

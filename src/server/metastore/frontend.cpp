@@ -33,7 +33,10 @@ Record failure_reply(const std::string& method, const Error& error) {
 class Caller {
  public:
   Caller(const ServerContext& server, const Origin& origin, std::string user)
-      : server_(server), origin_(origin), has_login_(!user.empty()), user_(has_login_ ? std::move(user) : "anonymous") {}
+      : server_(server),
+        origin_(origin),
+        has_login_(!user.empty()),
+        user_(has_login_ ? std::move(user) : "anonymous") {}
 
   std::string answer(const net::MessageHead& head, const Record& arguments) {
     constexpr std::size_t kMaxNameCharacters = 64;
@@ -52,7 +55,7 @@ class Caller {
     Record reply;
     try {
       if (!session_) session_ = server_.open_session(origin_, user_, "");
-      const auto work = [&](session::Registrar& registrar) { reply = method(registrar, arguments); };
+      const auto work = [&](session::MetastoreHandler& handler) { reply = method(handler, arguments); };
       session_->attend(head.method, /*only_reads=*/!changes_something(head.method), work);
     } catch (const std::exception& failure) {
       reply = failure_reply(head.method, session::as_error(failure));

@@ -18,7 +18,7 @@ using namespace dipper::metastore;
 using catalog::KeyTest;
 using catalog::Partition;
 using catalog::Table;
-using session::Registrar;
+using session::MetastoreHandler;
 
 template <typename T>
 Record result(const T& value) {
@@ -30,18 +30,18 @@ struct Call {
   [[nodiscard]] std::string text(std::int16_t place) const { return arguments[at<std::string>(place)]; }
   [[nodiscard]] Record record(std::int16_t place) const { return arguments[at<Record>(place)]; }
   /// By the flag at that place, and the context that may follow it.
-  [[nodiscard]] Registrar::Files files(std::int16_t place) const {
-    if (!arguments[at<bool>(place)]) return Registrar::Files::Kept;
+  [[nodiscard]] session::Files files(std::int16_t place) const {
+    if (!arguments[at<bool>(place)]) return session::Files::Kept;
     const Properties context = record(static_cast<std::int16_t>(place + 1))[at<Properties>(1)];
-    return boolean_property(context, "ifPurge", false) ? Registrar::Files::Purged : Registrar::Files::Trashed;
+    return boolean_property(context, "ifPurge", false) ? session::Files::Purged : session::Files::Trashed;
   }
   [[nodiscard]] std::string database() const { return lower(text(1)); }
   [[nodiscard]] hiveql::TableName name() const { return {database(), lower(text(2))}; }
-  [[nodiscard]] Table table() const { return registrar.table(name()); }
+  [[nodiscard]] Table table() const { return handler.table(name()); }
   /// A request stands in the first argument, and has the arguments as its fields.
-  [[nodiscard]] Call request() const { return {registrar, record(1)}; }
+  [[nodiscard]] Call request() const { return {handler, record(1)}; }
 
-  Registrar& registrar;
+  MetastoreHandler& handler;
   Record arguments;
 };
 
@@ -59,7 +59,7 @@ Records served(const Table& table, const std::vector<Partition>& partitions) {
 
 Records tables_named(const Call& call) {
   Records records;
-  for (const Table& table : call.registrar.tables(call.database(), call.arguments[at<Names>(2)])) {
+  for (const Table& table : call.handler.tables(call.database(), call.arguments[at<Names>(2)])) {
     records.push_back(served(table));
   }
   return records;
@@ -67,7 +67,7 @@ Records tables_named(const Call& call) {
 
 Record table_names(const Call& call, const std::string& pattern, const std::string& type = {}) {
   Names names;
-  for (const Table& table : call.registrar.table_names(call.database(), pattern)) {
+  for (const Table& table : call.handler.table_names(call.database(), pattern)) {
     if (type.empty() || type == table_type(table)) names.push_back(table.name);
   }
   return result(names);
@@ -84,7 +84,7 @@ KeyTest beginning_with(const Names& values) {
 
 /// The limit follows what chooses the partitions.
 std::vector<Partition> chosen(const Call& call, const Table& table, const KeyTest& test, std::int16_t limit_place) {
-  std::vector<Partition> partitions = call.registrar.partitions(table, test);
+  std::vector<Partition> partitions = call.handler.partitions().list(table, test);
   const std::int16_t limit = call.arguments[at<std::int16_t>(limit_place)];
   if (limit >= 0 && call.arguments.has(limit_place)) partitions.resize(std::min<std::size_t>(partitions.size(), limit));
   return partitions;
@@ -113,14 +113,14 @@ Record get_partitions_by_filter(const Call& call) {
 
 Record get_partitions_by_names(const Call& call) {
   const Table table = call.table();
-  std::vector<Registrar::Values> wanted;
+  std::vector<session::PartitionHandler::Values> wanted;
   for (const std::string& name : call.arguments[at<Names>(3)]) wanted.push_back(lake::partition_values(name));
-  return result(served(table, call.registrar.find_partitions(table, wanted)));
+  return result(served(table, call.handler.partitions().find_all(table, wanted)));
 }
 
 Record get_partition(const Call& call) {
   const Table table = call.table();
-  return result(served(table, {call.registrar.partition(table, call.arguments[at<Names>(3)])})[0]);
+  return result(served(table, {call.handler.partitions().find(table, call.arguments[at<Names>(3)])})[0]);
 }
 
 std::vector<Partition> partitions_from(const Records& records, const Table& table) {
@@ -136,20 +136,20 @@ std::vector<Partition> partitions_from(const Records& records, const Table& tabl
 Records add_partitions(const Call& call, const Records& records, bool if_not_exists) {
   if (records.empty()) return {};
   const Table table =
-      call.registrar.table({lower(records[0][wire::partition::kDatabase]), lower(records[0][wire::partition::kTable])});
-  return served(table, call.registrar.add_partitions(table, partitions_from(records, table), if_not_exists));
+      call.handler.table({lower(records[0][wire::partition::kDatabase]), lower(records[0][wire::partition::kTable])});
+  return served(table, call.handler.partitions().add(table, partitions_from(records, table), if_not_exists));
 }
 
 Record add_partition(const Call& call) { return result(add_partitions(call, {call.record(1)}, false).at(0)); }
 
 Record alter_partitions(const Call& call, const Records& records) {
   const Table table = call.table();
-  call.registrar.alter_partitions(table, partitions_from(records, table));
+  call.handler.partitions().alter(table, partitions_from(records, table));
   return {};
 }
 
 Record drop_partition(const Call& call, const Names& values) {
-  call.registrar.drop_partition(call.table(), values, call.files(4));
+  call.handler.partitions().drop(call.table(), values, call.files(4));
   return result(true);
 }
 
@@ -166,22 +166,22 @@ const std::map<std::string_view, Body>& bodies() {
       {"get_function",
        [](const Call& call) -> Record { throw Error(ErrorCode::UnknownName, call.text(2) + " does not exist"); }},
 
-      {"get_all_databases", [](const Call& call) { return result(call.registrar.database_names("*")); }},
-      {"get_databases", [](const Call& call) { return result(call.registrar.database_names(call.text(1))); }},
-      {"get_database", [](const Call& call) { return result(revised({}, call.registrar.database(call.database()))); }},
+      {"get_all_databases", [](const Call& call) { return result(call.handler.database_names("*")); }},
+      {"get_databases", [](const Call& call) { return result(call.handler.database_names(call.text(1))); }},
+      {"get_database", [](const Call& call) { return result(revised({}, call.handler.database(call.database()))); }},
       {"create_database",
        [](const Call& call) {
-         call.registrar.create_database(database_from(call.record(1)));
+         call.handler.create_database(database_from(call.record(1)));
          return Record();
        }},
       {"alter_database",
        [](const Call& call) {
-         call.registrar.alter_database(call.database(), database_from(call.record(2)));
+         call.handler.alter_database(call.database(), database_from(call.record(2)));
          return Record();
        }},
       {"drop_database",
        [](const Call& call) {
-         call.registrar.drop_database(call.database(), call.arguments[at<bool>(3)], call.files(2));
+         call.handler.drop_database(call.database(), call.arguments[at<bool>(3)], call.files(2));
          return Record();
        }},
 
@@ -195,17 +195,17 @@ const std::map<std::string_view, Body>& bodies() {
        [](const Call& call) { return result(Record::with(tables_named(call.request()))); }},
       {"create_table",
        [](const Call& call) {
-         call.registrar.create_table(table_from(call.record(1)));
+         call.handler.create_table(table_from(call.record(1)));
          return Record();
        }},
       {"alter_table",
        [](const Call& call) {
-         call.registrar.alter_table(call.name(), table_from(call.record(3)));
+         call.handler.alter_table(call.name(), table_from(call.record(3)));
          return Record();
        }},
       {"drop_table",
        [](const Call& call) {
-         call.registrar.drop_table(call.name(), call.files(3));
+         call.handler.drop_table(call.name(), call.files(3));
          return Record();
        }},
 
@@ -231,8 +231,8 @@ const std::map<std::string_view, Body>& bodies() {
       {"alter_partitions", [](const Call& call) { return alter_partitions(call, call.arguments[at<Records>(3)]); }},
       {"rename_partition",
        [](const Call& call) {
-         call.registrar.rename_partition(call.table(), call.arguments[at<Names>(3)],
-                                         call.record(4)[wire::partition::kValues]);
+         call.handler.partitions().rename(call.table(), call.arguments[at<Names>(3)],
+                                          call.record(4)[wire::partition::kValues]);
          return Record();
        }},
       {"drop_partition", [](const Call& call) { return drop_partition(call, call.arguments[at<Names>(3)]); }},
@@ -250,7 +250,8 @@ Method find_method(std::string_view name) {
   }
   const auto found = bodies().find(name);
   if (found == bodies().end()) return nullptr;
-  return [body = found->second](Registrar& registrar, const Record& arguments) { return body({registrar, arguments}); };
+  return
+      [body = found->second](MetastoreHandler& handler, const Record& arguments) { return body({handler, arguments}); };
 }
 
 bool changes_something(std::string_view name) {

@@ -4,12 +4,12 @@
 #include <string_view>
 
 #include "metastore/wire.h"
-#include "session/registrar.h"
+#include "session/metastore_handler.h"
 
 namespace dipper::server::metastore {
 
 /// Takes a call's arguments, and gives its reply. Throws Error.
-using Method = std::function<dipper::metastore::Record(session::Registrar&, const dipper::metastore::Record&)>;
+using Method = std::function<dipper::metastore::Record(session::MetastoreHandler&, const dipper::metastore::Record&)>;
 
 /// Null if Dipper does not serve it.
 Method find_method(std::string_view name);

@@ -108,7 +108,7 @@ std::optional<CatalogQuery> CatalogQuery::recognise(std::string_view text, const
   return query;
 }
 
-session::Result CatalogQuery::answer(session::Browser& browser, const Properties& parameters) const {
+execution::Result CatalogQuery::answer(session::Browser& browser, const Properties& parameters) const {
   const CatalogSetup setup = catalog_setup(select_);
   ColumnMapping databases{"databases"};
   ColumnMapping relations{"relations"};
@@ -143,7 +143,7 @@ session::Result CatalogQuery::answer(session::Browser& browser, const Properties
 
   engine::sandbox::Answer found = engine::sandbox::query(
       setup.script, {databases, relations, attributes, types, settings}, select_, values_, browser.cancellation());
-  return session::values_result(found.columns, std::move(found.rows));
+  return execution::values_result(found.columns, std::move(found.rows));
 }
 
 }  // namespace dipper::server::postgres

@@ -7,9 +7,9 @@
 
 #include "common/config/properties.h"
 #include "engine/sandbox.h"
+#include "execution/result.h"
 #include "hiveql/lexer.h"
 #include "session/browser.h"
-#include "session/result.h"
 
 namespace dipper::server::postgres {
 
@@ -21,7 +21,7 @@ class CatalogQuery {
                                                const std::vector<hiveql::Parameter>& values);
 
   /// It sees what the browser shows, and the connection's parameters. Throws Error.
-  [[nodiscard]] session::Result answer(session::Browser& browser, const Properties& parameters) const;
+  [[nodiscard]] execution::Result answer(session::Browser& browser, const Properties& parameters) const;
 
  private:
   /// In DuckDB's dialect.

@@ -256,7 +256,7 @@ void Conversation::execute(Portal& portal, std::int64_t max_rows, Description de
 std::uint64_t Conversation::send_rows(const Portal& portal, session::Job& job, std::uint64_t most) {
   constexpr std::uint64_t kRowsAtOnce = 256;
   constexpr std::size_t kFlushBytes = std::size_t{64} << 10;
-  const session::Result& result = job.result();
+  const execution::Result& result = job.result();
   std::string body;
   const auto take = [&](const formats::RowsView& rows, std::size_t first, std::size_t count) {
     for (std::size_t row = first; row < first + count; ++row) {

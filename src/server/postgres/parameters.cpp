@@ -7,6 +7,7 @@
 
 #include "common/config/duration.h"
 #include "common/strings/text.h"
+#include "settings/queries.h"
 
 namespace dipper::server::postgres {
 namespace {
@@ -79,10 +80,10 @@ void Parameters::set(std::string_view name, const std::optional<std::string>& va
     throw Error(ErrorCode::Unsupported, fmt::format("{} is always {}", known->name, known->otherwise));
   }
   if (known->otherwise == "on" || known->otherwise == "off") text = on_or_off(key, text);
-  if (key == "timezone") session_.set("hive.local.time.zone", with_other_sign(text));
+  if (key == "timezone") session_.set(settings::kTimeZone.key, with_other_sign(text));
   if (key == "statement_timeout") {
     const auto timeout = duration_property({{key, text}}, key, {}, std::chrono::milliseconds(1));
-    session_.set("hive.query.timeout.seconds", fmt::format("{}ms", timeout.count()));
+    session_.set(settings::kQueryTimeout.key, fmt::format("{}ms", timeout.count()));
   }
   if (key == "search_path") {
     const std::string first(trim(split(text, ',')[0], " \""));

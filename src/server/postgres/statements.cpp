@@ -134,7 +134,7 @@ std::shared_ptr<session::Job> Statements::own_query(const std::string& text, con
   if (name.empty()) name = words.accept("transaction isolation level") ? "transaction_isolation" : words.take();
   if (!words.empty() || !Parameters::is_known(name)) return nullptr;
   return session_.browse(text, [name, value = parameters_.all().at(lower(name))](session::Browser& /*browser*/) {
-    return session::line_result(name, {value});
+    return execution::line_result(name, {value});
   });
 }
 

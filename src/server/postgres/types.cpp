@@ -7,9 +7,9 @@
 #include <bit>
 #include <cmath>
 
-#include "common/types/calendar.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
+#include "common/types/calendar.h"
 #include "formats/bytes.h"
 #include "formats/text/printing.h"
 #include "formats/text/times.h"

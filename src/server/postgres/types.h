@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "common/types/type.h"
-#include "formats/vectors/column.h"
 #include "formats/text/time_zone.h"
+#include "formats/vectors/column.h"
 #include "hiveql/reading.h"
 
 /// Hive's values as PostgreSQL's. A nested one is `json`.

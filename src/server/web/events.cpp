@@ -36,7 +36,7 @@ void append_rows(std::string& line, const formats::RowsView& rows, const formats
 }
 
 json progress_event(const session::Job::Status& status) {
-  const session::Progress& progress = status.progress;
+  const execution::Progress& progress = status.progress;
   return {{"progress",
            {{"state", session::phase_name(status.phase)},
             {"elapsed_ms", static_cast<std::uint64_t>(status.stats.elapsed_ms)},
@@ -79,7 +79,7 @@ class Events {
     send(fmt::format(R"({{"done":{{"is_cut":{},"database":{},"stats":{}}}}})"
                      "\n",
                      job.is_cut(), json(session_.database()).dump(),
-                     session::stats_as_json(job->result(), job->status().stats)));
+                     execution::stats_as_json(job->result(), job->status().stats)));
     return true;
   } catch (const Error& error) {
     send(json_line({{"error", placed_error(error, statement)}}));
@@ -91,7 +91,7 @@ class Events {
     const std::jthread reporter([&](const std::stop_token& stop) { report_progress(job, stop); });
     job.run();
     if (job->result().columns.empty()) return;
-    send(fmt::format("{{\"columns\":{}}}\n", session::columns_as_json(job->result())));
+    send(fmt::format("{{\"columns\":{}}}\n", execution::columns_as_json(job->result())));
     std::string line;
     while (job.fetch([&](const formats::RowsView& rows) { append_rows(line, rows, job->result().zone); })) {
       send(std::exchange(line, {}));

@@ -149,7 +149,7 @@ void Frontend::check_protection(const net::Peer& peer) const {
 }
 
 std::shared_ptr<const security::Login> Frontend::log_in(const HttpRequest& request, const Origin& origin,
-                                                    Properties& reply_headers) {
+                                                        Properties& reply_headers) {
   if (!request.headers.contains("authorization")) {
     if (auto login = login_.by_cookie(request)) return login;
     if (server_.config.logins.is_open()) return std::make_shared<security::Login>("anonymous");
@@ -158,7 +158,7 @@ std::shared_ptr<const security::Login> Frontend::log_in(const HttpRequest& reque
 }
 
 HttpReply Frontend::call_api(const HttpRequest& request, const net::Peer& peer, const Origin& origin,
-                         const std::shared_ptr<const security::Login>& login) try {
+                             const std::shared_ptr<const security::Login>& login) try {
   const auto given = [&](std::string_view name) { return find_property(request.parameters, name).value_or(""); };
   const auto log_out = [&](const Call& /*call*/) {
     sessions_.close(login->user(), given("session"));

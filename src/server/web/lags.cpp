@@ -17,7 +17,7 @@ Lags::History Lags::of(const nlohmann::json& pipe) const {
 }
 
 void Lags::watch(const std::stop_token& stop) {
-  session::Session session(server_.service, session::User::of_process(), server_.config.session_settings, {});
+  session::Session session(server_.service, execution::User::of_process(), server_.config.session_settings, {});
   const std::stop_callback cancel(stop, [&] { session.cancel(); });
   while (sleep_unless_stopped(server_.config.lag_interval, stop)) {
     try {

@@ -61,7 +61,7 @@ json details_object(const Browser::Details& details) {
 
 }  // namespace
 
-json objects_of(const session::Result& result) {
+json objects_of(const execution::Result& result) {
   const auto printer = formats::make_json_printer(result.printed(), formats::JsonRows::Array);
   std::string text;
   while (const std::optional<formats::RowsView> rows = result.rows->next()) printer->add(*rows, text);

@@ -19,6 +19,6 @@ HttpReply list_indexes(const Call& call);
 HttpReply complete_word(const Call& call);
 
 /// An array with an object for each row.
-nlohmann::json objects_of(const session::Result& result);
+nlohmann::json objects_of(const execution::Result& result);
 
 }  // namespace dipper::server::web

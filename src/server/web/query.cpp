@@ -37,7 +37,7 @@ Printing printing_of(const formats::Printed& result, Format format) {
 
 /// The first rows are fetched before the status is sent, so that most failures get a status of their own.
 HttpReply rows_reply(const std::shared_ptr<Attended>& job, Format format) {
-  const session::Result& result = (*job)->result();
+  const execution::Result& result = (*job)->result();
   if (result.columns.empty()) return json_reply({{"rows_written", (*job)->status().stats.rows}});
   auto [type, made] = printing_of(result.printed(), format);
   const std::shared_ptr<formats::RowPrinter> printer = std::move(made);

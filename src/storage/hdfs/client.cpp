@@ -10,6 +10,7 @@
 #include "common/strings/text.h"
 #include "net/address.h"
 #include "net/kerberos.h"
+#include "settings/files.h"
 #include "storage/hdfs/name_nodes.h"
 #include "storage/path.h"
 
@@ -130,7 +131,7 @@ net::HttpReply Client::exchange(const Purpose& purpose, const Request& request, 
   const std::string server = fmt::format("the {} node at {}", is_name_node ? "name" : "data", store_of(url));
   net::HttpReply reply = retries_.send(purpose, server,
                                        {.url = url,
-                                        .login = {.ca_file = text_setting(settings_, "dipper.hdfs.ca.location")},
+                                        .login = {.ca_file = settings::kHdfsCaLocation.read(settings_)},
                                         .headers = {"Content-Type: application/octet-stream", "X-XSRF-HEADER: dipper"},
                                         .body = request.body,
                                         .timeout = timeout_,

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "common/types/calendar.h"
 #include "common/os/parallel.h"
 #include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "storage/path.h"
 #include "storage/s3/objects.h"
 

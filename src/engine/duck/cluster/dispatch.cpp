@@ -7,7 +7,8 @@ using Message = ClusterRun::Message;
 
 class Gathering final : public Batches {
  public:
-  Gathering(const Stage& stage, const Distribution& distribution, Cluster::Output output) : ledger_(distribution.ledger) {
+  Gathering(const Stage& stage, const Distribution& distribution, Cluster::Output output)
+      : ledger_(distribution.ledger) {
     ledger_->expect(stage);
     run = distribution.cluster->start(stage, output);
   }
@@ -42,7 +43,8 @@ std::shared_ptr<Batches> start_gathering(const Stage& stage, const Distribution&
   return std::make_shared<Gathering>(stage, distribution, Cluster::Output::Fetched);
 }
 
-std::unique_ptr<ClusterRun> run_to_end(const Stage& stage, const Distribution& distribution, const Cancellation& cancellation) {
+std::unique_ptr<ClusterRun> run_to_end(const Stage& stage, const Distribution& distribution,
+                                       const Cancellation& cancellation) {
   Gathering gathering(stage, distribution, Cluster::Output::Kept);
   while (!gathering.wait(std::chrono::milliseconds(50))) cancellation.check();
   return std::move(gathering.run);

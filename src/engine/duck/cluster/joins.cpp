@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/cluster/plan_edits.h"
+#include "engine/duck/cluster/stage_planner.h"
 
 namespace dipper::engine::duck {
 namespace {

@@ -204,14 +204,16 @@ std::optional<std::vector<std::string>> StagePlanner::broadcast(Plan& step, Part
 StagePlanner::Part StagePlanner::to_cluster(Plan& step, Part part) {
   if (part.stage || !is_small(part)) return part;
   if (std::optional<std::vector<std::string>> batches = broadcast(step, part)) {
-    part.stage = {
-        .id = distribution_.ledger->new_id(), .tasks = 1, .splits = {TaskSplit().save()}, .broadcast = std::move(*batches)};
+    part.stage = {.id = distribution_.ledger->new_id(),
+                  .tasks = 1,
+                  .splits = {TaskSplit().save()},
+                  .broadcast = std::move(*batches)};
   }
   return part;
 }
 
 StagePlanner::Part StagePlanner::shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Terms> keys,
-                             bool with_witnesses) {
+                                         bool with_witnesses) {
   constexpr std::size_t kMostTasks = 2000;
   Part met{Stage{.source = Source::Shuffle, .tasks = distribution_.shuffle_tasks}};
   std::size_t senders = 0;
@@ -223,10 +225,10 @@ StagePlanner::Part StagePlanner::shuffle(duckdb::vector<Plan>& inputs, std::vect
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     const std::int64_t id = parts[index].stage->id;
     const Partitioning partitioning{.exchange = id,
-                          .buckets = met.stage->tasks,
-                          .keys = keys[index].size(),
-                          .shares_witnesses = with_witnesses && index + 1 == inputs.size(),
-                          .is_digested = true};
+                                    .buckets = met.stage->tasks,
+                                    .keys = keys[index].size(),
+                                    .shares_witnesses = with_witnesses && index + 1 == inputs.size(),
+                                    .is_digested = true};
     Plan sender = swap_for_exchange(inputs[index], id, fmt::format("from stage {}", id));
     Terms columns = columns_of(*sender);
     std::ranges::move(keys[index], std::back_inserter(columns));
@@ -239,7 +241,7 @@ StagePlanner::Part StagePlanner::shuffle(duckdb::vector<Plan>& inputs, std::vect
 }
 
 StagePlanner::Part StagePlanner::bring_together(duckdb::LogicalOperator& step, Part input, Terms keys,
-                                    std::string_view without_keys) {
+                                                std::string_view without_keys) {
   if (!input.stage) return input;
   if (keys.empty() || is_small(input)) return to_driver(step.children[0], std::move(input), without_keys);
   std::vector<Terms> all;
@@ -267,7 +269,8 @@ StagePlanner::Part StagePlanner::read_kept(Plan& step, const Shared& shared) {
 
 StagePlanner::Part StagePlanner::chained_to(const Stage& kept, double rows) const {
   return {
-      .stage = Stage{.id = distribution_.ledger->new_id(), .source = Source::Chain, .tasks = kept.tasks, .inputs = {kept}},
+      .stage =
+          Stage{.id = distribution_.ledger->new_id(), .source = Source::Chain, .tasks = kept.tasks, .inputs = {kept}},
       .rows = rows};
 }
 

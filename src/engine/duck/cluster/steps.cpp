@@ -8,12 +8,12 @@
 #include <algorithm>
 
 #include "engine/duck/barriers.h"
-#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/cluster/exchange_scan.h"
 #include "engine/duck/cluster/plan_edits.h"
-#include "engine/duck/file_plan.h"
+#include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/functions.h"
 #include "engine/duck/topic_scan.h"
+#include "engine/files/plan.h"
 #include "engine/functions/host.h"
 #include "engine/tasks/task_ledger.h"
 
@@ -154,7 +154,7 @@ StagePlanner::Part StagePlanner::cut_scan(Plan& step) {
     splits = split_topic(topic->plan, distribution_, slots());
     if (!lines_) running_.job.context->counters().offsets_planned += offsets;
   } else {
-    const FilePlan& files = files_read_by(get);
+    const FilePlan& files = *files_read_by(get);
     part.rows = static_cast<double>(files.estimate()->estimated_cardinality);
     if (files.table().is_private()) return part;
     part.scan = {files.index(), files.table().layout().definition, files.table().is_exact()};
@@ -247,8 +247,8 @@ StagePlanner::Part StagePlanner::cut_set_operation(Plan& step, std::vector<Part>
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     all.rows += inputs[index].rows;
     all.stage->tasks += inputs[index].stage->tasks;
-    all.stage->inputs.push_back(seal(std::move(sides->children[index]), std::move(inputs[index]), {.partitioning = {id}},
-                                     fmt::format("chained to stage {}", id)));
+    all.stage->inputs.push_back(seal(std::move(sides->children[index]), std::move(inputs[index]),
+                                     {.partitioning = {id}}, fmt::format("chained to stage {}", id)));
   }
   return all;
 }

@@ -12,6 +12,7 @@
 #include "engine/duck/cluster/batches.h"
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/instance.h"
+#include "engine/files/format.h"
 #include "engine/tasks/task_ledger.h"
 #include "storage/path.h"
 
@@ -107,8 +108,8 @@ class DuckTask final : public Task {
     if (work.scan) {
       scanned_ = storage::open_storage(work.scan->stores, cancellation_);
       running.job.query.files.resize(work.scan->index);
-      running.job.query.files.push_back(lake::Table::on_worker(work.scan->table, split.files, work.scan->is_exact,
-                                                                   *scanned_, file_counters_, notice()));
+      running.job.query.files.push_back(lake::Table::on_worker(
+          layout_of(work.scan->table), split.files, work.scan->is_exact, *scanned_, file_counters_, notice()));
     }
     for (const auto& [id, spool] : inputs_) running.exchanges[id].open = [spool] { return spool->read(); };
 
@@ -124,7 +125,8 @@ class DuckTask final : public Task {
 
   /// Each attempt's files have names of their own, and the driver adopts those of one.
   void write_files(const Fragment::FileOutput& output) {
-    const lake::Layout layout(output.table);
+    const std::shared_ptr<const lake::Layout> owner = layout_of(output.table);
+    const lake::Layout& layout = *owner;
     const std::unique_ptr<storage::Storage> storage = storage::open_storage(output.stores, cancellation_);
     const std::string attempt = random_id();
     std::set<std::string> partitions;

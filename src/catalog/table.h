@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/partition_filter.h"
+#include "common/config/properties.h"
+
+namespace dipper::catalog {
+
+inline constexpr const char* kDefaultDatabase = "default";
+
+struct Database {
+  std::string name;
+  std::string comment;
+  Properties properties;
+  /// The folder of its tables, or empty for one in the warehouse.
+  std::string location;
+};
+
+struct Column {
+  std::string name;
+  std::string type;
+  std::string comment;
+
+  bool operator==(const Column&) const = default;
+};
+
+struct Table {
+  enum class Kind : std::uint8_t { Topic, View, Files };
+
+  /// Survives a rename, and is never used again.
+  std::int64_t id = 0;
+  std::string database;
+  std::string name;
+  Kind kind = Kind::Topic;
+  std::vector<Column> columns;
+  std::string comment;
+  Properties properties;
+  Properties serde_properties;
+
+  // Only a view has these.
+  std::string query;
+  /// The database of the query's unqualified names.
+  std::string query_database;
+  /// What the query called each column when the view was made. They fix what a `*` in it stands for. Another
+  /// engine's view has none, and goes by position.
+  std::vector<std::string> query_columns;
+  /// With whose rights it reads, or empty for the home folder's owner; and the tables that were checked for that user.
+  std::string definer;
+  std::vector<std::int64_t> checked_tables;
+
+  // Only a table of files has these.
+  std::vector<Column> partition_keys;
+  std::string location;
+  /// The class that says how its files are laid out.
+  std::string serde;
+  bool external = false;
+  /// The CLUSTERED BY clause, which is only recorded.
+  std::string buckets;
+
+  // Only a table that another engine defined has these.
+  /// What it is, if Dipper cannot read it, such as `a transactional table`.
+  std::string unreadable;
+  /// The same, if a file that Dipper added would make that engine misread it.
+  std::string unwritable;
+  /// Hadoop's classes for an unreadable table, which its own engine needs back.
+  std::string input_format;
+  std::string output_format;
+
+  /// Whether a session's own catalog holds it. Not stored.
+  bool temporary = false;
+  /// Whether it stands for a hidden folder in that of the table with its name and id. Not stored.
+  bool hidden = false;
+
+  /// Its own over its SerDe's.
+  [[nodiscard]] Properties all_properties() const {
+    Properties all = properties;
+    all.insert(serde_properties.begin(), serde_properties.end());
+    return all;
+  }
+};
+
+struct Partition {
+  /// As Hive spells its folder, such as `day=2031-04-09/hour=7`, with each value in its type's normal form.
+  std::string name;
+  /// Empty for the folder of that name in the table's.
+  std::string location;
+  /// What ANALYZE TABLE found.
+  Properties statistics;
+  /// Whether a metastore gives it another format than its table's. Not stored.
+  bool has_own_format = false;
+};
+
+/// The folder of a table, or of a partition with a location of its own.
+struct TableLocation {
+  std::int64_t table_id = 0;
+  std::string database;
+  std::string table;
+  std::string location;
+  bool is_partition = false;
+};
+
+class DatabaseStore {
+ public:
+  virtual ~DatabaseStore() = default;
+
+  /// Sorted.
+  virtual std::vector<std::string> names() = 0;
+  virtual std::optional<Database> find(const std::string& name) = 0;
+  virtual void add(const Database& database) = 0;
+  virtual void update(const Database& database) = 0;
+  /// Also removes the database's tables, functions and pipes.
+  virtual void remove(const std::string& name) = 0;
+};
+
+class TableStore {
+ public:
+  virtual ~TableStore() = default;
+
+  /// Sorted by name.
+  virtual std::vector<Table> list(const std::string& database) = 0;
+  virtual std::optional<Table> find(const std::string& database, const std::string& name) = 0;
+  /// Adds a table whose id is 0, and otherwise replaces the table with that id. Returns the id.
+  virtual std::int64_t put(const Table& table) = 0;
+  /// Also removes the table's partitions, indexes, grants and masks.
+  virtual void remove(std::int64_t id) = 0;
+  /// Removes the indexes, grants and masks of a table that another engine has dropped from the metastore.
+  virtual void forget(const std::string& /*database*/, const std::string& /*name*/) {}
+  /// With a metastore, lists only the tables that this home has seen, at the locations that they had then.
+  virtual std::vector<TableLocation> locations() = 0;
+};
+
+/// A `table_id` must be that of a table which the same catalog has returned or stored.
+class PartitionStore {
+ public:
+  virtual ~PartitionStore() = default;
+
+  /// Sorted by name. The result may include partitions that do not pass the filter.
+  virtual std::vector<Partition> list(std::int64_t table_id, const PartitionFilter& filter) = 0;
+  virtual bool any(std::int64_t table_id) = 0;
+  /// The named partitions that exist, by name.
+  virtual std::map<std::string, Partition> find_all(std::int64_t table_id, const std::vector<std::string>& names) = 0;
+  std::optional<Partition> find(std::int64_t table_id, const std::string& name) {
+    auto found = find_all(table_id, {name}).extract(name);
+    return found ? std::optional(std::move(found.mapped())) : std::nullopt;
+  }
+  virtual void put(std::int64_t table_id, const Partition& partition) = 0;
+  virtual void remove(std::int64_t table_id, const std::string& name) = 0;
+};
+
+}  // namespace dipper::catalog

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "catalog/grant.h"
+#include "catalog/index.h"
+#include "catalog/table.h"
+
+namespace dipper::catalog {
+
+/// What one statement has removed from one table, while that can still be undone.
+struct TrashEntry {
+  /// A folder of the table, and the one in the trash that has its files.
+  struct Folder {
+    std::string origin;
+    std::string location;
+    std::size_t files = 0;
+  };
+
+  std::string id;
+  /// Such as `TRUNCATE`.
+  std::string operation;
+  /// In milliseconds since 1970.
+  std::int64_t time = 0;
+  std::int64_t expiry = 0;
+  /// The files reach the trash when the log forgets this commit.
+  std::string commit;
+  /// For whom that acted in HDFS, or empty.
+  std::string user;
+  std::vector<Folder> folders;
+
+  Table table;
+  std::vector<Grant> grants;
+  std::vector<Mask> masks;
+  bool is_dropped = false;
+  // Only a dropped table has these.
+  std::vector<Partition> partitions;
+  std::vector<Index> indexes;
+};
+
+class TrashStore : public Store {
+ public:
+  using Store::Store;
+
+  /// The entries that expire no later than `expiry`, oldest first.
+  std::vector<TrashEntry> list(std::int64_t expiry);
+  void put(const TrashEntry& entry);
+  void remove(const std::string& id);
+};
+
+}  // namespace dipper::catalog

@@ -1,0 +1,249 @@
+// A Parquet table as a table function: DuckDB's own reader over Dipper's list of files.
+#include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
+#include <duckdb/common/multi_file/multi_file_function.hpp>
+#include <duckdb/common/serializer/deserializer.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
+#include <fmt/format.h>
+
+#include "common/strings/utf8.h"
+#include "engine/duck/bridge.h"
+#include "engine/files/parquet/columns.h"
+#include "engine/files/parquet/format.h"
+#include "engine/files/plan.h"
+#include "engine/files/storage_files.h"
+#include "engine/functions/regex.h"
+
+namespace dipper::engine::duck {
+namespace {
+
+using duckdb::BaseFileReader;
+using duckdb::ClientContext;
+using duckdb::FunctionData;
+using duckdb::LogicalType;
+using duckdb::MultiFileBindData;
+using duckdb::MultiFileList;
+using duckdb::MultiFileOptions;
+using duckdb::MultiFileReaderData;
+using duckdb::OpenFileInfo;
+using duckdb::TableFunction;
+using duckdb::unique_ptr;
+
+/// Runs a step that reads a file, and blames that file for DuckDB's failures.
+template <typename Step, typename Path>
+auto reading(Path path, Step step) {
+  try {
+    return guarded(step);
+  } catch (const std::exception& thrown) {
+    using Type = duckdb::ExceptionType;
+    const duckdb::ErrorData failure(thrown);
+    const Type type = failure.Type();
+    if (is_dippers(failure) || type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::OUT_OF_RANGE) {
+      throw;
+    }
+    const std::string reason =
+        Regex(fmt::format(R"( ?['"]?{}\d*['"]?)", kHandedFile)).replace_all(reason_of(failure), "");
+    throw_through_duckdb({ErrorCode::BadRecord, fmt::format("cannot read {} as Parquet: {}", path(), reason),
+                          Hint{type == Type::CONVERSION ? "give the column a wider type with ALTER TABLE ... CHANGE"
+                                                        : "repair the file, or move it out of the table's folder"}});
+  }
+}
+
+struct ListedFile final : duckdb::ExtendedOpenFileInfo {
+  static const lake::DataFile& of(const OpenFileInfo& info) {
+    return static_cast<const ListedFile&>(*info.extended_info).file;
+  }
+
+  lake::DataFile file;
+};
+
+/// Lists nothing until a file is asked for.
+class FileList final : public MultiFileList {
+ public:
+  explicit FileList(FilePlan of) : plan(std::move(of)) {}
+
+  const std::vector<lake::DataFile>& files() const {
+    if (!files_) files_ = plan.files();
+    return *files_;
+  }
+
+  duckdb::vector<OpenFileInfo> GetAllFiles() const override {
+    duckdb::vector<OpenFileInfo> all;
+    while (all.size() < files().size()) all.push_back(GetFile(all.size()));
+    return all;
+  }
+  duckdb::FileExpandResult GetExpandResult() const override { return duckdb::FileExpandResult::MULTIPLE_FILES; }
+  idx_t GetTotalFileCount() const override { return files().size(); }
+  unique_ptr<duckdb::NodeStatistics> GetCardinality(ClientContext& /*client*/) const override {
+    return plan.estimate();
+  }
+  unique_ptr<MultiFileList> Copy() const override { return duckdb::make_uniq<FileList>(plan); }
+
+  /// A join's keys are known only once its other side has run.
+  unique_ptr<MultiFileList> DynamicFilterPushdown(ClientContext& client, const MultiFileOptions& /*options*/,
+                                                  const duckdb::vector<std::string>& /*names*/,
+                                                  const duckdb::vector<LogicalType>& /*types*/,
+                                                  const duckdb::vector<duckdb::column_t>& columns,
+                                                  duckdb::TableFilterSet& filters) const override {
+    auto narrowed = duckdb::make_uniq<FileList>(plan);
+    narrowed->plan.narrow(client, columns, filters);
+    return narrowed;
+  }
+
+  FilePlan plan;
+
+ protected:
+  OpenFileInfo GetFile(idx_t index) const override {
+    if (index >= files().size()) return {};
+    auto listed = duckdb::make_shared_ptr<ListedFile>();
+    listed->file = files()[index];
+    OpenFileInfo info(kHandedFile);
+    info.extended_info = std::move(listed);
+    return info;
+  }
+
+ private:
+  mutable std::optional<std::vector<lake::DataFile>> files_;
+};
+
+const FileList& files_of(const duckdb::GlobalTableFunctionState& scan) {
+  return scan.Cast<duckdb::MultiFileGlobalState>().file_list.Cast<FileList>();
+}
+
+class TableReader final : public duckdb::MultiFileReader {
+ public:
+  explicit TableReader(FilePlan plan) : plan_(std::move(plan)) {}
+
+  [[nodiscard]] unique_ptr<MultiFileReader> Copy() const override { return duckdb::make_uniq<TableReader>(plan_); }
+
+  duckdb::shared_ptr<MultiFileList> CreateFileList(ClientContext& /*client*/,
+                                                   const duckdb::vector<std::string>& /*paths*/,
+                                                   const duckdb::FileGlobInput& /*glob*/) override {
+    return duckdb::make_shared_ptr<FileList>(plan_);
+  }
+
+  bool Bind(MultiFileOptions& /*options*/, MultiFileList& /*files*/, duckdb::vector<LogicalType>& types,
+            duckdb::vector<std::string>& names, duckdb::MultiFileReaderBindData& /*data*/) override {
+    plan_.declare(types, names);
+    return true;
+  }
+
+  using MultiFileReader::CreateReader;
+  duckdb::shared_ptr<BaseFileReader> CreateReader(ClientContext& client, duckdb::GlobalTableFunctionState& state,
+                                                  const OpenFileInfo& info, idx_t index,
+                                                  const MultiFileBindData& data) override {
+    const lake::DataFile& file = ListedFile::of(info);
+    ++plan_.table().counters().files_read;
+    return reading([&] { return file.file.path; },
+                   [&] {
+                     return data.interface->CreateReader(client, state, hand_over(plan_.table().open(file), index),
+                                                         index, data);
+                   });
+  }
+
+  duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& opened, const MultiFileBindData& /*data*/,
+                                                const duckdb::vector<duckdb::MultiFileColumnDefinition>& /*all*/,
+                                                const duckdb::vector<duckdb::ColumnIndex>& columns,
+                                                duckdb::optional_ptr<duckdb::TableFilterSet> filters,
+                                                ClientContext& client,
+                                                duckdb::MultiFileGlobalState& /*scan*/) override {
+    const lake::DataFile& file = ListedFile::of(opened.file_to_be_opened);
+    const bool has_rows = guarded([&] { return map_columns(client, plan_, file, columns, filters.get(), opened); });
+    if (!has_rows) opened.reader.reset();
+    return has_rows ? duckdb::ReaderInitializeType::INITIALIZED : duckdb::ReaderInitializeType::SKIP_READING_FILE;
+  }
+
+  /// Leaves failures for `fill` to word.
+  void FinalizeChunk(ClientContext& /*client*/, const MultiFileBindData& /*data*/, BaseFileReader& /*reader*/,
+                     const MultiFileReaderData& /*file*/, duckdb::DataChunk& input, duckdb::DataChunk& output,
+                     duckdb::ExpressionExecutor& executor,
+                     duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> /*state*/) override {
+    executor.Execute(input, output);
+  }
+
+ private:
+  FilePlan plan_;
+};
+
+/// DuckDB's own function, whose steps these wrap. Every database has the same one.
+const TableFunction& parquet(duckdb::ExtensionLoader* first_use = nullptr) {
+  static const TableFunction kFunction = first_use->GetTableFunction("parquet_scan").functions.GetFunctionByOffset(0);
+  return kFunction;
+}
+
+struct PlanInfo final : duckdb::TableFunctionInfo {
+  explicit PlanInfo(FilePlan of) : plan(std::move(of)) {}
+  FilePlan plan;
+};
+
+unique_ptr<FunctionData> bind_plan(ClientContext& client, FilePlan plan, duckdb::vector<LogicalType>& types,
+                                   duckdb::vector<std::string>& names) {
+  TableFunction function = parquet();
+  function.function_info = duckdb::make_shared_ptr<PlanInfo>(std::move(plan));
+  function.get_multi_file_reader = [](const TableFunction& bound) -> unique_ptr<duckdb::MultiFileReader> {
+    return duckdb::make_uniq<TableReader>(bound.function_info->Cast<PlanInfo>().plan);
+  };
+  duckdb::vector<duckdb::Value> arguments{kHandedFile};
+  // Other writers leave NaN out of a row group's bounds.
+  duckdb::named_parameter_map_t options{{"can_have_nan", duckdb::Value::BOOLEAN(true)}};
+  duckdb::vector<LogicalType> no_types;
+  duckdb::vector<std::string> no_names;
+  const duckdb::TableFunctionRef no_call;
+  duckdb::TableFunctionBindInput input(arguments, options, no_types, no_names, nullptr, nullptr, function, no_call);
+  return function.bind(client, input, types, names);
+}
+
+unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& client, duckdb::TableFunctionInitInput& input) {
+  auto scan = parquet().init_global(client, input);
+  if (!files_of(*scan).plan.is_worth_threads()) scan->Cast<duckdb::MultiFileGlobalState>().max_threads = 1;
+  return scan;
+}
+
+void fill(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  const auto path = [&] {
+    return files_of(*input.global_state)
+        .files()
+        .at(input.local_state->Cast<duckdb::MultiFileLocalState>().file_index)
+        .file.path;
+  };
+  reading(path, [&] { parquet().function(client, input, output); });
+}
+
+}  // namespace
+
+const FilePlan& parquet_plan(const FunctionData& data) {
+  return data.Cast<MultiFileBindData>().file_list->Cast<FileList>().plan;
+}
+
+void register_parquet_scan(duckdb::ExtensionLoader& loader) {
+  const TableFunction& theirs = parquet(&loader);
+  TableFunction function(kParquetScan, {LogicalType::BIGINT}, fill, nullptr, start, theirs.init_local);
+  function.projection_pushdown = function.filter_pushdown = function.filter_prune = true;
+  function.pushdown_expression = theirs.pushdown_expression;
+  function.cardinality = theirs.cardinality;
+  function.get_partition_data = theirs.get_partition_data;
+  function.get_virtual_columns = theirs.get_virtual_columns;
+  function.bind = [](ClientContext& client, duckdb::TableFunctionBindInput& input, duckdb::vector<LogicalType>& types,
+                     duckdb::vector<std::string>& names) {
+    return bind_plan(client, {client, input.inputs[0].GetValue<std::uint64_t>()}, types, names);
+  };
+  function.pushdown_complex_filter = [](ClientContext& client, duckdb::LogicalGet& get, FunctionData* data,
+                                        duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
+    FilePlan plan = parquet_plan(*data);
+    plan.narrow(client, get, filters);
+    data->Cast<MultiFileBindData>().file_list = duckdb::make_shared_ptr<FileList>(std::move(plan));
+  };
+  function.to_string = [](duckdb::TableFunctionToStringInput& input) {
+    return parquet_plan(*input.bind_data).describe();
+  };
+  function.serialize = [](duckdb::Serializer& out, duckdb::optional_ptr<FunctionData> data,
+                          const TableFunction& /*function*/) { parquet_plan(*data).serialize(out); };
+  function.deserialize = [](duckdb::Deserializer& in, TableFunction& /*function*/) {
+    duckdb::vector<LogicalType> types;
+    duckdb::vector<std::string> names;
+    return bind_plan(in.Get<ClientContext&>(), FilePlan::deserialize(in), types, names);
+  };
+  loader.RegisterFunction(std::move(function));
+}
+
+}  // namespace dipper::engine::duck

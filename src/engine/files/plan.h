@@ -1,0 +1,60 @@
+#pragma once
+
+#include <duckdb.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lake/table.h"
+
+namespace dipper::engine::duck {
+
+/// What one scan of a table's files reads. The scan's columns are the files', then the keys, the file's URI and its id.
+/// Calls throw as DuckDB's callbacks must. Not thread-safe.
+class FilePlan {
+ public:
+  /// All of the table at this index in the running job.
+  FilePlan(duckdb::ClientContext& client, std::size_t index);
+  /// The reader's job must be the writer's.
+  static FilePlan deserialize(duckdb::Deserializer& in);
+  void serialize(duckdb::Serializer& out) const;
+
+  [[nodiscard]] std::size_t index() const { return index_; }
+  [[nodiscard]] const lake::Table& table() const { return *table_; }
+  void declare(duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) const;
+  /// The values of the columns after the files' own.
+  [[nodiscard]] std::vector<duckdb::Value> constants(const lake::DataFile& file) const;
+
+  /// These drop partitions that cannot hold a row that passes. They list no folder.
+  void narrow(duckdb::ClientContext& client, const duckdb::LogicalGet& get,
+              const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters);
+  void narrow(duckdb::ClientContext& client, const duckdb::vector<duckdb::column_t>& columns,
+              const duckdb::TableFilterSet& filters);
+
+  [[nodiscard]] std::vector<lake::DataFile> files() const;
+  [[nodiscard]] duckdb::unique_ptr<duckdb::NodeStatistics> estimate() const;
+  /// Small tables are read by one thread, which is no slower and keeps their order.
+  [[nodiscard]] bool is_worth_threads() const;
+  [[nodiscard]] duckdb::InsertionOrderPreservingMap<std::string> describe() const;
+
+ private:
+  using Tests = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
+
+  const std::vector<lake::Partition>& partitions(const catalog::PartitionFilter& filter = {}) const;
+  [[nodiscard]] std::uint64_t bytes() const;
+  /// The tests read the keys by their indexes.
+  void keep_passing(duckdb::ClientContext& client, const Tests& tests);
+
+  std::size_t index_;
+  std::shared_ptr<const lake::Table> table_;
+  /// Empty until the catalog has been asked.
+  mutable std::optional<std::vector<lake::Partition>> partitions_;
+};
+
+/// The plan of a scan of files in any format, or null for another scan.
+const FilePlan* files_read_by(const duckdb::LogicalGet& get);
+
+}  // namespace dipper::engine::duck

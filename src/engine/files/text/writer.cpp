@@ -1,0 +1,125 @@
+#include "engine/files/text/writer.h"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include "common/strings/text.h"
+#include "engine/duck/bridge.h"
+#include "lake/partition_name.h"
+#include "settings/files.h"
+
+namespace dipper::engine::duck {
+namespace {
+
+class DeflatingWriter final : public storage::Writer {
+ public:
+  DeflatingWriter(std::unique_ptr<storage::Writer> file, bool as_gzip) : file_(std::move(file)), block_(256 << 10, 0) {
+    constexpr int kMemoryLevel = 8;
+    if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + (as_gzip ? 16 : 0), kMemoryLevel,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  DeflatingWriter(const DeflatingWriter&) = delete;
+  DeflatingWriter& operator=(const DeflatingWriter&) = delete;
+  ~DeflatingWriter() override { deflateEnd(&stream_); }
+
+  void append(std::string_view bytes) override { pass_on(bytes, Z_NO_FLUSH); }
+
+  void finish() override {
+    pass_on({}, Z_FINISH);
+    file_->finish();
+  }
+
+ private:
+  void pass_on(std::string_view bytes, int flush) {
+    stream_.next_in = const_cast<Bytef*>(unsigned_data(bytes));
+    stream_.avail_in = bytes.size();
+    do {
+      stream_.next_out = unsigned_data(block_);
+      stream_.avail_out = block_.size();
+      deflate(&stream_, flush);
+      file_->append(std::string_view(block_).substr(0, block_.size() - stream_.avail_out));
+    } while (stream_.avail_out == 0);
+  }
+
+  std::unique_ptr<storage::Writer> file_;
+  std::string block_;
+  z_stream stream_{};
+};
+
+}  // namespace
+
+std::string text_suffix(const Properties& properties) {
+  if (!settings::kCompressOutput.read(properties)) return "";
+  const std::string codec = settings::kOutputCodec.read(properties);
+  if (codec.ends_with(".GzipCodec")) return ".gz";
+  if (codec.ends_with(".DefaultCodec") || codec.ends_with(".DeflateCodec")) return ".deflate";
+  throw Error(ErrorCode::Unsupported, fmt::format("text cannot be written with the codec {}", excerpt(codec)),
+              Hint{fmt::format("SET {}=org.apache.hadoop.io.compress.GzipCodec", settings::kOutputCodec.key)});
+}
+
+TextWriter::TextWriter(const lake::Layout& layout, const TextOptions& options, std::unique_ptr<storage::Writer> file,
+                       const Cancellation& cancellation)
+    : layout_(layout),
+      options_(options),
+      file_(std::move(file)),
+      encoder_(options_.line_format->encoder(cancellation)) {
+  if (const std::string suffix = text_suffix(layout.definition.properties); !suffix.empty()) {
+    file_ = std::make_unique<DeflatingWriter>(std::move(file_), suffix == ".gz");
+  }
+  write_skipped_lines(options.header_lines);
+}
+
+void TextWriter::write(RowGroup rows) {
+  const std::scoped_lock lock(mutex_);
+  for (duckdb::DataChunk& chunk : rows->Chunks()) {
+    std::vector<formats::ColumnReader> readers;
+    for (const Field& column : layout_.columns) {
+      readers.push_back(reader_of(chunk.data[readers.size()], column.type, chunk.size()));
+    }
+    write_lines({readers, chunk.size()});
+  }
+}
+
+bool TextWriter::is_full() {
+  const std::scoped_lock lock(mutex_);
+  return size_ > layout_.file_bytes;
+}
+
+void TextWriter::write_lines(const formats::RowsView& rows) {
+  text_.clear();
+  for (std::size_t row = 0; row < rows.size; ++row) {
+    const std::size_t start = text_.size();
+    try {
+      encoder_->encode(rows.columns, row, text_);
+    } catch (const formats::UnfitColumn& bad) {
+      throw Error(ErrorCode::InvalidArgument, fmt::format("cannot write the column `{}` of `{}`: {}",
+                                                          layout_.columns[bad.column].name, layout_.name, bad.what()));
+    }
+    const std::string_view line = std::string_view(text_).substr(start);
+    if (line.find('\n') != std::string_view::npos || line.find('\r') != std::string_view::npos) {
+      throw Error(ErrorCode::InvalidArgument,
+                  fmt::format("the text table `{}` cannot hold the line break in {}", layout_.name, excerpt(line)),
+                  Hint{"use Parquet or JSON, or ESCAPED BY with the property serialization.escape.crlf"});
+    }
+    // An empty line could be taken for no row. A reader ignores the field that a separator adds.
+    if (line.empty()) text_ += options_.line_format->field_separator();
+    text_ += '\n';
+  }
+  file_->append(text_);
+  size_ += text_.size();
+}
+
+void TextWriter::finish() {
+  write_skipped_lines(options_.footer_lines);
+  file_->finish();
+}
+
+void TextWriter::write_skipped_lines(std::int64_t count) {
+  std::vector<std::string> names;
+  for (const Field& column : layout_.columns) names.push_back(lake::escape(column.name));
+  for (; count > 0; --count) file_->append(join(names, options_.line_format->field_separator()) + '\n');
+}
+
+}  // namespace dipper::engine::duck

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "engine/files/encoder.h"
+#include "engine/files/text/format.h"
+#include "lake/layout.h"
+#include "storage/storage.h"
+
+namespace dipper::engine::duck {
+
+/// The end of a text file's name, which says how it is compressed. Throws Unsupported for another codec than zlib's.
+std::string text_suffix(const Properties& properties);
+
+/// Writes one text file that reads back as the same rows. The layout and the cancellation must outlive it.
+/// Calls throw Error.
+class TextWriter final : public FileWriter {
+ public:
+  TextWriter(const lake::Layout& layout, const TextOptions& options, std::unique_ptr<storage::Writer> file,
+             const Cancellation& cancellation);
+
+  void write(RowGroup rows) override;
+  bool is_full() override;
+  void finish() override;
+
+ private:
+  void write_lines(const formats::RowsView& rows);
+  void write_skipped_lines(std::int64_t count);
+
+  const lake::Layout& layout_;
+  const TextOptions& options_;
+  std::unique_ptr<storage::Writer> file_;
+  std::unique_ptr<formats::Encoder> encoder_;
+  std::mutex mutex_;
+  std::string text_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace dipper::engine::duck

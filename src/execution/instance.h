@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+
+#include "engine/database.h"
+#include "execution/local_catalog.h"
+#include "execution/settings.h"
+#include "execution/topic_samples.h"
+#include "kafka/cluster.h"
+#include "security/access_control.h"
+#include "spark/application.h"
+
+namespace dipper::execution {
+
+/// What all of a process's sessions share. It must outlive them. Thread-safe.
+class Instance {
+ public:
+  struct Options {
+    /// Made if need be, for its owner alone.
+    std::filesystem::path home;
+    /// 0 leaves either to the engine.
+    std::size_t threads = 0;
+    std::uint64_t memory_bytes = 0;
+    /// Empty unless it is a server's.
+    Properties server_settings;
+    /// Runs Spark's driver. Empty for `DIPPER_PYTHON`, or else the one that lies beside the program.
+    std::filesystem::path python;
+  };
+
+  /// `DIPPER_HOME`, or `dipper` in the XDG data folder.
+  static std::filesystem::path default_home();
+
+  /// Throws Storage or InvalidArgument.
+  Instance(const Options& options, const NoticeSink& notice);
+
+  [[nodiscard]] const std::filesystem::path& home() const { return home_; }
+  /// The home folder's own, or with `hive.metastore.uris` the other. Throws Storage.
+  LocalCatalog& catalog_for(const Settings& settings);
+  /// A server's Kerberos login, as the settings that stand in for `dipper.kerberos.*`.
+  [[nodiscard]] const Properties& own_login() const { return own_login_; }
+  /// `hive.server2.enable.doAs`.
+  [[nodiscard]] bool acts_for_users() const { return acts_for_users_; }
+  kafka::ClusterPool& clusters() { return clusters_; }
+  engine::Database& database() { return *database_; }
+  spark::Applications& applications() { return applications_; }
+  [[nodiscard]] std::filesystem::path python() const;
+  TopicSamples& samples() { return samples_; }
+  /// Null unless it is a server's.
+  security::AccessControl* access_control() { return access_control_.get(); }
+  [[nodiscard]] bool checks_grants() const { return access_control_ && access_control_->checks_grants(); }
+
+ private:
+  std::filesystem::path home_;
+  std::filesystem::path python_;
+  spark::Applications applications_;
+  LocalCatalog own_catalog_;
+  std::mutex mutex_;
+  std::unique_ptr<LocalCatalog> metastore_catalog_;
+  Properties own_login_;
+  bool acts_for_users_;
+  kafka::ClusterPool clusters_;
+  std::unique_ptr<engine::Database> database_;
+  TopicSamples samples_;
+  std::unique_ptr<security::AccessControl> access_control_;
+};
+
+}  // namespace dipper::execution

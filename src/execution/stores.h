@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "execution/context.h"
+#include "lake/lake.h"
+
+namespace dipper::execution {
+
+/// One statement's catalogs and files: the catalog that its settings choose, the session's temporary tables, and the
+/// files as its user may reach them. Cancelling the statement ends any wait for a store.
+class Stores {
+ public:
+  /// Throws Storage or InvalidArgument.
+  explicit Stores(Context& context);
+
+  [[nodiscard]] bool has_metastore() const { return metastore_ != nullptr; }
+  /// The stored catalog.
+  catalog::Catalog& catalog() { return metastore_ ? *metastore_ : *local_.catalog; }
+  catalog::Catalog& catalog_of(const catalog::Table& table) {
+    return table.temporary ? temporary_tables().catalog() : catalog();
+  }
+  /// The stored catalog, followed by the catalog of temporary tables if the session has one.
+  std::vector<catalog::Catalog*> catalogs();
+  /// Makes `work` one change to both catalogs. Begin every transaction here, because this fixes the order of the locks.
+  void transact(const std::function<void()>& work);
+  /// The first call in a session creates the folder of its temporary tables.
+  TemporaryTables& temporary_tables();
+
+  /// The folder of the stored catalog's file, locks and indexes.
+  [[nodiscard]] const std::filesystem::path& folder() const { return local_.folder; }
+  /// The lake for the user whose rights apply now.
+  lake::Lake& lake();
+  /// The lake for the user whom a commit or a trash entry names.
+  lake::Lake& lake_for(const std::string& user);
+  /// The lake that logs changes at a location. Temporary tables have their own lake.
+  lake::Lake& lake_at(const std::string& location);
+  storage::Storage& storage() { return lake().storage(); }
+  /// Turns a location as a user writes it into a full path, with `fs.defaultFS`.
+  [[nodiscard]] std::string locate(std::string_view text) const;
+
+  /// Sends the metastore what it still lacks, and settles the commits whose writers have died. That is due at a
+  /// process's first statement, and whenever the outbox has entries. Returns whether it was due. Failures give notices.
+  bool recover_if_due();
+
+ private:
+  Context& context_;
+  LocalCatalog& local_;
+  std::unique_ptr<catalog::Catalog> metastore_;
+  /// Null until the session has a temporary table.
+  TemporaryTables* temporary_;
+  /// By the user for whom Dipper acts in HDFS. The name is empty when Dipper acts for itself.
+  std::map<std::string, lake::Lake> lakes_;
+};
+
+}  // namespace dipper::execution

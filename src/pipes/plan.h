@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "pipes/position_topic.h"
+#include "scan/plan.h"
+#include "tables/kind.h"
+#include "tables/topic/topic.h"
+
+/// What the statements about pipes share. Calls throw Error.
+namespace dipper::pipes {
+
+using tables::Capability;
+using tables::CatalogScope;
+using tables::has;
+using tables::ReadScope;
+using tables::Right;
+using tables::WriteScope;
+
+catalog::Pipe require_pipe(const CatalogScope& scope, const hiveql::TableName& name);
+/// Changes the stored pipe in one transaction, and returns it.
+catalog::Pipe edit_pipe(const CatalogScope& scope, const catalog::Pipe& pipe,
+                        const std::function<void(catalog::Pipe&)>& edit);
+/// Call it inside the transaction that commits the position's rows.
+void set_position(const CatalogScope& scope, catalog::Pipe& pipe, Position position);
+/// Waits until no run or move of the pipe is under way, and reads it again. None starts while the result lives.
+ByteLocks lock_pipe(const CatalogScope& scope, catalog::Pipe& pipe);
+
+/// Gives the statement a pipe's settings and database while it lives, and perhaps its owner's rights.
+class RunAsPipe {
+ public:
+  enum class Rights : bool { Owners, Readers };
+
+  RunAsPipe(const CatalogScope& scope, const catalog::Pipe& pipe, Rights rights = Rights::Owners);
+  RunAsPipe(const RunAsPipe&) = delete;
+  RunAsPipe& operator=(const RunAsPipe&) = delete;
+  ~RunAsPipe();
+
+ private:
+  const CatalogScope& scope_;
+  execution::Settings settings_;
+  engine::Dialect dialect_;
+  std::string database_;
+  Rights rights_;
+};
+
+/// What a pipe's body reads and writes now. Make and use it within the pipe's scope. It contacts no broker.
+struct PipePlan {
+  PipePlan(const ReadScope& scope, hiveql::PipeBody pipe_body);
+
+  /// Null for APPLY CHANGES.
+  [[nodiscard]] const hiveql::Insert* insert() const { return std::get_if<hiveql::Insert>(&body.statement); }
+  /// Empty unless the target is a topic.
+  [[nodiscard]] std::optional<PositionTopic> position_topic(const ReadScope& scope, const catalog::Pipe& pipe) const;
+
+  hiveql::PipeBody body;
+  hiveql::TableName source_name;
+  std::shared_ptr<const scan::Table> source;
+  /// Whether the result depends on which records a run takes.
+  bool is_per_run = false;
+  /// The other Kafka tables that it reads.
+  std::vector<std::string> read_whole;
+
+  // For an INSERT.
+  catalog::Table target;
+  /// Null unless the target is a topic.
+  std::shared_ptr<const scan::Table> target_topic;
+  engine::ColumnMapping mapping;
+
+  std::optional<hiveql::TableName> bad_records;
+};
+
+std::shared_ptr<kafka::Cluster> producers_cluster(const CatalogScope& scope, const scan::Table& topic);
+
+}  // namespace dipper::pipes

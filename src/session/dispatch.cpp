@@ -1,0 +1,90 @@
+// What all statements have in common.
+#include "session/dispatch.h"
+
+#include "common/overloaded.h"
+#include "engine/translation.h"
+#include "statements/statements.h"
+#include "tables/trash.h"
+
+namespace dipper::session {
+namespace {
+
+template <typename... Kinds>
+bool is_one_of(const hiveql::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement) || ...);
+}
+
+bool only_lists(const hiveql::Statement& statement) {
+  using namespace hiveql;
+  if (const auto* set = std::get_if<Set>(&statement)) return !set->value;
+  return is_one_of<Explain, ShowNames, ShowTable, ShowPartitions, ShowPipes, ShowPipe, ShowIndexes, ShowJobs, ShowRoles,
+                   ShowGrants, ShowTrash, DescribeTable, DescribeDatabase, DescribeFunction>(statement);
+}
+
+bool stores(const hiveql::Statement& statement) {
+  using namespace hiveql;
+  return !only_lists(statement) && !is_one_of<Query, Set, SetRole, Reset, Use, KillQuery>(statement);
+}
+
+/// These take locks as they go. One that waited for a turn meanwhile could hold up those that have theirs.
+bool needs_slot_first(const hiveql::Statement& statement) {
+  using namespace hiveql;
+  if (const auto* create = std::get_if<CreateTable>(&statement)) return create->query.has_value();
+  return is_one_of<Insert, MultiInsert, Merge, Concatenate, AnalyzeTable, ApplyChanges, RunPipe, CreateIndex,
+                   AlterIndex>(statement);
+}
+
+Result refuse_source(const hiveql::RunFile& /*file*/) {
+  throw Error(ErrorCode::Unsupported, "SOURCE would read a file on the server",
+              Hint{"have the client run the script, as beeline's !run does"});
+}
+
+}  // namespace
+
+Result retry_on_conflict(StatementState& state, const std::function<Result()>& work) {
+  constexpr int kAttempts = 10;
+  for (int attempt = 1;; ++attempt) {
+    state.begin();
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::Conflict || attempt == kAttempts) throw;
+    }
+    state.snapshots.release();
+    state.names.forget_pins();
+  }
+}
+
+Result run_statement(StatementState& state, const hiveql::Statement& statement) {
+  if (state.context.is_read_only && stores(statement)) {
+    throw Error(ErrorCode::Denied, "the statement would write, but the client asked for a read-only transaction");
+  }
+  state.expects_rows = only_lists(statement) || is_one_of<hiveql::Query, hiveql::ApplyChanges>(statement);
+  if (needs_slot_first(statement)) state.context.acquire_slot(UINT64_MAX);
+  return retry_on_conflict(state, [&] {
+    statements::authorize(state.scope, statement);
+    Result result =
+        std::visit(Overloaded{[](const hiveql::RunFile& file) { return refuse_source(file); },
+                              [&](const hiveql::ShowJobs& show) { return show_jobs(state.scope, state.jobs, show); },
+                              [&](const hiveql::KillQuery& kill) { return kill_query(state.scope, state.jobs, kill); },
+                              [&](const auto& each) { return statements::run(state.scope, each); }},
+                   statement);
+    state.has_written = stores(statement);
+    if (std::exchange(state.writes.has_used_trash, false)) {
+      state.snapshots.release();
+      empty_expired_trash(state.scope, tables::TrashReach::Everywhere);
+    }
+    return result;
+  });
+}
+
+Result describe_statement(StatementState& state, const hiveql::Statement& statement) {
+  if (only_lists(statement)) return run_statement(state, statement);
+  const auto* query = std::get_if<hiveql::Query>(&statement);
+  if (query == nullptr) return {};
+  state.begin();
+  engine::Translation translation = engine::translate(*query, state.binder, state.context.dialect);
+  return {std::move(translation.columns), std::move(translation.headings)};
+}
+
+}  // namespace dipper::session

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/names.h"
+
+namespace dipper::tables {
+
+struct ReadScope;
+
+/// Gives the engine the tables and functions that a query names. This is the one place where masks, row filters and
+/// column grants are applied to a query, whichever client, view or pipe the query comes from.
+class Binder final : public engine::Names {
+ public:
+  /// Gives the rows of `pipe_rows`. The name has its database.
+  using PipeReader = engine::PipeRows (*)(const ReadScope& scope, const hiveql::TableName& name);
+
+  Binder(const ReadScope& scope, PipeReader read_pipe) : scope_(&scope), read_pipe_(read_pipe) {}
+
+  /// A binder in which one Kafka table stands for some offsets of its topic. `source` must have its database.
+  [[nodiscard]] Binder with_part(hiveql::TableName source, scan::Plan part) const;
+
+  engine::TableMeaning table(const hiveql::TableName& name, const std::string& database,
+                             engine::Definer* definer) override;
+  std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& database) override;
+  std::optional<engine::UserFunction> function(const std::string& name, const std::string& database) override;
+  std::vector<std::string> function_names() override;
+
+ private:
+  const ReadScope* scope_;
+  PipeReader read_pipe_;
+  hiveql::TableName source_;
+  /// Null unless `with_part` made this binder.
+  std::shared_ptr<const scan::Plan> part_;
+};
+
+}  // namespace dipper::tables

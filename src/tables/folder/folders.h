@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tables/kind.h"
+#include "tables/transaction.h"
+
+/// Where tables lie, and what may be removed. Everything that deletes a folder's files comes through here.
+namespace dipper::tables {
+
+std::string database_folder(const CatalogScope& scope, const std::string& database);
+/// Where a table lies without LOCATION.
+std::string default_folder(const CatalogScope& scope, const catalog::Table& table);
+
+/// The folders of all tables but some, at one moment.
+class OtherTables {
+ public:
+  OtherTables(const CatalogScope& scope, const std::vector<catalog::Table>& except);
+
+  /// Throws InvalidArgument if removing the folder's files would reach into one of them, or into the home folder.
+  void check_removal(const std::string& folder) const;
+  /// As `check_removal`, but a table that owns its files cannot share a folder or lie inside another's either.
+  void check_placing(const catalog::Table& table, const std::string& folder) const;
+
+ private:
+  struct Other {
+    /// Another engine may have dropped or moved a metastore's table.
+    [[nodiscard]] bool is_still_there() const;
+    [[nodiscard]] std::string name() const { return place.database + "." + place.table; }
+
+    catalog::Catalog* catalog;
+    catalog::TableLocation place;
+  };
+
+  std::string home_;
+  /// By their folders.
+  std::multimap<std::string, Other> others_;
+};
+
+/// For a folder that a statement names. Throws InvalidArgument if it is a file, or Denied.
+void check_folder(const CatalogScope& scope, const std::string& path);
+/// Whether the statement's snapshot has no file there that a query would read.
+bool is_vacant(const ReadScope& scope, const std::string& table_location, const std::string& folder);
+
+/// Makes the folder of a new table, whose location is locked. Throws if it cannot lie there.
+void claim_folder(const ReadScope& scope, Transaction& transaction, const catalog::Table& table, bool must_be_vacant);
+/// Removes the files that queries read from some of a locked table's folders.
+void empty_folders(const ReadScope& scope, Transaction& transaction, const catalog::Table& table,
+                   const std::vector<std::string>& folders);
+/// Removes the folders with all that they hold.
+void remove_folders(const ReadScope& scope, Transaction& transaction, const catalog::Table& table,
+                    const std::vector<std::string>& folders, const OtherTables& others);
+/// Locks tables that are to be dropped, and removes the folders of those that own their files.
+void drop_files(const WriteScope& scope, Transaction& transaction, const std::vector<catalog::Table>& tables);
+/// Moves all that a folder of one locked table holds to a folder of another, or of the same, which must be empty.
+void move_folder(const ReadScope& scope, Transaction& transaction, const catalog::Table& from_table,
+                 const std::string& from, const catalog::Table& to_table, const std::string& to);
+
+/// The end of a file's name that a copy must keep, such as `.csv.gz`.
+std::string extension_of(const std::string& path);
+
+}  // namespace dipper::tables

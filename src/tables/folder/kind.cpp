@@ -1,0 +1,147 @@
+// Tables whose rows are the files in their folders, as in Hive.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/strings/text.h"
+#include "engine/files/format.h"
+#include "lake/foreign_folder.h"
+#include "lake/partition_name.h"
+#include "metastore/definitions.h"
+#include "settings/files.h"
+#include "tables/folder/file_tables.h"
+#include "tables/folder/folders.h"
+
+namespace dipper::tables {
+namespace {
+
+using catalog::Table;
+
+class FolderSource final : public TableSource {
+ public:
+  FolderSource(const CatalogScope& scope, const Table& table) : scope_(scope), table_(table) {}
+
+  std::vector<Field> columns() override {
+    return table_.unreadable.empty() ? layout_of(scope_, table_)->all_columns()
+                                     : fields_of(metastore::columns_and_keys(table_));
+  }
+
+  std::vector<Field> all_columns() override {
+    std::vector<Field> all = columns();
+    all.push_back({"input__file__name", Kind::String});
+    return all;
+  }
+
+  bool take_snapshot(const ReadScope& scope) override {
+    return !scope.snapshots.is_taken(table_.location) && scope.snapshots.at(table_.location) != nullptr;
+  }
+
+  engine::TableMeaning scan(const ReadScope& scope, const engine::Definer* /*definer*/) override {
+    return engine::FileTable{rows_of(scope, table_), table_.temporary};
+  }
+
+ private:
+  const CatalogScope& scope_;
+  const Table& table_;
+};
+
+std::unique_ptr<TableSource> folder_source(const CatalogScope& scope, const Table& table) {
+  return std::make_unique<FolderSource>(scope, table);
+}
+
+hiveql::FileFormat format_of(const CatalogScope& scope, const hiveql::CreateTable& create) {
+  hiveql::FileFormat format = create.format;
+  if (!format.stored_as.empty()) return format;
+  const std::string for_managed = create.external ? "none" : lower(scope.settings.get(settings::kManagedFileFormat));
+  // ROW FORMAT describes text, whatever the default.
+  if (format.delimited || !format.serde.empty()) return format;
+  format.stored_as = for_managed == "none" ? scope.settings.get(settings::kDefaultFileFormat) : for_managed;
+  return format;
+}
+
+void define_folder(const CatalogScope& scope, const hiveql::CreateTable& create, Table& table) {
+  const bool has_location = !create.location.empty();
+  if (table.serde.empty())
+    table.serde = engine::choose_serde(format_of(scope, create), has_location, create.external, scope.context.notice);
+  table.external = create.external;
+  if (table.external && scope.settings.get(settings::kExternalTablePurgeDefault)) {
+    table.properties.emplace("external.table.purge", "true");
+  }
+  table.location = table.temporary ? scope.stores.temporary_tables().new_table_folder() : default_folder(scope, table);
+  if (has_location) table.location = scope.stores.locate(create.location);
+  metastore::erase_statistics(table.properties);
+}
+
+void check_folder_table(const CatalogScope& scope, Table& table) {
+  if (table.columns.empty()) {
+    throw Error(ErrorCode::InvalidArgument, "the table has no columns",
+                Hint{"list at least one that is no partition key, or write AS SELECT or LIKE"});
+  }
+  const std::shared_ptr<const lake::Layout> layout = layout_of(scope, table);
+  for (const Field& column : layout->columns) {
+    if (std::ranges::count(table.partition_keys, column.name, &catalog::Column::name) > 0) {
+      throw Error(ErrorCode::AlreadyExists, fmt::format("`{}` is both a column and a partition key", column.name),
+                  Hint{"list it only under PARTITIONED BY"});
+    }
+    if (column.type.contains(Kind::Void)) {
+      throw Error(ErrorCode::WrongType, fmt::format("the column `{}` has no type", column.name),
+                  Hint{"give it one with CAST"});
+    }
+  }
+  table.external = boolean_property(table.properties, "EXTERNAL", table.external);
+  table.properties.erase("EXTERNAL");
+  owns_files(table);
+}
+
+void remark_on_folders(const CatalogScope& scope, const Table& table) {
+  if (scope.stores.catalog_of(table).partitions().any(table.id)) return;
+  const auto is_folder = [](const storage::Entry& entry) { return entry.is_folder && !lake::is_hidden(entry.name); };
+  if (std::ranges::none_of(scope.stores.lake_at(table.location).storage().list(table.location), is_folder)) return;
+  scope.context.notice(
+      fmt::format("`{0}` has folders but no partitions, so it has no rows; MSCK REPAIR TABLE {0} registers them",
+                  display_name(scope, table)));
+}
+
+}  // namespace
+
+std::shared_ptr<const lake::Layout> layout_of(const CatalogScope& scope, const Table& table) {
+  refuse_unreadable(table);
+  return engine::layout_of({display_name(scope, table), fields_of(table.columns), fields_of(table.partition_keys),
+                            table.serde, effective_properties(scope, table)});
+}
+
+std::shared_ptr<const lake::Table> rows_of(const ReadScope& scope, const Table& table) {
+  std::shared_ptr<const lake::Table>& rows = scope.snapshots.files_of(table);
+  if (rows) return rows;
+  const std::shared_ptr<lake::Snapshot> snapshot = scope.snapshots.at(table.location);
+  const auto partitions = [&scope, table, snapshot,
+                           is_plain = std::make_shared<std::once_flag>()](const catalog::PartitionFilter& filter) {
+    // Listing a folder shows any log in it, but not one above it.
+    if (table.external && (!table.partition_keys.empty() || table.location.find('=') != std::string::npos)) {
+      std::call_once(*is_plain, [&] { lake::refuse_foreign_folder(snapshot->storage(), table.location); });
+    }
+    std::vector<lake::Partition> found;
+    for (const catalog::Partition& each : partitions_of(scope.stores.catalog_of(table), table, filter)) {
+      if (each.has_own_format) throw in_own_format(table, each);
+      found.push_back({each.name, folder_of(table, each)});
+    }
+    if (snapshot->is_behind(table.location)) throw changed_meanwhile(table);
+    if (found.empty()) remark_on_folders(scope, table);
+    return found;
+  };
+  const bool is_private = table.temporary || (table.database == kAuditDatabase && table.id == 0);
+  return rows = std::make_shared<lake::Table>(layout_of(scope, table), partitions, snapshot,
+                                              scope.snapshots.file_counters(), scope.context.notice_once(), is_private);
+}
+
+const TableKind& folder_kind() {
+  static const TableKind kKind{.noun = "table of files",
+                               .capabilities = {Capability::Folders},
+                               .source = folder_source,
+                               .sink = folder_sink,
+                               .define = define_folder,
+                               .check = check_folder_table};
+  return kKind;
+}
+
+}  // namespace dipper::tables

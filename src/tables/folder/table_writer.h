@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "tables/kind.h"
+#include "tables/transaction.h"
+
+namespace dipper::tables {
+
+/// Adds files to a table as part of a transaction, and registers the partitions that get them. The state and the
+/// transaction must outlive it. Calls throw Error.
+class TableWriter {
+ public:
+  TableWriter(const ReadScope& scope, Transaction& transaction, catalog::Table table);
+
+  [[nodiscard]] const catalog::Table& table() const { return table_; }
+  /// Those that count as written.
+  [[nodiscard]] std::vector<lake::Partition> partitions() const;
+
+  /// Counts a partition as written, even if it gets no rows, and returns its folder.
+  std::string include(const std::string& partition);
+  /// The rows are of the table's columns and keys. Returns their number.
+  std::uint64_t write(engine::Job rows);
+  std::uint64_t write(engine::Translation rows) { return write(scope_.executor.job(std::move(rows))); }
+  /// The table must be locked.
+  void remove(const lake::DataFile& file);
+  /// Removes the earlier files of the partitions that have been written. The table must be locked.
+  void replace_written();
+
+  /// The last step, inside the transaction's commit. A new table has its id only by then.
+  void record(std::int64_t table_id);
+
+ private:
+  void check_new_partition(const std::string& name, const std::string& folder);
+  std::string new_name();
+  engine::FileTarget::Staging open_staging();
+
+  const ReadScope& scope_;
+  Transaction& transaction_;
+  lake::Commit& commit_;
+  catalog::Table table_;
+  std::shared_ptr<const lake::Layout> layout_;
+  std::mutex mutex_;
+  /// By the partition's name.
+  std::map<std::string, std::string> folders_;
+  std::int64_t new_partitions_ = 0;
+  /// The folders of the table's partitions that have locations of their own, once they are needed.
+  std::optional<std::set<std::string>> placed_;
+};
+
+}  // namespace dipper::tables
