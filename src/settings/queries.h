@@ -51,7 +51,7 @@ inline constexpr auto kQuerySettings = std::to_array<const Setting*>(
 
 // Pipes.
 inline constexpr Text kPipeBadRecordsTable{"dipper.pipe.bad.records.table", "",
-                                           "The table that takes [a pipe's](pipes.md#the-body) bad records."};
+                                           "The table that takes [a pipe's](pipes.md#dead-letter-table) bad records."};
 inline constexpr Flag kPipePerRun{"dipper.pipe.per.run", false,
                                   "A pipe's body may give a result for each run, which is then one step."};
 inline constexpr Number kPipeStepOffsets{
