@@ -10,12 +10,12 @@
 #include "common/error.h"
 #include "session/job.h"
 
-/// The C interface, `dipper/dipper.h`.
+/// Helpers that implement the C interface, `dipper/dipper.h`.
 namespace dipper::capi {
 
 dipper_error* to_c(const Error& error);
 
-/// Runs a step on a thread with a large stack, and lets no exception out.
+/// Runs a step on a thread with a large stack. Returns any exception as an error, and null on success.
 template <typename Step>
 dipper_error* at_boundary(Step step) noexcept {
   try {
@@ -26,8 +26,8 @@ dipper_error* at_boundary(Step step) noexcept {
   }
 }
 
-/// Calls `add` with the room that is left, until there are `most` rows or it adds none. Rows that trickle are not held
-/// back past `patience`, which also ends a batch of very large rows early. Returns their number.
+/// Calls `add` with the room that is left, until there are `most` rows, `add` returns 0, or `patience` has passed. The
+/// time limit keeps slow or very large rows from delaying a batch. Returns the row count.
 template <typename Add>
 std::size_t gather_rows(std::size_t most, std::chrono::milliseconds patience, Add add) {
   const auto due = std::chrono::steady_clock::now() + patience;

@@ -14,7 +14,7 @@
 #include "capi/boundary.h"
 #include "session/jobs.h"
 
-/// A job on a thread of its own, which keeps one batch ahead of the caller.
+/// Runs a job on its own thread, which stays one batch ahead of the caller.
 struct dipper_result {  // NOLINT(readability-identifier-naming)
   dipper_result(std::shared_ptr<dipper::session::Job> of, dipper::session::Jobs& among);
   dipper_result(const dipper_result&) = delete;
@@ -26,7 +26,7 @@ struct dipper_result {  // NOLINT(readability-identifier-naming)
   ArrowArray take();
 
   const std::shared_ptr<dipper::session::Job> job;
-  /// Of the result's columns, once `wait` has seen the statement leave DIPPER_WORKING.
+  /// The type names of the result's columns. Set once `wait` has seen the statement leave DIPPER_WORKING.
   std::vector<std::string> type_names;
 
  private:
@@ -35,7 +35,7 @@ struct dipper_result {  // NOLINT(readability-identifier-naming)
   dipper::session::Jobs& jobs_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  /// Its `release` is null while there is none.
+  /// The next batch. `batch_.release` is null while no batch is ready.
   ArrowArray batch_{};
   bool is_done_ = false;
   std::optional<dipper::Error> error_;

@@ -26,8 +26,8 @@ class Catalog {
 
   /// Runs `work` as one transaction over all the stores. No other writer comes between its calls.
   virtual void transact(const std::function<void()>& work) = 0;
-  /// Sends a metastore the changes whose writers have died. A change that cannot be sent yet is no error, because the
-  /// catalog already shows that change.
+  /// Sends the metastore the outbox entries whose writers have died. An entry that cannot be sent yet is not an error,
+  /// because the catalog already shows its changes.
   virtual void catch_up() {}
 
   virtual DatabaseStore& databases() = 0;

@@ -6,7 +6,7 @@
 
 #include "catalog/store.h"
 
-/// The writes to tables' folders that have left something to finish, undo or hide. docs/commits.md describes them.
+/// The log of writes to table folders that have left files to finish, undo or hide. See docs/commits.md.
 namespace dipper::catalog {
 
 struct RemovedFile {
@@ -15,7 +15,7 @@ struct RemovedFile {
   std::int64_t modified = 0;
 };
 
-/// What a commit does below one folder. The other paths are relative to it, so an empty one is that folder.
+/// A commit's changes below one folder, `root`. File and folder paths are relative to `root`; empty means `root`.
 struct Change {
   std::string root;
   std::vector<std::string> added;
@@ -26,9 +26,9 @@ struct Change {
   std::vector<std::string> vacated;
   /// Whether the definition or the partitions of the table at the root change too.
   bool redefines = false;
-  /// Whether other machines write to its work folder.
+  /// Whether the commit has a staging folder here, to which other machines write.
   bool has_workshop = false;
-  /// The folder that takes its removed files, under their relative paths. Empty if they are deleted.
+  /// The folder that receives the removed files, under their relative paths. Empty if the files are deleted.
   std::string trash;
 };
 
@@ -37,18 +37,18 @@ struct Commit {
 
   std::string id;
   State state = State::Pending;
-  /// The log's version that ended it, or 0.
+  /// The log version at which the commit ended, or 0.
   std::int64_t version = 0;
-  /// Whether its removed files have left their folders.
+  /// Whether the removed files have left their folders.
   bool retired = false;
   std::vector<Change> changes;
-  /// For whom its writer acted in HDFS, or empty.
+  /// The user for whom the writer acted in HDFS, or empty.
   std::string user;
-  /// Whether a metastore has yet to accept its transaction. Until then it may still be undone.
+  /// Whether the metastore has yet to accept the transaction. Until then, the commit may still be undone.
   bool awaits = false;
-  /// In seconds since 1970: till when a request of its undone writer may still arrive at a store.
+  /// Until this time, an undone writer's request may still reach a remote store. In seconds since 1970.
   std::int64_t until = 0;
-  /// Whether its writer marks each root before it adds a file there. An entry of catalog format 5 does not.
+  /// Whether the writer marks each root before adding a file there. False for an entry of catalog format 5.
   bool is_marked = false;
 };
 
@@ -62,7 +62,7 @@ class CommitStore : public Store {
  public:
   using Store::Store;
 
-  /// The version and the commits, as they are at one moment.
+  /// Reads the version and the commits atomically.
   CommitLog log();
   virtual void put(const Commit& commit);
   void remove(const std::string& id);

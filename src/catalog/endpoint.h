@@ -10,7 +10,7 @@ namespace dipper::catalog {
 /// Brokers or a URL that someone has written in a table's definition.
 struct ChosenEndpoint {
   std::string text;
-  /// A principal, or empty for the home folder's owner.
+  /// The principal who wrote the endpoint, or empty for the home folder's owner.
   std::string chooser;
 };
 

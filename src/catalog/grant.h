@@ -9,25 +9,25 @@
 
 namespace dipper::catalog {
 
-/// A privilege on something, its ownership, or a membership of a role.
+/// A privilege on an object, the ownership of an object, or a membership of a role.
 struct Grant {
-  /// From one of the functions below.
+  /// The result of one of the `*_object` functions below.
   std::string object;
   /// Such as `USER ann`, `GROUP staff` or `ROLE audit`.
   std::string principal;
   /// SELECT, INSERT, UPDATE, DELETE, CREATE, OWNER or MEMBER.
   std::string privilege;
-  /// Empty for all of the object.
+  /// Empty if the grant covers the whole object.
   std::string column;
 
-  /// Whether its holder may pass it on.
+  /// Whether the holder may grant the privilege to others.
   bool is_grantable = false;
   std::string grantor;
   /// In milliseconds since 1970.
   std::int64_t time = 0;
 };
 
-/// By its id, so that grants follow a rename and never pass to a later table.
+/// Names a table by its id, so that grants follow a rename and never pass to a later table of the same name.
 inline std::string table_object(std::int64_t id) { return "table " + std::to_string(id); }
 inline std::string database_object(const std::string& name) { return "database " + name; }
 inline std::string topic_object(const std::string& name) { return "topic " + name; }
@@ -41,11 +41,11 @@ struct Mask {
   std::string expression;
   /// The database of the expression's unqualified names.
   std::string database;
-  /// With whose rights its subqueries read, or empty for the home folder's owner.
+  /// The user whose rights the expression's subqueries have, or empty for the home folder's owner.
   std::string author;
-  /// The principals that it spares.
+  /// The principals that are exempt from the mask.
   std::vector<std::string> except;
-  /// The author's, as SET ROLE gave it. Empty for all of them.
+  /// The author's role, as SET ROLE gave it. Empty for all the author's roles.
   std::string role;
 };
 

@@ -10,26 +10,26 @@
 
 namespace dipper::catalog {
 
-/// What one transaction changes in a metastore. It commits in the home folder, and waits there until that has it all.
+/// One transaction's changes to a metastore. The entry commits in the home folder, and stays until fully delivered.
 struct OutboxEntry {
   struct Change {
     enum class Action : std::uint8_t { Keep, Create, Alter, Drop };
 
     Action action = Action::Keep;
-    /// As the metastore has it, and as it is to be. They differ only for Alter.
+    /// The table as the metastore has it, and as it should become. The definitions differ only for Alter.
     Table before;
     Table after;
     std::vector<Partition> put;
     std::vector<std::string> removed;
   };
 
-  /// The log's version that it was given, which orders errands.
+  /// The commit log version that the entry was given. Outbox entries are ordered by this version.
   std::int64_t version = 0;
   std::vector<Change> changes;
   std::vector<std::string> dropped_databases;
-  /// The ids of the log's entries that await it.
+  /// The ids of the commits that wait for this entry to be delivered.
   std::vector<std::string> commits;
-  /// Whether a refusal undoes those. It cannot once a pipe has moved on, or a statement has seen it wait.
+  /// Whether a refusal undoes `commits`. False once a pipe has moved on, or a statement has seen the entry wait.
   bool is_revocable = true;
 };
 
@@ -50,17 +50,17 @@ class Home : public Catalog {
   /// For another catalog that keeps some kinds of definition in the same file.
   virtual Records& records() = 0;
   Outbox outbox() { return Outbox(records()); }
-  /// Writes the catalog, as it is at one moment, to a new file.
+  /// Writes a consistent copy of the catalog to a new file.
   virtual void copy_to(const std::filesystem::path& file) = 0;
 
  protected:
   using Catalog::Catalog;
 };
 
-/// Opens the catalog in a SQLite file below the home folder, making it if need be. Throws Storage, also if a later
-/// release wrote it. The paths must be canonical.
+/// Opens or creates the catalog in a SQLite file below the home folder. The paths must be canonical. Throws Storage,
+/// also if a later release wrote the file.
 std::unique_ptr<Home> open_sqlite_catalog(const std::filesystem::path& file, const std::filesystem::path& home);
-/// An empty catalog that ends with the object.
+/// An empty catalog that lives only in memory.
 std::unique_ptr<Home> open_memory_catalog();
 
 }  // namespace dipper::catalog

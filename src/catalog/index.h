@@ -10,22 +10,22 @@
 
 namespace dipper::catalog {
 
-/// An index on a Kafka table. Its files say what it covers.
+/// An index on a Kafka table. The index's files record which offsets are covered.
 struct Index {
   std::int64_t table_id = 0;
   std::string name;
-  /// Random. It names the index's folder and its lock.
+  /// A random id, which names the index's folder and lock.
   std::string id;
-  /// Expressions.
+  /// The indexed expressions.
   std::vector<std::string> columns;
-  /// The bytes of an NGRAM index's pieces, or 0 for a BLOOM index.
+  /// The gram length of an NGRAM index in bytes, or 0 for a BLOOM index.
   int gram_bytes = 0;
-  /// 0 if only REBUILD brings it up to date.
+  /// The refresh interval, or 0 if only REBUILD refreshes the index.
   std::int64_t every_seconds = 0;
-  /// The settings that shape decoded values, as they were when it was made.
+  /// The settings that affect decoded values, as they were when the index was created.
   Properties settings;
 
-  // The table's. Not stored.
+  // The database and name of the indexed table. Not stored.
   std::string database;
   std::string table;
 };

@@ -8,16 +8,16 @@
 
 namespace dipper::catalog {
 
-/// A test of a partition's keys. As it is made, all pass it.
+/// A predicate on a partition's keys. Every partition passes a default-constructed test.
 struct KeyTest {
   enum class Operator : std::uint8_t { And, Or, Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual, Like };
   enum class Order : std::uint8_t { Text, Integer, Date };
 
-  /// Takes the keys' values as a folder spells them, unescaped. One that it cannot read passes.
+  /// `values` are the keys' values as the folder name spells them, unescaped. A value that cannot be parsed passes.
   [[nodiscard]] bool passes(std::span<const std::string> values) const;
 
   Operator op = Operator::And;
-  /// For And and Or.
+  /// The operands of And and Or.
   std::vector<KeyTest> parts;
   std::size_t key = 0;
   Order order = Order::Text;
@@ -25,9 +25,9 @@ struct KeyTest {
   std::string value;
 };
 
-/// What is known of the partitions that a statement wants. A catalog may use either member, and may give others too.
+/// Describes the partitions that a statement needs. A catalog may use either member, and may return extra partitions.
 struct PartitionFilter {
-  /// How their names begin.
+  /// The common prefix of the partitions' names.
   std::string prefix;
   KeyTest test;
 };

@@ -19,46 +19,46 @@ struct PipePosition {
   std::string topic_id;
   /// The next offset to read, by partition. A later partition starts at 0.
   std::vector<std::int64_t> offsets;
-  /// Written in all.
+  /// The total number of rows written.
   std::int64_t rows = 0;
 
-  // If the target is a topic: its id, and by partition an offset that parts the records written up to here from later
-  // ones.
+  // Set if the target is a topic: the topic's id and, for each partition, an offset that separates the records written
+  // up to this position from later records.
   std::string target_id;
   std::vector<std::int64_t> target_ends;
 
-  /// By partition, the last record before its offset.
+  /// For each partition, the last record before the next offset to read.
   std::vector<RecordMark> marks;
   /// In microseconds since 1970: a time after which every tombstone that the pipe still needs was written. 0 until a
   /// pipe that starts at the beginning has run.
   std::int64_t caught_up = 0;
-  /// By the name of each table or topic that holds its rows, what tells that from a later one of the name.
+  /// The identity of each target table or topic, by name. A recreated target has a different identity.
   Properties targets;
 };
 
 struct Pipe {
   std::string database;
   std::string name;
-  /// Random, and so unique among homes too. It names the pipe's lock, and its topic and transactions in Kafka.
+  /// A random id, unique across home folders. It names the pipe's lock, position topic and Kafka transactions.
   std::string id;
   std::string body;
   /// The database of the body's unqualified names.
   std::string body_database;
-  /// With whose rights it runs, or empty for the home folder's owner.
+  /// The user whose rights the pipe runs with, or empty for the home folder's owner.
   std::string owner;
-  /// The owner's, as SET ROLE gave it. Empty for all of them.
+  /// The owner's role, as SET ROLE gave it. Empty for all the owner's roles.
   std::string role;
-  /// Whether only the owner's masks and row filters apply, because a server that checks no grants made it.
+  /// Whether only the owner's masks and row filters apply, because the creating server checked no grants.
   bool skips_grants = false;
-  /// 0 if only RUN PIPE runs it.
+  /// The interval between runs, or 0 if only RUN PIPE runs the pipe.
   std::int64_t every_seconds = 0;
   bool paused = false;
-  /// The settings that give the body its meaning, as they were when it was written.
+  /// The settings that affect the body's meaning, as they were when the body was written.
   Properties settings;
-  /// The user's own settings for its runs, which override those.
+  /// The settings that the user gave for the pipe's runs. They override `settings`.
   Properties properties;
 
-  /// If the target is a topic, the position in Kafka can be one commit ahead of this.
+  /// If the target is a topic, the position in Kafka can be one commit ahead of this stored position.
   PipePosition position;
   /// The commit log's version when the position was stored.
   std::int64_t version = 0;

@@ -20,7 +20,7 @@ class Sqlite {
 
   explicit Sqlite(std::filesystem::path file);
 
-  /// Lets several processes share the file. This can be the first write to it.
+  /// Lets several processes share the file. This call may be the first write to the file.
   void use_write_ahead_log();
 
   /// Runs one statement with a value for each `?`.

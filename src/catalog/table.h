@@ -17,7 +17,7 @@ struct Database {
   std::string name;
   std::string comment;
   Properties properties;
-  /// The folder of its tables, or empty for one in the warehouse.
+  /// The folder of the database's tables, or empty for the default folder in the warehouse.
   std::string location;
 };
 
@@ -32,7 +32,7 @@ struct Column {
 struct Table {
   enum class Kind : std::uint8_t { Topic, View, Files };
 
-  /// Survives a rename, and is never used again.
+  /// The id survives a rename, and is never reused.
   std::int64_t id = 0;
   std::string database;
   std::string name;
@@ -42,41 +42,41 @@ struct Table {
   Properties properties;
   Properties serde_properties;
 
-  // Only a view has these.
+  // Fields for views only.
   std::string query;
   /// The database of the query's unqualified names.
   std::string query_database;
-  /// What the query called each column when the view was made. They fix what a `*` in it stands for. Another
-  /// engine's view has none, and goes by position.
+  /// The query's column names when the view was created, which fix what a `*` in the query stands for. Empty for
+  /// another engine's view, whose columns are matched by position.
   std::vector<std::string> query_columns;
-  /// With whose rights it reads, or empty for the home folder's owner; and the tables that were checked for that user.
+  /// The user whose rights the view has (empty for the home folder's owner), and the tables checked for that user.
   std::string definer;
   std::vector<std::int64_t> checked_tables;
 
-  // Only a table of files has these.
+  // Fields for tables of files only.
   std::vector<Column> partition_keys;
   std::string location;
-  /// The class that says how its files are laid out.
+  /// The SerDe class, which determines the format of the files.
   std::string serde;
   bool external = false;
   /// The CLUSTERED BY clause, which is only recorded.
   std::string buckets;
 
-  // Only a table that another engine defined has these.
-  /// What it is, if Dipper cannot read it, such as `a transactional table`.
+  // Fields only for tables that another engine defined.
+  /// If Dipper cannot read the table, a description such as `a transactional table`.
   std::string unreadable;
-  /// The same, if a file that Dipper added would make that engine misread it.
+  /// A similar description, if the other engine would misread the table after Dipper added a file.
   std::string unwritable;
-  /// Hadoop's classes for an unreadable table, which its own engine needs back.
+  /// The Hadoop format classes of an unreadable table, kept because the table's own engine needs them.
   std::string input_format;
   std::string output_format;
 
-  /// Whether a session's own catalog holds it. Not stored.
+  /// Whether the table is in a session's own catalog. Not stored.
   bool temporary = false;
-  /// Whether it stands for a hidden folder in that of the table with its name and id. Not stored.
+  /// Whether this definition describes a hidden subfolder of the table with the same name and id. Not stored.
   bool hidden = false;
 
-  /// Its own over its SerDe's.
+  /// The table's and the SerDe's properties together. The table's properties take precedence.
   [[nodiscard]] Properties all_properties() const {
     Properties all = properties;
     all.insert(serde_properties.begin(), serde_properties.end());
@@ -85,13 +85,13 @@ struct Table {
 };
 
 struct Partition {
-  /// As Hive spells its folder, such as `day=2031-04-09/hour=7`, with each value in its type's normal form.
+  /// The folder name as Hive spells it, such as `day=2031-04-09/hour=7`, with each value in its type's normal form.
   std::string name;
-  /// Empty for the folder of that name in the table's.
+  /// Empty if the partition is the folder `name` below the table's location.
   std::string location;
   /// What ANALYZE TABLE found.
   Properties statistics;
-  /// Whether a metastore gives it another format than its table's. Not stored.
+  /// Whether the metastore gives the partition a format different from the table's. Not stored.
   bool has_own_format = false;
 };
 

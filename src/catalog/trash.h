@@ -10,9 +10,9 @@
 
 namespace dipper::catalog {
 
-/// What one statement has removed from one table, while that can still be undone.
+/// What one statement removed from one table. The removal can be undone while the entry exists.
 struct TrashEntry {
-  /// A folder of the table, and the one in the trash that has its files.
+  /// A folder of the table, and the trash folder that holds the files removed from there.
   struct Folder {
     std::string origin;
     std::string location;
@@ -25,9 +25,9 @@ struct TrashEntry {
   /// In milliseconds since 1970.
   std::int64_t time = 0;
   std::int64_t expiry = 0;
-  /// The files reach the trash when the log forgets this commit.
+  /// The id of the removing commit. The files reach the trash when the log forgets this commit.
   std::string commit;
-  /// For whom that acted in HDFS, or empty.
+  /// The user for whom the commit acted in HDFS, or empty.
   std::string user;
   std::vector<Folder> folders;
 
@@ -35,7 +35,7 @@ struct TrashEntry {
   std::vector<Grant> grants;
   std::vector<Mask> masks;
   bool is_dropped = false;
-  // Only a dropped table has these.
+  // Fields for a dropped table only.
   std::vector<Partition> partitions;
   std::vector<Index> indexes;
 };

@@ -16,19 +16,19 @@ class Console final : public session::Output {
   std::uint64_t write(execution::Result& result) override;
   void finish(const execution::Result& result, const execution::Stats& stats) override;
   OutputOptions& options() { return options_; }
-  /// Shows it on a screen, once a statement has run for a moment. Any thread may call it.
+  /// Shows progress on a terminal, once a statement has run for a moment. Thread-safe.
   void show(const execution::Progress& progress) const;
 
  private:
   OutputOptions options_;
-  /// A query that follows a topic has no end to approach.
+  /// Whether the query follows a topic, and so has no end to measure progress against.
   std::atomic<bool> is_following_ = false;
 };
 
 void print_notice(const std::string& text);
-/// With the time in front.
+/// Prints the text with the time in front.
 void print_log(const std::string& text);
-/// The message, its place in a script if it has one, and the hint.
+/// Prints the message, the error's place in a script if there is one, and the hint.
 void print_error(const Error& error);
 
 }  // namespace dipper::cli

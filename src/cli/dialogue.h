@@ -11,23 +11,23 @@
 
 namespace dipper::cli {
 
-/// Takes statements and commands from a person at a terminal, and outlives their errors.
+/// The interactive shell. Reads statements and commands from a terminal, and continues after an error.
 class Dialogue {
  public:
-  /// The session and the console must outlive it.
+  /// The session and the console must outlive the dialogue.
   Dialogue(session::Session& session, Console& console, const std::filesystem::path& home);
 
-  /// Returns when the person leaves. Throws OutputClosed.
+  /// Returns when the user quits. Throws OutputClosed.
   void run();
 
-  // Any thread may call these.
-  /// Cancels the running statement, or gives up the one that is being typed.
+  // Any thread may call `interrupt` and `announce_resize`.
+  /// Cancels the running statement, or discards the statement that is being typed.
   void interrupt();
   void announce_resize() { doorbell_.announce_resize(); }
 
  private:
   std::optional<std::string> read_entry();
-  /// False if it ends the dialogue.
+  /// Returns false if the entry ends the dialogue.
   bool run_entry(const std::string& entry);
   session::Session::Completions complete(std::string_view line, std::size_t cursor);
 

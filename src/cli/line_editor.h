@@ -14,12 +14,12 @@
 
 namespace dipper::cli {
 
-/// Wakes a line editor that waits for a key. Any thread may use it.
+/// Wakes a line editor that waits for a key. Thread-safe.
 class Doorbell {
  public:
   Doorbell();
 
-  /// Has the line given up.
+  /// Makes the editor discard the current line.
   void interrupt();
   void announce_resize();
 
@@ -30,24 +30,24 @@ class Doorbell {
   std::atomic<bool> interrupted_ = false;
 };
 
-/// Reads lines of UTF-8 from the terminal, with editing, completion and a history that lasts. Not thread-safe.
+/// Reads lines of UTF-8 from the terminal, with editing, completion and a persistent history. Not thread-safe.
 class LineEditor {
  public:
   using Complete = std::function<session::Session::Completions(std::string_view line, std::size_t cursor)>;
   /// Thrown by `read` after the doorbell's `interrupt`.
   struct Interrupted {};
 
-  /// The doorbell must outlive it.
+  /// The doorbell must outlive the editor.
   LineEditor(std::filesystem::path history_file, Complete complete, Doorbell& doorbell);
   LineEditor(const LineEditor&) = delete;
   LineEditor& operator=(const LineEditor&) = delete;
   ~LineEditor();
 
-  /// With its line end. A recalled entry may have several lines. Empty at the end of input.
+  /// Reads a line, with its line ending. A recalled entry may have several lines. Empty at the end of input.
   std::optional<std::string> read(std::string prompt);
   /// Adds to the history, after whatever other shells have added.
   void remember(const std::string& entry);
-  /// The oldest first.
+  /// The history's entries, oldest first.
   [[nodiscard]] std::vector<std::string> entries() const;
 
  private:

@@ -27,7 +27,7 @@ struct OutputOptions {
   bool null_as_empty = false;
   bool stats = false;
   bool timing = false;
-  /// Of a table, or 0 for the terminal's.
+  /// The widest that a printed table may be, or 0 for the terminal's width.
   std::size_t max_width = 0;
 };
 
@@ -36,24 +36,24 @@ struct Options {
 
   Task task = Task::Statements;
   std::optional<std::filesystem::path> config;
-  /// With neither, statements come from standard input.
+  /// If neither `statements` nor `file` is set, statements come from standard input.
   std::vector<std::string> statements;
   std::optional<std::string> file;
   std::optional<std::string> database;
   std::filesystem::path backup_folder;
   /// Settings, and variables under `hivevar:`.
   std::vector<std::pair<std::string, std::string>> settings;
-  /// `-F`, and then `-X`, `-b` and `-r`, which override it.
+  /// `client_file` comes from `-F`. `client` comes from `-X`, `-b` and `-r`, and overrides the file.
   std::optional<std::string> client_file;
   Properties client;
   session::Service::Options service;
   OutputOptions output;
 };
 
-/// Hadoop's files, then what `-F`, `-X`, `-b` and `-r` set, then the other settings. Later ones win. Throws Error.
+/// Merges Hadoop's files, then `-F`, `-X`, `-b` and `-r`, then the other settings. Later sources win. Throws Error.
 Properties all_settings(const Options& options, const NoticeSink& notice);
 
-/// The options, or the exit status after printing help or a complaint.
+/// The options, or the exit status after printing help or a usage error.
 std::variant<Options, int> parse_options(int argc, const char* const* argv);
 
 }  // namespace dipper::cli

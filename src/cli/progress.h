@@ -7,10 +7,10 @@
 
 namespace dipper::cli {
 
-/// A bar, the records read, their rate and the time left, or each of Spark's workers' tasks, in fewer than `width`
-/// cells.
+/// A progress line of fewer than `width` cells. Shows a bar, the records read, the rate and the time left, or the tasks
+/// of each Spark worker.
 std::string progress_line(const execution::Progress& progress, std::size_t width);
-/// What a finished statement did, and in how long.
+/// A line that says what a finished statement did, and how long it took.
 std::string timing_line(const execution::Result& result, const execution::Stats& stats);
 
 }  // namespace dipper::cli

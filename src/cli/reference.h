@@ -12,7 +12,7 @@ namespace dipper::cli {
 
 inline constexpr std::array kReferences{"functions", "settings", "man", "bash", "zsh", "fish"};
 
-/// One of those: a page of the manual, the man page, or a shell's completions. The last two follow from the options.
+/// Generates the reference `name` from kReferences. The man page and shell completions come from `app`'s options.
 std::string reference(std::string_view name, const CLI::App& app);
 
 }  // namespace dipper::cli

@@ -8,7 +8,7 @@ namespace dipper::cli {
 /// Runs `dipper serve` until it is stopped. Throws Error.
 using RunServer = void (*)(session::Service::Options options, const Properties& settings);
 
-/// The program. Returns its exit status.
+/// Runs the program, and returns its exit status.
 int run(int argc, const char* const* argv, RunServer serve);
 
 }  // namespace dipper::cli

@@ -8,8 +8,8 @@
 
 namespace dipper::cli {
 
-/// A table that fits the terminal, or a block of lines for each row if that is asked for or nothing else fits. The
-/// result and the options must outlive it.
+/// Prints a table that fits the terminal, or a block of lines for each row if the options ask for that or no table
+/// fits. The result and the options must outlive the printer.
 std::unique_ptr<formats::RowPrinter> make_table_printer(const execution::Result& result, const OutputOptions& options);
 
 }  // namespace dipper::cli

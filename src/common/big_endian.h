@@ -14,7 +14,7 @@ inline std::size_t signed_width(Int128 number) {
   return width;
 }
 
-/// The lowest `width` bytes of a number, the highest of them first.
+/// The lowest `width` bytes of a number, in big-endian order.
 inline std::string big_endian(Int128 number, std::size_t width) {
   std::string bytes;
   while (width-- > 0) bytes += static_cast<char>(number >> (8 * width));

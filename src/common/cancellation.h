@@ -6,7 +6,7 @@
 
 namespace dipper {
 
-/// A request to stop. Any thread may make it; whatever waits or loops checks it at least ten times a second.
+/// A request to stop, which any thread may make. Code that waits or loops checks at least ten times a second.
 class Cancellation {
  public:
   void request() { requested_ = true; }

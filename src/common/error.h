@@ -24,7 +24,7 @@ enum class ErrorCode : std::uint8_t {
   /// The user is not known, or may not do this.
   Denied,
   // The data, an outside system or the moment is at fault.
-  /// The server has no room for it now.
+  /// The server has no capacity for the request now.
   Busy,
   BadRecord,
   UnknownTopic,
@@ -32,13 +32,13 @@ enum class ErrorCode : std::uint8_t {
   BrokerRefused,
   CorruptReply,
   OffsetsDeleted,
-  /// A commit got no answer, so it may have happened.
+  /// A commit got no answer, so the commit may have succeeded.
   OutcomeUnknown,
-  /// An HTTP server, such as a schema registry.
+  /// An HTTP server, such as a schema registry, cannot be reached.
   ServerUnreachable,
   ServerRefused,
   Storage,
-  /// Another writer came between. Nothing was changed, so the statement can run again.
+  /// Another writer interfered. Nothing was changed, so the statement can run again.
   Conflict,
   // Dipper is at fault.
   Internal,
@@ -49,7 +49,7 @@ struct Hint {
   std::string text;
 };
 
-/// A byte offset into a statement's text. Positions never tell two trees apart, so all of them compare equal.
+/// A byte offset into a statement's text. All positions compare equal, so that comparing two trees ignores them.
 struct Position {
   std::size_t offset = 0;
   friend bool operator==(Position /*left*/, Position /*right*/) { return true; }
@@ -63,18 +63,18 @@ class Error : public std::runtime_error {
   Error(ErrorCode code, const std::string& message, Position position) : Error(code, message, Hint{}, position) {}
 
   [[nodiscard]] ErrorCode code() const { return code_; }
-  /// Whether its code is of the first group.
+  /// Whether the code blames the statement or its settings.
   [[nodiscard]] bool is_statements_fault() const { return code_ < ErrorCode::Busy; }
   [[nodiscard]] const std::string& hint() const { return hint_; }
   [[nodiscard]] std::optional<Position> position() const { return position_; }
 
   /// The same error, pointing at `position` unless it already points somewhere.
   [[nodiscard]] Error at(Position position) const { return {code_, what(), Hint{hint_}, position_.value_or(position)}; }
-  /// These have no position, as suits an error in other text than the statement's. The second has `context: ` in front.
+  /// Both drop the position, for an error in text other than the statement's. `within` puts `context: ` in front.
   [[nodiscard]] Error unplaced() const { return {code_, what(), Hint{hint_}}; }
   [[nodiscard]] Error within(const std::string& context) const { return {code_, context + ": " + what(), Hint{hint_}}; }
 
-  /// The message and the hint, where there is one place for both.
+  /// The message and the hint joined, for outputs that have only one field.
   [[nodiscard]] std::string full_text() const { return hint_.empty() ? what() : what() + ("; " + hint_); }
 
  private:

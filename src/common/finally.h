@@ -4,7 +4,7 @@
 
 namespace dipper {
 
-/// Runs a step when its scope ends, however that happens. The step must not throw.
+/// Runs a step when the scope ends, normally or by an exception. The step must not throw.
 template <typename Step>
 class Finally {
  public:

@@ -8,7 +8,7 @@
 
 namespace dipper {
 
-/// So many hexadecimal digits, for a name that no other process will choose. It is no secret.
+/// `digits` random hexadecimal digits, for a name that no other process will choose. Not suitable as a secret.
 inline std::string random_id(std::size_t digits = 16) {
   std::random_device random;
   std::string id;

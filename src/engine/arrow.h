@@ -11,8 +11,8 @@
 struct ArrowArray;
 struct ArrowSchema;
 
-/// Rows in Arrow's C data interface, where a batch is an array of structs. Calls throw Error. The receiver releases
-/// what it is given.
+/// Exchanges rows through Arrow's C data interface, where a batch is an array of structs. Calls throw Error. The
+/// receiver must release each array or schema that it is given.
 namespace dipper::engine {
 
 /// A zoned time is in UTC, an interval is a number of months or a duration, and a union is a struct that begins with
@@ -26,11 +26,11 @@ class ArrowBatch {
   virtual ~ArrowBatch() = default;
 
   virtual void add(std::span<const formats::ColumnReader> columns, std::size_t first, std::size_t count) = 0;
-  /// Call it once.
+  /// Moves the gathered rows into `out`. Call at most once.
   virtual void finish(ArrowArray& out) = 0;
 };
 
-/// Copies a batch of one column, whose schema is that which `export_schema` gives, and releases it.
+/// Copies a one-column batch into `into`, and releases the batch. The batch must have `export_schema`'s schema.
 void import_column(ArrowArray& batch, formats::ColumnWriter& into, std::size_t rows);
 
 }  // namespace dipper::engine

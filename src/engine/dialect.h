@@ -10,7 +10,7 @@ namespace dipper::engine {
 /// Everything outside a statement's text and tables that can change its answer.
 struct Dialect {
   std::string user;
-  /// Who logged in, and may be acting for `user`.
+  /// The user who logged in, who may be acting for `user`.
   std::string real_user;
   std::string database;
   /// When the statement began, in microseconds since 1970.
@@ -20,15 +20,15 @@ struct Dialect {
   bool nulls_last = true;
   bool group_by_position = false;
   bool order_by_position = true;
-  /// A select item in backticks is a pattern for column names.
+  /// Whether a select item in backticks is a pattern for column names.
   bool column_patterns = false;
-  /// In a cast to a time, where they otherwise count milliseconds.
+  /// Whether an integer that is cast to a time counts seconds instead of milliseconds.
   bool integers_are_seconds = false;
   int mask_hash_bits = 256;
-  /// A string constant beside an exact number is one too, since PostgreSQL's drivers send numbers so.
+  /// Whether a string constant beside an exact number is read as a number. PostgreSQL's drivers send numbers as text.
   bool untyped_strings = false;
 
-  // What `hive.strict.*` refuses.
+  // The checks that the `hive.strict.*` settings turn on.
   bool refuses_unsafe_comparisons = true;
   bool refuses_time_number_casts = true;
   bool refuses_cross_joins = false;

@@ -6,10 +6,10 @@
 
 namespace dipper::engine {
 
-/// The function of the filters that only show rows to a scan. A plan's lines leave them out.
+/// The name of the function that runtime filters call. `plan_lines` leaves these filters out.
 inline constexpr const char* kRuntimeFilter = "tap_for_scan";
 
-/// DuckDB's plan in JSON as an indented tree of operators. It leaves out expressions, which are in generated names.
+/// Renders DuckDB's JSON plan as an indented tree of operators. Omits expressions, because they use generated names.
 std::vector<std::string> plan_lines(std::string_view json);
 
 }  // namespace dipper::engine

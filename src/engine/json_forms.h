@@ -9,7 +9,7 @@
 #include "hiveql/printer.h"
 #include "kafka/record.h"
 
-/// How the types that all of a plan's parts share are sent to another process.
+/// JSON forms of the types that all parts of a plan share, for sending a plan to another process.
 namespace dipper {
 
 inline void to_json(nlohmann::json& json, const Field& field) { json = {field.name, hiveql::print(field.type)}; }

@@ -24,40 +24,40 @@ struct Plan;
 
 namespace dipper::engine {
 
-/// Who wrote a view, a mask or a row filter, which reads with that user's rights. The translator only hands it back.
+/// The author of a view, mask or row filter, whose rights it runs with. The translator only passes a Definer back.
 struct Definer {
-  /// Empty for the home folder's owner.
+  /// The author's name. Empty for the home folder's owner.
   std::string user;
-  /// The tables for which those rights were checked once and for all.
+  /// The tables on which the author's rights were checked once, and are not checked again.
   std::vector<std::int64_t> checked_tables;
-  /// Whose masks and filters apply inside it, if not the reader's.
+  /// The user whose masks and row filters apply inside the definition. Empty if the querying user's apply.
   std::optional<std::string> viewer;
-  /// Is set when it has read what the reader could not. No row that it leaves out may then show.
+  /// Set once the definition has read data that the querying user could not. Rows that it omits must then not leak.
   bool has_lent = false;
-  /// The viewer's, as SET ROLE gave it. Empty for all of them.
+  /// The viewer's role, as SET ROLE gave it. Empty for all of the viewer's roles.
   std::string role;
 };
 
-/// What a reader may see of a table or a view.
+/// What a user may see of a table or a view.
 struct TablePolicy {
   struct Rule {
-    /// Empty for a row filter.
+    /// The masked column. Empty for a row filter.
     std::string column;
     hiveql::Expr expression;
-    /// The database of its unqualified names.
+    /// The database of the expression's unqualified names.
     std::string database;
     std::shared_ptr<Definer> definer;
   };
 
-  /// For messages.
+  /// The table's name, for messages.
   std::string table;
-  /// They see the real values, except that a column's second mask sees its first.
+  /// Rules see unmasked values, except that a column's second mask sees the result of its first mask.
   std::vector<Rule> rules;
-  /// The rules' own, so that no setting of the reader's changes their meaning.
+  /// The rules have their own dialect, so that no setting of the querying user changes their meaning.
   Dialect dialect;
-  /// Columns that read NULL.
+  /// Columns that read as NULL.
   std::set<std::string> blanks;
-  /// Is told of each column that the statement uses. It may be null, and may throw Denied.
+  /// Called for each column that the statement uses. May be null, and may throw Denied.
   std::function<void(const std::string& column)> on_read;
 
   [[nodiscard]] bool hides() const { return !rules.empty() || !blanks.empty(); }
@@ -67,16 +67,16 @@ struct View {
   hiveql::Query query;
   /// The database of the query's unqualified names.
   std::string database;
-  /// For each of the view's columns: its name, and what the query calls it, which is empty to take the next.
+  /// Each column's name in the view, and its name in the query. An empty query name takes the query's next column.
   std::vector<std::pair<std::string, std::string>> columns;
-  // These, and each table's guard, are null where no rights are checked.
+  // `definer`, `policy` and each table's policy are null where no rights are checked.
   std::shared_ptr<Definer> definer;
   std::shared_ptr<const TablePolicy> policy;
 };
 
 struct TopicTable {
   std::shared_ptr<const scan::Table> table;
-  /// What to read of it, or null for all of the statement's snapshot.
+  /// The part of the topic to read, or null for the statement's whole snapshot.
   std::shared_ptr<const scan::Plan> part;
   std::vector<std::shared_ptr<const scan::Index>> indexes;
   std::shared_ptr<const TablePolicy> policy;
@@ -98,36 +98,36 @@ struct Macro {
 using TableMeaning = std::variant<TopicTable, View, FileTable>;
 using UserFunction = std::variant<Macro, NativeFunction, HostFunction>;
 
-/// The columns of a table, and how an INSERT fills them. The rest are NULL.
+/// A table's columns, and where an INSERT gets their values. A column in neither `given` nor `fixed` is NULL.
 struct ColumnMapping {
   std::vector<Field> columns;
-  /// Those that the query gives, in its order.
+  /// The indexes of the columns that the query supplies, in the query's order.
   std::vector<std::size_t> given;
   std::map<std::size_t, Value> fixed;
 };
 
 class Names;
 
-/// A pipe at one moment.
+/// The rows that a pipe has yet to copy, at one moment.
 struct PipeRows {
   TableMeaning target;
-  /// With these names and this dialect, the query gives the rows that the target does not have yet.
+  /// Translated with `names` and `dialect`, the query returns the rows that the target does not have yet.
   hiveql::Query query;
   ColumnMapping mapping;
   std::shared_ptr<Names> names;
   Dialect dialect;
 };
 
-/// Says what a statement's names stand for. `database` is the one that unqualified names are in.
+/// Resolves a statement's names. Unqualified names are looked up in `database`.
 class Names {
  public:
   virtual ~Names() = default;
 
-  /// The definer is null for the statement's own text. Throws UnknownName or Denied.
+  /// `definer` is null for a name in the statement's own text. Throws UnknownName or Denied.
   virtual TableMeaning table(const hiveql::TableName& name, const std::string& database, Definer* definer) = 0;
   virtual std::shared_ptr<const PipeRows> pipe(const hiveql::TableName& name, const std::string& database) = 0;
   virtual std::optional<UserFunction> function(const std::string& name, const std::string& database) = 0;
-  /// The names of users' functions, to suggest one.
+  /// The names of user-defined functions, for suggestions after a misspelling.
   virtual std::vector<std::string> function_names() = 0;
 };
 

@@ -9,10 +9,10 @@
 #include "common/types/type.h"
 #include "common/types/value.h"
 
-/// Queries on a client protocol's own catalog, in a DuckDB that is made for one of them and can reach nothing else.
+/// Runs queries on a client protocol's own catalog. Each query gets a new DuckDB instance that can reach nothing else.
 namespace dipper::engine::sandbox {
 
-/// Values as text, which is empty for NULL.
+/// A row's values as text. An empty optional is NULL.
 using Row = std::vector<std::optional<std::string>>;
 
 struct ColumnMapping {
@@ -20,7 +20,7 @@ struct ColumnMapping {
   std::vector<Row> rows;
 };
 
-/// Its columns are BOOLEAN, SMALLINT, INT, BIGINT, DOUBLE or STRING. A list is a STRING in braces.
+/// A query's result. Columns are BOOLEAN, SMALLINT, INT, BIGINT, DOUBLE or STRING. A list is a STRING in braces.
 struct Answer {
   std::vector<Field> columns;
   std::vector<std::vector<Value>> rows;

@@ -7,11 +7,11 @@
 
 namespace dipper::engine {
 
-/// A scan's plan as bytes that another process can run. They hold the table's properties, secrets included.
+/// Serialises a scan's plan for another process to run. The bytes hold the table's properties, secrets included.
 std::string save_plan(const scan::Plan& plan);
 scan::Plan load_plan(std::string_view bytes, const Cancellation& cancellation);
 
-/// For EXPLAIN: a line for each partition, such as `partition 0: [0, 10), [20, 30)`, and for each index that was asked.
+/// For EXPLAIN: a line for each partition, such as `partition 0: [0, 10), [20, 30)`, and for each index consulted.
 std::string describe_plan(const scan::Plan& plan);
 
 }  // namespace dipper::engine

@@ -44,15 +44,15 @@ struct Context : SessionConfig {
   engine::Dialect dialect;
   Cancellation cancellation;
 
-  // The statement's job supplies these.
+  // The statement's job sets the next four members.
   std::string job_id;
   /// The statement's text, with secrets hidden.
   std::string statement;
   NoticeSink notice;
-  /// Waits in the server's queue, if reading this many rows makes the statement a large one.
+  /// Waits for a slot in the query queue, if reading this many rows makes the statement large.
   std::function<void(std::uint64_t rows)> acquire_slot;
 
-  // The client's request supplies these.
+  // The client's request sets these flags.
   bool is_read_only = false;
   bool has_untyped_strings = false;
 };

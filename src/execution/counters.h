@@ -14,20 +14,20 @@ namespace dipper::execution {
 /// Counts what one statement's scans have read. Any thread may call `progress` and `stats`.
 class Counters {
  public:
-  /// Starts from zero. That also forgets the statement's snapshots of topics.
+  /// Resets the counters to zero, and forgets the statement's snapshots of topics.
   void restart(Context& context);
 
-  /// These three are null before the first restart.
+  /// `topics`, `files` and `tasks` are null before the first `restart`.
   [[nodiscard]] const std::shared_ptr<scan::Context>& topics() const { return topics_; }
   [[nodiscard]] const std::shared_ptr<lake::Counters>& files() const { return files_; }
   [[nodiscard]] const std::shared_ptr<engine::TaskLedger>& tasks() const { return tasks_; }
 
-  /// The job adds the elapsed time and the number of rows.
+  /// Scan counters so far. The job adds the elapsed time and the number of rows.
   [[nodiscard]] Progress progress() const;
   [[nodiscard]] Stats stats() const;
 
  private:
-  /// Keeps `progress` and `stats` out while the counters are replaced.
+  /// Blocks `progress` and `stats` while the counters are replaced.
   mutable std::mutex mutex_;
   std::shared_ptr<scan::Context> topics_;
   std::shared_ptr<lake::Counters> files_;

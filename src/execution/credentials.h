@@ -12,33 +12,33 @@
 
 namespace dipper::execution {
 
-/// Keeps each login for Kafka or a registry from the endpoints that its owner has not chosen. An endpoint is a broker,
-/// or the scheme, host and port of a URL. docs/logins.md has the rule. Calls throw Error.
+/// Sends a Kafka or registry login only to the endpoints that the login's owner has chosen; see docs/logins.md. An
+/// endpoint is a broker, or the scheme, host and port of a URL. Calls throw Error.
 class Credentials {
  public:
   Credentials(Context& context, catalog::Catalog& catalog) : context_(context), catalog_(catalog) {}
 
-  /// A table's own properties over the settings, without the credentials that its endpoints may not be sent. Brokers
-  /// that are another spelling of the starting cluster give way to its own.
+  /// Merges a table's properties over the settings, and removes the credentials that the table's endpoints may not
+  /// receive. Brokers that are another spelling of the starting cluster are replaced by the starting brokers.
   Properties with_settings(const Properties& own);
-  /// Notes that the user has written these in a table's definition.
+  /// Records the endpoints that the user has written in a table's definition.
   void choose_endpoints(const Properties& written);
-  /// Throws Denied if a secret that one definition spells out would go to an endpoint that only the other names.
+  /// Throws Denied if a literal secret kept from `before` would go to an endpoint that only `after` names.
   void refuse_redirecting(const catalog::Table& before, const catalog::Table& after) const;
 
-  /// The error, with a hint if it may come of a login that was withheld.
+  /// Returns the error, with a hint added if a withheld login may be the cause.
   [[nodiscard]] Error explained(const Error& error) const;
 
  private:
-  /// Each may go wherever those before it may.
+  /// Where a credential came from. Each source may go to every endpoint that the earlier sources may go to.
   enum class Source : std::uint8_t { Start, Reference, Session };
   enum class Peer : bool { Kafka, Registry };
 
   [[nodiscard]] std::optional<Source> source_of(const std::string& key, const std::string& value, const Properties& own,
                                                 Peer peer) const;
-  /// The lists of endpoints that may be sent a source's credentials. Without `with_chosen` it reads no catalog.
+  /// The lists of endpoints that may receive a source's credentials. Reads the catalog only if `with_chosen`.
   std::vector<std::string> allowed(Source source, Peer peer, bool with_chosen);
-  /// It may replace the brokers.
+  /// May replace the brokers in `properties` with the starting brokers.
   bool may_send(Source source, Peer peer, Properties& properties);
   bool is_starting_cluster(const std::string& brokers);
   const std::vector<net::Address>& starting_brokers();
@@ -50,7 +50,7 @@ class Credentials {
   std::string refused_;
 };
 
-/// Takes the starting keys out of the settings for the stores, if a statement has named another endpoint of S3.
+/// Removes the starting S3 keys from `stores` if a statement has set a different S3 endpoint.
 void withhold_s3_keys(const Settings& settings, Properties& stores);
 
 }  // namespace dipper::execution

@@ -28,7 +28,7 @@ class Executor {
   [[nodiscard]] engine::Job local_job(engine::Translation query);
 
   std::unique_ptr<engine::RowStream> run(engine::Translation query) { return connection_->run(job(std::move(query))); }
-  /// Keeps the rows under an id for the statement's later queries, and returns their number.
+  /// Keeps the result under `id` for the statement's later queries, and returns the number of rows.
   std::uint64_t hold(std::int64_t id, engine::Translation query) {
     return connection_->hold(id, job(std::move(query)));
   }
@@ -36,12 +36,12 @@ class Executor {
   [[nodiscard]] std::vector<std::vector<Value>> values_of(engine::Job query);
   /// Cuts a query into tasks for another engine, which runs `slots` tasks at a time.
   [[nodiscard]] engine::Stage divide(engine::Translation query, std::size_t slots);
-  /// Lets go of the Spark cluster that the statement's earlier attempt used.
+  /// Releases the Spark cluster that the statement's earlier attempt used.
   void restart() { spark_.reset(); }
 
  private:
   [[nodiscard]] engine::Distribution distribution_over(std::shared_ptr<engine::Cluster> cluster) const;
-  /// The application may still be starting. Throws ServerUnreachable.
+  /// The Spark application may still be starting on return. Throws ServerUnreachable.
   std::shared_ptr<engine::Cluster> start_spark();
 
   Context& context_;

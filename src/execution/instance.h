@@ -16,18 +16,18 @@
 
 namespace dipper::execution {
 
-/// What all of a process's sessions share. It must outlive them. Thread-safe.
+/// The resources that all sessions of a process share. The instance must outlive the sessions. Thread-safe.
 class Instance {
  public:
   struct Options {
-    /// Made if need be, for its owner alone.
+    /// Created if missing, with access for the owner only.
     std::filesystem::path home;
-    /// 0 leaves either to the engine.
+    /// For `threads` and `memory_bytes`, 0 lets the engine choose.
     std::size_t threads = 0;
     std::uint64_t memory_bytes = 0;
-    /// Empty unless it is a server's.
+    /// Empty unless the process is a server.
     Properties server_settings;
-    /// Runs Spark's driver. Empty for `DIPPER_PYTHON`, or else the one that lies beside the program.
+    /// The Python that runs Spark's driver. Empty means `DIPPER_PYTHON`, or else the Python bundled with the program.
     std::filesystem::path python;
   };
 
@@ -38,18 +38,18 @@ class Instance {
   Instance(const Options& options, const NoticeSink& notice);
 
   [[nodiscard]] const std::filesystem::path& home() const { return home_; }
-  /// The home folder's own, or with `hive.metastore.uris` the other. Throws Storage.
+  /// The home folder's catalog, or the local catalog for a metastore if `hive.metastore.uris` is set. Throws Storage.
   LocalCatalog& catalog_for(const Settings& settings);
-  /// A server's Kerberos login, as the settings that stand in for `dipper.kerberos.*`.
+  /// The server's Kerberos login, as fallback values for the `dipper.kerberos.*` settings.
   [[nodiscard]] const Properties& own_login() const { return own_login_; }
-  /// `hive.server2.enable.doAs`.
+  /// The value of `hive.server2.enable.doAs`.
   [[nodiscard]] bool acts_for_users() const { return acts_for_users_; }
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
   spark::Applications& applications() { return applications_; }
   [[nodiscard]] std::filesystem::path python() const;
   TopicSamples& samples() { return samples_; }
-  /// Null unless it is a server's.
+  /// Null unless the process is a server.
   security::AccessControl* access_control() { return access_control_.get(); }
   [[nodiscard]] bool checks_grants() const { return access_control_ && access_control_->checks_grants(); }
 

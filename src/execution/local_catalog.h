@@ -8,8 +8,8 @@
 
 namespace dipper::execution {
 
-/// A catalog, with the locks and the indexes that go with it. The home folder is one. What Dipper keeps about a
-/// metastore's tables is another, so that no name, grant or pipe of the one is taken for the other's. Thread-safe.
+/// A catalog with its locks and indexes. The home folder has one local catalog, and Dipper's records about a
+/// metastore's tables are in a second, so that names, grants and pipes never mix between the two. Thread-safe.
 struct LocalCatalog {
   /// Throws Storage.
   LocalCatalog(const std::filesystem::path& home, std::filesystem::path own)
@@ -17,7 +17,7 @@ struct LocalCatalog {
 
   std::filesystem::path folder;
   std::unique_ptr<catalog::Home> catalog;
-  /// Whether this process has settled what killed ones left.
+  /// Whether this process has settled the commits that killed processes left.
   std::atomic_flag is_recovered;
 };
 

@@ -14,7 +14,7 @@
 
 namespace dipper::execution {
 
-/// What a statement gives. One without columns has no rows.
+/// A statement's result. A result without columns has no rows.
 struct Result {
   std::vector<Field> columns;
   /// What Hive prints above each column.
@@ -22,9 +22,9 @@ struct Result {
   std::unique_ptr<engine::RowStream> rows;
   /// The zone in which a TIMESTAMP WITH LOCAL TIME ZONE prints.
   formats::TimeZone zone;
-  /// Whether rows come as their records arrive, so that none may be held back.
+  /// Whether rows are produced as records arrive, so that the consumer must not hold rows back.
   bool is_live = false;
-  /// Whether its one column holds the lines of a text that a person may want to copy.
+  /// Whether the only column holds the lines of a text that a person may want to copy.
   bool is_document = false;
 
   [[nodiscard]] formats::Printed printed() const { return {columns, headings, zone}; }
@@ -39,7 +39,7 @@ Result document_result(const std::string& name, const std::vector<std::string>& 
 /// How far a statement's scans of topics have come.
 struct Progress {
   std::uint64_t records_read = 0;
-  /// The offsets that they are to read, which is more than the records where a log has gaps. It grows as scans begin.
+  /// The number of offsets to read, which exceeds the number of records if a log has gaps. Grows as scans begin.
   std::uint64_t records_planned = 0;
   std::uint64_t splits_done = 0;
   std::uint64_t splits_planned = 0;
@@ -50,7 +50,7 @@ struct Progress {
 
 /// The work that a statement did.
 struct Stats {
-  /// Returned or written.
+  /// The rows returned or written.
   std::uint64_t rows = 0;
   std::uint64_t records_read = 0;
   std::uint64_t bytes_fetched = 0;
@@ -58,14 +58,14 @@ struct Stats {
   std::uint64_t bad_records = 0;
   std::uint64_t files_read = 0;
   engine::TaskProgress tasks;
-  /// Empty if no topic was read, and `librdkafka` if that reader read any of one.
+  /// `librdkafka` if that reader read any part of a topic, otherwise `direct`. Empty if no topic was read.
   std::string reader;
   double elapsed_ms = 0;
 };
 
-/// An array of objects, each with a `name` and a `type`.
+/// A JSON array with the `name` and `type` of each column.
 std::string columns_as_json(const Result& result);
-/// An object on one line, with the columns.
+/// A JSON object on one line, with the statistics and the columns.
 std::string stats_as_json(const Result& result, const Stats& stats);
 
 }  // namespace dipper::execution

@@ -19,14 +19,14 @@ namespace dipper::execution {
 
 class Instance;
 
-/// What a statement starts from, and can change for later ones.
+/// The configuration that a statement starts from, and can change for later statements.
 struct SessionConfig {
   Settings settings;
   std::string database = catalog::kDefaultDatabase;
   std::map<std::string, catalog::Function> temporary_functions;
-  /// These are temporary too, and no name is in both.
+  /// Host functions are temporary too. No name is both here and in `temporary_functions`.
   std::map<std::string, engine::HostFunction> host_functions;
-  /// As SET ROLE gave it.
+  /// The role, as SET ROLE gave it.
   std::string role = "all";
 };
 
@@ -46,7 +46,7 @@ class SessionState {
   /// True the first time for each text.
   bool is_new(const std::string& notice);
 
-  /// By an index's folder, the offsets that it spared the last statement that used it.
+  /// Records, by index folder, how many offsets each index skipped in the last statement that used the index.
   void note_skipped(std::map<std::string, std::int64_t> skipped);
   [[nodiscard]] std::optional<std::int64_t> last_skipped(const std::string& folder) const;
 

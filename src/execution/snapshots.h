@@ -11,7 +11,7 @@
 
 namespace dipper::execution {
 
-/// What one statement has fixed of the data that it reads, so that all its scans of a table agree. Calls throw Error.
+/// One statement's snapshots of the data that it reads, so that all its scans of a table agree. Calls throw Error.
 class Snapshots {
  public:
   Snapshots(Context& context, Stores& stores, Counters& counters, Executor& executor)
@@ -19,14 +19,14 @@ class Snapshots {
 
   /// Holds each topic's offsets, as they were when the statement first asked for them.
   scan::Context& topics() { return *counters_.topics(); }
-  /// Takes every topic's offsets anew at its next use.
+  /// Forgets the topics' offsets, so that the next use of each topic fetches them again.
   void renew_topics() { counters_.restart(context_); }
 
   /// The snapshot of the lake that holds a location. The first call for a lake takes the snapshot.
   std::shared_ptr<lake::Snapshot> at(const std::string& location);
   [[nodiscard]] bool is_taken(const std::string& location) { return lakes_.contains(&stores_.lake_at(location)); }
   [[nodiscard]] const std::shared_ptr<lake::Counters>& file_counters() const { return counters_.files(); }
-  /// These two are where the statement keeps a table's listed files and a pipe's rows. Each starts as null.
+  /// The statement's caches of a table's listed files and of a pipe's rows. Each entry starts as null.
   std::shared_ptr<const lake::Table>& files_of(const catalog::Table& table) {
     return tables_[{table.temporary, table.id, table.location}];
   }
@@ -34,8 +34,8 @@ class Snapshots {
     return pipes_[{database, name}];
   }
 
-  /// Ends the snapshots of files, and deletes the files that only they kept. No query may be running. A statement that
-  /// commits several times calls this between its commits.
+  /// Releases the file snapshots, and deletes the files that no other snapshot needs. No query may be running. A
+  /// statement that commits several times calls this between its commits.
   void release();
 
  private:

@@ -7,8 +7,7 @@
 
 namespace dipper::execution {
 
-/// Hadoop's files, as `read_site_files` finds them, under a Kafka client's and its registry's own settings. Throws
-/// Error.
+/// The settings from `read_site_files`, overridden by the Kafka and registry settings in `client`. Throws Error.
 Properties starting_settings(const std::optional<std::filesystem::path>& site_files, Properties client,
                              const NoticeSink& notice);
 

@@ -24,7 +24,7 @@ class Stores {
   }
   /// The stored catalog, followed by the catalog of temporary tables if the session has one.
   std::vector<catalog::Catalog*> catalogs();
-  /// Makes `work` one change to both catalogs. Begin every transaction here, because this fixes the order of the locks.
+  /// Runs `work` as one transaction over both catalogs. Begin every transaction here, to keep one lock order.
   void transact(const std::function<void()>& work);
   /// The first call in a session creates the folder of its temporary tables.
   TemporaryTables& temporary_tables();
@@ -41,8 +41,8 @@ class Stores {
   /// Turns a location as a user writes it into a full path, with `fs.defaultFS`.
   [[nodiscard]] std::string locate(std::string_view text) const;
 
-  /// Sends the metastore what it still lacks, and settles the commits whose writers have died. That is due at a
-  /// process's first statement, and whenever the outbox has entries. Returns whether it was due. Failures give notices.
+  /// Delivers the outbox, and settles the commits whose writers have died. Recovery is due at a process's first
+  /// statement, and whenever the outbox has entries. Returns whether recovery was due. Failures give notices.
   bool recover_if_due();
 
  private:
@@ -51,7 +51,7 @@ class Stores {
   std::unique_ptr<catalog::Catalog> metastore_;
   /// Null until the session has a temporary table.
   TemporaryTables* temporary_;
-  /// By the user for whom Dipper acts in HDFS. The name is empty when Dipper acts for itself.
+  /// Keyed by the user for whom Dipper acts in HDFS. The name is empty when Dipper acts for itself.
   std::map<std::string, lake::Lake> lakes_;
 };
 

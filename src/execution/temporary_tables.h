@@ -12,13 +12,13 @@
 
 namespace dipper::execution {
 
-/// One session's temporary tables: a catalog in memory, and a private folder that ends with the object.
+/// One session's temporary tables: a catalog in memory, and a private folder that the destructor removes.
 class TemporaryTables {
  public:
-  /// In the home folder.
+  /// Relative to the home folder.
   static constexpr const char* kDefaultFolder = "scratch";
 
-  /// Makes its folder in `parent`, and sweeps that. Throws Storage.
+  /// Creates the private folder in `parent`, and calls `sweep` on `parent`. Throws Storage.
   explicit TemporaryTables(const std::filesystem::path& parent);
   TemporaryTables(const TemporaryTables&) = delete;
   TemporaryTables& operator=(const TemporaryTables&) = delete;

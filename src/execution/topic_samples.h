@@ -9,10 +9,10 @@
 
 namespace dipper::execution {
 
-/// The tables that samples of topics gave lately. Thread-safe.
+/// A cache of the table definitions recently inferred from samples of topics. Thread-safe.
 class TopicSamples {
  public:
-  /// The name that was asked for, and the settings at that time, with the login.
+  /// The requested name, and the settings at that time, including the login.
   using Key = std::pair<std::string, Properties>;
   struct Entry {
     catalog::Table table;

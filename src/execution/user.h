@@ -5,13 +5,13 @@
 namespace dipper::execution {
 
 struct User {
-  /// For whom statements run.
+  /// The user as whom statements run.
   std::string name;
-  /// Who logged in, and may be acting for another.
+  /// The user who logged in, who may be acting for another user.
   std::string real_name;
-  /// Sees and kills everyone's jobs.
+  /// Whether the user may see and kill everyone's jobs.
   bool is_admin = false;
-  /// Whether no rights are checked, even where others' are.
+  /// Whether the user is exempt from all checks of rights, even where other users are checked.
   bool owns_home = false;
   // For the audit trail.
   std::string address;

@@ -10,13 +10,13 @@
 #include "common/big_endian.h"
 #include "formats/codec.h"
 
-/// The pieces that the binary formats are made of.
+/// The building blocks of the binary formats.
 namespace dipper::formats {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// Takes pieces off the front of a value. Each call throws Malformed if too few bytes are left. All are inlined,
-/// however large the unit, so that a local reader stays in registers.
+/// Takes pieces off the front of a value. Each call throws Malformed if too few bytes are left. Every method is
+/// inlined, however large the translation unit, so that a local reader stays in registers.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
@@ -24,7 +24,7 @@ class ByteReader {
   [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] bool done() const { return rest_.empty(); }
 
-  /// A negative length counts as a huge one.
+  /// A negative length converts to a huge size, and so throws Malformed.
   [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) fail("the value ends too soon, or a length in it is wrong");
     const std::string_view bytes(rest_.begin(), rest_.begin() + size);
@@ -34,7 +34,7 @@ class ByteReader {
 
   [[gnu::always_inline]] std::uint8_t byte() { return take(1)[0]; }
 
-  /// Takes the next byte if it is this one.
+  /// Takes the next byte if it equals `wanted`.
   [[gnu::always_inline]] bool take_if(char wanted) {
     if (!rest_.starts_with(wanted)) return false;
     rest_.remove_prefix(1);
@@ -48,7 +48,7 @@ class ByteReader {
     return number;
   }
 
-  /// Seven bits in each byte, the lowest first.
+  /// Reads a number with seven bits in each byte, lowest bits first.
   [[gnu::always_inline]] std::uint64_t varint() {
     constexpr std::uint64_t kMarks = 0x8080808080808080;
     if (!rest_.empty() && (rest_[0] & 0x80) == 0) return byte();
@@ -99,7 +99,7 @@ inline void append_real(std::string& out, double number, bool as_float) {
   as_float ? append_little_endian(out, static_cast<float>(number)) : append_little_endian(out, number);
 }
 
-/// Two's complement of any width, the highest byte first. Throws BadValue past 128 bits.
+/// Reads big-endian two's complement of any width. Throws BadValue past 128 bits.
 inline Int128 signed_number(std::string_view bytes) {
   Int128 number = !bytes.empty() && static_cast<std::int8_t>(bytes[0]) < 0 ? -1 : 0;
   for (const char byte : bytes) {
@@ -109,7 +109,7 @@ inline Int128 signed_number(std::string_view bytes) {
   return number;
 }
 
-/// IEEE 754 in 4 or 8 bytes, the highest first.
+/// Reads a big-endian IEEE 754 number of 4 or 8 bytes.
 inline double big_endian_real(std::string_view bytes) {
   const auto bits = static_cast<std::int64_t>(signed_number(bytes));
   return bytes.size() == 8 ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<std::int32_t>(bits));
@@ -126,12 +126,12 @@ inline std::string java_bytes(const ColumnReader& column, std::size_t row) {
 /// A schema registry's frame is a zero byte and a schema's id.
 inline constexpr std::size_t kFrameBytes = 5;
 
-/// The value must be long enough for a frame.
+/// The schema id in a value's frame. The value must have at least kFrameBytes bytes.
 inline std::int32_t framed_id(std::string_view value) {
   return static_cast<std::int32_t>(signed_number(value.substr(1, 4)));
 }
 
-/// Whether a value begins with a frame whose id is as low as registries hand them out.
+/// Whether a value begins with a frame whose id is small enough to have come from a registry.
 inline bool looks_framed(std::string_view value) {
   return value.size() >= kFrameBytes && value[0] == 0 && value[1] == 0 && framed_id(value) > 0;
 }

@@ -15,7 +15,7 @@
 /// What every format implements: bytes to a row, and a row to bytes.
 namespace dipper::formats {
 
-/// Why some of a value could not be read.
+/// Why part or all of a value could not be read.
 struct Fault {
   /// Empty if the value as a whole is at fault.
   std::optional<std::size_t> column;
@@ -34,10 +34,10 @@ class Malformed : public BadValue {
   using BadValue::BadValue;
 };
 
-/// The fault of a scalar whose text does not fit its type.
+/// Throws BadValue for a scalar whose text does not fit its type.
 [[noreturn]] void throw_misfit(std::string_view text, const Type& type, std::string_view advice = {});
 
-/// A writer for each of a format's columns, or null for one that is not wanted.
+/// A writer for each of a format's columns. A null writer means that the column is not wanted.
 using Targets = std::span<ColumnWriter* const>;
 
 inline void set_all_null(Targets targets, std::size_t row) {
@@ -57,17 +57,17 @@ class Decoder {
  public:
   virtual ~Decoder() = default;
 
-  /// Sets `row` in every target. What cannot be read becomes NULL and adds to `faults`, which must start out empty.
-  /// kReadPadding readable bytes must follow the value. Throws Error if a schema cannot be had.
+  /// Sets `row` in every target. An unreadable field becomes NULL and adds to `faults`, which must start out empty.
+  /// kReadPadding readable bytes must follow the value. Throws Error if a schema cannot be fetched.
   void decode(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults);
-  /// Decodes at least one value into the rows from `row` on, and none after one that has faults. Returns their number.
+  /// Decodes one or more values into the rows from `row` on, and stops after a value with faults. Returns the count.
   virtual std::size_t decode_run(std::span<const std::string_view> values, Targets targets, std::size_t row,
                                  std::vector<Fault>& faults);
-  /// In a format where a field that does not parse is NULL and no fault: the first such field so far.
+  /// The first field so far that did not parse, in a format that reads such a field as NULL without a fault.
   [[nodiscard]] virtual std::optional<Fault> first_unparsed() const { return std::nullopt; }
 
  protected:
-  /// Runs a step that writes one column, and turns its failure into that column's fault. False if it failed.
+  /// Runs a step that writes one column. If the step fails, adds a fault for that column and returns false.
   template <typename Write>
   static bool judge(Targets targets, std::size_t column, std::size_t row, std::vector<Fault>& faults, Write write) {
     try {
@@ -93,8 +93,8 @@ class Decoder {
     }
   }
 
-  /// A `decode_run` for values that begin with a frame. Those from the first on that have this one go to `inner` as one
-  /// run, without it. If there are none, or `inner` is null, the first goes to `decode`.
+  /// Implements `decode_run` for framed values. The leading values that begin with `frame` go to `inner` as one run,
+  /// without the frame. If there are none, or `inner` is null, the first value goes to `decode`.
   std::size_t decode_framed_run(Decoder* inner, std::string_view frame, std::span<const std::string_view> values,
                                 Targets targets, std::size_t row, std::vector<Fault>& faults);
 

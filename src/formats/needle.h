@@ -8,25 +8,25 @@
 
 namespace dipper::formats {
 
-/// How a field's text stands in the bytes that it is decoded from.
+/// How a field's text appears in the bytes that the field is decoded from.
 enum class Spelling : std::uint8_t {
-  /// It may not stand there at all, as with a schema's default.
+  /// The text may not appear at all, as with a schema's default.
   Unknown,
-  /// As it is, except that U+FFFD can come from any malformed bytes.
+  /// The text appears verbatim, except that U+FFFD can come from any malformed bytes.
   Plain,
-  /// Any character can also be escaped, and an object or array that is read as text loses its spaces.
+  /// As Plain, but any character can be escaped, and an object or array that is read as text loses its spaces.
   Json,
-  /// The same, but a number can be spelt anew, as `get_json_object` turns `1e2` into `100.0`.
+  /// As Json, but a number can be reformatted, as when `get_json_object` turns `1e2` into `100.0`.
   JsonAndNumbers,
 };
 
 /// Some text to look for in bytes that have not been decoded.
 class Needle {
  public:
-  /// Needles that all may be in the bytes of any field that contains `text`, the longest first. There may be none.
+  /// Needles, longest first, for which `may_be_in` holds on any field that contains `text`. The list may be empty.
   static std::vector<Needle> of(std::string_view text, Spelling spelling);
 
-  /// kReadPadding readable bytes must follow these.
+  /// kReadPadding readable bytes must follow `bytes`.
   [[nodiscard]] bool may_be_in(std::string_view bytes) const;
 
  private:
@@ -34,7 +34,7 @@ class Needle {
 
   std::string text_;
   bool heeds_escapes_;
-  /// The text's ASCII characters, and one more bit for any other.
+  /// A bit for each ASCII character in the text, and one more bit for any other character.
   std::bitset<129> characters_;
 };
 

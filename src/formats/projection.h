@@ -8,11 +8,11 @@
 
 namespace dipper::formats {
 
-/// The parts of a nested value that a query reads. A decoder need not build or judge the others.
+/// The parts of a nested value that a query reads. A decoder need not build or check the other parts.
 struct Projection {
   static const Projection& whole();
 
-  /// What is read of a struct's field, an array's elements, or a map's keys and values. Null if nothing is.
+  /// The projection of a struct's field, an array's elements, or a map's keys or values. Null if the child is unread.
   [[nodiscard]] const Projection* child(std::size_t index) const {
     if (is_whole) return this;
     const auto found = children.find(index);
@@ -22,9 +22,9 @@ struct Projection {
   [[nodiscard]] bool has_key(std::string_view key) const { return keys.empty() || keys.contains(key); }
 
   bool is_whole = false;
-  /// By their place in `Type::fields`.
+  /// The children that are read, by their index in `Type::fields`.
   std::map<std::size_t, Projection> children;
-  /// If only some entries of a map with STRING keys are read.
+  /// The keys that are read from a map with STRING keys. Empty if every entry is read.
   std::set<std::string, std::less<>> keys;
 };
 

@@ -13,17 +13,17 @@ namespace dipper::lake {
 /// What MSCK finds in a table's folder.
 struct Discovery {
   struct Found {
-    /// As the folders spell them, unescaped.
+    /// The keys' values as the folder names spell them, unescaped.
     std::vector<std::string> values;
     std::string folder;
   };
 
   std::vector<Found> partitions;
-  /// Says what is wrong with each file or folder that is no part of a partition.
+  /// A message for each file or folder that belongs to no partition.
   std::vector<std::string> faults;
 };
 
-/// Descends one level for each key. Throws Storage.
+/// Finds partitions by descending one folder level for each key. Throws Storage.
 Discovery discover_partitions(storage::Storage& storage, const std::string& location, std::span<const Field> keys,
                               const Cancellation& cancellation);
 

@@ -5,13 +5,13 @@
 
 #include "storage/storage.h"
 
-/// Folders in which another format's log says which files count. As plain files, they would give rows that were
-/// replaced or never committed, and the log would not know of a file that Dipper added.
+/// Refuses folders in which another table format's log says which files count. Read as plain files, such a folder would
+/// give replaced or uncommitted rows, and the log would not list a file that Dipper added.
 namespace dipper::lake {
 
-/// Throws Unsupported if this entry of the folder is such a log.
+/// Throws Unsupported if `entry`, a name within `folder`, is another table format's log.
 void refuse_foreign_log(const std::string& folder, std::string_view entry);
-/// Throws Unsupported if a table's folder, or one that has it as a partition, holds such a log.
+/// Throws Unsupported if `location`, or a folder of which `location` is a partition, holds another format's log.
 void refuse_foreign_folder(storage::Storage& storage, const std::string& location);
 
 }  // namespace dipper::lake

@@ -12,19 +12,19 @@
 #include "common/os/byte_locks.h"
 #include "storage/storage.h"
 
-/// Files as tables. docs/commits.md has the protocol that Lake, Snapshot and Commit follow.
+/// Tables stored as files. docs/commits.md describes the protocol that Lake, Snapshot and Commit follow.
 namespace dipper::lake {
 
-/// The hidden folder, in a table's, where commits keep files that are not yet or no longer part of it.
+/// The hidden folder inside a table's folder. Commits keep files there that are not yet or no longer in the table.
 inline constexpr std::string_view kWorkFolder = "_dipper";
 
-/// The folders whose changes one catalog logs. The catalog must outlive it. Thread-safe.
+/// The folders whose changes one catalog logs. The catalog must outlive the lake. Thread-safe.
 class Lake {
  public:
-  /// Gives the files as a user may reach them. With short patience, no cancellation stops it.
+  /// Opens the storage with a user's rights. Storage opened with Patience::Short ignores cancellation.
   using Opener = std::function<std::unique_ptr<storage::Storage>(const std::string& user, storage::Patience)>;
 
-  /// `user` is the one for whom it acts in HDFS, or empty.
+  /// `user` is the user for whom the lake acts in HDFS, or empty.
   Lake(catalog::Catalog& log, Opener open, std::filesystem::path lock_file, std::string user = {})
       : log_(log),
         open_(std::move(open)),
@@ -35,14 +35,14 @@ class Lake {
   catalog::Catalog& log() { return log_; }
   storage::Storage& storage() { return *storage_; }
   [[nodiscard]] const std::string& user() const { return user_; }
-  /// A new holder of locks.
+  /// A new, independent holder of locks on the lake's lock file.
   [[nodiscard]] ByteLocks locks() const { return ByteLocks(lock_file_); }
 
-  /// Settles every commit whose writer is gone. One that cannot be settled gives a notice and stays in the log, which
-  /// keeps readers right.
+  /// Settles every commit whose writer is gone. A commit that cannot be settled gives a notice and stays in the log, so
+  /// readers still see the right files.
   void tidy(const NoticeSink& notice);
-  /// Undoes a commit that is still pending, finishes one that is not, and forgets it unless an older snapshot is in
-  /// use. The caller holds its lock. It can be repeated after a failure at any point.
+  /// Undoes a pending commit or finishes a decided commit, then drops the commit from the log unless an older snapshot
+  /// is in use. The caller must hold the commit's lock. Safe to repeat after a failure at any point.
   void settle(catalog::Commit commit);
 
  private:
@@ -57,18 +57,18 @@ class Lake {
   std::filesystem::path lock_file_;
 };
 
-/// The bytes of the lock file below this stand for the log's versions, and the others for names.
+/// In the lock file, offsets below this stand for the log's versions, and the remaining offsets stand for names.
 inline constexpr std::int64_t kVersionBytes = std::int64_t{1} << 60;
 /// Locks a commit's or a pipe's id, or a table's location.
 [[nodiscard]] bool try_lock_name(ByteLocks& locks, std::string_view name);
 [[nodiscard]] bool is_name_locked(const ByteLocks& locks, std::string_view name);
 
 std::string work_folder(const std::string& root, const std::string& commit_id);
-/// An empty folder that proves a commit unfinished. It is there from before the commit's first file gets its final
-/// name, until the commit is undone or no longer can be.
+/// The path of an empty folder that marks a commit as unfinished. The mark exists from before the commit's first file
+/// gets its final name, until the commit is undone or can no longer be undone.
 std::string pending_mark(const std::string& root, const std::string& commit_id);
 inline constexpr std::string_view kRetiredPrefix = "removed-";
-/// Where the removed file of that index waits for its last reader.
+/// The path at which a commit's removed file number `index` is kept until its last reader is done.
 std::string retired_path(const std::string& root, const std::string& commit_id, std::size_t index);
 
 }  // namespace dipper::lake

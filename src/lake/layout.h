@@ -14,9 +14,9 @@
 
 namespace dipper::lake {
 
-/// All that defines a table's files.
+/// The definition of a table that is stored as files.
 struct Definition {
-  /// For messages.
+  /// The table's name, for messages.
   std::string name;
   std::vector<Field> columns;
   std::vector<Field> keys;
@@ -24,29 +24,29 @@ struct Definition {
   Properties properties;
 };
 
-/// How a table's rows lie in its folders and files. Making one checks the definition, and touches no file.
+/// How a table's rows are arranged in folders and files. The constructor checks the definition, and touches no file.
 /// Thread-safe.
 struct Layout {
   enum class BadRecords : std::uint8_t { Fail, Null, Skip };
 
-  /// `stored_columns` are the columns as the file format has them. `engine::layout_of` supplies those. Throws Error.
+  /// `stored_columns` are the columns as the file format types them. `engine::layout_of` supplies them. Throws Error.
   Layout(Definition of, std::vector<Field> stored_columns);
 
-  /// Those of the files, then the keys.
+  /// The stored columns, then the partition keys.
   [[nodiscard]] std::vector<Field> all_columns() const;
 
   Definition definition;
-  /// For messages.
+  /// The table's name, for messages.
   std::string name;
-  /// Those that the files hold. A SerDe may have changed their types.
+  /// The columns that the files store. A SerDe may have changed the declared types.
   std::vector<Field> columns;
   std::vector<Field> keys;
-  /// A writer begins another file past this size.
+  /// A writer starts a new file once the current file passes this size.
   std::uint64_t file_bytes;
 
   BadRecords bad_records;
 
-  /// The session's, on whose clock instants show.
+  /// The session's time zone, in which instants are shown.
   formats::TimeZone zone;
 };
 

@@ -16,9 +16,9 @@ namespace dipper::lake {
 class Lines {
  public:
   struct Line {
-    /// Without its end, or the file's byte order mark. kReadPadding readable bytes follow it.
+    /// Excludes the line ending and the file's byte order mark. kReadPadding readable bytes follow the text.
     std::string_view text;
-    /// Where it begins.
+    /// The offset of the line's first byte.
     std::uint64_t offset = 0;
   };
 
@@ -30,13 +30,13 @@ class Lines {
 
   static bool is_compressed(std::string_view path);
 
-  /// Empty at the end. The text lives until the next call.
+  /// The next line, or empty at the end. The text is valid until the next call.
   std::optional<Line> next();
 
  private:
   class Inflater;
 
-  /// Adds to the buffer. False at the end of the file.
+  /// Reads more bytes into the buffer. Returns false at the end of the file.
   bool read_more();
   void check_start();
 
@@ -44,7 +44,7 @@ class Lines {
   std::string path_;
   std::unique_ptr<Inflater> inflater_;
   Buffer buffer_;
-  /// The offset of the buffer's first byte, and how many of its bytes have been given.
+  /// `base_` is the offset of the buffer's first byte, and `taken_` counts the buffer's bytes already returned.
   std::uint64_t base_;
   std::size_t taken_ = 0;
   /// The buffer has no LF from `taken_` up to here.

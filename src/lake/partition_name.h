@@ -7,19 +7,19 @@
 
 #include "common/types/type.h"
 
-/// How Hive spells partitions as folders.
+/// How Hive names the folders of partitions.
 namespace dipper::lake {
 
-/// Stands for NULL and for the empty string.
+/// The partition value that stands for NULL and for the empty string.
 inline constexpr std::string_view kDefaultPartition = "__HIVE_DEFAULT_PARTITION__";
 
-/// Any text as part of one folder's name.
+/// Escapes any text for use within one folder name.
 std::string escape(std::string_view text);
-/// Each `%XX` is a byte of UTF-8, as pyarrow and Trino write it. If that is malformed, it is a character, as in Hive.
-/// The result is well-formed text.
+/// Decodes each `%XX` as a byte of UTF-8, as pyarrow and Trino write names. If the bytes are malformed, each `%XX` is a
+/// character instead, as in Hive. The result is well-formed UTF-8.
 std::string unescape(std::string_view name);
 
-/// Such as `day=2031-04-09/city=A%2FB`, for as many of the keys as there are values.
+/// A name such as `day=2031-04-09/city=A%2FB`, from as many of the keys as there are values.
 std::string partition_name(std::span<const Field> keys, std::span<const std::string> values);
 std::vector<std::string> partition_values(std::string_view name);
 

@@ -18,15 +18,15 @@ struct File {
   auto operator<=>(const File&) const = default;
 };
 
-/// What lies below a folder, at any depth. Links are not followed, so a link to a folder counts as a file.
+/// Everything below a folder, at any depth. Links are not followed, so a link to a folder counts as a file.
 struct Listing {
-  /// In the order of their paths.
+  /// Sorted by path.
   std::vector<File> files;
   std::vector<std::string> folders;
 };
 
-/// The lake's files as they were at one moment. It holds a lease, so files that later commits remove stay readable.
-/// The lake must outlive it. Calls throw as the storage does. Thread-safe.
+/// The lake's files as they were at one moment. A snapshot holds a lease, so files that later commits remove stay
+/// readable. The lake must outlive the snapshot. Calls throw the errors of Storage. Thread-safe.
 class Snapshot {
  public:
   enum class Reach : std::uint8_t {
@@ -37,7 +37,7 @@ class Snapshot {
   };
 
   explicit Snapshot(Lake& lake);
-  /// Of the moment at which `read_log` reads the lake's log.
+  /// Takes the snapshot at the moment when `read_log` reads the lake's log.
   Snapshot(Lake& lake, const std::function<catalog::CommitLog()>& read_log);
 
   [[nodiscard]] std::int64_t version() const { return first_log_.version; }
@@ -56,8 +56,8 @@ class Snapshot {
   catalog::CommitLog first_log_;
 };
 
-/// Opens a file of a snapshot that another process holds. If a commit has retired it, it is found by its stamp.
-/// Throws Storage or Conflict.
+/// Opens a file of a snapshot that another process holds. If a commit has retired the file, finds the retired file by
+/// its stamp. Throws Storage or Conflict.
 std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, const File& file);
 
 }  // namespace dipper::lake

@@ -17,7 +17,7 @@
 
 namespace dipper::lake {
 
-/// A table without keys has one, whose name is empty.
+/// A partition and its folder. A table without partition keys has one partition, whose name is empty.
 struct Partition {
   std::string name;
   std::string folder;
@@ -28,11 +28,11 @@ struct Partition {
 struct DataFile {
   File file;
   std::shared_ptr<const Partition> partition;
-  /// Tells it from the table's other files within one statement.
+  /// Distinguishes the file from the table's other files within one statement.
   std::int64_t id = 0;
 };
 
-/// What a statement's scans of files have done.
+/// Counters of a statement's file scans.
 struct Counters {
   std::atomic<std::uint64_t> files_read = 0;
   std::atomic<std::uint64_t> bad_records = 0;
@@ -41,37 +41,37 @@ struct Counters {
 /// A table as one statement reads it. A folder is listed when a scan first needs it, and only once. Thread-safe.
 class Table {
  public:
-  /// Gives the registered partitions, or at least those that pass.
+  /// Returns the registered partitions. May leave out partitions that fail the filter.
   using Partitions = std::function<std::vector<Partition>(const catalog::PartitionFilter&)>;
 
   Table(std::shared_ptr<const Layout> layout, Partitions partitions, std::shared_ptr<const Snapshot> snapshot,
         std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private);
-  /// Some files of a snapshot that another process holds. The storage must outlive it.
+  /// A worker's view of some files of a snapshot that another process holds. The storage must outlive the table.
   static std::shared_ptr<const Table> on_worker(std::shared_ptr<const Layout> layout,
                                                 const std::vector<DataFile>& files, bool is_exact,
                                                 storage::Storage& storage, std::shared_ptr<Counters> counters,
                                                 NoticeSink notice);
 
-  /// Whether only this machine can read its files.
+  /// Whether only this machine can read the table's files.
   [[nodiscard]] bool is_private() const { return is_private_; }
   [[nodiscard]] const Layout& layout() const { return *layout_; }
   [[nodiscard]] Counters& counters() const { return *counters_; }
   [[nodiscard]] std::vector<Partition> partitions(const catalog::PartitionFilter& filter = {}) const {
     return partitions_(filter);
   }
-  /// The settings with which another machine reads these files. They hold secrets.
+  /// The storage settings with which a worker reads `files`. The settings hold secrets.
   [[nodiscard]] Properties carried_settings(const std::vector<DataFile>& files) const;
 
-  /// Leaves out empty files.
+  /// Lists the partitions' files, without the empty files.
   [[nodiscard]] std::vector<DataFile> files(std::span<const Partition> partitions) const;
-  /// Of the files that have been listed, those with these ids.
+  /// The files with these ids, among the files listed so far.
   [[nodiscard]] std::vector<DataFile> files_with(std::vector<std::int64_t> ids) const;
   [[nodiscard]] std::unique_ptr<storage::Reader> open(const DataFile& file) const;
-  /// Gives a notice about what a file holds, unless one was given: a table's files tend to be alike.
+  /// Gives a notice about a file's contents. Only a table's first remark is shown, since its files tend to be alike.
   void remark_on(const DataFile& file, std::string_view remark) const;
 
-  /// The same table with no other files, for a statement that replaces them. With `is_exact`, reading a file
-  /// fails if the table's columns would not hold all that it does.
+  /// The same table restricted to `files`, for a statement that replaces them. With `is_exact`, reading a file fails if
+  /// the table's columns cannot hold all of the file's data.
   [[nodiscard]] std::shared_ptr<const Table> only(const std::vector<DataFile>& files, bool is_exact) const;
   [[nodiscard]] bool is_exact() const { return is_exact_; }
 
@@ -80,7 +80,7 @@ class Table {
 
   std::shared_ptr<const Layout> layout_;
   Partitions partitions_;
-  // Far from home there is only the second.
+  // On a worker, `snapshot_` is null and only `storage_` is set.
   std::shared_ptr<const Snapshot> snapshot_;
   storage::Storage* storage_ = nullptr;
   std::shared_ptr<Counters> counters_;
@@ -90,7 +90,7 @@ class Table {
 
   mutable std::atomic_flag remarked_;
   mutable std::mutex mutex_;
-  /// By the partition's name.
+  /// The files listed so far, by partition name.
   mutable std::map<std::string, std::vector<DataFile>> listed_;
   mutable std::int64_t next_id_ = 0;
 };

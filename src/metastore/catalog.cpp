@@ -125,7 +125,7 @@ class RemoteTables final : public catalog::TableStore, RemoteStore {
       for (Table& table : ids_.adopt(strangers, client_)) by_name[table.name] = std::move(table);
       return true;
     };
-    // While the home is locked, no errand can be made or delivered.
+    // While the home is locked, no outbox entry can be created or delivered.
     if (!gather(/*may_adopt=*/false)) home_.transact([&] { gather(/*may_adopt=*/true); });
     std::vector<Table> tables;
     for (const auto& [name, table] : by_name) {
@@ -155,7 +155,7 @@ class RemoteDatabases final : public catalog::DatabaseStore, RemoteStore {
     return record ? std::optional(database_from(*record)) : std::nullopt;
   }
 
-  /// No file depends on these two, so they need no errand.
+  /// No file depends on adding or updating a database, so neither needs an outbox entry.
   void add(const catalog::Database& database) override {
     client_.call("create_database", subject_of_database(database.name),
                  Record::with(revised(Record().set(wire::database::kOwner, client_.user()), database)));

@@ -8,9 +8,9 @@
 
 namespace dipper::metastore {
 
-/// One statement's catalog, whose databases, tables and partitions are those of the metastore that the settings name.
-/// docs/commits.md says how a transaction spans both. The home and the cancellation must outlive it. Nothing is
-/// contacted yet.
+/// Opens one statement's catalog, whose databases, tables and partitions are in the metastore that the settings name.
+/// docs/commits.md explains how a transaction spans the home folder and the metastore. `home` and `cancellation` must
+/// outlive the catalog. Opening contacts no server.
 std::unique_ptr<catalog::Catalog> open_catalog(catalog::Home& home, std::filesystem::path lock_file,
                                                Properties settings, const Cancellation& cancellation,
                                                NoticeSink notice);

@@ -16,7 +16,7 @@ namespace dipper::metastore {
 
 class Connection;
 
-/// So many objects travel in one call.
+/// The most objects that one call carries.
 inline constexpr std::size_t kBatch = 300;
 
 template <typename Item>
@@ -30,7 +30,7 @@ bool is_client_setting(std::string_view key);
 /// Reads `hive.metastore.uris`. Throws InvalidArgument.
 std::vector<net::Address> addresses_in(std::string_view uris);
 
-/// A metastore has answered, and will not do it.
+/// The metastore answered, and refused the call.
 class Refusal : public Error {
  public:
   Refusal(Thrown thrown, const std::string& message, Hint hint = {})
@@ -41,28 +41,28 @@ class Refusal : public Error {
   Thrown thrown_;
 };
 
-/// Makes calls of whichever of the metastore's servers answers. The process keeps idle connections, and remembers that
-/// server. Calls throw Refusal, ServerUnreachable, ServerRefused for a login, or Cancelled. Thread-safe.
+/// Calls whichever of the metastore's servers answers. The process keeps idle connections, and remembers that server.
+/// Calls throw Refusal, ServerUnreachable, ServerRefused (for a failed login) or Cancelled. Thread-safe.
 class Client {
  public:
-  /// The cancellation must outlive it. Nothing is checked or contacted yet.
+  /// The cancellation must outlive the client. The constructor checks nothing and contacts no server.
   Client(Properties settings, const Cancellation& cancellation);
 
   [[nodiscard]] const Properties& settings() const { return settings_; }
-  /// As whom it calls.
+  /// The user as whom the client calls the metastore.
   [[nodiscard]] std::string user() const;
 
-  /// Returns the reply. `subject` is such as ``the table `shop.orders` ``, for messages. A method that only reads is
-  /// called again when a connection fails. After any other, ServerUnreachable leaves open whether it was done.
+  /// Returns the reply. `subject` is for messages, as in ``the table `shop.orders` ``. A read-only method is retried
+  /// when a connection fails. For any other method, ServerUnreachable means that the outcome is unknown.
   Record call(const std::string& method, const std::string& subject, const Record& arguments);
-  /// Empty for that one refusal.
+  /// As `call`, but returns nothing if the metastore throws `expected`.
   std::optional<Record> call_unless(Thrown expected, const std::string& method, const std::string& subject,
                                     const Record& arguments);
 
-  /// What a request for tables declares.
+  /// The client capabilities that a request for tables declares.
   static Record capabilities();
   std::optional<Record> find_table(const std::string& database, const std::string& name);
-  /// Those that exist, in batches.
+  /// Fetches the named partitions that exist, in batches.
   Records partitions_named(const catalog::Table& table, const Names& names);
 
  private:

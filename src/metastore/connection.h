@@ -12,23 +12,23 @@
 
 namespace dipper::metastore {
 
-/// How long a call may wait for each next byte, and what ends that sooner.
+/// How long a call may wait for the next byte, and the cancellation that ends the wait early.
 struct Wait {
   std::chrono::milliseconds patience;
   const Cancellation& cancellation;
 };
 
-/// One connection to a metastore. Calls throw ConnectionError, SecurityError or Error, after which it is of no use.
-/// Not thread-safe.
+/// One connection to a metastore. Calls throw ConnectionError, SecurityError or Error, after which the connection is
+/// unusable. Not thread-safe.
 class Connection {
  public:
   struct Reply {
     Record fields;
-    /// Whether it is Thrift's own exception, and not the method's.
+    /// Whether the reply is Thrift's own exception, rather than an exception that the method declares.
     bool is_fault = false;
   };
 
-  /// Logs in if there is an identity. `host` is that of the server's principal.
+  /// Logs in if `identity` is given. `host` is the host in the server's principal.
   Connection(const net::Address& address, std::optional<net::SaslIdentity> identity, const std::string& host,
              const Wait& wait);
 
@@ -36,7 +36,7 @@ class Connection {
 
  private:
   void log_in(const Wait& wait);
-  /// At least one byte, as the socket gives them.
+  /// Reads between 1 and `most` bytes straight from the socket.
   std::string receive(std::size_t most, const Wait& wait);
   std::string receive_frame(const Wait& wait);
   std::string receive_all(std::size_t size, const Wait& wait);

@@ -7,16 +7,16 @@
 #include "catalog/catalog.h"
 #include "metastore/wire.h"
 
-/// Between a metastore's objects and the catalog's definitions. Both the client and the server use these.
+/// Converts between a metastore's objects and the catalog's definitions, for both the client and the server.
 namespace dipper::metastore {
 
 inline constexpr std::string_view kKafkaHandler = "org.apache.hadoop.hive.kafka.KafkaStorageHandler";
 
-/// Whether a parameter sums up the files, so that a write makes it untrue. Hive answers some queries from those alone.
+/// Whether a parameter summarises the files, and so is stale after a write. Hive answers some queries from statistics.
 bool is_statistic(std::string_view key);
-/// True if there were any.
+/// Returns whether any statistic was erased.
 bool erase_statistics(Properties& parameters);
-/// Whether dropping it takes more than removing its definition and its folders.
+/// Whether dropping the table takes more than removing its definition and its folders.
 bool has_more_than_files(const catalog::Table& table);
 
 std::vector<catalog::Column> columns_and_keys(const catalog::Table& table);
@@ -24,18 +24,18 @@ std::vector<catalog::Column> columns_and_keys(const catalog::Table& table);
 std::string table_type(const catalog::Table& table);
 
 catalog::Database database_from(const Record& record);
-/// These keep whatever the record has beyond the definition. It may be empty.
+/// Each `revised` overload keeps the record's fields that the definition does not cover. `record` may be empty.
 Record revised(Record record, const catalog::Database& database);
 
-/// Any table has a definition, which may say that Dipper cannot read it. Its id is 0.
+/// Converts any table, and marks a table that Dipper cannot read as unreadable. The result's id is 0.
 catalog::Table table_from(const Record& record);
 Record record_of(const catalog::Table& table, const std::string& owner);
 /// Changes only what differs between the two definitions.
 Record revised(Record record, const catalog::Table& before, const catalog::Table& after);
 
-/// Throws InvalidArgument unless it has a value for each key.
+/// Throws InvalidArgument unless the record has a value for each partition key.
 catalog::Partition partition_from(const Record& record, const catalog::Table& table);
-/// It takes its format from the table's record.
+/// The partition takes its format from `table_record`.
 Record record_of(const catalog::Partition& partition, const catalog::Table& table, const Record& table_record);
 Record revised(Record record, const catalog::Partition& partition, const catalog::Table& table);
 

@@ -6,11 +6,11 @@
 #include "catalog/catalog.h"
 #include "metastore/client.h"
 
-/// Lists that a metastore gives in batches. Calls throw as the client's do.
+/// Fetches lists from a metastore in batches. The functions throw as `Client` does.
 namespace dipper::metastore {
 
 Records tables_in(Client& client, const std::string& database);
-/// At least those that pass. Up to a batch of them take one call.
+/// Returns at least the partitions that pass `test`. A filtered result of up to `kBatch` partitions takes one call.
 Records partitions_passing(Client& client, const catalog::Table& table, const catalog::KeyTest& test);
 
 }  // namespace dipper::metastore

@@ -63,7 +63,7 @@ std::vector<OutboxEntry> OutboxWriter::waiting() {
   return errands;
 }
 
-/// A table's errands keep their order, so one that waits holds up those after it. Only a DROP goes past.
+/// A table's outbox entries keep their order, so a waiting entry holds up later entries. Only a DROP goes past.
 std::optional<Error> OutboxWriter::obstacle_to(const OutboxEntry& entry) {
   std::set<std::int64_t> held_up;
   for (const OutboxEntry& earlier : home_.outbox().list()) {

@@ -16,7 +16,7 @@ class OutboxWriter {
   OutboxWriter(catalog::Home& home, Client& client, std::filesystem::path lock_file, NoticeSink notice)
       : home_(home), client_(client), lock_file_(std::move(lock_file)), notice_(std::move(notice)) {}
 
-  /// These two implement the methods of `catalog::Catalog` with the same names.
+  /// `transact` and `catch_up` implement the methods of `catalog::Catalog` with the same names.
   void transact(const std::function<void()>& work);
   void catch_up();
 
@@ -38,7 +38,7 @@ class OutboxWriter {
   NoticeSink notice_;
   /// Only the statement's own thread opens a transaction, and only while no query runs.
   std::optional<Draft> draft_;
-  /// By table id, why the table's earliest entry could not be sent.
+  /// The error that kept each table's earliest outbox entry from being sent, by table id.
   std::map<std::int64_t, Error> stuck_;
 };
 

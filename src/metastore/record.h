@@ -18,8 +18,8 @@ struct Slot {
   std::int16_t id;
 };
 
-/// Any Thrift value, and as it is made an empty struct. Unlike a generated struct it keeps the fields that Dipper does
-/// not know, which it must, because a metastore replaces an object whole.
+/// Any Thrift value; by default an empty struct. Unlike a generated struct, a record keeps the fields that Dipper does
+/// not know. Those fields must survive, because a metastore replaces an object whole.
 class Record final : public apache::thrift::TBase {
  public:
   /// A field that is missing, or of another type, reads as empty.
@@ -34,7 +34,7 @@ class Record final : public apache::thrift::TBase {
   Record& set(Slot<T> slot, const std::type_identity_t<T>& value) {
     return put(slot.id, of(value));
   }
-  /// Puts the values in the fields from 1 on, as a call has its arguments.
+  /// Builds a struct with the values in fields 1, 2 and so on, which is the layout of a call's arguments.
   template <typename... Values>
   static Record with(const Values&... values) {
     Record record;
@@ -43,14 +43,14 @@ class Record final : public apache::thrift::TBase {
   }
   [[nodiscard]] bool has(std::int16_t id) const { return find(id) != nullptr; }
 
-  /// These throw TException. The first does so too past 32 levels.
+  /// `read` and `write` throw TException. `read` also throws for nesting deeper than 32 levels.
   std::uint32_t read(apache::thrift::protocol::TProtocol* in) override;
   std::uint32_t write(apache::thrift::protocol::TProtocol* out) const override;
 
   bool operator==(const Record& other) const;
 
  private:
-  /// No pointer passes for one.
+  /// Constrained so that a pointer does not convert to bool.
   static Record of(std::same_as<bool> auto value) { return of_flag(value); }
   static Record of_flag(bool value);
   static Record of(std::int16_t value);
@@ -83,14 +83,14 @@ class Record final : public apache::thrift::TBase {
   Record& put(std::int16_t id, Record value);
   void read(apache::thrift::protocol::TProtocol& in, int depth, std::size_t& room);
 
-  /// Thrift's codes. A map has both of the last two.
+  /// Thrift's type codes. A map has both `key_type_` and `item_type_`.
   std::uint8_t type_ = 12;
   std::uint8_t key_type_ = 0;
   std::uint8_t item_type_ = 0;
-  /// A double's bits too.
+  /// Also holds the bits of a double.
   std::int64_t number_ = 0;
   std::string text_;
-  /// A struct's fields, a list's items, or a map's keys and values in turn.
+  /// A struct's fields, a list's items, or a map's keys and values, alternating.
   std::vector<Record> items_;
   std::vector<std::int16_t> ids_;
 };

@@ -6,12 +6,12 @@
 
 #include "catalog/catalog.h"
 
-/// Spark keeps a table's columns as JSON among its parameters, and trusts that over the metastore's own list.
+/// Spark keeps a table's columns as JSON in the table's parameters, and prefers that JSON to the metastore's list.
 namespace dipper::metastore {
 
-/// With the keys, and with types as the metastore spells them. Empty if the parameters have none, or it is damaged.
+/// The columns and partition keys, with types as the metastore spells them. Empty if the JSON is missing or damaged.
 std::optional<std::vector<catalog::Column>> spark_columns(const Properties& parameters);
-/// Makes the JSON, if there is one, say these columns and keys. What it says of an unchanged column stays.
+/// Updates the JSON, if present, to these columns and keys. An unchanged column keeps its details.
 void update_spark_columns(Properties& parameters, const std::vector<catalog::Column>& columns);
 
 }  // namespace dipper::metastore

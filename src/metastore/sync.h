@@ -9,34 +9,34 @@
 
 namespace dipper::metastore {
 
-/// Takes errands to the metastore. Each step can be done again, so one that was cut short is simply repeated.
-/// What it refers to must outlive it.
+/// Delivers outbox entries to the metastore. Every step is idempotent, so an interrupted delivery is simply repeated.
+/// The home and the client must outlive this object.
 class MetastoreSync {
  public:
   MetastoreSync(catalog::Home& home, Client& client) : home_(home), client_(client), ids_(home) {}
 
   struct Failure {
     Error cause;
-    /// Whether the errand is gone, and its commits are to be undone. Otherwise it waits on.
+    /// Whether the outbox entry was removed, and its commits must be undone. Otherwise the entry stays in the outbox.
     bool is_revoked = false;
   };
 
-  /// The caller must hold the errand's lock. `obstacle` is an earlier errand's failure, which this one shares.
-  /// Throws only as the home's catalog does.
+  /// The caller must hold the outbox entry's lock. `obstacle` is an earlier entry's failure, which fails this entry
+  /// too. Throws only as the home's catalog does.
   std::optional<Failure> deliver(const catalog::OutboxEntry& entry, const std::optional<Error>& obstacle);
 
  private:
   using Change = catalog::OutboxEntry::Change;
 
   void carry_out(const catalog::OutboxEntry& entry);
-  /// These give the table's record as it then is.
+  /// `create` and `alter` return the table's record after the change.
   Record create(const catalog::Table& table);
   Record alter(const Change& change, Record record);
   void send_alter(const catalog::Table& named, const Record& record, bool cascades = false);
   void register_partitions(const Change& change, const Record& table_record);
-  /// Under its old name, or the new one if that is done. Empty if another program has dropped it.
+  /// Finds the table under its old name, or its new name if already renamed. Empty if another program dropped it.
   std::optional<Record> find(const Change& change);
-  /// Removes the tables that it made. False if a table already lies in the folder that it was moved to.
+  /// Drops the tables that the entry created. Returns false if the metastore already has a moved table's new location.
   bool take_back(const catalog::OutboxEntry& entry);
   void close(const catalog::OutboxEntry& entry, bool is_done);
 

@@ -7,13 +7,13 @@
 
 #include "metastore/record.h"
 
-/// Hive's metastore: its protocol, its way to describe tables, and a catalog that is kept in one.
+/// Hive's metastore: the protocol, the table descriptions, and a catalog that is stored in a metastore.
 namespace dipper::metastore {
 
 using Names = std::vector<std::string>;
 using Records = std::vector<Record>;
 
-/// The field of a reply that holds its result, and that of a call which holds an argument.
+/// `kResult` is the reply field that holds the result. `at` is the call field that holds an argument.
 template <typename T>
 inline constexpr Slot<T> kResult{0};
 template <typename T>
@@ -21,9 +21,9 @@ constexpr Slot<T> at(std::int16_t place) {
   return {place};
 }
 
-/// What a metastore throws. `Other` is MetaException, and any that a call does not declare.
+/// What a metastore throws. `Other` is MetaException, or any exception that the call does not declare.
 enum class Thrown : std::uint8_t { Other, NoSuchObject, AlreadyExists, InvalidObject, InvalidOperation };
-/// The exceptions that one of its methods declares, from field 1 on.
+/// The exceptions that a metastore method declares, from field 1 on.
 std::vector<Thrown> thrown_by(std::string_view method);
 
 /// The fields that Dipper reads or writes, which are the same from Hive 2.3 to 4.
@@ -47,7 +47,7 @@ inline constexpr Slot<Properties> kParameters{9};
 inline constexpr Slot<std::string> kOriginalQuery{10};
 inline constexpr Slot<std::string> kExpandedQuery{11};
 inline constexpr Slot<std::string> kType{12};
-/// Only Hive 4 has it.
+/// Only Hive 4 has this field.
 inline constexpr Slot<std::int64_t> kId{25};
 }  // namespace table
 

@@ -10,15 +10,15 @@ namespace dipper::pipes {
 
 /// How the rows of one table reach a query's result.
 struct Flow {
-  /// With its database.
+  /// The name includes the database.
   hiveql::TableName table;
   bool is_topic = false;
-  /// Empty if the result for all of the table's rows is the results for any parts of them, put together. Otherwise what
-  /// prevents that, such as "an aggregate".
+  /// Empty if the query can run on parts of the table, with the results concatenated. Otherwise names the construct
+  /// that prevents this, such as "an aggregate".
   std::string obstacle;
 };
 
-/// One for each table that a query reads, through its views too. Those of FROM clauses come first, from left to right.
+/// One flow for each table that a query reads, also through views. Tables in FROM clauses come first, left to right.
 /// The query must have been translated, which checks its names and its depth. Throws Unsupported for `pipe_rows`.
 std::vector<Flow> flows_of(const hiveql::Query& query, engine::Names& names, const std::string& database);
 

@@ -20,15 +20,15 @@ using tables::Right;
 using tables::WriteScope;
 
 catalog::Pipe require_pipe(const CatalogScope& scope, const hiveql::TableName& name);
-/// Changes the stored pipe in one transaction, and returns it.
+/// Changes the stored pipe in one transaction, and returns the changed pipe.
 catalog::Pipe edit_pipe(const CatalogScope& scope, const catalog::Pipe& pipe,
                         const std::function<void(catalog::Pipe&)>& edit);
-/// Call it inside the transaction that commits the position's rows.
+/// Call inside the transaction that commits the position's rows.
 void set_position(const CatalogScope& scope, catalog::Pipe& pipe, Position position);
-/// Waits until no run or move of the pipe is under way, and reads it again. None starts while the result lives.
+/// Waits until no run or move of the pipe is under way, and reloads `pipe`. The returned lock blocks runs and moves.
 ByteLocks lock_pipe(const CatalogScope& scope, catalog::Pipe& pipe);
 
-/// Gives the statement a pipe's settings and database while it lives, and perhaps its owner's rights.
+/// While this object lives, the statement has a pipe's settings and database, and optionally the pipe owner's rights.
 class RunAsPipe {
  public:
   enum class Rights : bool { Owners, Readers };
@@ -46,7 +46,7 @@ class RunAsPipe {
   Rights rights_;
 };
 
-/// What a pipe's body reads and writes now. Make and use it within the pipe's scope. It contacts no broker.
+/// What a pipe's body reads and writes now. Create and use the plan under a `RunAsPipe`. No broker is contacted.
 struct PipePlan {
   PipePlan(const ReadScope& scope, hiveql::PipeBody pipe_body);
 
@@ -60,10 +60,10 @@ struct PipePlan {
   std::shared_ptr<const scan::Table> source;
   /// Whether the result depends on which records a run takes.
   bool is_per_run = false;
-  /// The other Kafka tables that it reads.
+  /// The Kafka tables, other than the source, that the body reads.
   std::vector<std::string> read_whole;
 
-  // For an INSERT.
+  // Fields for an INSERT only.
   catalog::Table target;
   /// Null unless the target is a topic.
   std::shared_ptr<const scan::Table> target_topic;

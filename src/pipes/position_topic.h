@@ -9,15 +9,15 @@
 
 namespace dipper::pipes {
 
-/// Also the pipe's transactional id.
+/// The name is also the pipe's transactional id.
 inline std::string position_topic_name(const catalog::Pipe& pipe) { return "dipper-pipe-" + pipe.id; }
 
-/// The compacted topic, beside a pipe's target topic, that takes its position in the same transaction as its records.
-/// Each pipe has its own, so that one's open transaction never hides another's position. docs/pipes.md has its format.
-/// The pipe and the cancellation must outlive it. Calls throw Error. Not thread-safe.
+/// The compacted topic that stores a pipe's position in the same transaction as the target's records. Each pipe has its
+/// own topic, so one pipe's open transaction never hides another's position. docs/pipes.md has the format. The pipe and
+/// the cancellation must outlive this object. Calls throw Error. Not thread-safe.
 class PositionTopic {
  public:
-  /// `client` is how the target is read.
+  /// `client` is the configuration for reading the target topic.
   PositionTopic(const catalog::Pipe& pipe, kafka::ClientConfig client, kafka::ClusterPool& clusters,
                 const Cancellation& cancellation);
 
@@ -27,24 +27,24 @@ class PositionTopic {
   void remove();
 
   struct Reading {
-    /// The later of the topic's last committed position and the catalog's.
+    /// The topic's last committed position or the catalog's position, whichever is later.
     Position position;
-    /// False if a transaction with a later position is still open here. The target may show its records already.
+    /// False if a transaction with a later position is still open. The target may already show its records.
     bool is_settled = true;
   };
   Reading read();
-  /// Call it once the last writer is fenced.
+  /// Waits until no transaction is open, and reads the position. Call only after the last writer is fenced.
   Position read_settled();
 
-  /// `topic` is this one's index in the producer.
+  /// `topic` is the position topic's index in the producer.
   void send(kafka::Producer& producer, std::size_t topic, const Position& position) const;
 
-  /// The target as it was at a position, for `pipe_rows`. Take `target` before the reading.
+  /// The target as it was at the reading's position, for `pipe_rows`. Take the `target` snapshot before `reading`.
   scan::Snapshot target_at(const Reading& reading, scan::Snapshot target);
 
  private:
   [[nodiscard]] Position parse(std::string_view value) const;
-  /// Throws once the cluster's metadata timeout has passed.
+  /// Sleeps briefly between attempts. Throws once the cluster's metadata timeout has passed.
   void pause(kafka::Clock::time_point since, const std::string& topic) const;
 
   const catalog::Pipe& pipe_;
@@ -52,7 +52,7 @@ class PositionTopic {
   const Cancellation& cancellation_;
 };
 
-/// Raises the position's target ends to those of a snapshot that holds none of the pipe's later records.
+/// Raises `position.target_ends` to the snapshot's end offsets. The snapshot must hold no later records of the pipe.
 void cover(Position& position, const scan::Snapshot& target);
 
 }  // namespace dipper::pipes

@@ -19,7 +19,7 @@ using Clock = std::chrono::system_clock;
 constexpr std::ptrdiff_t kMaxRuns = 8;
 constexpr auto kTick = 100ms;
 
-/// What this process knows of a chore. The catalog may not, because a full disk keeps it from recording a failure.
+/// This process's record of a scheduled task. The catalog may lack a failure, because a full disk prevents writing it.
 struct Slot {
   Clock::time_point last;
   int failures = 0;

@@ -14,25 +14,25 @@
 
 namespace dipper::scan {
 
-/// One thread's part in a scan: it reads splits until the queue is empty. Not thread-safe.
+/// One thread's part of a scan. Reads splits until the queue is empty. Not thread-safe.
 class Cursor {
  public:
   /// `selected` holds indexes into the table's columns.
   Cursor(const Plan& plan, std::vector<std::size_t> selected, std::shared_ptr<SplitQueue> queue,
          std::shared_ptr<Context> context);
 
-  /// Writes up to kBatchRows rows of one split and returns their number. It returns 0 at the end, and also if it has
-  /// found none for a while.
+  /// Writes up to kBatchRows rows of one split, and returns the row count. Returns 0 at the end, and also after finding
+  /// no rows for a while. `finished` tells the two cases apart.
   std::size_t fill(std::span<formats::ColumnWriter> writers);
   [[nodiscard]] bool finished() const { return finished_; }
-  /// Returns once `fill` may have more, or after the timeout.
+  /// Blocks until `fill` may have more rows, or until the timeout.
   void wait(std::chrono::milliseconds timeout) {
     if (is_starved_) reader_->wait(timeout);
   }
 
  private:
   bool start_next_split();
-  /// False if the reader had nothing to give.
+  /// Returns false if the reader had no records ready.
   bool read_some();
 
   std::shared_ptr<const Table> table_;
@@ -44,7 +44,7 @@ class Cursor {
   std::vector<kafka::Record> records_;
   /// What is left of the split that is being read.
   std::optional<kafka::Split> split_;
-  /// The splits that this thread has taken and not begun, the next one last.
+  /// The splits that this thread has taken and not begun. The next split is at the back.
   std::vector<kafka::Split> share_;
   std::uint64_t records_read_ = 0;
   bool is_starved_ = false;

@@ -22,7 +22,7 @@ class IntervalSet {
   IntervalSet() = default;
   static IntervalSet all() { return IntervalSet({Interval{}}); }
 
-  /// Ascending and not empty, with a gap between each two.
+  /// The intervals are ascending and not empty, with a gap between neighbours.
   [[nodiscard]] const std::vector<Interval>& intervals() const { return intervals_; }
   [[nodiscard]] bool empty() const { return intervals_.empty(); }
   [[nodiscard]] bool contains(std::int64_t number) const { return meets({number, number}); }

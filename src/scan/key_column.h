@@ -15,18 +15,18 @@ namespace dipper::scan {
 /// The column that `dipper.key.column` names, which holds each record's key decoded. Thread-safe.
 class KeyColumn {
  public:
-  /// `declared` is the column's type, if the table lists it. Throws Error.
+  /// `declared` is the column's type if the table lists the column, and otherwise null. Throws Error.
   KeyColumn(std::string name, const Type* declared, const formats::Declaration& table,
             const Cancellation& cancellation);
 
   [[nodiscard]] const Field& field() const { return field_; }
   [[nodiscard]] const formats::Format& format() const { return *format_; }
 
-  /// The key column and the cancellation must outlive it. Not thread-safe.
+  /// Decodes keys. The key column and the cancellation must outlive the decoder. Not thread-safe.
   class Decoder {
    public:
     Decoder(const KeyColumn& key, const Cancellation& cancellation);
-    /// Gives the reason if the key cannot be read, and the row is then NULL.
+    /// If the key cannot be read, sets the row to NULL and returns the reason.
     std::optional<std::string> decode(std::optional<std::string_view> key, formats::ColumnWriter& column,
                                       std::size_t row);
 
@@ -41,7 +41,7 @@ class KeyColumn {
   [[nodiscard]] std::unique_ptr<formats::Encoder> encoder(const Cancellation& cancellation) const {
     return format_->encoder(cancellation);
   }
-  /// What such an encoder takes.
+  /// The columns to pass to the key's encoder.
   [[nodiscard]] formats::Sources sources(const formats::ColumnReader& column) const {
     return is_record_ ? column.children() : formats::Sources(&column, 1);
   }

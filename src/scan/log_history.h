@@ -9,8 +9,8 @@
 #include "kafka/reader.h"
 #include "scan/snapshot.h"
 
-/// Finds out whether a log still is the one that was read earlier. An unclean election, a restore or a recreated topic
-/// can put other records at its offsets. Calls throw as a Reader does.
+/// Detects whether a log still holds the records that were read earlier. An unclean election, a restore or a recreated
+/// topic can put other records at the same offsets. Calls throw the errors of kafka::Reader.
 namespace dipper::scan {
 
 RecordMark mark_of(const kafka::Record& record);
@@ -18,7 +18,7 @@ RecordMark mark_of(const kafka::Record& record);
 /// For each split, the mark of its last record.
 std::vector<RecordMark> last_marks(const kafka::ReaderSource& source, std::span<const kafka::Split> splits);
 
-/// That a partition was read up to an offset, before which the last record had this mark.
+/// Says that a partition was read up to `end`, and that the last record before `end` had the mark `last`.
 struct Bookmark {
   std::int32_t partition = 0;
   std::int64_t end = 0;
@@ -30,7 +30,7 @@ struct Bookmark {
 std::vector<std::int32_t> diverged(const kafka::ReaderSource& source, const Snapshot& snapshot,
                                    std::span<const Bookmark> bookmarks);
 
-/// The first of the splits in which compaction has removed a record. It fetches all of them up to that.
+/// The first split from which compaction has removed a record, if any. Fetches every split up to that split.
 std::optional<kafka::Split> first_compacted(kafka::ReaderSource source, std::span<const kafka::Split> splits);
 
 }  // namespace dipper::scan

@@ -13,39 +13,39 @@
 
 namespace dipper::scan {
 
-/// Some offsets of a topic, which need not fit in memory. Thread-safe.
+/// A list of a topic's offsets, which need not fit in memory. Thread-safe.
 class OffsetList {
  public:
   virtual ~OffsetList() = default;
-  /// A partition's first few from `offset` on, in order. Empty if there are none.
+  /// The partition's first few listed offsets at or after `offset`, in order. Empty if there are none.
   [[nodiscard]] virtual std::vector<std::int64_t> from(std::int32_t partition, std::int64_t offset) const = 0;
 };
 
-/// What one scan reads. It holds no connection, so it can be copied, compared and sent to another process.
+/// What one scan reads. A plan holds no connection, so it can be copied, compared and sent to another process.
 struct Plan {
   std::shared_ptr<const Table> table;
-  /// The topic when the ranges were chosen.
+  /// The topic's state when the ranges were chosen.
   Snapshot snapshot;
   /// Disjoint, and ordered by partition and offset.
   std::vector<kafka::Split> ranges;
-  /// The scan may leave out any record that fails this.
+  /// The scan may leave out any record that fails this predicate.
   Predicate filter;
-  /// Whether the reader must learn nothing of the columns that the query leaves out.
+  /// Whether the table's policy hides data, so that the user must learn nothing of the columns that the query omits.
   bool is_guarded = false;
-  /// All that the query reads of some nested columns. Their other fields are NULL, and are not judged.
+  /// The only parts that the query reads of some nested columns. The other fields are NULL, and are not checked.
   std::vector<Subject> leaves;
 
-  // These stay in the process that made them.
+  // The members below are not sent to other processes.
   std::vector<std::shared_ptr<const Index>> indexes;
-  /// By the index's name.
+  /// How each index was used, by index name.
   std::map<std::string, IndexUse> index_uses;
-  /// Under `dipper.latest.per.key`, the offset of each key's last record. It is set when the scan starts.
+  /// Under `dipper.latest.per.key`, the offset of each key's last record. Set when the scan starts.
   std::shared_ptr<const OffsetList> latest;
 
   static Plan whole(std::shared_ptr<const Table> table, const Snapshot& snapshot);
-  /// Adds to the filter, and drops ranges that cannot hold a record that meets it.
+  /// Adds the predicate to `filter`, and drops the ranges in which no record can meet the predicate.
   void narrow(const Predicate& predicate, Context& context);
-  /// The scan that sees every record which can replace one that this plan wants.
+  /// A plan that reads every record that could replace a record which this plan needs.
   [[nodiscard]] Plan of_successors(Context& context) const;
 };
 

@@ -18,12 +18,12 @@ struct Predicate {
     Or,
     /// The partition, offset or timestamp is one of `values`.
     In,
-    // The others say that the subject has a value...
-    /// whose rank is one of `values`;
+    // The remaining kinds test the values of `subject`. One matching value is enough.
+    /// The value's rank is one of `values`.
     Ranks,
-    /// that is one of `texts`, which are sorted;
+    /// The value is one of `texts`, which are sorted.
     Equals,
-    /// or that compares so with the one text.
+    /// The value contains, is at least, or is at most the only entry of `texts`.
     Contains,
     AtLeast,
     AtMost,
@@ -35,18 +35,18 @@ struct Predicate {
   Subject subject;
   std::vector<std::string> texts;
 
-  /// These leave out what makes no difference, and `any_of` merges the tests of one subject.
+  /// Both functions drop redundant parts, and `any_of` merges the tests of one subject.
   static Predicate all_of(std::vector<Predicate> parts);
   static Predicate any_of(std::vector<Predicate> parts);
 
   [[nodiscard]] bool is_true() const { return kind == Kind::And && children.empty(); }
   [[nodiscard]] bool has_subject() const { return kind > Kind::In; }
-  /// A weaker condition, in which the tests that `keep` refuses count as true.
+  /// A weaker predicate, in which each test that `keep` rejects counts as true.
   [[nodiscard]] Predicate only(const std::function<bool(const Predicate& test)>& keep) const;
   bool operator==(const Predicate&) const = default;
 };
 
-/// What a predicate says about a record's key and partition alone.
+/// The part of a predicate that depends only on a record's key and partition.
 Predicate on_keys(const Predicate& predicate, const Table& table);
 
 }  // namespace dipper::scan

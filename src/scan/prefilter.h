@@ -9,13 +9,13 @@
 
 namespace dipper::scan {
 
-/// Tells from bytes that have not been decoded that they cannot meet a predicate, because they lack a text that it asks
-/// for. kReadPadding readable bytes must follow those that it is given. Thread-safe.
+/// Rejects undecoded bytes that cannot meet a predicate, because they lack a text that the predicate requires.
+/// kReadPadding readable bytes must follow the bytes that are tested. Thread-safe.
 class Prefilter {
  public:
-  /// Empty if it would let everything through.
+  /// A prefilter for record values. Empty if the prefilter would pass everything.
   static std::optional<Prefilter> for_values(const Predicate& predicate, const Table& table);
-  /// The same for bytes that hold whole records, with their keys and headers.
+  /// As `for_values`, but for bytes that hold whole records, with their keys and headers.
   static std::optional<Prefilter> for_batches(const Predicate& predicate, const Table& table);
 
   [[nodiscard]] bool passes(std::string_view bytes) const;
@@ -25,7 +25,7 @@ class Prefilter {
   [[nodiscard]] bool passes_all() const { return !any_ && needles_.empty() && parts_.empty(); }
   [[nodiscard]] std::size_t searches() const;
 
-  /// Whether one of the parts is enough. Otherwise it takes all of them, and all the needles.
+  /// Whether one passing part is enough. Otherwise every part and every needle must pass.
   bool any_ = false;
   std::vector<formats::Needle> needles_;
   std::vector<Prefilter> parts_;

@@ -9,7 +9,7 @@
 
 namespace dipper::scan {
 
-/// Tells where times lie in a topic. Its answers may be less tight than possible, but never wrong.
+/// Maps times to offsets in a topic. The bounds may be looser than necessary, but are never wrong.
 class TimeIndex {
  public:
   virtual ~TimeIndex() = default;
@@ -26,7 +26,7 @@ std::vector<kafka::Split> prune(const std::vector<kafka::Split>& ranges, const P
 /// The offsets of `ranges` that are not in `others`, which may overlap and come in any order.
 std::vector<kafka::Split> without(const std::vector<kafka::Split>& ranges, const std::vector<kafka::Split>& others);
 
-/// Cuts ranges into splits of at most `max_offsets`, keeping their order.
+/// Cuts ranges into splits of at most `max_offsets` offsets, and keeps the order.
 std::vector<kafka::Split> cut(const std::vector<kafka::Split>& ranges, std::int64_t max_offsets);
 
 std::int64_t total_offsets(const std::vector<kafka::Split>& ranges);

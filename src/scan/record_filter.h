@@ -21,23 +21,23 @@ std::span<kafka::Record> keep_records(std::span<kafka::Record> records, Test tes
   return records.first(kept);
 }
 
-/// Drops the records that fail a predicate, and decodes only the values that it tests. The table must outlive it.
-/// Not thread-safe.
+/// Drops the records that fail a predicate, and decodes only the values that the predicate tests. The table must
+/// outlive the filter. Not thread-safe.
 class RecordFilter {
  public:
   RecordFilter(Predicate predicate, const Table& table, const Cancellation& cancellation);
 
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
-  /// Takes up to kBatchRows records. If one is bad it keeps them all, for the scan to judge.
+  /// Filters up to kBatchRows records. If any record is bad, keeps every record, and the scan handles the bad record.
   std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records) {
     return attempt(partition, records).value_or(records);
   }
-  /// Drops each record whose tested columns cannot be read, too.
+  /// As `apply`, but drops each record whose tested columns cannot be read.
   std::span<kafka::Record> apply_dropping_bad(std::int32_t partition, std::span<kafka::Record> records);
 
  private:
   struct Row;
-  /// Empty if a record is bad.
+  /// The records that pass, or empty if any record is bad.
   std::optional<std::span<kafka::Record>> attempt(std::int32_t partition, std::span<kafka::Record> records);
   [[nodiscard]] bool holds(const Predicate& predicate, const Row& row) const;
 

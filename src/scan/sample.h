@@ -8,7 +8,7 @@
 
 namespace dipper::scan {
 
-/// Some of the newest and oldest values of up to 32 partitions, without the empty ones. The newest come first.
+/// Samples the newest and oldest values of up to 32 partitions, and skips empty values. The newest come first.
 std::vector<std::string> sample_values(const std::shared_ptr<kafka::Cluster>& cluster, const Snapshot& snapshot,
                                        const Cancellation& cancellation);
 

@@ -46,8 +46,8 @@ Selection::Selection(const Plan& plan, const RowBuilder& rows, const Cancellatio
   prefilter_ = Prefilter::for_values(plan.filter, table);
   if (!is_short(plan.filter)) return;
   const std::vector<Subject>& tested = filter_.emplace(plan.filter, table, cancellation).subjects();
-  // A sieve sees the whole record. If a bad one that it lets through could fail the query, that would give away its
-  // text.
+  // A prefilter sees the whole record, hidden columns included. If a bad record that passes the prefilter could fail
+  // the query, the failure would reveal the record's text.
   settles_prefilter_ = plan.is_guarded && table.bad_records() == BadRecords::Fail && (prefilter_ || needs_.may_match);
   if (settles_prefilter_) return;
   if (tested.empty() || spared_values(plan, rows.selected(), tested) < 2) filter_.reset();

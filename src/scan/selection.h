@@ -13,19 +13,19 @@
 
 namespace dipper::scan {
 
-/// Drops records before they become rows: those that a later one of their key replaces, and those that a cheap look
-/// shows to fail the plan's filter. The plan's table must outlive it. Not thread-safe.
+/// Drops a record before it becomes a row if a later record with its key replaces it, or if a cheap test shows that it
+/// fails the plan's filter. The plan's table must outlive the selection. Not thread-safe.
 class Selection {
  public:
   Selection(const Plan& plan, const RowBuilder& rows, const Cancellation& cancellation);
 
-  /// What the reader must give.
+  /// The parts of each record that the reader must fetch.
   [[nodiscard]] const kafka::Needs& needs() const { return needs_; }
-  /// Takes up to kBatchRows records of a partition, in order.
+  /// Filters up to kBatchRows records of one partition, which must be in offset order.
   std::span<kafka::Record> apply(std::int32_t partition, std::span<kafka::Record> records);
 
  private:
-  /// Rests a step for a while when it drops too few records to pay for itself.
+  /// Skips a filtering step for a while when the step drops too few records to be worth its cost.
   class Payoff {
    public:
     template <typename Step>
@@ -48,7 +48,7 @@ class Selection {
 
   std::shared_ptr<const OffsetList> latest_;
   std::optional<RecordFilter> key_filter_;
-  /// The part of the list that was last looked at: its offsets within these.
+  /// A cache of `latest_`: `in_window_` holds the listed offsets that lie within `window_`.
   kafka::Split window_;
   std::vector<std::int64_t> in_window_;
 };

@@ -9,10 +9,10 @@
 
 namespace dipper::scan {
 
-/// The part of a topic that a statement may read. Records that arrive later lie outside it.
+/// The part of a topic that a statement may read. Records that arrive later lie outside the snapshot.
 struct Snapshot {
   kafka::TopicInfo info;
-  /// One for each partition, in the same order.
+  /// The offsets of each partition, in the order of `info`'s partitions.
   std::vector<kafka::Split> logs;
 
   /// Fixes each partition's start and end now. Gives a notice if an open transaction holds an end back.

@@ -18,18 +18,18 @@ class SplitQueue {
  public:
   virtual ~SplitQueue() = default;
 
-  /// The most threads that it can keep busy.
+  /// The most threads that the queue can keep busy.
   [[nodiscard]] virtual std::size_t width() const = 0;
-  /// The number of splits, or 0 if it depends on what is read.
+  /// The number of splits, or 0 if the number depends on the rows that are read.
   [[nodiscard]] virtual std::size_t size() const { return 0; }
-  /// Splits for one thread to read in their order. Empty at the end.
+  /// Splits for one thread to read in the given order. Empty at the end.
   virtual std::vector<kafka::Split> take() = 0;
 };
 
 /// With `keeps_order`, all of a partition goes to one thread.
 std::shared_ptr<SplitQueue> queue_in_order(const Plan& plan, std::size_t threads, bool keeps_order);
 
-/// Follows the rows that reach an ORDER BY an offset or a timestamp with a LIMIT, which is not 0. Thread-safe.
+/// Tracks the first `limit` rows of an ORDER BY on the offset or the timestamp. `limit` must not be 0. Thread-safe.
 class Leaders {
  public:
   Leaders(Metadata column, bool descending, std::size_t limit)
@@ -39,7 +39,7 @@ class Leaders {
   [[nodiscard]] std::size_t limit() const { return limit_; }
 
   void offer(std::span<const std::int64_t> values);
-  /// What a further row must meet to be among the first.
+  /// The predicate that a new row must meet to be among the first `limit` rows.
   [[nodiscard]] Predicate bar() const;
 
  private:
@@ -47,11 +47,11 @@ class Leaders {
   bool descending_;
   std::size_t limit_;
   mutable std::mutex mutex_;
-  /// The first values, the last of them on top. In descending order, each is held as its complement.
+  /// The leading values, with the last in sort order on top. A descending sort stores each value's complement.
   std::priority_queue<std::int64_t> first_;
 };
 
-/// Begins with small splits at the end where the leaders lie, and leaves out what can no longer join them.
+/// A queue that starts with small splits at the leaders' end of the topic, and skips offsets that can no longer lead.
 std::shared_ptr<SplitQueue> queue_for_leaders(Plan plan, std::shared_ptr<const Leaders> leaders,
                                               std::shared_ptr<Context> context);
 

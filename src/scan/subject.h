@@ -18,39 +18,39 @@ struct Step {
   static constexpr std::size_t kNoField = SIZE_MAX;
 
   std::size_t field = 0;
-  /// Only the map's entry, or the headers, of this name.
+  /// If set, the step reaches only the map entry, or the headers, with this name.
   std::optional<std::string> key;
 
   bool operator==(const Step&) const = default;
 };
 
-/// What a filter tests or an index holds: a column, or what lies at the end of a path into it. A row can have any
-/// number of such values.
+/// The values that a filter tests or an index holds: a column, or the end of a path into a column. One row can have any
+/// number of values for a subject.
 struct Subject {
   std::size_t column = 0;
   std::vector<Step> path;
 
-  /// The values of the headers with a name, or of all.
+  /// The values of the headers called `name`, or of all headers if `name` is empty.
   static Subject headers(const Table& table, std::optional<std::string> name);
 
   [[nodiscard]] const Type& type(const Table& table) const;
-  /// Whether its values include all of the other's.
+  /// Whether this subject's values include all values of `other`.
   [[nodiscard]] bool covers(const Subject& other) const;
   bool operator==(const Subject&) const = default;
 };
 
-/// What a decoder must give of a column for these subjects. It is the whole column if none of them lies in it.
+/// The parts of a column that must be decoded for the subjects. The whole column if no subject lies in the column.
 formats::Projection projection_of(std::size_t column, std::span<const Subject> subjects, const Table& table);
 
 /// Whether values of the type are compared as bytes. The other scalars are compared by rank.
 inline bool is_bytes(const Type& type) { return type.is_text() || type.kind == Kind::Binary; }
 
-/// A number that is no smaller for a larger value, and the same for an equal one. It is the stored integer where that
-/// fits. Indexes store ranks, so they must never change.
+/// Maps a value to a number that keeps the order: equal values get equal ranks, and a larger value never gets a smaller
+/// rank. The rank is the stored integer where that fits. Indexes store ranks, so the mapping must never change.
 std::int64_t rank_of(const formats::ColumnReader& column, std::size_t row);
 std::int64_t rank_of(double number);
 
-/// Whether `test(column, row)` holds for one of the values at the end of a path. It sees no NULL.
+/// Whether `test(column, row)` holds for any value at the end of the path. `test` is never called on a NULL.
 template <typename Test>
 bool any_value(const formats::ColumnReader& column, std::size_t row, std::span<const Step> path, const Test& test) {
   if (column.is_null(row)) return false;

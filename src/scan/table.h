@@ -16,53 +16,53 @@
 
 namespace dipper::scan {
 
-/// The columns that follow the declared ones, in this order.
+/// The metadata columns, which follow the declared columns in this order.
 enum class Metadata : std::uint8_t { Key, Partition, Offset, Timestamp, Headers, Value, Error };
-/// How many of them `*` includes.
+/// The number of metadata columns that `*` includes.
 inline constexpr std::size_t kVisibleMetadata = 4;
 const std::vector<Field>& metadata_columns();
 
 /// `dipper.bad.records`.
 enum class BadRecords : std::uint8_t { Fail, Null, Skip };
 
-/// All that defines a Kafka table.
+/// The definition of a Kafka table.
 struct Definition {
-  /// For messages.
+  /// The table's name, for messages.
   std::string name;
-  /// The declared columns. Empty if a schema gives them.
+  /// The declared columns. Empty if a schema supplies the columns.
   std::vector<Field> columns;
-  /// The table's properties, over its SerDe's, over the connection's settings.
+  /// The table's properties, which override its SerDe's properties, which override the connection's settings.
   Properties properties;
-  /// Another machine's login, and the bytes of the files that some properties name there.
+  /// On a worker: the driver's login, and the contents of the driver's files that some properties name.
   std::string carried_login;
   Properties carried_files;
-  /// What one query reads of the values as JSON text. Each path is a STRING column, after the metadata columns.
+  /// The JSON paths that one query reads from the values. Each path is a STRING column, after the metadata columns.
   std::vector<formats::json::PathSpec> json_paths;
 
   bool operator==(const Definition&) const = default;
 };
 
-/// A definition that has been checked and compiled. Making one contacts no broker, but may fetch a schema.
+/// A definition that has been checked and compiled. The constructor contacts no broker, but may fetch a schema.
 /// Thread-safe.
 class Table {
  public:
   /// Throws Error.
   Table(Definition definition, const NoticeSink& notice, const Cancellation& cancellation);
 
-  /// With the columns that a schema gave, so that it makes the same table again.
+  /// Includes the columns that a schema supplied, so that the definition makes the same table again.
   [[nodiscard]] const Definition& definition() const { return definition_; }
-  /// The same, with the secrets and the files of its logins. Throws Error.
+  /// As `definition`, plus the secrets and files that a worker needs to log in. Throws Error.
   [[nodiscard]] Definition portable_definition() const;
-  /// Whether that holds a password, a key or a ticket. Throws Error.
+  /// Whether the portable definition holds a password, a key or a ticket. Throws Error.
   [[nodiscard]] bool has_secret() const;
   [[nodiscard]] const std::string& topic() const { return topic_; }
   [[nodiscard]] const kafka::ClientConfig& client() const { return client_; }
   [[nodiscard]] const formats::Format& format() const { return *format_; }
-  /// Null unless the table has one.
+  /// Null unless the table has a key column.
   [[nodiscard]] const KeyColumn* key() const { return key_.get(); }
-  /// Where the key's column stands among the declared ones, or `declared_count()`.
+  /// The key column's index among the declared columns, or `declared_count()` if there is none.
   [[nodiscard]] std::size_t key_index() const { return key_index_; }
-  /// Where one of the format's columns stands.
+  /// Maps an index among the format's columns to an index among the table's columns.
   [[nodiscard]] std::size_t value_index(std::size_t column) const { return column < key_index_ ? column : column + 1; }
   [[nodiscard]] BadRecords bad_records() const { return bad_records_; }
   /// `dipper.kafka.prune`.
@@ -74,23 +74,23 @@ class Table {
   /// `dipper.kafka.split.offsets`, or 0 to choose by the size of the scan.
   [[nodiscard]] std::int64_t split_offsets() const { return split_offsets_; }
 
-  /// The declared columns, then the metadata columns, then those of the JSON paths.
+  /// The declared columns, then the metadata columns, then the JSON path columns.
   [[nodiscard]] const std::vector<Field>& columns() const { return columns_; }
   [[nodiscard]] std::size_t declared_count() const { return definition_.columns.size(); }
   [[nodiscard]] std::size_t index_of(Metadata column) const {
     return declared_count() + static_cast<std::size_t>(column);
   }
-  /// Empty for any other column.
+  /// Empty unless the column is a metadata column.
   [[nodiscard]] std::optional<Metadata> metadata_at(std::size_t column) const {
     if (column < declared_count() || column > index_of(Metadata::Error)) return std::nullopt;
     return static_cast<Metadata>(column - declared_count());
   }
-  /// Null for any other column.
+  /// Null unless the column is a JSON path column.
   [[nodiscard]] const formats::json::PathSpec* json_path_at(std::size_t column) const {
     return column > index_of(Metadata::Error) ? &definition_.json_paths[column - index_of(Metadata::Error) - 1]
                                               : nullptr;
   }
-  /// Returns the path's column, which is added unless it is there. Call it only on a copy that no scan uses yet.
+  /// Returns the index of the path's column, and adds the column if it is new. Call only on a copy that no scan uses.
   std::size_t add_json_path(const formats::json::PathSpec& path);
 
  private:

@@ -10,24 +10,24 @@
 
 namespace dipper::scan {
 
-/// Decodes some subjects of records that are only looked at. Each record gives a row, in which what cannot be read is
-/// NULL. The table must outlive it. Not thread-safe.
+/// Decodes some subjects of records for inspection, not for output. Each record gives a row, in which unreadable values
+/// are NULL. The table must outlive the decoder. Not thread-safe.
 class TrialDecoder {
  public:
   TrialDecoder(const Table& table, std::span<const Subject> subjects, const Cancellation& cancellation)
       : rows_(table, columns_of(subjects), cancellation, subjects, BadRecords::Null),
         batch_(types_of(table, columns())) {}
 
-  /// Those in which the subjects lie, in order.
+  /// The indexes of the columns that hold the subjects, in ascending order.
   [[nodiscard]] const std::vector<std::size_t>& columns() const { return rows_.selected(); }
-  /// Takes up to kBatchRows records. The columns live until the next call.
+  /// Decodes up to kBatchRows records. The columns are valid until the next call.
   std::span<const formats::ColumnReader> decode(std::span<const kafka::Record> records) {
     batch_.clear();
     rows_.begin(batch_.writers());
     rows_.add(0, records);
     return batch_.view(records.size()).columns;
   }
-  /// Since the last call.
+  /// Whether a bad record was decoded since the last call.
   bool met_bad_record() { return rows_.take_bad_records() > 0; }
 
  private:

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// None of these names a place or a login, or changes how a table's bytes are read.
+/// None of these settings names a location or a login, or changes how a table's bytes are read.
 constexpr const char* kOpenSettings =
     R"(hivevar:.*|[^.]*|(mapred|mapreduce|tez)\..*|hive\.(auto|cbo|cli|compute|convert|explain|fetch|groupby|limit|map|)"
     R"(mapjoin|merge|optimize|orderby|query|resultset|server2|stats|strict|tez|vectorized)\..*|hive\.exec\.(compress|drop|)"

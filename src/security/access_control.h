@@ -15,11 +15,10 @@
 
 namespace dipper::security {
 
-/// What a server keeps to judge all its sessions. Masks and row filters always apply, and grants if they are wanted.
-/// Thread-safe.
+/// Authorization for all of a server's sessions. Masks and row filters always apply; grants are optional. Thread-safe.
 class AccessControl {
  public:
-  /// Whether the settings ask for grants or Ranger's policies. Throws InvalidArgument if they only seem to.
+  /// Whether the settings enable grants or Ranger. Throws InvalidArgument if Ranger is only partly configured.
   static bool wants_grants(const Properties& settings);
 
   /// Throws InvalidArgument or Storage.
@@ -28,7 +27,7 @@ class AccessControl {
   [[nodiscard]] bool checks_grants() const { return audit_.has_value(); }
   [[nodiscard]] bool has_ranger() const { return ranger_.has_value(); }
   [[nodiscard]] const std::set<std::string>& listed_admins() const { return admins_; }
-  /// A pattern for the whole of each key that anyone may set.
+  /// A regular expression for the keys that anyone may set. The expression must match the whole key.
   [[nodiscard]] const std::string& open_settings() const { return open_settings_; }
   /// Null unless grants are checked.
   Audit* audit() { return audit_ ? &*audit_ : nullptr; }
@@ -49,9 +48,9 @@ class AccessControl {
   std::optional<Audit> audit_;
 
   std::mutex mutex_;
-  /// Made at its first use, since a server without grants or masks needs none of a cluster's settings for it.
+  /// Created at first use, so that a server without grants or masks needs no settings for group mapping.
   std::optional<Groups> groups_;
-  /// All are forgotten together.
+  /// A cache of each user's groups. All entries expire together.
   std::map<std::string, std::set<std::string>> known_groups_;
   Clock::time_point groups_expiry_;
 };

@@ -28,7 +28,7 @@ struct AuditContext {
 };
 
 struct AuditEntry {
-  /// Such as `shop/orders` and `@table`. With columns, it is about those.
+  /// The resource and its type, such as `shop/orders` and `@table`. If `columns` is set, the entry covers the columns.
   std::string resource;
   std::string type;
   std::string access;
@@ -41,10 +41,10 @@ struct AuditEntry {
 /// The trail of decisions, as lines of JSON in Ranger's format. Thread-safe.
 class Audit {
  public:
-  /// The columns of a table over the closed files, in HiveQL.
+  /// The HiveQL column list of a table over the closed audit files.
   static const char* const kColumns;
 
-  /// Closes the current file, and returns the folder of those that are closed, which no longer change. Throws Storage.
+  /// Closes the current file, and returns the folder of closed files, which no longer change. Throws Storage.
   static std::filesystem::path close_file(const std::filesystem::path& home);
 
   /// Throws InvalidArgument or Storage.
@@ -64,11 +64,11 @@ class Audit {
   std::string enforcer_;
   std::uint64_t file_bytes_;
   std::uint64_t kept_bytes_;
-  /// Random, so that no two runs give one id.
+  /// Random, so that two runs of the server never produce the same entry id.
   std::string run_;
   std::atomic<std::uint64_t> count_ = 0;
   std::mutex mutex_;
-  /// Null unless one is named.
+  /// Null unless the settings name an audit topic.
   std::unique_ptr<AuditTopic> topic_;
 };
 

@@ -12,22 +12,22 @@
 
 namespace dipper::security {
 
-/// Sends lines to a topic at least once, without making anyone wait. Thread-safe.
+/// Sends lines to a topic at least once, without blocking the caller. Thread-safe.
 class AuditTopic {
  public:
   /// Throws InvalidArgument.
   AuditTopic(std::string topic, const Properties& settings, NoticeSink notice);
   AuditTopic(const AuditTopic&) = delete;
   AuditTopic& operator=(const AuditTopic&) = delete;
-  /// Gives what is left a few seconds.
+  /// Waits a few seconds for the remaining lines to be sent.
   ~AuditTopic();
 
-  /// Drops it if the brokers are too far behind.
+  /// Drops the line if too many lines are already waiting for the brokers.
   void add(std::string line);
 
  private:
   void run();
-  /// Adds the waiting lines to a batch. False if there will be none.
+  /// Waits for lines, and moves them to `batch`. Returns false when closing with no lines left.
   bool take(std::vector<std::string>& batch);
 
   std::string topic_;

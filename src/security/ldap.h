@@ -12,10 +12,10 @@ struct ldap;
 namespace dipper::security {
 
 struct LdapServer {
-  /// With the TLS settings under `dipper.server.ldap.`. Throws InvalidArgument.
+  /// Also reads the TLS settings under `dipper.server.ldap.`. Throws InvalidArgument.
   LdapServer(const Properties& settings, std::string_view url_key);
 
-  /// With spaces between, and tried in turn.
+  /// URLs separated by spaces, and tried in order.
   std::string urls;
   std::string authorities_file;
   bool starts_tls;
@@ -26,9 +26,9 @@ class LdapConnection {
  public:
   explicit LdapConnection(const LdapServer& server);
 
-  /// False for a wrong name or password. An empty one of either is wrong, though the directory may let anyone in so.
+  /// False for a wrong name or password. An empty name or password is wrong, even if the directory would accept it.
   bool bind(const std::string& name, const std::string& password);
-  /// The values of an attribute, or with `dn` the names, of the entries that match at or below `base`.
+  /// The attribute's values in the matching entries at or below `base`. The attribute `dn` gives the entries' names.
   std::vector<std::string> search(const std::string& base, const std::string& filter, const std::string& attribute);
 
  private:
@@ -38,7 +38,7 @@ class LdapConnection {
   std::shared_ptr<ldap> connection_;
 };
 
-/// Text as a value in a filter, and in a distinguished name.
+/// `filter_value` escapes text for a search filter, and `name_value` for a distinguished name.
 std::string filter_value(std::string_view text);
 std::string name_value(std::string_view text);
 

@@ -9,17 +9,17 @@
 
 namespace dipper::security {
 
-/// A user who has logged in, until that ends. Thread-safe.
+/// A user's login, valid until `end` is called. Thread-safe.
 class Login {
  public:
-  /// With a parent, it also ends when that does.
+  /// A login with a parent also ends when the parent ends.
   explicit Login(std::string user, std::string id = {}, std::shared_ptr<const Login> parent = nullptr)
       : user_(std::move(user)), id_(std::move(id)), parent_(std::move(parent)) {
     if (parent_) on_parents_end_.emplace(parent_->ended(), [source = end_]() mutable { source.request_stop(); });
   }
 
   [[nodiscard]] const std::string& user() const { return user_; }
-  /// By which it can be found again. Empty if there is nothing to find.
+  /// The key for finding the login again. Empty if the login is not kept.
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] std::stop_token ended() const { return end_.get_token(); }
   [[nodiscard]] bool has_ended() const { return end_.stop_requested(); }

@@ -14,10 +14,10 @@
 
 namespace dipper::security {
 
-/// `hive.server2.authentication`.
+/// The values of `hive.server2.authentication`.
 enum class Authentication : std::uint8_t { None, NoSasl, Ldap, File, Kerberos };
 
-/// Who a client is, and for whom it may act. Calls throw Denied, or another Error if they cannot tell. Thread-safe.
+/// Authenticates clients and checks proxying. Calls throw Denied, or another Error if unable to check. Thread-safe.
 class Logins {
  public:
   /// Throws InvalidArgument or Storage.
@@ -27,19 +27,19 @@ class Logins {
   /// Whether anyone may claim any name.
   [[nodiscard]] bool is_open() const { return kind_ == Authentication::None || kind_ == Authentication::NoSasl; }
 
-  /// Not under Kerberos. Wrong passwords make it wait.
+  /// Not for use under Kerberos. Repeated wrong passwords delay the call.
   [[nodiscard]] std::shared_ptr<Login> by_password(const std::string& user, const std::string& password,
                                                    const std::string& address) const;
-  /// The one that had this user and id, or null if it has ended.
+  /// Finds the login with this user and id. Null if the login has ended.
   [[nodiscard]] std::shared_ptr<Login> resume(const std::string& user, const std::string& id) const;
-  /// These are null unless that port demands Kerberos.
+  /// Each service is null unless its port requires Kerberos.
   [[nodiscard]] const net::KerberosService* service() const { return service_.get(); }
   [[nodiscard]] const net::KerberosService* metastore_service() const { return metastore_service_.get(); }
-  /// HTTP's one step, with a ticket for either of the server's principals. It gives the client's, and the answer.
+  /// HTTP's one-step Negotiate, for either server principal. Returns the client's principal and the reply token.
   [[nodiscard]] std::pair<std::string, std::string> negotiate(std::string_view token) const;
   [[nodiscard]] std::shared_ptr<Login> by_principal(const std::string& principal) const;
 
-  /// For whom statements run, when a user asks for a target, which may be empty.
+  /// The user as whom statements run when `user` asks to act for `target`. An empty target means `user`.
   [[nodiscard]] std::string acting_as(const std::string& user, const std::string& target,
                                       const std::string& address) const;
 
@@ -51,7 +51,7 @@ class Logins {
   std::unique_ptr<net::KerberosService> http_service_;
   std::unique_ptr<net::KerberosService> metastore_service_;
   std::unique_ptr<NameRules> rules_;
-  /// Null while anyone may claim any name.
+  /// Null if anyone may claim any name.
   std::unique_ptr<ProxyUsers> proxies_;
 };
 

@@ -31,7 +31,7 @@ class NameRules {
   };
 
   static Rule take_rule(std::string_view& text);
-  /// The realm comes first among the parts.
+  /// `parts` holds the realm, followed by the principal's components.
   [[nodiscard]] std::optional<std::string> apply(const Rule& rule, const std::vector<std::string>& parts) const;
 
   std::vector<Rule> rules_;

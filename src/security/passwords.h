@@ -15,21 +15,21 @@ class Passwords {
   virtual ~Passwords() = default;
 
   struct Accepted {
-    /// As the session has it.
+    /// The user's name as the session will have it.
     std::string user;
-    /// Whether the password is still the user's. Throws Error if it cannot tell.
+    /// Whether the password is still valid. Throws Error if the check cannot be made.
     std::function<bool()> still_holds;
   };
 
-  /// Empty if the name or the password is wrong. Throws Error if it cannot tell.
+  /// Empty if the name or the password is wrong. Throws Error if the check cannot be made.
   [[nodiscard]] virtual std::optional<Accepted> check(const std::string& user, const std::string& password) const = 0;
 };
 
-// These throw InvalidArgument or Storage.
+// The functions below throw InvalidArgument or Storage.
 
-/// Lines of `user:hash`, which are read again for each check. `notice` is told once of each that is passed over.
+/// Checks a file of `user:hash` lines, which is reread for each check. Each skipped line gives one notice.
 std::unique_ptr<Passwords> password_file(const Properties& settings, const NoticeSink& notice);
-/// By `hive.server2.authentication.ldap.*`.
+/// Checks passwords in the directory that `hive.server2.authentication.ldap.*` describes.
 std::unique_ptr<Passwords> ldap_passwords(const Properties& settings);
 
 }  // namespace dipper::security

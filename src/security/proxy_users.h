@@ -13,7 +13,7 @@ class ProxyUsers {
   /// Throws InvalidArgument.
   explicit ProxyUsers(const Properties& settings);
 
-  /// The address is numeric. Throws Denied, or as Groups does.
+  /// `address` is a numeric IP address. Throws Denied, or as Groups does.
   void check(const std::string& real_user, const std::string& target, const std::string& address) const;
 
  private:

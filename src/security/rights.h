@@ -8,10 +8,10 @@
 namespace dipper::security {
 
 enum class Right : std::uint8_t {
-  /// To find it in a listing.
+  /// To find the object in a listing.
   See,
   Select,
-  /// To let others read it through a view.
+  /// To let others read the object through a view.
   Share,
   Insert,
   Update,
@@ -21,13 +21,13 @@ enum class Right : std::uint8_t {
   DropPartition,
   Repair,
   Index,
-  /// Of an object that does not exist yet.
+  /// Checked on an object that does not exist yet.
   Create,
   Alter,
   Drop,
 };
 
-/// How each kind of authority spells a right.
+/// The names of a right in messages, in grants and in Ranger.
 struct RightNames {
   /// In messages and in the audit trail.
   std::string_view shown;
@@ -38,29 +38,29 @@ struct RightNames {
 };
 const RightNames& names_of(Right right);
 
-/// A database, or something in one.
+/// A database, or an object in a database.
 struct Object {
   std::string database;
   /// Empty for the database itself.
   std::string name;
-  /// 0 unless it is a table or a view in the catalog.
+  /// 0 unless the object is a table or a view in the catalog.
   std::int64_t table_id = 0;
-  /// Whether it is a topic without a table, or the database of those. Only a rule that names that database covers it.
+  /// Whether the object is a topic without DDL, or the topics' database. Only a rule naming that database covers it.
   bool is_topic = false;
 
   /// Such as `shop/orders`.
   [[nodiscard]] std::string path() const { return name.empty() ? database : database + "/" + name; }
-  /// As the catalog's grants name it.
+  /// The object's name in the catalog's grants.
   [[nodiscard]] std::string granted() const;
 };
 
 struct Decision {
   bool is_allowed = false;
-  /// Ranger's policy, or -1.
+  /// The id of the Ranger policy that decided, or -1.
   std::int64_t policy = -1;
   std::int64_t policy_version = 0;
   bool is_audited = true;
-  /// For a denial that has more of a cause than a missing right.
+  /// The reason for a denial, if there is more to say than that a right is missing.
   std::string reason;
 };
 
@@ -68,7 +68,7 @@ struct Decision {
 struct Rule {
   /// Empty for a row filter.
   std::string column;
-  /// In HiveQL, with the database of its unqualified names and the user and role whose rights its subqueries have.
+  /// The HiveQL expression, the database of its unqualified names, and the user and role that its subqueries run as.
   std::string expression;
   std::string database;
   std::string author;

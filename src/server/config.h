@@ -15,19 +15,19 @@
 
 namespace dipper::server {
 
-/// The longest message before a client has logged in, and afterwards.
+/// The size limits for a message before and after the client has logged in.
 inline constexpr std::size_t kMaxLoginBytes = std::size_t{128} << 10;
 inline constexpr std::size_t kMaxMessageBytes = std::size_t{16} << 20;
 
-/// What Kerberos protects after the login, in the order of its bits in SASL.
+/// What Kerberos protects after the login. The values are in the order of SASL's bits.
 enum class Protection : std::uint8_t { None, Integrity, Privacy };
 
 /// The server's settings, checked.
 struct Config {
-  /// For what `execution::server_settings` gives. Throws InvalidArgument, UnknownName or Storage.
+  /// `settings` is the result of `execution::server_settings`. Throws InvalidArgument, UnknownName or Storage.
   Config(const Properties& settings, const NoticeSink& notice);
 
-  /// Whether Kerberos protects Hive's binary transport, and nothing protects the other doors.
+  /// Whether Kerberos protects Hive's binary transport, and nothing protects the other ports.
   [[nodiscard]] bool needs_tls_beyond_binary() const;
 
   /// What each session starts with.
@@ -41,20 +41,20 @@ struct Config {
   Protection metastore_protection = Protection::None;
   std::optional<net::TlsContext> tls;
 
-  /// Numeric.
+  /// The numeric IP address to listen on.
   std::string address;
-  /// By which a browser may reach the web port, in lower case.
+  /// The host names by which a browser may reach the web port, in lower case.
   std::set<std::string> own_names;
-  // 0 is a closed door.
+  // A port of 0 is not opened.
   std::uint16_t binary_port = 0;
   std::uint16_t http_port = 0;
   std::uint16_t pg_port = 0;
   std::uint16_t web_port = 0;
   std::uint16_t metastore_port = 0;
-  /// Without slashes around it.
+  /// Without leading or trailing slashes.
   std::string http_path;
 
-  /// At each door.
+  /// The limit for each port.
   std::size_t max_connections;
   std::int64_t default_fetch_rows;
   std::int64_t max_fetch_rows;
@@ -65,7 +65,7 @@ struct Config {
   session::Jobs::Options jobs;
 };
 
-/// Why a door takes no more connections, or no more sessions.
+/// The error for a frontend that has reached its limit of connections or sessions.
 Error too_many(std::string_view things, const Config& config);
 
 }  // namespace dipper::server

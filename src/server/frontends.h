@@ -13,15 +13,15 @@
 
 namespace dipper::server {
 
-/// The ports that the settings name, and their connections. The gate must outlive it.
+/// The ports that the settings name, and their connections. The server context must outlive this object.
 class Frontends {
  public:
-  /// Opens Hive's port last, so that a client which can reach it can reach the others. Throws InvalidArgument.
+  /// Opens Hive's port last, so that all ports are open once Hive's port answers. Throws InvalidArgument.
   explicit Frontends(const ServerContext& server);
 
-  /// Frees what idle clients hold. Call it several times a second.
+  /// Frees what idle clients hold. Call several times a second.
   void enforce_timeouts();
-  /// Closes all ports but the web's, which reports it. Connections stay.
+  /// Closes all ports except the web port, which reports the draining. Open connections stay open.
   void begin_draining();
 
  private:
@@ -34,7 +34,7 @@ class Frontends {
   hive::Frontend hive_;
   postgres::Frontend postgres_;
   web::Frontend web_;
-  /// The web's is first, if it is open.
+  /// The web port's listener is first, if that port is open.
   std::list<net::Listener> listeners_;
 };
 

@@ -16,7 +16,7 @@
 namespace dipper::server {
 namespace {
 
-/// Gives cpp-httplib a connection that is already open, so that every door has the same TLS and limits.
+/// Gives cpp-httplib a connection that is already open, so that every frontend has the same TLS and limits.
 class PeerStream final : public httplib::Stream {
  public:
   explicit PeerStream(net::Peer& peer) : peer_(peer) {}

@@ -14,12 +14,12 @@ struct HttpRequest {
   std::string method;
   std::string path;
   Properties parameters;
-  /// By their names in lower case.
+  /// Keyed by header name in lower case.
   Properties headers;
-  /// So that a stranger's is never read. Throws LimitExceeded.
+  /// Reads the body on demand, so that an unauthenticated client's body is never read. Throws LimitExceeded.
   std::function<std::string()> read_body;
 
-  /// Empty if there is none.
+  /// Empty if the header is missing.
   [[nodiscard]] std::string header(std::string_view name) const { return find_property(headers, name).value_or(""); }
   [[nodiscard]] bool only_reads() const { return method == "GET" || method == "HEAD"; }
 };
@@ -32,12 +32,12 @@ struct HttpReply {
   std::string body;
   std::string type = "text/plain; charset=utf-8";
   Properties headers;
-  /// Writes what follows the body. If it throws, the client can tell that the reply is not whole.
+  /// Writes the data that follows `body`. If this function throws, the client can tell that the reply is incomplete.
   std::function<void(const HttpWrite&)> stream;
 };
 
 struct HttpTimes {
-  /// For a request's head, between requests, and for a client to take more of a reply.
+  /// Timeouts for a request's head, for the gap between requests, and for a client to read more of a reply.
   std::chrono::milliseconds head;
   std::chrono::milliseconds idle;
   std::chrono::milliseconds reader = idle;

@@ -11,21 +11,21 @@
 
 namespace dipper::server {
 
-/// The server's login over HTTP, and the signed cookie that then stands for it: for a day, or until its user logs out,
-/// its password no longer holds or the server stops. The settings must outlive it. Thread-safe.
+/// The server's HTTP login, and the signed cookie that then stands for the login. A cookie lasts a day, or until
+/// logout, a password change or a server stop. The config must outlive this object. Thread-safe.
 class HttpLogin {
  public:
   using Login = security::Login;
 
   HttpLogin(const Config& config, std::string cookie_name);
 
-  /// Checks the Authorization header, and adds the headers that the reply owes it, with a new cookie. Throws as
-  /// `Logins` does.
+  /// Checks the Authorization header, and adds the login's headers, including a new cookie, to `reply_headers`. Throws
+  /// as `Logins` does.
   std::shared_ptr<Login> by_credentials(const HttpRequest& request, const std::string& address,
                                         Properties& reply_headers);
-  /// Null without a cookie that still stands. The requests with one cookie share a login.
+  /// Null unless the request has a valid cookie. Requests with the same cookie share a login.
   std::shared_ptr<Login> by_cookie(const HttpRequest& request);
-  /// Ends the login of the request's cookie, and returns the value of Set-Cookie that removes that.
+  /// Ends the login of the request's cookie, and returns the Set-Cookie value that removes the cookie.
   std::string log_out(const HttpRequest& request);
 
   /// The value of WWW-Authenticate.
@@ -41,7 +41,7 @@ class HttpLogin {
   std::string name_;
   std::string key_;
   std::mutex mutex_;
-  // These go by the cookies' ids. The second has the time by which each has expired.
+  // Both maps are keyed by cookie id. `logged_out_` holds the time by which each cookie will have expired.
   std::map<std::string, std::weak_ptr<Login>> in_use_;
   std::map<std::string, std::int64_t> logged_out_;
   std::size_t next_sweep_size_ = 0;

@@ -17,7 +17,7 @@ using LogField = std::pair<std::string_view, std::variant<std::string_view, std:
 /// Writes one line of JSON to standard error, without the fields that are empty. Thread-safe.
 void log(Level level, std::string_view event, std::initializer_list<LogField> fields = {});
 
-/// `Error::full_text` as well-formed text, for a protocol that has one place for it.
+/// `Error::full_text` as valid UTF-8, for a protocol that has only one field for an error's text.
 std::string full_text(const Error& error);
 
 }  // namespace dipper::server

@@ -19,7 +19,7 @@ class Metrics {
   void count_connection(std::string_view frontend, int change);
   void count_refusal(std::string_view frontend);
 
-  /// In Prometheus's text format.
+  /// The metrics in Prometheus's text format.
   [[nodiscard]] std::string page(const session::Jobs& jobs) const;
 
  private:

@@ -5,8 +5,8 @@
 
 namespace dipper::server {
 
-/// Serves until SIGTERM or SIGINT, and then lets the statements under way finish. Call it before any thread starts.
-/// Throws Error if it cannot start.
+/// Serves until SIGTERM or SIGINT, and then lets the statements under way finish. Call before any thread starts. Throws
+/// Error if the server cannot start.
 void serve(session::Service::Options options, const Properties& given);
 
 }  // namespace dipper::server

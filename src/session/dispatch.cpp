@@ -26,7 +26,7 @@ bool stores(const hiveql::Statement& statement) {
   return !only_lists(statement) && !is_one_of<Query, Set, SetRole, Reset, Use, KillQuery>(statement);
 }
 
-/// These take locks as they go. One that waited for a turn meanwhile could hold up those that have theirs.
+/// These statements take locks as they go. Queueing for a slot with a lock held could block jobs that have a slot.
 bool needs_slot_first(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* create = std::get_if<CreateTable>(&statement)) return create->query.has_value();

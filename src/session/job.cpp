@@ -95,7 +95,7 @@ void Job::run() {
     if (state_->stores.recover_if_due()) empty_expired_trash(state_->scope, tables::TrashReach::ThisMachine);
     result_ = std::exchange(work_, nullptr)(*state_);
     result_.zone = state_->context.dialect.zone;
-    // A query that follows a topic is judged anew for each part of it.
+    // A query that follows a topic is authorized again for each part of the topic.
     if (result_.rows && !result_.is_live) {
       result_.rows = std::make_unique<CheckedRows>(std::move(result_.rows), state_->policies);
     }

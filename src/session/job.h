@@ -28,12 +28,12 @@ using execution::User;
 class Jobs;
 struct StatementState;
 
-/// A job passes through these in order, but may leave any out.
+/// A job passes through the phases in order, but may skip any phase.
 enum class Phase : std::uint8_t {
   Compiling,
   Queued,
   Running,
-  /// Its rows are computed as they are fetched.
+  /// The job's rows are computed as they are fetched.
   Fetching,
   Finished,
   Failed,
@@ -42,7 +42,7 @@ enum class Phase : std::uint8_t {
 };
 std::string_view phase_name(Phase phase);
 
-/// Takes what statements give.
+/// Receives the results of statements.
 class Output {
  public:
   virtual ~Output() = default;
@@ -53,8 +53,8 @@ class Output {
   virtual void finish(const Result& result, const Stats& stats) = 0;
 };
 
-/// One statement, from its start to its last row, and then its record. `run` is called once, and then `fetch` or
-/// `deliver`. Those throw Error, after ending the job. Thread-safe.
+/// One statement from its start to its last row, and afterwards its status and log. Call `run` once, and then `fetch`
+/// or `deliver`. On failure, these three methods end the job and throw Error. Thread-safe.
 class Job : public std::enable_shared_from_this<Job> {
  public:
   using Clock = std::chrono::steady_clock;
@@ -62,9 +62,9 @@ class Job : public std::enable_shared_from_this<Job> {
 
   enum class Origin : std::uint8_t {
     User,
-    /// It never queues, and is listed afterwards only if it read a record or failed.
+    /// A scheduled job never queues, and is listed afterwards only if it read a record or failed.
     Schedule,
-    /// A step that the user did not ask for, which is not listed.
+    /// A step that the user did not ask for. An internal job is not listed.
     Internal,
   };
 
@@ -73,19 +73,19 @@ class Job : public std::enable_shared_from_this<Job> {
     Progress progress;
     Stats stats;
     std::optional<Error> error;
-    /// What the error would say to someone who may see everything, if it says less.
+    /// The full message, if `error` was made vaguer to hide values from the user. Otherwise empty.
     std::string withheld;
-    /// Whether it has left Compiling other than by failing.
+    /// Whether the job has left Compiling without failing.
     bool is_compiled = false;
-    /// Before Fetching, whether its kind of statement has a result.
+    /// Whether the job has a result. Before Fetching, this is predicted from the kind of statement.
     bool has_rows = false;
-    /// Whether it has stored anything.
+    /// Whether the job has stored anything.
     bool has_written = false;
 
     [[nodiscard]] bool has_ended() const { return phase >= Phase::Finished; }
   };
 
-  /// Only a Session makes one. `notice` gets the statement's notices, as the log does.
+  /// Only a Session creates jobs. The statement's notices go to `notice` and to the job's log.
   Job(std::unique_ptr<StatementState> state, std::string_view statement, Work work, Origin origin, NoticeSink notice);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
@@ -93,31 +93,31 @@ class Job : public std::enable_shared_from_this<Job> {
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] const User& user() const { return user_; }
-  /// Without secrets, and cut short.
+  /// The statement's text, with secrets hidden, and truncated if long.
   [[nodiscard]] const std::string& statement() const { return statement_; }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] std::chrono::system_clock::time_point started() const { return started_; }
 
   /// Returns when the statement has ended, or its rows can be fetched.
   void run();
-  /// Known once `run` has returned. Its rows are not for the caller.
+  /// Valid once `run` has returned. The caller must not read `rows` directly.
   [[nodiscard]] const Result& result() const { return result_; }
 
-  /// Shows `take` up to `most` of the next rows, from `first` on in a view that lasts for the call. It must not wait.
-  /// Returns their number, which is 0 only at the end.
+  /// Passes up to `most` of the next rows to `take`, starting at `first` in a view that is valid only during the call.
+  /// `take` must not block. Returns the number of rows, which is 0 only at the end.
   using Take = std::function<void(const formats::RowsView& rows, std::size_t first, std::size_t count)>;
   std::size_t fetch(std::size_t most, const Take& take);
   void deliver(Output& output);
 
-  /// Makes it fail with this reason, unless it has ended. It does not wait for a running statement to notice.
+  /// Makes the job fail with `reason`, unless the job has ended. Does not wait for a running statement to notice.
   void cancel(const Error& reason = {ErrorCode::Cancelled, "the statement was cancelled"});
-  /// Lets go of the rows that are left, or cancels a statement that has none yet.
+  /// Discards the remaining rows, or cancels a statement that has no rows yet.
   void close();
-  /// Ends a job that was cancelled while at work, has worked past its timeout, or has not been fetched from for `idle`.
+  /// Ends a job that was cancelled while working, has run past its timeout, or has had no fetch for `idle`.
   void enforce_timeouts(Clock::duration idle);
 
   [[nodiscard]] Status status() const;
-  /// Waits up to `patience` for that phase or a later one.
+  /// Waits up to `patience` for the job to reach or pass `phase`.
   Status await(Phase phase, Clock::duration patience) const;
   [[nodiscard]] std::vector<std::string> log(std::size_t from_line = 0) const;
 
@@ -140,7 +140,7 @@ class Job : public std::enable_shared_from_this<Job> {
   Clock::time_point began_ = Clock::now();
   Clock::duration timeout_{};
 
-  /// Held by the one thread that runs, fetches or ends the job, and guards these.
+  /// Held by the one thread that runs, fetches or ends the job. Guards the members from here to `has_slot_`.
   std::mutex working_;
   Work work_;
   Result result_;
@@ -148,7 +148,7 @@ class Job : public std::enable_shared_from_this<Job> {
   std::size_t batch_used_ = 0;
   bool has_slot_ = false;
 
-  /// Guards the rest. Only a thread that holds both replaces the state.
+  /// Guards the remaining members. Only a thread that holds both mutexes replaces `state_`.
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
   std::unique_ptr<StatementState> state_;
@@ -161,7 +161,7 @@ class Job : public std::enable_shared_from_this<Job> {
   bool is_working_ = false;
 };
 
-/// Any exception as the user should see it.
+/// Converts any exception to the Error that the user should see.
 Error as_error(const std::exception& failure);
 
 }  // namespace dipper::session

@@ -18,40 +18,40 @@
 
 namespace dipper::session {
 
-/// A process's jobs, and the turns that the long ones take. Thread-safe.
+/// A process's jobs, and the query queue in which long jobs wait for a slot. Thread-safe.
 class Jobs {
  public:
   struct Options {
-    /// Long jobs that may run at once, or 0 for any number, and those that may wait.
+    /// How many long jobs may run at once (0 for no limit), and how many may wait.
     std::size_t running = 0;
     std::size_t queued = 0;
-    /// A query that reads more rows is long.
+    /// A query that reads more than this many rows is long.
     std::uint64_t short_rows = 0;
-    /// For how long a result waits to be fetched, or 0 for ever, and for how long one that has ended is listed.
+    /// How long a result waits to be fetched (0 for no limit), and how long an ended job stays listed.
     Job::Clock::duration idle{};
     Job::Clock::duration listed = std::chrono::hours(1);
-    /// Is told of each listed job's end, on the thread that ended it.
+    /// Called when a listed job ends, on the thread that ended the job.
     std::function<void(const Job&)> on_end;
   };
 
   explicit Jobs(Options options) : options_(std::move(options)) {}
 
-  /// Those that have ended, then the others.
+  /// The listed jobs: first the ended jobs, then the jobs under way.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> listed() const;
-  /// With those that are not listed.
+  /// All jobs under way, including unlisted jobs.
   [[nodiscard]] std::vector<std::shared_ptr<Job>> under_way() const;
-  /// Enforces the times in the options, and jobs' timeouts. Call it several times a second.
+  /// Enforces the times in the options, and each job's timeout. Call several times a second.
   void enforce_timeouts();
   /// Refuses users' jobs from now on.
   void close() { is_closed_ = true; }
 
-  // These are for a Session and its jobs.
+  // The methods below are only for a Session and its jobs.
   std::string new_id();
   /// Throws Busy.
   void add(const std::shared_ptr<Job>& job);
   void retire(const std::shared_ptr<Job>& job);
   [[nodiscard]] bool is_long(std::uint64_t rows) const { return options_.running > 0 && rows > options_.short_rows; }
-  /// Waits in order of arrival, after telling `on_wait` how many are ahead. Throws Busy or Cancelled.
+  /// Waits for a slot in order of arrival, after telling `on_wait` how many jobs are ahead. Throws Busy or Cancelled.
   void acquire_slot(const Cancellation& cancellation, const std::function<void(std::size_t ahead)>& on_wait);
   void release_slot();
 

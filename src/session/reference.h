@@ -2,7 +2,7 @@
 
 #include <string>
 
-/// The manual's reference pages, in Markdown, from the tables that the code itself uses.
+/// The manual's reference pages in Markdown, generated from the tables that the code itself uses.
 namespace dipper::session {
 
 std::string function_reference();

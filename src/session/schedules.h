@@ -8,9 +8,9 @@
 
 namespace dipper::session {
 
-/// Runs each pipe and refreshes each index that has a schedule, in a session of its own with these settings, until a
-/// stop is requested. That cancels the steps that are under way. `log` gets a line for each run that read records or
-/// failed, from any thread. Throws Storage.
+/// Runs each scheduled task in its own session with these settings, until a stop is requested. A stop cancels the steps
+/// that are under way. `log` gets a line for each run that read records or failed, and may be called from any thread.
+/// Throws Storage.
 void run_scheduled_tasks(Service& service, const Settings& settings, const NoticeSink& log,
                          const std::stop_token& stop);
 

@@ -18,8 +18,8 @@ class Service : public execution::Instance {
   Jobs jobs_;
 };
 
-/// Finds what is bundled, and gives every thread that starts later a stack for the deepest query within the limits.
-/// Call it first, and run sessions on such a thread.
+/// Locates the bundled files, and gives every thread started later a stack large enough for the deepest allowed query.
+/// Call this first, and run sessions on a thread that was started afterwards.
 void prepare_process();
 
 }  // namespace dipper::session

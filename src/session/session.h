@@ -25,15 +25,15 @@ namespace dipper::session {
 
 class MetastoreHandler;
 
-/// An Error with its place in a script.
+/// An Error with its location in a script.
 class ScriptError : public Error {
  public:
   struct Place {
     std::string script;
-    /// From 1.
+    /// Counted from 1.
     std::size_t line = 1;
-    /// That line after substitution and without secrets, and the offset of the fault in it. Empty if it has no one
-    /// place.
+    /// The line's text after substitution and without secrets, and the error's offset in that text. The text is empty
+    /// if the error has no position.
     std::string text;
     std::size_t offset = 0;
   };
@@ -53,12 +53,12 @@ struct Request {
   /// Settings for this statement alone.
   Properties settings;
   bool is_read_only = false;
-  /// Takes its notices in the place of the session's sink, until the job ends.
+  /// Receives the statement's notices instead of the session's sink, until the job ends.
   NoticeSink notice;
 };
 
-/// One user's connection: settings, a current database and temporary objects. It is the only way to run a statement.
-/// Destroying it cancels its jobs. Thread-safe, but one script runs at a time, and notices may come from any thread.
+/// One user's connection: settings, a current database and temporary objects. Every statement runs in a session. The
+/// destructor cancels the jobs. Thread-safe, but one script runs at a time, and notices may come from any thread.
 class Session {
  public:
   Session(Service& service, User user, Settings settings, NoticeSink notice, Job::Origin origin = Job::Origin::User);
@@ -66,7 +66,7 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  /// As SET and USE do. They throw Error.
+  /// `set` and `use` act as SET and USE do. Both throw Error.
   void set(std::string_view key, const std::string& value);
   void use(const std::string& database);
   /// Replaces any temporary function of that name. Throws AlreadyExists.
@@ -75,29 +75,29 @@ class Session {
   [[nodiscard]] std::string database() const;
   [[nodiscard]] Settings settings() const;
 
-  /// These make a job for the caller to run. They throw Busy, or as SET does.
+  /// The next four methods create a job for the caller to run. They throw Busy, or as SET does.
   std::shared_ptr<Job> prepare(Request request);
-  /// For a query that another engine will run, so many tasks at a time. Its result is the bytes that `engine::Task`
-  /// takes, each row with its kind: `fragment` or `secret fragment`, `batch` or `split`.
+  /// Divides a query for another engine, which runs `slots` tasks at a time. Each result row has bytes for
+  /// `engine::Task`, and their kind: `fragment`, `secret fragment`, `batch` or `split`.
   std::shared_ptr<Job> divide(Request request, std::size_t slots);
-  /// For a query whose rows are wanted as one Parquet file, which must outlive the job's run.
+  /// Writes a query's rows to `file` as one Parquet file. `file` must outlive the job's run.
   std::shared_ptr<Job> write_parquet(Request request, Spool& file);
-  /// Its result is what `answer` makes of the definitions.
+  /// The job's result is the value that `answer` returns.
   std::shared_ptr<Job> browse(std::string_view title, std::function<Result(Browser&)> answer);
-  /// Runs `work` now, and is not listed as a job, so a page may ask again and again. Throws Error.
+  /// Runs `work` now as an unlisted job, so that a web page can poll. Throws Error.
   void look(std::string_view title, const std::function<void(Browser&)>& work, NoticeSink notice = {});
-  /// Runs `work` now, and again after a Conflict. Unless it only reads, it is listed as a job. Throws Error.
+  /// Runs `work` now, and again after a Conflict. The job is listed unless `only_reads`. Throws Error.
   void attend(std::string_view title, bool only_reads, const std::function<void(MetastoreHandler&)>& work);
-  /// The columns that a statement would give, as far as they can be known while nothing is changed. Throws Error.
+  /// The columns that a statement would give, as far as they can be known without changing anything. Throws Error.
   Result describe(Request request);
 
   /// Runs each statement as soon as it has been read, and stops at the first failure. Throws ScriptError.
   void run(std::istream& script, const std::string& name, Output& output);
 
-  /// Fails the jobs under way with Cancelled, and those that are made until `resume` is called or a script fails.
+  /// Fails the jobs under way with Cancelled. New jobs fail too, until `resume` is called or a script fails.
   void cancel();
   void resume();
-  /// Of the newest job, while it is under way.
+  /// The newest job's progress. Empty unless that job is under way.
   [[nodiscard]] Progress progress();
 
   using Completions = statements::Completions;

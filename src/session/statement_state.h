@@ -16,7 +16,7 @@ struct StatementState {
   void begin();
   /// Ends the snapshots, and writes the audit trail.
   void finish(bool has_succeeded);
-  /// The scans' counters so far. They are empty if a mask or a row filter applies to the user. Thread-safe.
+  /// Scan counters so far. Empty if a mask or row filter applies to the user. Thread-safe.
   [[nodiscard]] execution::Progress progress() const;
   [[nodiscard]] execution::Stats stats() const;
 
@@ -25,7 +25,7 @@ struct StatementState {
   execution::Stores stores{context};
   execution::Credentials credentials{context, stores.catalog()};
   execution::Counters counters;
-  /// The members below only keep this scope, so it can refer to them before they are constructed.
+  /// The members below only store a reference to the scope, so the scope can name them before they are constructed.
   tables::WriteScope scope{{{context, context.settings, context.dialect, stores, stores.catalog(), credentials, names,
                              topics, access, policies},
                             snapshots,
@@ -41,9 +41,9 @@ struct StatementState {
   tables::Binder binder;
   tables::Writes writes;
 
-  // Any thread may read these two.
+  // Any thread may read `has_written` and `expects_rows`.
   std::atomic<bool> has_written = false;
-  /// Known before the result is.
+  /// Whether the statement will give rows. Set before the result exists.
   std::atomic<bool> expects_rows = false;
 };
 

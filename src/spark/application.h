@@ -16,22 +16,22 @@ namespace dipper::spark {
 
 /// How an application is started.
 struct Launch {
-  /// One that has the package `dipper`.
+  /// A Python interpreter that has the package `dipper`.
   std::filesystem::path python;
-  /// Gets the driver's output.
+  /// The file that receives the driver's output.
   std::filesystem::path log;
-  /// Those that begin `spark.`.
+  /// The settings whose names begin with `spark.`.
   Properties settings;
-  /// For the master, and for an executor whenever there is none.
+  /// How long to wait for the master, and for an executor whenever there is none.
   std::chrono::milliseconds patience{};
 
   auto operator<=>(const Launch&) const = default;
 };
 
-/// A driver process. It ends when this object does, and also if this process is killed. Thread-safe.
+/// A Spark driver process, which ends when this object is destroyed or this process is killed. Thread-safe.
 class Application {
  public:
-  /// Does not wait for Spark. Throws ServerUnreachable.
+  /// Starts the driver without waiting for Spark. Throws ServerUnreachable.
   explicit Application(const Launch& launch);
   Application(const Application&) = delete;
   Application& operator=(const Application&) = delete;
@@ -39,7 +39,7 @@ class Application {
 
   /// A channel for one request. Throws ServerUnreachable.
   Channel connect();
-  /// The driver says so as soon as it can serve no more.
+  /// True as soon as the driver can serve no more requests.
   [[nodiscard]] bool has_ended() const { return lifeline_.wait({}); }
 
  private:
@@ -48,10 +48,10 @@ class Application {
   pid_t process_;
 };
 
-/// Keeps a process's applications warm. Thread-safe.
+/// Keeps a process's applications running between statements. Thread-safe.
 class Applications {
  public:
-  /// To start one, it ends those that no statement uses, since they may hold all of a cluster's cores.
+  /// Before starting a new application, ends the unused applications, since they may hold all of a cluster's cores.
   std::shared_ptr<Application> get(const Launch& launch);
 
  private:

@@ -10,19 +10,19 @@
 
 namespace dipper::spark {
 
-/// One end of a local socket, on which each frame is its length and its bytes. `python/dipper/spark/channel.py` is the
-/// other end. Calls throw ServerUnreachable once that is closed. Not thread-safe.
+/// One end of a local socket that carries length-prefixed frames. `python/dipper/spark/channel.py` is the other end.
+/// Calls throw ServerUnreachable once the other end is closed. Not thread-safe.
 class Channel {
  public:
-  /// The other end, for the driver.
+  /// Creates the socket, and returns its other end for the driver. Throws Busy if no socket can be created.
   Descriptor open();
 
   void send(std::string_view frame);
   void send_json(const nlohmann::json& message);
-  /// Passes on the other end of another channel.
+  /// Sends the descriptor that another channel's `open` returned.
   void send(const Descriptor& end);
 
-  /// Whether a frame has begun to arrive, or the other end is closed.
+  /// Waits up to `patience`, and returns whether a frame has begun to arrive or the other end is closed.
   [[nodiscard]] bool wait(std::chrono::milliseconds patience) const;
   std::string receive();
 

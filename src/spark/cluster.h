@@ -9,8 +9,8 @@
 
 namespace dipper::spark {
 
-/// Spark for one attempt at a statement, whose job id is the group of its Spark jobs. The description shows on Spark's
-/// pages. The cancellation must outlive it.
+/// A Spark cluster for one attempt at a statement. `job_id` names the group of the statement's Spark jobs, and
+/// `description` shows in Spark's web UI. The cancellation must outlive the cluster.
 std::shared_ptr<engine::Cluster> cluster_for(std::shared_ptr<Application> application, std::string job_id,
                                              std::string description, const Cancellation& cancellation);
 

@@ -9,7 +9,7 @@ struct CatalogScope;
 
 namespace dipper::statements {
 
-/// The words that may finish the word before a cursor, spelled as they must be typed, and where that word begins.
+/// The candidates for the word before a cursor, spelled as they must be typed, and the offset where that word begins.
 struct Completions {
   std::size_t start = 0;
   std::vector<std::string> words;

@@ -11,17 +11,17 @@
 
 namespace dipper::statements {
 
-/// The definitions that a user may see, for the catalogs of client protocols. Lists are in order. Calls throw Error.
+/// The definitions that a user may see, for the catalogs of client protocols. Lists are sorted. Calls throw Error.
 class Metadata {
  public:
   struct Table {
     std::string database;
     std::string name;
     bool is_view = false;
-    /// Whether only a sample of a topic can give its columns.
+    /// Whether the columns can be found only by sampling a topic.
     bool is_sampled = false;
     std::string comment;
-    /// A view's.
+    /// A view's query. Empty unless the user may select from the view.
     std::string query;
     bool is_topic = false;
   };
@@ -34,15 +34,15 @@ class Metadata {
   struct Details {
     Table table;
     std::vector<Column> columns;
-    /// Whether the user may not see all of it. The members below are then empty.
+    /// Whether part of the table is hidden from the user. The members below are then empty.
     bool is_restricted = false;
     std::string topic;
     std::vector<kafka::Split> logs;
-    /// The names of the partitions of files.
+    /// The partition names of a table of files.
     std::vector<std::string> partitions;
   };
 
-  /// A listing of more topics leaves out their columns, since each costs a sample.
+  /// A listing with more sampled topics than this leaves out their columns, because each topic costs a sample.
   static constexpr int kMaxSampled = 20;
 
   explicit Metadata(const tables::ReadScope& scope) : scope_(scope) {}
@@ -53,10 +53,10 @@ class Metadata {
 
   std::vector<std::string> databases();
   std::vector<Table> tables(const std::string& database);
-  /// Those that `*` gives. A table that cannot be read now gets a notice and has none, so that it hides no other.
+  /// The columns that `*` gives. An unreadable table gives a notice and no columns, so that a listing can go on.
   std::vector<Column> columns(const Table& table);
   std::vector<std::string> functions();
-  /// It needs what DESCRIBE does. Offsets that cannot be had now get a notice.
+  /// Needs the same rights as DESCRIBE. Offsets that cannot be fetched give a notice.
   Details details(const std::string& database, const std::string& name);
 
  private:

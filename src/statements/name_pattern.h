@@ -5,7 +5,7 @@
 
 namespace dipper::statements {
 
-/// Takes both Hive 4's `%` and `_`, and the earlier `*`, `.*` and `|`. Letter case makes no difference.
+/// Accepts Hive 4's wildcards `%` and `_`, and the older `*`, `.*` and `|`. Ignores letter case.
 bool matches(const std::string& name, std::string_view pattern);
 
 }  // namespace dipper::statements

@@ -1,4 +1,4 @@
-// What each kind of statement needs before it starts. The tables that a query reads are judged as it names them.
+// The rights that each kind of statement needs before it starts. A query's tables are checked as it names them.
 #include <algorithm>
 
 #include "common/overloaded.h"
@@ -25,7 +25,7 @@ class Needs {
   void operator()(const hiveql::ShowJobs& /*show*/) {}
   void operator()(const hiveql::KillQuery& /*kill*/) {}
   void operator()(const hiveql::DescribeFunction& /*describe*/) {}
-  // These are judged in the transaction that finds what they change.
+  // These statements are authorized in the transaction that finds what they change.
   void operator()(const hiveql::CreateView& /*create*/) {}
   void operator()(const hiveql::GrantRoles& /*grant*/) {}
   void operator()(const hiveql::GrantPrivileges& /*grant*/) {}
@@ -144,7 +144,7 @@ class Needs {
       scope_.access.require(Right::See, security::Object{describe.name});
   }
 
-  // A pipe's body is judged whenever it is translated, with its owner's rights.
+  // A pipe's body is authorized with the owner's rights whenever the body is translated.
   void operator()(const hiveql::CreatePipe& create) {
     to_create(create.name);
     to_set(create.properties);

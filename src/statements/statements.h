@@ -5,7 +5,7 @@
 #include "hiveql/statement.h"
 #include "tables/kind.h"
 
-/// Runs each kind of statement. All throw Error, and change nothing if they do.
+/// Runs each kind of statement. A function that fails throws Error, and changes nothing.
 namespace dipper::pipes {
 struct PipePlan;
 }  // namespace dipper::pipes
@@ -25,9 +25,9 @@ Result divide_statement(const ReadScope& scope, const hiveql::Statement& stateme
 void add_host_function(execution::SessionState& workspace, const std::string& name,
                        const engine::HostFunction& function);
 
-// needs.cpp. These throw Denied.
+// needs.cpp. Both functions throw Denied.
 void authorize(const CatalogScope& scope, const hiveql::Statement& statement);
-/// Call it within the pipe's scope.
+/// Call under a `pipes::RunAsPipe`.
 void authorize_writes(const CatalogScope& scope, const pipes::PipePlan& plan);
 
 // grants.cpp
@@ -67,7 +67,7 @@ Result run(const WriteScope& scope, const hiveql::RunPipe& run);
 // show_pipes.cpp
 Result run(const ReadScope& scope, const hiveql::ShowPipes& show);
 Result run(const CatalogScope& scope, const hiveql::ShowPipe& show);
-/// Of every database, which a first column names.
+/// Lists the pipes of every database. The first column names the database.
 Result show_all_pipes(const ReadScope& scope);
 
 // indexes.cpp. A build keeps the files that it has finished.
@@ -75,7 +75,7 @@ Result run(const ReadScope& scope, const hiveql::CreateIndex& create);
 Result run(const ReadScope& scope, const hiveql::AlterIndex& alter);
 Result run(const CatalogScope& scope, const hiveql::DropIndex& drop);
 Result run(const ReadScope& scope, const hiveql::ShowIndexes& show);
-/// Of every table that the user may see, which the first two columns name.
+/// Lists the indexes of every table that the user may see. The first two columns name the table.
 Result show_all_indexes(const ReadScope& scope);
 
 // insert.cpp
@@ -142,7 +142,7 @@ Result show_topics(const CatalogScope& scope, const std::optional<std::string>& 
 // describe.cpp
 Result run(const CatalogScope& scope, const hiveql::ShowTable& show);
 Result run(const ReadScope& scope, const hiveql::DescribeTable& describe);
-/// Such as a TBLPROPERTIES clause, on lines of its own and without secrets. Empty if there are no properties.
+/// Prints a clause such as TBLPROPERTIES, on its own lines and without secrets. Empty if there are no properties.
 std::string property_list(std::string_view clause, const Properties& properties);
 void keep_matching(std::vector<std::string>& names, const std::optional<std::string>& pattern);
 

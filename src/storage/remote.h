@@ -10,10 +10,10 @@
 #include "net/http.h"
 #include "storage/storage.h"
 
-/// What the stores behind HTTP have in common.
+/// Code that the remote stores, which are reached over HTTP, have in common.
 namespace dipper::storage {
 
-/// How one store is reached. Only the cancellation must outlive what is made of it.
+/// How one store is reached. Of the references, only `cancellation` must outlive the objects built from a Reach.
 struct Reach {
   /// Such as `s3a://bucket`.
   std::string root;
@@ -22,7 +22,7 @@ struct Reach {
   Patience patience;
 };
 
-/// What a request is for, such as to `list` a folder, for messages.
+/// What a request is for, such as to `list` a folder. Used in error messages.
 struct Purpose {
   std::string_view verb;
   const std::string& path;
@@ -30,15 +30,15 @@ struct Purpose {
   [[nodiscard]] Error failure(ErrorCode code, std::string_view cause, std::string hint = {}) const;
 };
 
-/// Tries a request again, after ever longer pauses. Thread-safe.
+/// Retries a request, with growing pauses. Thread-safe.
 class Retries {
  public:
-  /// `hint` is for when the last attempt has failed.
+  /// `hint` goes into the error that is thrown after the last attempt fails.
   Retries(const Reach& reach, std::int64_t most, std::chrono::milliseconds first_pause, std::string hint);
 
-  /// Repeats it while it throws ConnectionError, and in the end throws ServerUnreachable.
+  /// Repeats `attempt` while it throws ConnectionError. Throws ServerUnreachable when no retries are left.
   net::HttpReply run(const Purpose& purpose, const std::function<net::HttpReply()>& attempt) const;
-  /// Sends a bulk request once. A failure names the server, which is such as `S3 at host:9000`.
+  /// Sends a bulk request once. `server`, such as `S3 at host:9000`, names the server in a failure's message.
   [[nodiscard]] net::HttpReply send(const Purpose& purpose, const std::string& server, net::HttpRequest request) const;
 
  private:
@@ -48,7 +48,7 @@ class Retries {
   std::string hint_;
 };
 
-/// Reads ranges of a file. Its end, where Parquet has its footer, is fetched once.
+/// Reads ranges of a file in a remote store. The file's end, where Parquet has its footer, is fetched only once.
 class FarReader : public Reader {
  public:
   static constexpr std::uint64_t kEndBytes = 32 << 10;

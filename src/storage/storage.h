@@ -12,10 +12,10 @@
 #include "common/cancellation.h"
 #include "common/config/properties.h"
 
-/// Every file of a table is reached through here. A path is as `locate` spells it.
+/// All access to a table's files goes through this interface. Paths are in the form that `locate` returns.
 namespace dipper::storage {
 
-/// Tells a file from a later one of the same name. A move keeps it.
+/// Distinguishes a file from a later file of the same name. Moving a file keeps its stamp.
 struct Stamp {
   std::uint64_t size = 0;
   std::int64_t modified = 0;
@@ -26,7 +26,7 @@ struct Stamp {
 struct Entry {
   std::string name;
   bool is_folder = false;
-  /// The other members describe what a link leads to.
+  /// For a link, the other members describe the link's target.
   bool is_link = false;
   Stamp stamp;
 };
@@ -39,7 +39,7 @@ class Reader {
   [[nodiscard]] virtual Stamp stamp() const = 0;
   /// Fills all of `bytes`.
   virtual void read(std::uint64_t offset, std::span<char> bytes) const = 0;
-  /// Whether each read costs a request, so that few large ones are best.
+  /// Whether each read costs a request, so that a few large reads are best.
   [[nodiscard]] virtual bool is_remote() const { return false; }
 };
 
@@ -52,13 +52,13 @@ class Writer {
   virtual void finish() = 0;
 };
 
-/// Calls throw Storage, ServerUnreachable or ServerRefused, with the path. Whatever makes a file also makes the folders
-/// above it. Thread-safe.
+/// Calls throw Storage, ServerUnreachable or ServerRefused, with the path. A call that creates a file also creates the
+/// file's parent folders. Thread-safe.
 class Storage {
  public:
   virtual ~Storage() = default;
 
-  /// In the order of their names. A folder that does not exist is empty.
+  /// The folder's entries, sorted by name. A folder that does not exist has no entries.
   virtual std::vector<Entry> list(const std::string& folder) = 0;
   virtual std::optional<Entry> find(const std::string& path) = 0;
   /// Null if there is no such file.
@@ -66,47 +66,47 @@ class Storage {
   virtual std::unique_ptr<Writer> create(const std::string& path) = 0;
 
   virtual void make_folder(const std::string& path) = 0;
-  /// One that only its owner can open, where folders have rights of their own.
+  /// Creates a folder that only its owner can open, in stores where folders have permissions.
   virtual void make_private_folder(const std::string& path) { make_folder(path); }
-  /// Atomic. Only within one store, and only where `can_move` says so.
+  /// Moves atomically. Works only within one store, and only where `can_move` is true.
   virtual void move(const std::string& from, const std::string& to) = 0;
   /// With `may_share`, a later change to one file can show in the other.
   virtual void copy(const std::string& from, const std::string& to, bool may_share) = 0;
-  /// Removes a file, a link, or a folder with all that it holds. It follows no link, and the path need not exist.
+  /// Removes a file, a link, or a folder with all its contents. Follows no link. The path need not exist.
   virtual void remove(const std::string& path) = 0;
   virtual void remove_if_empty(const std::string& folder) = 0;
   /// Returns once the folder's entries would survive a power cut.
   virtual void sync(const std::string& folder) = 0;
 
-  /// Adds the settings with which another machine reaches the path, as the same user. They hold secrets.
+  /// Adds the settings with which a worker reaches the path as the same user. The settings hold secrets.
   virtual void carry(const std::string& path, Properties& settings) = 0;
 };
 
-/// This machine's files. Without `durable`, nothing waits for the disk.
+/// The local file system. Without `durable`, no call waits for the disk.
 std::unique_ptr<Storage> local_storage(bool durable);
 
 /// Whether a setting says where stores are, or how to log in to them.
 bool is_store_setting(std::string_view key);
-// No statement can give these two settings: Dipper's own name in HDFS, and the user for whom it acts there.
+// Dipper's own name in HDFS, and the user for whom Dipper acts there. No statement can change either setting.
 inline constexpr const char* kHdfsUser = "dipper.hdfs.user";
 inline constexpr const char* kHdfsActingFor = "dipper.hdfs.acting.for";
-/// Nor this one, which keeps S3's keys in variables, profiles and instances from an endpoint that a user has chosen.
+/// Keeps S3 keys from variables, profiles and instances away from a user's own endpoint. No statement can set it.
 inline constexpr const char* kS3GivenKeysOnly = "dipper.s3.given.keys.only";
 
-/// Work that can be taken up again later gives up on a failing store sooner.
+/// How long to retry a failing store. Short is for work that can be resumed later.
 enum class Patience : bool { Short, Full };
 
-/// This machine's files, S3 and HDFS. Nothing is contacted, and no setting is checked, until a path there is used.
-/// The cancellation must outlive it, and its readers and writers.
+/// Storage for local files, S3 and HDFS. A store is contacted, and its settings are checked, only when a path in the
+/// store is used. The cancellation must outlive the storage and its readers and writers.
 std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& cancellation,
                                       Patience patience = Patience::Full);
 
-/// Whether two stores, such as `hdfs://lake` and `webhdfs://host:9870`, are one. It may look up host names.
+/// Whether two names, such as `hdfs://lake` and `webhdfs://host:9870`, are the same store. May look up host names.
 bool is_same_store(const std::string& left, const std::string& right, const Properties& settings);
 
-/// Copies through this process.
+/// Copies a file by streaming its bytes through this process.
 void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to);
-/// Finishes the writer too.
+/// Copies all of `from`, and finishes the writer.
 void copy_bytes(const Reader& from, Writer& to);
 
 }  // namespace dipper::storage

@@ -12,12 +12,12 @@ struct ReadScope;
 /// column grants are applied to a query, whichever client, view or pipe the query comes from.
 class Binder final : public engine::Names {
  public:
-  /// Gives the rows of `pipe_rows`. The name has its database.
+  /// Gives the rows of `pipe_rows`. `name` includes the database.
   using PipeReader = engine::PipeRows (*)(const ReadScope& scope, const hiveql::TableName& name);
 
   Binder(const ReadScope& scope, PipeReader read_pipe) : scope_(&scope), read_pipe_(read_pipe) {}
 
-  /// A binder in which one Kafka table stands for some offsets of its topic. `source` must have its database.
+  /// A binder in which one Kafka table stands for some offsets of its topic. `source` must include the database.
   [[nodiscard]] Binder with_part(hiveql::TableName source, scan::Plan part) const;
 
   engine::TableMeaning table(const hiveql::TableName& name, const std::string& database,

@@ -10,11 +10,11 @@
 namespace dipper::tables {
 
 std::vector<Field> fields_of(const std::vector<catalog::Column>& columns);
-/// Throws AlreadyExists if two have one name.
+/// Throws AlreadyExists if two columns have the same name.
 std::vector<catalog::Column> stored_columns(const std::vector<hiveql::ColumnDefinition>& columns);
 std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<catalog::Column>& columns);
 std::vector<hiveql::ColumnDefinition> definitions_of(const std::vector<Field>& fields, Position position);
-/// A result's columns as a file can hold them: each with a name of its own, and a type.
+/// A result's columns as a file can store them: each column gets a unique name and a type.
 std::vector<Field> distinct_fields(std::vector<Field> columns);
 
 }  // namespace dipper::tables

@@ -21,8 +21,7 @@ enum class Capability : std::uint8_t {
   Query,
 };
 
-/// One table, as one statement reads it. The scope and the definition that made the source must outlive it. Calls throw
-/// Error.
+/// One table, as one statement reads it. The scope and the definition must outlive the source. Calls throw Error.
 class TableSource {
  public:
   virtual ~TableSource() = default;
@@ -31,8 +30,8 @@ class TableSource {
   virtual std::vector<Field> columns() = 0;
   /// Every column that a query can name, with the virtual columns.
   virtual std::vector<Field> all_columns() { return columns(); }
-  /// Fixes the data that the statement will read, if that must come before reading the definition. Returns true if this
-  /// call took the snapshot, and the caller then reads the definition again.
+  /// Takes the data snapshot, if the snapshot must precede reading the definition. Returns true if this call took the
+  /// snapshot; the caller must then read the definition again.
   virtual bool take_snapshot(const ReadScope& /*scope*/) { return false; }
   /// The engine's handle on the snapshot. The engine gives the handle its predicate, and gets the splits that can
   /// match. The Binder adds the policy. `definer` is null unless a view or a mask names the table.
@@ -75,20 +74,20 @@ const TableKind& kind_of(const catalog::Table& table);
 catalog::Table::Kind kind_stored_by(const std::string& storage_handler, Position position);
 
 bool has(const catalog::Table& table, Capability capability);
-/// Throws Unsupported if the table lacks the capability, or if it belongs to another engine. `statement` names what was
-/// asked.
+/// Throws Unsupported if the table lacks the capability, or belongs to another engine. `statement` names the operation,
+/// for the error.
 void require(const catalog::Table& table, Capability capability, std::string_view statement, Position position);
 
 /// The columns that `SELECT *` gives, and every column that a query can name.
 std::vector<Field> visible_fields(const CatalogScope& scope, const catalog::Table& table);
 std::vector<Field> all_fields(const CatalogScope& scope, const catalog::Table& table);
 
-/// A table's own properties over the settings, with only the credentials that its servers may receive.
+/// A table's properties merged over the settings, with only the credentials that the table's servers may receive.
 Properties effective_properties(const CatalogScope& scope, const catalog::Table& table);
-/// A table's name for messages, with its database unless that is the current one.
+/// A table's name for messages. The database is included unless it is the current database.
 std::string display_name(const CatalogScope& scope, const catalog::Table& table);
 
-/// These throw Unsupported for another engine's table that Dipper cannot read, add files to, or change at all.
+/// Each function throws Unsupported for another engine's table that Dipper cannot read, add files to, or change.
 void refuse_unreadable(const catalog::Table& table, std::optional<Position> position = {});
 void refuse_unwritable(const catalog::Table& table);
 void refuse_unmanageable(const catalog::Table& table);

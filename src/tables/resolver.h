@@ -31,14 +31,14 @@ class Resolver {
   /// For a statement that only reads, which may also name a topic without DDL, or the audit trail.
   catalog::Table require_readable(const hiveql::TableName& name, bool is_for_definer = false);
 
-  /// Finds a table, and makes any later look-up that finds another table under that name throw Conflict. So a statement
-  /// acts on the table for which its rights were checked.
+  /// Finds a table and pins the name: a later look-up that finds a different table under that name throws Conflict. A
+  /// statement therefore acts on the table for which its rights were checked.
   std::optional<catalog::Table> pin(const hiveql::TableName& name);
   void forget_pins() { pins_.clear(); }
   /// Stores a table, and makes the user the owner of a new table. Returns the table's id.
   std::int64_t put_table(const catalog::Table& table);
 
-  /// These three list only what the user may see, sorted by name.
+  /// The next three methods list only what the user may see, sorted by name.
   std::vector<std::string> database_names();
   std::vector<catalog::Table> tables_in(const std::string& name);
   std::vector<std::string> table_names(const std::string& in_database);

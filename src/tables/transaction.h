@@ -11,7 +11,7 @@
 
 namespace dipper::tables {
 
-/// All that one statement changes in folders and catalogs. It happens whole, or is undone when this object ends.
+/// One statement's changes to folders and catalogs. The changes commit atomically, or the destructor undoes them.
 class Transaction {
  public:
   explicit Transaction(const WriteScope& scope) : scope_(scope) {}
@@ -19,42 +19,42 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
-  /// Waits until no other writer has the tables of files among these. Call it once, and before the statement's first
-  /// read if it removes files or changes a definition. A table without an id only has its location locked.
-  /// Throws Conflict if a definition has changed since it was read.
+  /// Takes the writer locks of the tables of files in `tables`. Call once, and before the statement's first read if the
+  /// statement removes files or changes a definition. For a table without an id, only the location is locked. Throws
+  /// Conflict if a definition has changed since it was read.
   void lock(const std::vector<catalog::Table>& tables);
   /// The changes to the folders of the table at this location.
   lake::Commit& at(const std::string& location);
 
-  /// From now on, the trash keeps what `discard` and `discard_table` are told of. `operation` is for SHOW TRASH.
+  /// Makes the trash keep what later `discard` and `discard_table` calls name. SHOW TRASH displays `operation`.
   void use_trash(std::string operation) { operation_ = std::move(operation); }
-  /// The files that the commit removes from a folder of the table.
+  /// Marks for the trash the files that the commit removes from a folder of the table.
   void discard(const catalog::Table& table, const std::string& folder);
-  /// The definition of a table that the commit drops.
+  /// Marks for the trash the definition of a table that the commit drops.
   void discard_table(const catalog::Table& table);
-  /// Makes all that the trash has of a table expire with the commit.
+  /// Makes all of a table's trash entries expire with the commit.
   void purge(const catalog::Table& table);
 
-  /// `edit` changes the catalogs, at the moment at which the files' changes become visible. Throws InvalidArgument if
-  /// those would change the rows of a table that is not locked.
+  /// `edit` changes the catalogs at the moment when the file changes become visible. Throws InvalidArgument if the file
+  /// changes would alter the rows of a table that is not locked.
   void commit(const std::function<void()>& edit);
 
  private:
-  /// Null if the table's files and definition just go.
+  /// Null if the table's files and definition bypass the trash.
   catalog::TrashEntry* entry_for(const catalog::Table& table);
   void direct_to_trash(catalog::TrashEntry& entry);
   void record_trash();
 
   const WriteScope& scope_;
   std::string operation_;
-  /// By their tables' ids.
+  /// Keyed by table id.
   std::map<std::int64_t, catalog::TrashEntry> discarded_;
   std::set<std::int64_t> purged_;
   std::vector<catalog::Table> locked_;
   std::map<const lake::Lake*, lake::Commit> commits_;
 };
 
-/// Repeats `try_lock` for `dipper.lock.timeout.ms`, and then throws LimitExceeded. `holder` names who is waited for.
+/// Retries `try_lock` for `dipper.lock.timeout.ms`, then throws LimitExceeded. `holder` names the holder in messages.
 void wait_for_lock(const CatalogScope& scope, const std::string& holder, const std::function<bool()>& try_lock);
 
 }  // namespace dipper::tables

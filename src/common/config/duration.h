@@ -9,15 +9,15 @@
 
 namespace dipper {
 
-/// A time as Hive's settings give it, such as `30s`, `5 min` or `7d`. A bare number counts in `unit`, and one below
-/// zero is zero. Throws InvalidArgument.
+/// Reads a duration in the form of Hive's settings, such as `30s`, `5 min` or `7d`. A bare number counts in `unit`, and
+/// a negative duration is zero. Throws InvalidArgument.
 std::chrono::milliseconds duration_property(const Properties& properties, std::string_view key,
                                             std::chrono::milliseconds otherwise, std::chrono::milliseconds unit);
 
-/// Sleeps that long. Throws Cancelled.
+/// Sleeps for `time`. Throws Cancelled.
 void wait_out(std::chrono::milliseconds time, const Cancellation& cancellation);
 
-/// False if it was stopped.
+/// Sleeps for `time`. Returns false if a stop was requested.
 bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop);
 
 }  // namespace dipper

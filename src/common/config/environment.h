@@ -5,7 +5,7 @@
 
 namespace dipper {
 
-/// Empty if it is not set.
+/// The variable's value, or the empty string if the variable is not set.
 inline std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): none is added or removed once threads run.
   return value != nullptr ? value : "";

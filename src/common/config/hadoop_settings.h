@@ -6,15 +6,15 @@
 
 #include "common/config/properties.h"
 
-/// Hadoop's kinds of setting.
+/// Helpers for reading Hadoop's settings.
 namespace dipper {
 
-/// The parts that are not empty, without spaces around them.
+/// Splits a list, trims each part, and drops the empty parts.
 std::vector<std::string> list_of(std::string_view text, char separator = ',');
-/// Puts the value in the place of each mark.
+/// Replaces each `mark` in the pattern with `value`.
 std::string filled(std::string pattern, std::string_view mark, const std::string& value);
 std::string text_setting(const Properties& settings, std::string_view key, std::string_view otherwise = {});
-/// It may refer to a file or a variable. Throws InvalidArgument or Storage.
+/// Reads a setting whose value may refer to a file or an environment variable. Throws InvalidArgument or Storage.
 std::string secret_setting(const Properties& settings, std::string_view key);
 
 }  // namespace dipper

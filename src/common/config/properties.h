@@ -19,20 +19,20 @@ inline void ignore_notice(const std::string& /*text*/) {}
 
 std::optional<std::string> find_property(const Properties& properties, std::string_view key);
 
-// These ignore letter case and surrounding spaces in the value, and throw InvalidArgument with the key's name.
+// The next three functions ignore the value's case and outer spaces, and throw InvalidArgument with the key's name.
 bool boolean_property(const Properties& properties, std::string_view key, bool otherwise);
 std::int64_t integer_property(const Properties& properties, std::string_view key, std::int64_t otherwise,
                               std::int64_t least, std::int64_t most = INT32_MAX);
-/// The index of the value among `choices`. The first is the default.
+/// The index of the value among `choices`. The first choice is the default.
 std::size_t choice_property(const Properties& properties, std::string_view key,
                             const std::vector<std::string_view>& choices);
 
 bool holds_secret(std::string_view key);
-/// Whether such a key has a value.
+/// Whether any key that holds a secret has a value.
 bool has_secret(const Properties& properties);
-/// The value, or a placeholder if the key is one that holds a secret.
+/// The value, or a placeholder if the key holds a secret.
 std::string printable_value(std::string_view key, const std::string& value);
-/// A statement with a `*` for each byte of any value that it gives to such a key.
+/// Returns the statement with a `*` in place of each byte of any value that it assigns to a secret key.
 std::string hide_secrets(std::string statement);
 
 }  // namespace dipper

@@ -7,15 +7,15 @@
 
 namespace dipper {
 
-/// One holder's locks on ranges [begin, end) of an empty file, which other holders in any process respect. They end
-/// with this object or its process. Calls throw Storage.
+/// One holder's locks on byte ranges [begin, end) of an empty file. The locks bind other holders in any process, and
+/// are released when this object is destroyed or the process ends. Calls throw Storage.
 class ByteLocks {
  public:
   explicit ByteLocks(std::filesystem::path file);
 
-  /// False if another holds any of the range.
+  /// Locks the range exclusively. Returns false if another holder has any part of the range.
   [[nodiscard]] bool try_lock(std::int64_t begin, std::int64_t end);
-  /// Others can share the range too. Nobody may lock it.
+  /// Takes a shared lock. Other holders can share the range too, but nobody may lock it exclusively.
   void share(std::int64_t begin, std::int64_t end);
   void unlock(std::int64_t begin, std::int64_t end);
   [[nodiscard]] bool held_by_another(std::int64_t begin, std::int64_t end) const;

@@ -7,7 +7,7 @@
 
 namespace dipper {
 
-/// Sole owner of a file descriptor, or of none if the call that was to make it failed.
+/// Sole owner of a file descriptor. Holds no descriptor if the call that should have opened it failed.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}

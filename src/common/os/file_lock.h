@@ -11,11 +11,11 @@
 
 namespace dipper {
 
-/// A small file that only one holder has at a time, in any process. The lock ends with its holder or its process.
-/// Calls throw Storage.
+/// A small file that has one holder at a time, across all processes. The lock is released when the holder is destroyed
+/// or the process ends. Calls throw Storage.
 class LockedFile {
  public:
-  /// Makes the file and its folder if need be. Empty if another holds it.
+  /// Creates the file and its folder if needed. Empty if another holder has the lock.
   static std::optional<LockedFile> try_lock(const std::filesystem::path& path);
 
   [[nodiscard]] std::string read() const;

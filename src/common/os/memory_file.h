@@ -4,8 +4,8 @@
 
 namespace dipper {
 
-/// The path of a file that holds these bytes, for a library that takes only paths. The file is on no disk, only this
-/// process can name it, and it lasts as long as that. Equal bytes get one file. Throws Storage. Thread-safe.
+/// The path of an in-memory file that holds `bytes`, for a library that takes only paths. The path works only in this
+/// process, and lasts until the process ends. Equal bytes share one file. Throws Storage. Thread-safe.
 std::string memory_file(const std::string& bytes);
 
 }  // namespace dipper

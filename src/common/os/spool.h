@@ -8,13 +8,13 @@
 
 namespace dipper {
 
-/// Bytes that wait in a nameless file in TMPDIR, which ends with the object or the process. Calls throw Storage.
+/// Buffers bytes in an unnamed file in TMPDIR, which disappears with the object or the process. Calls throw Storage.
 class Spool {
  public:
   Spool();
 
   void append(std::string_view bytes);
-  /// Shows `take` all of the bytes, in a view that lasts for the call.
+  /// Passes all the bytes to `take`, in a view that is valid only during the call.
   void read(const std::function<void(std::string_view)>& take) const;
 
  private:

@@ -16,7 +16,7 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 namespace dipper {
 
-/// Unlike JSON, CBOR takes any bytes as text.
+/// Serialises as CBOR, which unlike JSON allows any bytes in a string.
 inline std::string to_cbor(const nlohmann::json& json) {
   std::string bytes;
   nlohmann::json::to_cbor(json, bytes);

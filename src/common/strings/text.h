@@ -39,23 +39,23 @@ std::string_view trim_end(std::string_view text, std::string_view characters = k
 /// Keeps empty parts, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
-/// With each quote inside written twice, as SQL and CSV have it.
+/// Quotes the text, and doubles each quote inside it, as SQL and CSV do.
 std::string in_quotes(std::string_view text, char quote);
 
 /// Two digits for each byte, in lower case.
 std::string to_hex(std::string_view bytes);
-/// Takes either case. Empty unless all of the text is pairs of digits.
+/// Decodes hex digits in either case. Empty unless the whole text is pairs of digits.
 std::optional<std::string> from_hex(std::string_view digits);
 
-/// Without its line end.
+/// The text's first line, without the line feed.
 inline std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 /// Where a byte lies in a text's lines.
 struct LinePlace {
-  /// So many lines come before its own, and so many characters before it there.
+  /// `lines` counts the lines before the byte's line. `characters` counts the characters before the byte in its line.
   std::size_t lines = 0;
   std::size_t characters = 0;
-  /// The offset at which its line begins.
+  /// The offset at which the byte's line begins.
   std::size_t line_start = 0;
 };
 /// An offset past the end stands for the end.

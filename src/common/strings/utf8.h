@@ -15,7 +15,7 @@ std::string_view prefix(std::string_view text, std::size_t characters);
 std::u32string decode(std::string_view text);
 std::string encode(std::u32string_view characters);
 void append(std::string& text, char32_t character);
-/// Any bytes as well-formed text.
+/// Converts any bytes to well-formed UTF-8.
 std::string repair(std::string_view bytes);
 
 }  // namespace dipper::utf8

@@ -10,7 +10,7 @@ inline constexpr std::int64_t kMicrosPerSecond = 1000 * kMicrosPerMilli;
 inline constexpr std::int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 inline constexpr std::int64_t kMicrosPerHour = 60 * kMicrosPerMinute;
 inline constexpr std::int64_t kMicrosPerDay = 24 * kMicrosPerHour;
-/// Dates and times reach this many days to either side of 1970, about 137,000 years, so sums of two do not overflow.
+/// Dates and times reach this many days, about 137,000 years, either side of 1970. A sum of two cannot overflow.
 inline constexpr std::int64_t kMaxDays = 50'000'000;
 
 constexpr std::int64_t floor_div(std::int64_t a, std::int64_t b) { return (a / b) - (a % b < 0 ? 1 : 0); }
@@ -25,7 +25,7 @@ struct Date {
   [[nodiscard]] std::int64_t days() const;
   [[nodiscard]] int days_in_month() const;
   [[nodiscard]] bool valid() const { return month >= 1 && month <= 12 && day >= 1 && day <= days_in_month(); }
-  /// A day past the new month's end becomes its last.
+  /// A day past the new month's end becomes that month's last day.
   [[nodiscard]] Date plus_months(std::int32_t months) const;
 };
 
@@ -50,9 +50,9 @@ struct Week {
   int year = 0;
   int number = 0;
 };
-/// Weeks start on Monday, and the first holds 4 January.
+/// Weeks start on Monday, and week 1 holds 4 January.
 Week iso_week(std::int64_t days);
-/// Weeks start on Sunday, and the first holds 1 January.
+/// Weeks start on Sunday, and week 1 holds 1 January.
 Week us_week(std::int64_t days);
 
 /// `count` units of `unit` microseconds. Throws Overflow outside the range of dates.

@@ -30,7 +30,7 @@ struct Decimal {
   [[nodiscard]] std::optional<Int128> fit(int precision, int to_scale, Rounding rounding = Rounding::HalfUp) const;
   /// Keeps `places` digits after the point, or zeroes digits before it if `places` is negative. Empty on overflow.
   [[nodiscard]] std::optional<Decimal> round(int places, Rounding rounding) const;
-  /// Without trailing zeros in the fraction.
+  /// The same number without trailing zeros in the fraction.
   [[nodiscard]] Decimal trimmed() const;
   /// The precision of the narrowest DECIMAL with this scale that holds the number.
   [[nodiscard]] int precision() const;

@@ -6,7 +6,7 @@
 
 namespace dipper {
 
-/// Hive's types. The numeric ones stand in the order in which they widen.
+/// Hive's types. The numeric types are listed in the order in which they widen.
 enum class Kind : std::uint8_t {
   Void,
   Boolean,
@@ -47,8 +47,8 @@ struct Type {
   int scale = 0;
   /// An array's element; a map's key and value; a struct's fields; a union's alternatives.
   std::vector<Field> fields;
-  /// Digits that Hive adds to a DECIMAL's precision when it multiplies, divides or averages it. They come from an
-  /// integer literal in a CASE, IF or coalesce, and are no part of the type's name or identity.
+  /// Digits that Hive adds to a DECIMAL's precision when multiplying, dividing or averaging. Spare digits come from an
+  /// integer literal in a CASE, IF or coalesce, and are not part of the type's name or identity.
   int spare_digits = 0;
 
   Type(Kind of = Kind::Void);  // NOLINT(google-explicit-constructor)
@@ -68,7 +68,7 @@ struct Type {
   [[nodiscard]] bool is_interval() const { return kind == Kind::YearMonthInterval || kind == Kind::DayTimeInterval; }
   [[nodiscard]] bool is_nested() const { return kind >= Kind::Array; }
   [[nodiscard]] bool is_void() const { return kind == Kind::Void; }
-  /// Whether this type, or one inside it, is of that kind.
+  /// Whether this type, or any type nested in it, has the kind `wanted`.
   [[nodiscard]] bool contains(Kind wanted) const;
 
   [[nodiscard]] const Type& element() const;

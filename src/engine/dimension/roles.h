@@ -11,27 +11,27 @@
 /// APPLY CHANGES. docs/changing-dimensions.md says what each type means.
 namespace dipper::engine::dimension {
 
-/// What each column of one table is to an APPLY CHANGES. Type 4 is two tables, of types 2 and 1.
+/// The role of each column of one table in an APPLY CHANGES. Type 4 uses two tables, of types 2 and 1.
 struct Roles {
-  /// `source` lists what the statement's source can give. Throws Error.
+  /// `source` lists the columns of the statement's source. Throws Error.
   Roles(const hiveql::ApplyChanges& apply, int scd_type, const std::vector<Field>& source,
         const std::vector<Field>& table_columns);
 
-  /// The columns of the hidden table that keeps the events which the table's rows do not show.
+  /// The columns of the hidden table that keeps the events which the table's rows do not reflect.
   [[nodiscard]] std::vector<Field> hidden_columns() const;
 
   int type;
-  /// The table's.
+  /// The table's columns.
   std::vector<Field> columns;
-  // These are indexes into the columns.
-  /// Those that the source gives, under the same names.
+  // The members below hold indexes into `columns`.
+  /// The columns that the source supplies under the same names.
   std::vector<std::size_t> given;
   std::vector<std::size_t> keys;
-  /// The given ones other than the keys and the sequence.
+  /// The given columns other than the keys and the sequence.
   std::vector<std::size_t> compared;
-  /// Of those, the ones whose changes make history.
+  /// The compared columns whose changes are kept as history.
   std::vector<std::size_t> tracked;
-  /// For type 3, one for each tracked column.
+  /// For type 3: the column that keeps the previous value of each tracked column.
   std::vector<std::size_t> previous;
   /// Empty if the table does not keep the sequence under its own name.
   std::optional<std::size_t> sequence;
@@ -45,10 +45,10 @@ struct Roles {
   Type sequence_type;
 };
 
-/// The columns of the hidden table that has, for each key which UPDATE or DELETE has touched, its last sequence then.
+/// The columns of the hidden table that keeps each key's last sequence at the time of an UPDATE or DELETE of the key.
 std::vector<Field> erased_columns(const std::vector<Field>& columns, const std::vector<std::size_t>& keys,
                                   const Type& sequence_type);
-/// The source's columns that a new table keeps. Throws UnknownName for one that the statement names.
+/// The source's columns that a new table keeps. Throws UnknownName if the statement names a missing column.
 std::vector<Field> kept_columns(const hiveql::ApplyChanges& apply, const std::vector<Field>& source);
 /// All the columns of a new table.
 std::vector<Field> new_columns(const hiveql::ApplyChanges& apply, int scd_type, const std::vector<Field>& source);

@@ -10,24 +10,24 @@
 
 namespace dipper::engine::dimension {
 
-/// The ids of held rows. Those of the source serve both tables of type 4.
+/// The ids of held rows. The rows held as kSource serve both tables of type 4.
 enum Held : std::uint8_t { kSource, kOldRows, kOldEvents, kJudged, kRowChanges, kEventChanges, kSpans, kErasedChanges };
 
-/// The queries that apply a batch of events to one table, in the order in which they run. They work out anew the rows
-/// of each key that has an event, from the events that its rows and the hidden table tell and the new ones.
-/// The roles and the dialect must outlive it. Calls throw Error.
+/// The queries that apply a batch of events to one table, in the order in which they run. For each key with a new
+/// event, the queries recompute the key's rows from its old rows, its hidden events and its new events.
+/// The roles and the dialect must outlive this object. Calls throw Error.
 class Steps {
  public:
-  /// `source` has the columns of the rows held as kSource, of which the last says whether the event deletes.
-  /// `erased` is null if no key is.
+  /// `source` has the columns of the rows held as kSource. The last column says whether the event deletes.
+  /// `erased` is null if no key has been erased.
   Steps(const hiveql::ApplyChanges& apply, const Roles& roles, const std::vector<Field>& source,
         std::shared_ptr<const lake::Table> rows, std::shared_ptr<const lake::Table> hidden,
         std::shared_ptr<const lake::Table> erased, const Dialect& dialect);
 
-  /// Gives the keys and the sequence of an event in which one of those is NULL, if there is one.
+  /// Finds an event with a NULL key or sequence, if any, and returns the event's keys and sequence.
   [[nodiscard]] Translation find_null() const;
 
-  // Each is held under the id of its name.
+  // The results are held as kOldRows, kOldEvents and kJudged.
   [[nodiscard]] Translation old_rows() const;
   [[nodiscard]] Translation old_events() const;
   [[nodiscard]] Translation judged() const;
@@ -35,16 +35,16 @@ class Steps {
   /// Gives the keys and the sequence that two different events share, if any do.
   [[nodiscard]] Translation find_clash() const;
 
-  // These are held too, and have the form that `summarise_changes` and `apply_changes` take.
+  // Held as kRowChanges and kEventChanges, in the form that `summarise_changes` and `apply_changes` take.
   [[nodiscard]] Translation row_changes() const;
   [[nodiscard]] Translation event_changes() const;
 
-  /// One row of five BIGINTs, each a number of keys: inserted, updated, deleted, unchanged, and those that a snapshot
-  /// lacks but that stay.
+  /// One row of five BIGINTs that count keys: inserted, updated, deleted, unchanged, and missing from a snapshot but
+  /// kept.
   [[nodiscard]] Translation counts() const;
 
  private:
-  /// The batch's events. `sequence` stands in if the statement has none.
+  /// The batch's events. `sequence` is used if the statement has no SEQUENCE BY.
   [[nodiscard]] std::string batch(const std::string& sequence = "0") const;
   /// The old rows as events, with the table's columns only.
   [[nodiscard]] std::string old_values() const;
@@ -64,7 +64,7 @@ class Steps {
   std::shared_ptr<const lake::Table> rows_;
   std::shared_ptr<const lake::Table> hidden_;
   std::shared_ptr<const lake::Table> erased_;
-  // These read the source's rows.
+  // SQL expressions over the source's rows.
   std::vector<Typed> values_;
   std::string sequence_;
   std::string deletes_;

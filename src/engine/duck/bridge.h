@@ -21,23 +21,23 @@ void register_record_columns(duckdb::ExtensionLoader& loader);
 void register_file_sink(duckdb::ExtensionLoader& loader);
 void register_exchange_scan(duckdb::ExtensionLoader& loader);
 
-/// The format of a COPY that writes to the running job's target.
+/// The COPY format that writes to the running job's FileTarget.
 inline constexpr const char* kFileSink = "table_files";
 
 using Plan = duckdb::unique_ptr<duckdb::LogicalOperator>;
 
 class Batches;
 
-/// Rows that another part of a plan has made.
+/// Rows that one part of a plan produces and another part scans.
 struct Exchange {
   duckdb::vector<duckdb::LogicalType> types;
-  /// Empty if they do not matter.
+  /// The column names. Empty if the names do not matter.
   duckdb::vector<std::string> names;
   std::function<std::shared_ptr<Batches>()> open;
   std::uint64_t rows = 0;
-  /// Whether it lasts for the statement, and not just for the query.
+  /// Whether the exchange lasts until the statement ends, and not just until the query ends.
   bool is_held = false;
-  /// If the rows are on a cluster: the stage that stands for them, or the run that keeps them there.
+  /// For rows on a cluster: the stage that stands for the rows, or the run that keeps the rows there.
   std::optional<Stage> kept;
   std::shared_ptr<ClusterRun> keeper;
 };
@@ -57,30 +57,30 @@ struct RunningJob : duckdb::ClientContextState {
   /// Set while the job writes files.
   const FileTarget* target = nullptr;
   std::map<std::int64_t, Exchange> exchanges;
-  /// Runs in the place of the next query's.
+  /// If set, this plan runs in place of the next query's own plan.
   Plan given_plan;
-  /// Gets the next query's, which then does not run.
+  /// If set, the next query's plan is moved here instead of being run.
   Plan* taken_plan = nullptr;
 };
 
 duckdb::LogicalType logical_type(const Type& type);
 duckdb::vector<duckdb::LogicalType> logical_types(const std::vector<Field>& columns);
-/// Flattens the vector unless it is a constant that is not nested.
+/// A reader of the vector. Flattens the vector first, unless it is a constant of a type that is not nested.
 formats::ColumnReader reader_of(duckdb::Vector& vector, const Type& type, std::size_t rows);
 inline formats::ColumnWriter writer_of(duckdb::Vector& vector, const Type& type) {
   return {reinterpret_cast<duckdb_vector>(&vector), type};
 }
 
-/// DuckDB keeps only the text and the extra fields of an exception, and adds to the text, so an Error crosses it in the
-/// fields.
+/// Throws an Error as a DuckDB exception. DuckDB keeps only an exception's text and extra fields, and adds to the text,
+/// so the Error travels in the extra fields.
 [[noreturn]] void throw_through_duckdb(const Error& error);
 inline bool is_dippers(const duckdb::ErrorData& failure) { return failure.ExtraInfo().contains("dipper_code"); }
-/// Its first line, since later ones quote the generated query.
+/// The first line of the failure's message. Later lines only quote the generated query.
 std::string reason_of(const duckdb::ErrorData& failure);
-/// The Error that crossed DuckDB, or DuckDB's own failure in Hive's terms.
+/// Recovers an Error that crossed DuckDB, or restates DuckDB's own failure in Hive's terms.
 Error to_error(const duckdb::ErrorData& failure);
 
-/// Lets a scan whose query needs no column give one that stays unwritten.
+/// Declares a virtual column that a scan returns, unwritten, when its query needs no column.
 duckdb::virtual_column_map_t empty_column(duckdb::ClientContext& client,
                                           duckdb::optional_ptr<duckdb::FunctionData> data);
 
@@ -94,7 +94,7 @@ auto translated(Step step) {
   }
 }
 
-/// Runs Dipper's code inside one of DuckDB's callbacks.
+/// Runs Dipper's code inside a DuckDB callback, and rethrows an Error with `throw_through_duckdb`.
 template <typename Step>
 auto guarded(Step step) {
   try {

@@ -6,7 +6,7 @@
 
 namespace dipper::engine::duck {
 
-/// What the filters over a scan say about its records. Every row that passes them meets it.
+/// Derives a predicate on records from the filters over a scan. Every row that passes the filters meets the predicate.
 scan::Predicate bounds_of(const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters,
                           const duckdb::LogicalGet& get, const scan::Table& table);
 

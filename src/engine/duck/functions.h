@@ -8,11 +8,11 @@
 
 namespace dipper::engine::duck {
 
-/// Hive's first name for a kernel, DuckDB's for another function, and empty for any other expression.
+/// The first Hive name of a called kernel, or DuckDB's name of any other called function. Empty if not a call.
 std::string_view function_name(const duckdb::Expression& expression);
 /// Null unless the expression calls a kernel.
 const KernelSpec* kernel_of(const duckdb::Expression& expression);
-/// Whether it casts BINARY to STRING, which turns malformed bytes into U+FFFD.
+/// Whether the expression casts BINARY to STRING, which turns malformed bytes into U+FFFD.
 bool is_bytes_as_text(const duckdb::Expression& expression);
 
 }  // namespace dipper::engine::duck

@@ -4,8 +4,8 @@
 
 namespace dipper::engine::duck {
 
-/// Where a final plan groups by one text, hands DuckDB each chunk's keys as a dictionary, so that it hashes and looks
-/// up each distinct key once. A chunk with many keys goes on as it is.
+/// Where a final plan groups by one text column, passes each chunk's keys to DuckDB as a dictionary, so that DuckDB
+/// hashes and looks up each distinct key once. A chunk with many distinct keys passes unchanged.
 void add_group_dictionaries(duckdb::LogicalOperator& step);
 
 }  // namespace dipper::engine::duck

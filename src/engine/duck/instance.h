@@ -8,7 +8,7 @@
 
 namespace dipper::engine::duck {
 
-/// These throw DuckDB's exceptions.
+/// Both functions throw DuckDB's exceptions.
 std::shared_ptr<duckdb::DuckDB> start_instance(const Database::Options& options);
 std::unique_ptr<duckdb::Connection> connect_to(duckdb::DuckDB& instance);
 

@@ -8,8 +8,8 @@
 
 namespace dipper::engine::duck {
 
-/// Finds the last record of each key that a plan may want, and narrows the plan to those. It takes a query of its own,
-/// whose keys and result both spill. A record without a key counts as the last of its own. Throws Error.
+/// Narrows the plan to the last record of each key that the plan may need. Runs a separate query, whose keys and result
+/// can both spill. Every record without a key counts as a last record. Throws Error.
 void keep_latest_per_key(scan::Plan& plan, duckdb::ClientContext& client);
 
 }  // namespace dipper::engine::duck

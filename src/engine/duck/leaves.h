@@ -4,7 +4,7 @@
 
 namespace dipper::engine::duck {
 
-/// Tells each topic's scan in an optimised plan which leaves of its nested columns the plan reads.
+/// Tells each topic scan in an optimised plan which leaves of its nested columns the plan reads.
 void find_leaves(duckdb::LogicalOperator& plan);
 
 }  // namespace dipper::engine::duck

@@ -10,13 +10,13 @@
 
 namespace dipper::engine::duck {
 
-/// Null unless the expression is a constant that is not NULL.
+/// The expression's value if it is a constant other than NULL, and otherwise null.
 const duckdb::Value* constant_of(const duckdb::Expression& expression);
-/// The step that a call takes into its first argument, if it picks a field, an element or a map's value.
+/// The path step that a call takes into its first argument. Empty unless the call picks a field, element or map value.
 std::optional<scan::Step> step_of(const duckdb::Expression& expression);
 
-/// An expression that only picks one of a topic's values, perhaps through casts that keep their order. Its calls give
-/// what a record must meet if a test of the expression is true, or with `negated` if it is false.
+/// An expression that only picks one of a topic's values, perhaps through order-preserving casts. Each test method
+/// returns the predicate that a record must meet for the test to be true, or to be false if `negated`.
 class Operand {
  public:
   static std::optional<Operand> of(const duckdb::Expression& expression, const duckdb::LogicalGet& get,
@@ -25,10 +25,10 @@ class Operand {
   /// Set for the partition, the offset and the timestamp, which are never NULL.
   [[nodiscard]] std::optional<scan::Metadata> metadata() const { return metadata_; }
   [[nodiscard]] bool is_cast() const { return !casts_.empty(); }
-  /// Any of an array's elements.
+  /// An operand that stands for any element of this array.
   [[nodiscard]] Operand element() const { return inside({}); }
 
-  /// The constant is not NULL.
+  /// `constant` must not be NULL.
   [[nodiscard]] scan::Predicate compare(duckdb::ExpressionType sign, const duckdb::Value& constant,
                                         bool negated = false) const;
   [[nodiscard]] scan::Predicate contains(const std::string& text) const;
@@ -51,9 +51,9 @@ class Operand {
   scan::Subject subject_;
   const scan::Table* table_;
   std::optional<scan::Metadata> metadata_;
-  /// The innermost first.
+  /// The casts' target types, innermost first.
   std::vector<duckdb::LogicalType> casts_;
-  /// Whether bytes are read as text, which turns the malformed ones into U+FFFD.
+  /// Whether bytes are read as text, which turns malformed bytes into U+FFFD.
   bool is_repaired_ = false;
 };
 

@@ -9,7 +9,7 @@
 
 namespace dipper::engine::duck {
 
-/// What a catalog can use of some tests, which all hold and read the keys by their indexes.
+/// The part of `tests` that a catalog can evaluate. The tests are ANDed, and refer to partition keys by index.
 catalog::PartitionFilter partition_filter(duckdb::ClientContext& client,
                                           const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& tests,
                                           const std::vector<Field>& keys);

@@ -10,14 +10,14 @@
 
 #include "engine/duck/bridge.h"
 
-/// From a running job's SQL to its optimised plan, and from either to a result. These throw Error.
+/// Plans a running job's SQL, and runs either the SQL or its optimised plan. The functions throw Error.
 namespace dipper::engine::duck {
 
 using Outcome = duckdb::unique_ptr<duckdb::QueryResult>;
 
 void register_optimisers(duckdb::DBConfig& config);
 
-/// A statement around a query. Without one, the result is a stream.
+/// SQL that wraps a query in a statement. If both parts are empty, the query's result is a stream.
 struct Wrapping {
   std::string before;
   std::string after;
@@ -28,18 +28,18 @@ struct Wrapping {
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping = {});
 
 struct NamedPlan {
-  /// It has no taps yet, and still has its barriers.
+  /// The plan has no runtime filters yet, and still has its barriers.
   Plan plan;
   duckdb::vector<std::string> names;
 };
 NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query);
 Outcome run_plan(duckdb::Connection& connection, NamedPlan plan, const Wrapping& wrapping = {});
 
-/// Null at the end.
+/// The result's next chunk, or null at the end.
 duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& result);
-/// The one number that a wrapped query gives.
+/// The single number that a wrapped query returns.
 std::uint64_t count_of(const Outcome& result);
-/// It checks that the result has these columns.
+/// Wraps the result as a stream, after checking that the result has `columns`.
 std::unique_ptr<RowStream> stream_of(duckdb::Connection& connection, Outcome result, std::vector<Field> columns);
 
 }  // namespace dipper::engine::duck

@@ -4,9 +4,8 @@
 
 namespace dipper::engine::duck {
 
-/// Lets the scans of topics in an optimised plan learn from its rows as it runs: which records the small side of a join
-/// can match, and which can still be among the first of an ORDER BY with a LIMIT. A tap is a filter that every row
-/// passes.
+/// Adds runtime filters to an optimised plan. A runtime filter passes every row, and tells a topic scan which records
+/// can match the small side of a join, or can still be among the first rows of an ORDER BY with a LIMIT.
 void add_runtime_filters(duckdb::LogicalOperator& step);
 
 }  // namespace dipper::engine::duck

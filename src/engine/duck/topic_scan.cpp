@@ -30,7 +30,7 @@ struct SharedTopic final : duckdb::GlobalTableFunctionState {
   std::shared_ptr<scan::SplitQueue> splits;
 };
 
-/// A scan and its waits take turns with one cursor, each on whichever thread is free.
+/// A cursor that a scan and its wait tasks use one at a time, each on whichever thread is free.
 struct SharedCursor final : scan::Cursor {
   using Cursor::Cursor;
 
@@ -43,7 +43,7 @@ struct ThreadTopic final : duckdb::LocalTableFunctionState {
   std::vector<std::size_t> columns;
 };
 
-/// Comes between the turns of a scan that finds no rows, so that the thread can run other queries.
+/// Runs between the calls of a scan that finds no rows, so that the thread can run other queries.
 class Wait final : public duckdb::AsyncTask {
  public:
   explicit Wait(std::shared_ptr<SharedCursor> cursor) : cursor_(std::move(cursor)) {}

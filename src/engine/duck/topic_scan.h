@@ -25,8 +25,8 @@ struct BoundTopic final : duckdb::FunctionData {
 
   scan::Plan plan;
 
-  // These belong to the final plan, so a copy does without them.
-  /// What the other sides of joins turn out to ask for. They are called when the scan starts.
+  // The members below belong to the final plan, so `Copy` leaves them out.
+  /// Runtime filters from the other sides of joins. Each function is called when the scan starts.
   std::vector<std::function<scan::Predicate()>> joined;
   std::shared_ptr<const scan::Leaders> leaders;
 };

@@ -21,7 +21,7 @@ class FileWriter {
   virtual void finish() = 0;
 };
 
-/// What all of one statement's writers of one table share. Thread-safe.
+/// The state that one statement's writers of one table share. Thread-safe.
 class FileEncoder {
  public:
   virtual ~FileEncoder() = default;

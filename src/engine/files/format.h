@@ -49,14 +49,14 @@ class FileFormat {
   [[nodiscard]] virtual std::vector<Field> columns(const lake::Definition& table) const = 0;
   /// Whether a file's columns are found by their names, and not by their positions.
   [[nodiscard]] virtual bool matches_names(const lake::Definition& table) const = 0;
-  /// The end of a new file's name. Other engines read a file with the usual suffix even in a hidden folder, so a format
-  /// leaves that suffix out if `is_hidden`.
+  /// The suffix of a new file's name. Other engines read a file with the usual suffix even in a hidden folder, so a
+  /// format leaves that suffix out if `is_hidden`.
   [[nodiscard]] virtual std::string suffix(const lake::Definition& table, bool is_hidden) const = 0;
   /// Throws Error if the start of a file shows that the file is not of this format. A format that can count rows from
   /// its statistics returns false instead, and the caller counts them.
   [[nodiscard]] virtual bool probe(const lake::Table& /*table*/, const lake::DataFile& /*file*/) const { return false; }
 
-  // Only the engine calls the rest.
+  // Only the engine calls the methods below.
   virtual void register_scan(duckdb::ExtensionLoader& loader) const = 0;
   /// The plan in the bind data of the format's scan.
   [[nodiscard]] virtual const duck::FilePlan& plan_in(const duckdb::FunctionData& data) const = 0;
@@ -71,7 +71,7 @@ class FileFormat {
   Traits traits_;
 };
 
-/// The registry.
+/// Every registered file format.
 std::span<const FileFormat* const> file_formats();
 const FileFormat& file_format(std::string_view serde);
 inline const char* scan_of(const lake::Table& table) {

@@ -14,7 +14,7 @@
 
 namespace dipper::engine::duck {
 
-/// What the writers of all of a target's partitions share.
+/// The state that all partition writers of one target share.
 struct Encoding {
   Encoding(duckdb::ClientContext& of, const FileTarget& to);
 
@@ -25,13 +25,13 @@ struct Encoding {
   std::unique_ptr<FileEncoder> encoder;
 };
 
-/// Gathers one partition's rows into row groups, and those into files of the layout's size. Threads encode their groups
-/// side by side. Calls throw Error or DuckDB's exceptions. `add` is thread-safe.
+/// Gathers one partition's rows into row groups, and the row groups into files of the layout's size. Threads encode row
+/// groups in parallel. Calls throw Error or DuckDB's exceptions. `add` is thread-safe.
 class PartitionWriter {
  public:
   PartitionWriter(const Encoding& encoding, std::string partition);
 
-  /// The chunk begins with the files' columns.
+  /// The chunk's first columns must be the columns that the files store.
   void add(duckdb::DataChunk& rows);
   void finish();
 
@@ -43,7 +43,7 @@ class PartitionWriter {
   std::string partition_;
   std::mutex gathering_;
   duckdb::unique_ptr<duckdb::ColumnDataCollection> group_;
-  /// Shared by those who write to the file, and taken alone to finish it.
+  /// Locked shared to write to the file, and exclusively to finish the file.
   std::shared_mutex writing_;
   std::unique_ptr<FileWriter> file_;
 };

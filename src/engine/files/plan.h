@@ -12,23 +12,23 @@
 
 namespace dipper::engine::duck {
 
-/// What one scan of a table's files reads. The scan's columns are the files', then the keys, the file's URI and its id.
-/// Calls throw as DuckDB's callbacks must. Not thread-safe.
+/// What one scan of a table's files reads. The scan's columns are the stored columns, the partition keys, the file's
+/// URI and the file's id. Calls throw DuckDB's exceptions, as its callbacks must. Not thread-safe.
 class FilePlan {
  public:
-  /// All of the table at this index in the running job.
+  /// A plan that reads the whole table at `index` in the running job.
   FilePlan(duckdb::ClientContext& client, std::size_t index);
-  /// The reader's job must be the writer's.
+  /// The running job must be the job under which the plan was serialised.
   static FilePlan deserialize(duckdb::Deserializer& in);
   void serialize(duckdb::Serializer& out) const;
 
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] const lake::Table& table() const { return *table_; }
   void declare(duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) const;
-  /// The values of the columns after the files' own.
+  /// The values of the columns that follow the stored columns. The values are constant within a file.
   [[nodiscard]] std::vector<duckdb::Value> constants(const lake::DataFile& file) const;
 
-  /// These drop partitions that cannot hold a row that passes. They list no folder.
+  /// Both overloads drop the partitions in which no row can pass the filters. Neither lists a folder.
   void narrow(duckdb::ClientContext& client, const duckdb::LogicalGet& get,
               const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters);
   void narrow(duckdb::ClientContext& client, const duckdb::vector<duckdb::column_t>& columns,
@@ -45,7 +45,7 @@ class FilePlan {
 
   const std::vector<lake::Partition>& partitions(const catalog::PartitionFilter& filter = {}) const;
   [[nodiscard]] std::uint64_t bytes() const;
-  /// The tests read the keys by their indexes.
+  /// Keeps the partitions that pass the tests. The tests refer to partition keys by index.
   void keep_passing(duckdb::ClientContext& client, const Tests& tests);
 
   std::size_t index_;
@@ -54,7 +54,7 @@ class FilePlan {
   mutable std::optional<std::vector<lake::Partition>> partitions_;
 };
 
-/// The plan of a scan of files in any format, or null for another scan.
+/// The plan of a file scan in any format, or null if `get` is another kind of scan.
 const FilePlan* files_read_by(const duckdb::LogicalGet& get);
 
 }  // namespace dipper::engine::duck

@@ -9,7 +9,7 @@
 
 #include "storage/storage.h"
 
-/// DuckDB can name no file. Its Parquet reader and writer are handed ones that `storage/` has opened.
+/// DuckDB cannot open files by path. Its Parquet reader and writer are handed files that `storage/` has opened.
 namespace dipper::engine::duck {
 
 inline constexpr const char* kHandedFolder = "dipper://";
@@ -17,11 +17,11 @@ inline constexpr const char* kHandedFile = "dipper://file";
 
 duckdb::unique_ptr<duckdb::FileSystem> handed_files();
 
-/// What DuckDB opens to read the file. A scan keeps a handle for as long as the name stays the same, so each of its
-/// files needs another number.
+/// The handle through which DuckDB reads the file. A scan reuses a handle while the name stays the same, so each file
+/// of one scan needs a different `number`.
 duckdb::OpenFileInfo hand_over(std::unique_ptr<storage::Reader> file, std::size_t number);
 
-/// Runs a step that opens kHandedFile for writing. The writer must outlive what the step makes.
+/// Runs `open`, in which opening kHandedFile for writing reaches `file`. `file` must outlive whatever `open` creates.
 void hand_over(storage::Writer& file, const std::function<void()>& open);
 
 }  // namespace dipper::engine::duck

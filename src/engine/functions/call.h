@@ -12,9 +12,9 @@ namespace dipper::engine {
 inline constexpr const char* kScalarBridge = "hive_scalar";
 inline constexpr const char* kAggregateBridge = "hive_aggregate";
 
-/// Says which kernel or accumulator to run on which Hive types. As text, it is all the bind data that a plan needs.
+/// Says which kernel or accumulator to run on which Hive types. Its text form is a call's only bind data.
 struct KernelSpec {
-  /// As `overload_at` takes it.
+  /// The overload's key, in the form that `overload_at` takes.
   std::string key;
   Type result;
   std::vector<Type> arguments;
@@ -27,7 +27,7 @@ struct KernelSpec {
 Typed call(std::string_view name, std::vector<Typed> arguments, const Dialect& dialect,
            const AggregateSink& aggregate = {});
 
-/// Calls a kernel on arguments that already suit it. On constants it runs at once.
+/// Calls a kernel on arguments that already have the right types. A call on constants is evaluated at once.
 Typed call_kernel(std::string_view key, const std::vector<Typed>& arguments, Type result);
 AggregateCall call_accumulator(std::string_view key, std::vector<Typed> arguments, Type result);
 

@@ -8,7 +8,7 @@
 
 namespace dipper::engine {
 
-/// Converts as Hive does by itself. Throws WrongType.
+/// Applies Hive's implicit conversion. Throws WrongType.
 Typed convert(Typed operand, const Type& to, const Dialect& dialect);
 void convert_all(std::vector<Typed>& operands, const Type& to, const Dialect& dialect);
 /// CAST, which `hive.strict.timestamp.conversion` may refuse.
@@ -16,8 +16,8 @@ Typed cast(Typed operand, const Type& to, const Dialect& dialect);
 /// CAST with FORMAT, between a time and text.
 Typed cast_with_format(Typed operand, const Type& to, std::string_view format, const Dialect& dialect);
 
-/// The type in which a comparison meets its operands, after any constant among them is adapted to the other.
-/// Throws WrongType, also for what `hive.strict.checks.type.safety` refuses.
+/// The type in which two operands are compared. A constant operand is first adapted to the other operand.
+/// Throws WrongType, also for a comparison that `hive.strict.checks.type.safety` refuses.
 Type prepare_comparison(Typed& left, Typed& right, const Dialect& dialect);
 
 }  // namespace dipper::engine

@@ -13,7 +13,7 @@ enum class Operation : std::uint8_t { Add, Subtract, Multiply, Divide, Remainder
 /// Hive's type for an operation on two DECIMAL types.
 struct DecimalResult {
   Type type;
-  /// The exact result needs more than 38 digits, so it is rounded and may overflow.
+  /// Whether the exact result needs more than 38 digits, so that the result is rounded and may overflow.
   bool cut = false;
 };
 DecimalResult decimal_result(Operation operation, const Type& left, const Type& right);
@@ -21,7 +21,7 @@ DecimalResult decimal_result(Operation operation, const Type& left, const Type& 
 /// Rounds half up to the result's scale. Empty on overflow and on division by zero.
 std::optional<Decimal> calculate(Operation operation, const Decimal& left, const Decimal& right, const Type& result);
 
-/// -1, 0 or 1.
+/// Returns -1, 0 or 1.
 int compare(const Decimal& left, const Decimal& right);
 
 }  // namespace dipper::engine

@@ -2,7 +2,7 @@
 
 #include "engine/functions/function.h"
 
-/// One for each file of functions.
+/// Each function returns the built-in functions that one source file defines.
 namespace dipper::engine {
 
 Functions aggregate_functions();

@@ -17,7 +17,7 @@ struct AggregateCall {
   std::string function;
   std::vector<Typed> arguments;
   Type type;
-  /// The result shows the order of the rows.
+  /// Whether the result depends on the order of the rows.
   bool keeps_order = false;
   bool ignore_nulls = false;
   bool distinct = false;
@@ -27,9 +27,9 @@ using AggregateSink = std::function<Typed(const AggregateCall&)>;
 /// One call of one overload, while it is translated.
 struct Binding {
   std::string_view name;
-  /// Converted as the signature says, with defaults filled in.
+  /// The arguments, converted as the signature says, with defaults filled in.
   std::vector<Typed> arguments;
-  /// What the signature says, or VOID if it leaves the type to the binder.
+  /// The signature's result type, or VOID if the signature leaves the type to the binder.
   Type result;
   const Dialect& dialect;
   /// Only for aggregate and window functions.
@@ -46,7 +46,7 @@ struct Binding {
   /// Calls the overload's own kernel, or its accumulator, on the arguments.
   [[nodiscard]] Typed kernel(Type type) const;
   [[nodiscard]] Typed accumulate(Type type, bool keeps_order = false) const;
-  /// Fills each `{}` or `{n}` with an argument.
+  /// Builds SQL by replacing each `{}` or `{n}` in the pattern with an argument.
   [[nodiscard]] Typed sql(std::string_view pattern, Type type) const;
   /// Throws WrongType, naming the function.
   [[noreturn]] void refuse(std::string_view reason) const;
@@ -54,7 +54,7 @@ struct Binding {
 
 using Binder = std::function<Typed(Binding&)>;
 
-/// A binder for SQL that gives Hive's result in DuckDB as it is.
+/// A binder for a function that DuckDB's own SQL, given as `pattern`, computes exactly as Hive does.
 Binder native(std::string_view pattern);
 
 /// One way to call a function. The signature drives conversion and help, and reads like
@@ -81,14 +81,14 @@ struct Function {
     Volatile,
     Aggregate,
     Window,
-    /// Returns an array of structs, which becomes rows.
+    /// Returns an array of structs, and each struct becomes a row.
     Table,
   };
 
-  /// Separated by spaces. A name that begins with `$` is for Dipper's own SQL, and statements cannot call it.
+  /// The names, separated by spaces. A name that begins with `$` is internal, and statements cannot call it.
   std::string_view names;
   std::string_view summary;
-  /// The first that takes the arguments is used.
+  /// A call uses the first overload that accepts its arguments.
   std::vector<Overload> overloads;
   Use use = Use::Scalar;
 };

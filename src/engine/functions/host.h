@@ -15,17 +15,17 @@ namespace dipper::engine {
 
 inline constexpr std::string_view kHostKernel = "$host";
 
-/// A scalar function over Arrow batches, in the program that has loaded Dipper. Copies share it, and it can be called
-/// for as long as one of them lives.
+/// A scalar function over Arrow batches, implemented by the program that has loaded Dipper. Copies share one
+/// definition, which can be called for as long as any copy lives.
 class HostFunction {
  public:
-  /// Takes a batch of the arguments, and gives one of the result. Any thread may call it. Throws Error.
+  /// Takes a batch of arguments, and returns a batch of results. Any thread may call the body. Throws Error.
   using Body = std::function<void(ArrowArray& arguments, ArrowArray& result)>;
 
-  /// Throws Unsupported for a result whose type sets limits that Arrow's does not.
+  /// Throws Unsupported if the result's type has limits that the matching Arrow type lacks.
   HostFunction(std::string name, std::vector<Field> parameters, Type result, Body body);
 
-  /// Such as `f(string, int) -> double`.
+  /// The signature, such as `f(string, int) -> double`.
   [[nodiscard]] std::string describe() const;
   /// Throws WrongType.
   [[nodiscard]] Typed call(std::vector<Typed> arguments, const Dialect& dialect) const;

@@ -20,9 +20,9 @@ class Accumulator {
  public:
   virtual ~Accumulator() = default;
 
-  /// Takes the rows [begin, end).
+  /// Adds the rows [begin, end).
   virtual void add(Arguments arguments, std::size_t begin, std::size_t end) = 0;
-  /// Takes the rows of another accumulator of the same class, as if they came after its own.
+  /// Adds the rows of another accumulator of the same class, as if they came after this accumulator's rows.
   virtual void merge(const Accumulator& other) = 0;
   virtual void finish(formats::ColumnWriter& result, std::size_t row) const = 0;
 };

@@ -9,7 +9,7 @@
 namespace dipper::engine {
 
 /// A function in a user's shared library, behind `dipper/udf.h`. A library stays loaded until the process ends.
-/// Each call loads it if need be, and throws InvalidArgument if that fails.
+/// Each method loads the library if needed, and throws InvalidArgument if loading fails.
 struct NativeFunction {
   /// An absolute path.
   std::string library;
@@ -17,14 +17,14 @@ struct NativeFunction {
 
   void check() const;
   [[nodiscard]] bool is_aggregate() const;
-  /// Such as `f(string, int) -> double`.
+  /// The signature, such as `f(string, int) -> double`.
   [[nodiscard]] std::string describe(std::string_view name) const;
-  /// Throws WrongType too.
+  /// Also throws WrongType.
   [[nodiscard]] Typed call(std::string_view name, std::vector<Typed> arguments, const Dialect& dialect,
                            const AggregateSink& aggregate) const;
 };
 
-/// A library for another process, and that process taking it in the place of the file. These throw Storage.
+/// The driver reads a library's bytes, and a worker provides them in place of the file at `path`. Both throw Storage.
 std::string library_bytes(const std::string& path);
 void provide_library(const std::string& path, const std::string& bytes);
 

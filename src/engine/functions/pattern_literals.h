@@ -6,12 +6,12 @@
 
 namespace dipper::engine {
 
-/// The plain parts of a pattern of LIKE, in order and with the empty ones. A text that matches holds them all, and
-/// begins with the first.
+/// The literal parts of a LIKE pattern, in order, including empty parts. A matching text contains every part, and
+/// begins with the first part.
 std::vector<std::string> like_literals(std::string_view pattern);
 
-/// For each of a regular expression's alternatives, some texts that every match of it holds. What is not understood
-/// gives one alternative with none.
+/// For each alternative of a regular expression, some texts that every match of the alternative contains. A pattern
+/// that is not understood gives one alternative with no texts.
 std::vector<std::vector<std::string>> regex_literals(std::string_view pattern);
 
 }  // namespace dipper::engine

@@ -21,11 +21,11 @@ class Regex {
 
   [[nodiscard]] bool empty() const { return pattern_.empty(); }
 
-  /// Finds the first match. The text must outlive the use of it.
+  /// Finds the first match. The text must outlive all use of the match, including `find_next`.
   bool find(std::string_view text);
-  /// Finds the match after the last one.
+  /// Finds the match after the previous match.
   bool find_next();
-  /// A group of the last match, or empty if it took no part. Group 0 is all of it. Throws InvalidArgument.
+  /// A group of the last match, or empty if the group took no part. Group 0 is the whole match. Throws InvalidArgument.
   [[nodiscard]] std::optional<std::string_view> group(std::size_t number) const;
 
   /// Replaces every match. `$1` and `${name}` stand for groups, and a backslash makes the next character plain.

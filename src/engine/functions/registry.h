@@ -16,16 +16,16 @@ struct Family {
 };
 
 const std::vector<Family>& function_families();
-/// Null unless statements can call it.
+/// Null unless statements can call a function of this name.
 const Function* find_function(std::string_view name);
-/// Those that statements can call, in order.
+/// The sorted names of the functions that statements can call.
 std::vector<std::string> function_names();
 /// One line for each overload.
 std::vector<std::string> describe_overloads(const Function& function, std::string_view name);
-/// Says why one of Hive's functions is not here, or suggests the nearest name among the built-in ones and `others`.
+/// The error for an unknown function. Says why a Hive function is missing, or suggests a built-in or one of `others`.
 Error unknown_function(const std::string& name, std::vector<std::string> others);
 
-/// The overload that a key names: a function's name, then `#` and an index unless it is the first.
+/// The overload that a key names. A key is a function's name, then `#` and an index for any overload but the first.
 struct KeyedOverload {
   const Function& function;
   const Overload& overload;

@@ -15,12 +15,12 @@
 #include "engine/functions/kernel.h"
 #include "formats/text/time_zone.h"
 
-/// Makes a kernel from a function of one row. Its parameters say how each argument is read:
+/// Makes a kernel from a function of one row. The function's parameter types say how each argument is read:
 ///
 /// - `std::int64_t`, `bool`, `double`, `Decimal`, `std::string_view`, `Value` or `Cell`: a NULL gives a NULL result.
-/// - `std::optional` of one of those: the function sees the NULL.
-/// - A reference to any other class, such as `Regex&`: it is compiled from the argument's text, once for each text.
-/// - After those, `Rest` for the remaining arguments, or `const Type&` for the result's type.
+/// - `std::optional` of any type above: the function sees the NULL.
+/// - A reference to any other class, such as `Regex&`: compiled from the argument's text, once for each text.
+/// - Last, `Rest` for the remaining arguments, or `const Type&` for the result's type.
 ///
 /// The function returns one of the plain kinds, a `std::string`, a vector of strings, or an optional of any of them.
 namespace dipper::engine {
@@ -41,7 +41,7 @@ struct Rest {
 
 /// The most bytes that a function may put in one value.
 inline constexpr std::size_t kMaxValueBytes = std::size_t{256} << 20;
-/// Throws LimitExceeded if `count` pieces of `size` bytes pass kMaxValueBytes.
+/// Throws LimitExceeded if `count` pieces of `size` bytes exceed kMaxValueBytes.
 void check_value_size(std::size_t size, std::size_t count = 1);
 
 namespace detail {

@@ -11,7 +11,7 @@
 
 namespace dipper::engine {
 
-/// An overload's parameters and result. NULL suits every parameter. A parameter's first word says what else does:
+/// An overload's parameters and result. Every parameter takes NULL. A parameter's first word says what else it takes:
 ///
 /// | Word | Takes | Converts to |
 /// |---|---|---|
@@ -31,10 +31,10 @@ class Signature {
   explicit Signature(std::string_view text);
 
   [[nodiscard]] bool takes(std::span<const Typed> arguments) const;
-  /// The arguments that `takes` accepted, converted and completed.
+  /// Converts arguments that `takes` accepted, and fills in the defaults.
   [[nodiscard]] std::vector<Typed> convert(std::vector<Typed> arguments, const Dialect& dialect) const;
   [[nodiscard]] Type result(std::span<const Typed> converted) const;
-  /// For users: without the parameters that take no argument.
+  /// The signature as users see it, without the parameters that take no argument.
   [[nodiscard]] std::string describe(std::string_view function) const;
 
  private:

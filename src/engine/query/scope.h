@@ -13,13 +13,13 @@ namespace dipper::engine {
 struct Column {
   enum class Reach : std::uint8_t {
     Everywhere,
-    /// `*` leaves it out.
+    /// `*` leaves the column out.
     ByName,
-    /// A short name for a topic's metadata. `*` leaves it out, and any other column of that name hides it.
+    /// A short name for a topic's metadata. `*` leaves the column out, and any other column of that name hides it.
     Spare,
-    /// Stands for both sides of a USING column. It has no table's name.
+    /// Stands for both sides of a USING column, and has no table name.
     Merged,
-    /// One side of a USING column. It needs its table's name.
+    /// One side of a USING column, which must be qualified with its table's name.
     ByTable,
   };
 
@@ -27,9 +27,9 @@ struct Column {
   std::string name;
   Typed value;
   Reach reach = Reach::Everywhere;
-  /// Whether its table's columns are those that a sample of a topic showed.
+  /// Whether the columns of this column's table were inferred from a sample of a topic.
   bool is_sampled = false;
-  /// Checks the reader's right to it. It may be null.
+  /// Checks that the user may read the column. May be null.
   std::function<void()> on_read;
 
   /// Throws Denied.
@@ -53,17 +53,17 @@ struct Relation {
 struct Rows {
   std::string sql;
   std::vector<Column> columns;
-  /// Numbers the rows of a sorted subquery, if an aggregate needs their order.
+  /// SQL for the row number in a sorted subquery. Set if an aggregate needs the rows' order.
   std::string ordinal;
 };
 
 struct Scope;
 
-/// What a query inherits from those around it. The pointers lead outwards, and may be null.
+/// What a query inherits from the enclosing queries. The pointers lead outwards, and may be null.
 struct Environment {
   struct CommonTable {
     std::string name;
-    /// Its `sql` is DuckDB's name for it.
+    /// `relation.sql` is DuckDB's name for the common table.
     Relation relation;
     const CommonTable* earlier = nullptr;
   };
@@ -79,27 +79,27 @@ struct Term {
   const Column* column = nullptr;
 };
 
-/// A grouped SELECT is two: the inner computes keys and aggregates, and the outer everything else from those.
+/// A grouped SELECT becomes two. The inner SELECT computes keys and aggregates, and the outer SELECT computes the rest.
 struct Grouping {
   struct Key {
     Term term;
-    /// How the outer SELECT reads it, and the inner one's name for it.
+    /// `value` is how the outer SELECT reads the key, and `alias` is the key's name in the inner SELECT.
     Typed value;
     std::string alias;
   };
 
   std::vector<Key> keys;
-  /// The outer SELECT's name for the inner.
+  /// The outer SELECT's name for the inner SELECT.
   std::string table;
   /// The inner SELECT's items.
   std::vector<std::string> items;
   std::string ordinal;
 
-  /// Adds an aggregate to the inner SELECT unless it is there, and returns the outer one's reference to it.
+  /// Adds an aggregate to the inner SELECT unless already there. Returns the outer SELECT's reference to the aggregate.
   std::string add_aggregate(const std::string& sql);
 };
 
-/// The names that an expression can see, and what it may hold. The pointers may be null.
+/// The names that an expression can see, and the constructs that it may contain. The pointers may be null.
 struct Scope {
   const Environment& environment;
   const std::vector<Column>& columns;
@@ -111,14 +111,14 @@ struct Scope {
   const std::vector<Column>* aliases = nullptr;
   bool aliases_first = false;
 
-  /// The column of this scope's own rows that the expression names, if it names one. Throws if it names several.
+  /// The column of this scope's own rows that the expression names, or null. Throws if the name is ambiguous.
   [[nodiscard]] const Column* find(const hiveql::Expr& expr) const;
   [[nodiscard]] const Column* find_alias(const hiveql::Expr& expr) const;
   [[nodiscard]] Term term(const hiveql::Expr& expr) const { return {&expr, find(expr)}; }
   /// Whether two terms are written alike, apart from how they qualify columns.
   [[nodiscard]] bool same(const Term& left, const Term& right) const;
   [[nodiscard]] const Grouping::Key* find_key(const Term& term) const;
-  /// A column of this scope as its expressions see it. Throws if grouping hides it.
+  /// A column's value as the scope's expressions see it. Throws if grouping hides the column.
   [[nodiscard]] Typed read(const Column& column) const;
   /// The same names, for an aggregate's arguments.
   [[nodiscard]] Scope ungrouped() const { return {environment, columns}; }

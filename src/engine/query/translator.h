@@ -13,12 +13,12 @@
 
 namespace dipper::engine {
 
-/// Turns one statement's tree into DuckDB's SQL. It resolves every name and types every expression itself, so the SQL
-/// holds only generated names and DuckDB converts nothing on its own. Each file of this folder has one group of
+/// Turns one statement's tree into DuckDB's SQL. The translator resolves every name and types every expression, so the
+/// SQL holds only generated names and DuckDB converts nothing on its own. Each file of this folder has one group of
 /// methods.
 class Translator {
  public:
-  /// With `shared`, that FROM clause reads the held rows.
+  /// If `shared` is set, its FROM clause reads the held rows instead of its tables.
   Translator(Names& names, const Dialect& dialect, SharedRows* shared = nullptr)
       : names_(names), dialect_(dialect), shared_(shared) {}
 
@@ -28,16 +28,16 @@ class Translator {
   Relation project(const Relation& relation, const std::function<std::vector<Typed>(std::vector<Typed>)>& items);
   Typed macro(const std::string& name, const Macro& macro, std::vector<Typed> arguments);
   Typed expression(const hiveql::Expr& expr, const Scope& scope);
-  /// The files' columns, the keys and INPUT__FILE__NAME.
+  /// A file table's rows: the stored columns, the partition keys and INPUT__FILE__NAME.
   Relation file_rows(const std::shared_ptr<const lake::Table>& table);
-  /// A file's id and a row's number in it, which are NULL for a new row; whether the row is to be written, which is
-  /// NULL if it does not change; and the row to write.
+  /// The changes of a MERGE. The columns are the file's id and the row's number in the file, both NULL for a new row; a
+  /// flag for whether to write the row, which is NULL for an unchanged row; and the row to write.
   Relation changes(const hiveql::Merge& merge, const std::shared_ptr<const lake::Table>& target);
   Relation inserted(const hiveql::Query& query, const ColumnMapping& mapping);
   Relation events(const hiveql::ApplyChanges& apply, const std::vector<std::string>& only);
   Relation rewritten(const std::shared_ptr<const lake::Table>& touched, std::int64_t changes);
   Relation shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared);
-  /// Applies a guard's rules and blanks.
+  /// Applies a policy's rules and blanks to the relation.
   Relation guarded(const Relation& relation, const TablePolicy& policy);
   Translation finish(Relation relation);
 
@@ -47,7 +47,7 @@ class Translator {
 
   /// A WITH clause.
   struct CommonTables {
-    /// The statement with the definitions in front.
+    /// Returns `sql` with the definitions in front.
     [[nodiscard]] std::string before(std::string sql) const;
 
     std::list<Environment::CommonTable> tables;
@@ -55,7 +55,7 @@ class Translator {
   };
 
   // query.cpp
-  /// Makes them visible in the environment, for as long as the result lives.
+  /// Makes the common tables visible in the environment, for as long as the result lives.
   CommonTables common_tables(const std::vector<hiveql::CommonTable>& with, Environment& environment);
   Relation term(const hiveql::Term& term, const Environment& environment, const std::vector<Type>& wanted);
   Relation values(const hiveql::Values& values, const Environment& environment, std::vector<Type> types);
@@ -88,7 +88,7 @@ class Translator {
   Rows source(const hiveql::Source& source, const Environment& environment, bool numbered);
   /// What a table has beyond the columns that `*` gives.
   struct Extras {
-    /// So many of its columns, at the end.
+    /// The number of trailing columns that `*` leaves out.
     std::size_t hidden = 0;
     /// Set for a topic under `dipper.kafka.short.names`.
     std::shared_ptr<const scan::Table> with_short_names;
@@ -97,7 +97,7 @@ class Translator {
   Relation table(const hiveql::TableName& name, const Environment& environment, Extras& extras);
   void add_short_names(Rows& rows, const scan::Table& topic);
   Relation topic_rows(const TopicTable& topic);
-  /// As `file_rows`, and then the file's id and the row's number in it.
+  /// As `file_rows`, plus the file's id and the row's number in the file.
   Relation numbered_rows(const std::shared_ptr<const lake::Table>& table);
   static void check_distinct_tables(const Rows& left, const Rows& right, Position position);
   Relation view(const hiveql::TableName& name, const View& view);
@@ -112,11 +112,11 @@ class Translator {
   std::string new_table_name() { return "t" + std::to_string(table_count_++); }
 
   // guards.cpp
-  /// Lets nothing above it see a row that it does not give.
+  /// Wraps the relation in a barrier, so that no expression above it sees a row that the relation leaves out.
   static Relation behind_barrier(Relation relation);
   Typed rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns,
                    const Type& type);
-  /// Runs a step on a translator with other names and another dialect, which carries on this one's counts.
+  /// Runs `step` on a translator that has other names and another dialect, and continues this translator's counters.
   void translate_apart(Names& names, const Dialect& dialect, const std::function<void(Translator&)>& step);
 
   // changes.cpp
@@ -138,7 +138,7 @@ class Translator {
   Typed interval(const hiveql::Interval& interval, const Scope& scope);
   Typed subquery(const hiveql::Subquery& subquery, const Scope& scope);
 
-  // calls.cpp
+  // in_list.cpp and calls.cpp
   Typed in_list(const hiveql::Call& in, const Scope& scope);
   Typed function_call(const hiveql::Call& call, const Scope& scope, bool gives_rows = false);
   Function::Use use_of(const std::string& name, const Environment& environment);
@@ -150,7 +150,7 @@ class Translator {
   Names& names_;
   const Dialect& dialect_;
   SharedRows* shared_;
-  /// Of the stored text that is being expanded.
+  /// The definer of the stored text that is being expanded. Null for the statement's own text.
   Definer* definer_ = nullptr;
   std::size_t shared_width_ = 0;
   Translation result_;
@@ -170,14 +170,14 @@ struct Translator::Item {
   bool has_alias = false;
 };
 
-/// Counts levels through views and macros too, which the parser's limits cannot see.
+/// Counts nesting levels, including the levels in views and macros, which the parser's limits cannot see.
 class Translator::Nested {
  public:
   /// A query weighs more than an expression, as it does on DuckDB's stack.
   static constexpr int kExpression = 1;
   static constexpr int kQuery = 5;
 
-  /// Throws LimitExceeded. If `expanding` names a view or macro, throws InvalidArgument when it contains itself.
+  /// Throws LimitExceeded. Throws InvalidArgument if `expanding` names a view or macro that contains itself.
   Nested(Translator& translator, int weight, const std::string& expanding = {});
   Nested(const Nested&) = delete;
   Nested& operator=(const Nested&) = delete;
@@ -192,10 +192,10 @@ class Translator::Nested {
 /// Converts a value for a table's column. Throws WrongType.
 Typed stored_in(const Field& column, Typed value, const Dialect& dialect);
 
-/// The value as a partition key reads it back.
+/// The value as it reads back after being stored as a partition key.
 Typed as_key(Typed value);
 
-/// Runs a step, and points its errors at a position unless they point somewhere already.
+/// Runs a step, and gives `position` to any Error that has no position yet.
 template <typename Step>
 auto located(Position position, Step step) {
   try {
@@ -205,7 +205,7 @@ auto located(Position position, Step step) {
   }
 }
 
-/// Runs a step on stored text, whose positions mean nothing in the statement.
+/// Runs a step on stored text. Errors name `what` and lose their positions, which mean nothing in the statement.
 template <typename Step>
 auto within_definition(const std::string& what, Step step) {
   try {

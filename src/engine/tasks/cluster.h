@@ -12,7 +12,7 @@ namespace dipper::engine {
 
 class TaskLedger;
 
-/// Tasks that run one fragment of a plan, each on its own share of the rows. A cluster never looks into the bytes.
+/// Tasks that run one plan fragment, each on its own share of the rows. Fragments and splits are opaque to a cluster.
 struct Stage {
   enum class Source : std::uint8_t {
     /// A task for each split.
@@ -21,11 +21,11 @@ struct Stage {
     Shuffle,
     /// A task for each task of each input.
     Chain,
-    /// It stands for the output of an earlier run, which is still open.
+    /// No new tasks: the stage stands for the output of an earlier run that is still open.
     Kept,
   };
 
-  /// Unique in a statement.
+  /// Unique within a statement.
   std::int64_t id = 0;
   Source source = Source::Splits;
   std::size_t tasks = 0;
@@ -38,7 +38,7 @@ struct Stage {
   bool has_secret = false;
 };
 
-/// A stage and its inputs at work. Destroying it stops the tasks, and frees their output. Not thread-safe.
+/// A running stage and its inputs. Destroying the run stops the tasks, and frees their output. Not thread-safe.
 class ClusterRun {
  public:
   struct Message {
@@ -46,7 +46,7 @@ class ClusterRun {
 
     Kind kind = Kind::End;
     std::string bytes;
-    // A report's. A task that has run again reports again.
+    // The members below are set only for a report. A task that is retried reports again.
     std::int64_t stage = 0;
     std::size_t task = 0;
     std::string worker;
@@ -54,14 +54,14 @@ class ClusterRun {
 
   virtual ~ClusterRun() = default;
 
-  /// Whether `next` would return at once.
+  /// Waits up to `patience`, and returns whether `next` would return without blocking.
   virtual bool wait(std::chrono::milliseconds patience) = 0;
-  /// Batches come in the order of their tasks, from one attempt of each, and after the reports of all that led to them.
-  /// Throws Error.
+  /// The next message. Batches come in task order, from one attempt of each task, and after the reports of all the
+  /// tasks that they depend on. Throws Error.
   virtual Message next() = 0;
 };
 
-/// Other machines, as one statement uses them. Calls throw Error.
+/// One statement's access to a cluster of workers. Calls throw Error.
 class Cluster {
  public:
   enum class Output : bool { Fetched, Kept };
@@ -73,17 +73,17 @@ class Cluster {
   virtual std::unique_ptr<ClusterRun> start(const Stage& stage, Output output) = 0;
 };
 
-/// How a statement's queries are spread over a cluster.
+/// How a statement's queries are distributed over a cluster.
 struct Distribution {
   std::shared_ptr<Cluster> cluster;
   std::shared_ptr<TaskLedger> ledger;
-  // Each of these three may be 0, to be chosen by the sizes of the scan and the cluster.
+  // For the next three members, 0 means that the sizes of the scan and the cluster decide.
   std::int64_t split_offsets = 0;
   std::uint64_t split_bytes = 0;
   std::size_t shuffle_tasks = 0;
-  /// No more rows than this are broadcast, or grouped on the driver to spare a shuffle.
+  /// The most rows that are broadcast, or grouped on the driver to avoid a shuffle.
   std::uint64_t small_rows = 0;
-  /// Rows that turn out to take more stay on the driver.
+  /// The most bytes that are broadcast. Rows that prove larger stay on the driver.
   std::uint64_t small_bytes = 0;
   std::size_t task_threads = 1;
   std::uint64_t task_memory_bytes = 0;

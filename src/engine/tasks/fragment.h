@@ -14,27 +14,27 @@
 
 namespace dipper::engine {
 
-/// How a task's rows are dealt into batches.
+/// How a task's output rows are partitioned into buckets.
 struct Partitioning {
   std::int64_t exchange = 0;
   std::size_t buckets = 1;
-  /// So many of the last columns choose the bucket, and are left out of the batch.
+  /// The number of trailing columns that choose the bucket. These columns are left out of the batch.
   std::size_t keys = 0;
-  /// Whether every bucket also gets the first row, and the first whose key is NULL. Those decide what IN gives for a
-  /// value that matches nothing.
+  /// Whether every bucket also gets the witnesses: the first row, and the first row whose key is NULL. The witnesses
+  /// decide what IN returns for a value that matches nothing.
   bool shares_witnesses = false;
-  /// Whether another attempt must give the same keys, or without keys the same rows.
+  /// Whether a retried task must produce the same keys, or the same rows if there are no keys.
   bool is_digested = false;
 };
 
-/// What all of a stage's tasks are told.
+/// The plan and the settings that every task of a stage receives.
 struct Fragment {
   struct FileScan {
-    /// Among the job's tables of files.
+    /// An index into the job's file tables.
     std::size_t index = 0;
     lake::Definition table;
     bool is_exact = false;
-    /// How the files' stores are reached.
+    /// The storage settings with which a worker reaches the files.
     Properties stores;
   };
 
@@ -46,10 +46,10 @@ struct Fragment {
   };
 
   [[nodiscard]] std::string save() const;
-  /// Throws Unsupported if another version of Dipper saved it.
+  /// Throws Unsupported if another version of Dipper saved the fragment.
   static Fragment load(std::string_view bytes);
 
-  /// In DuckDB's own form.
+  /// The plan, in DuckDB's serialised form.
   std::string plan;
   std::size_t threads = 1;
   std::uint64_t memory_bytes = 0;
@@ -58,7 +58,7 @@ struct Fragment {
   std::optional<FileScan> scan;
   bool keeps_order = false;
 
-  // A task gives batches, files, or these columns.
+  // A task outputs batches by `partitioning`, files by `output`, or rows of `columns`.
   Partitioning partitioning;
   std::optional<FileOutput> output;
   std::vector<Field> columns;
@@ -73,8 +73,8 @@ struct TaskSplit {
   std::vector<lake::DataFile> files;
 };
 
-/// These give at least one split, and keep the order. A file is not cut, nor a partition in which only each key's last
-/// record counts.
+/// Both functions return at least one split, and keep the scan's order. They never cut a file, or a partition in which
+/// only each key's last record counts.
 std::vector<TaskSplit> split_topic(const scan::Plan& plan, const Distribution& distribution, std::size_t slots);
 std::vector<TaskSplit> split_files(const std::vector<lake::DataFile>& files, const Distribution& distribution,
                                    std::size_t slots);

@@ -12,8 +12,8 @@
 
 namespace dipper::engine {
 
-/// One attempt at one of a stage's tasks, on a worker. It takes all its batches first, and is then read in one of two
-/// ways. A process's tasks share their engine and their connections to brokers. Calls throw Error. Not thread-safe.
+/// One attempt at a stage's task, on a worker. `add` every input batch first, then read either `next_piece` or `rows`.
+/// The tasks of a process share one engine and its broker connections. Calls throw Error. Not thread-safe.
 class Task {
  public:
   struct Piece {
@@ -21,19 +21,19 @@ class Task {
     std::string batch;
   };
 
-  /// What does not fit in memory goes below `scratch`.
+  /// Data that does not fit in memory spills to files below `scratch`.
   static std::unique_ptr<Task> make(std::string fragment, std::string split, const std::filesystem::path& scratch);
   virtual ~Task() = default;
 
   virtual void add(std::string_view batch) = 0;
 
-  /// The output for the next stage, or for the driver. Empty at the end.
+  /// The next batch for the following stage or for the driver. Empty at the end.
   virtual std::optional<Piece> next_piece() = 0;
-  /// The output of a query that `Connection::divide` cut.
+  /// `columns` and `rows` give the output of a query that `Connection::divide` divided.
   virtual const std::vector<Field>& columns() = 0;
   virtual RowStream& rows() = 0;
 
-  /// For `TaskLedger::take`, with the failure of an earlier call.
+  /// The serialised report for `TaskLedger::take`. `failure` is the error of an earlier call, if any.
   virtual std::string report(const std::optional<Error>& failure) = 0;
 };
 

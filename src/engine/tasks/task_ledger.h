@@ -16,19 +16,19 @@
 
 namespace dipper::engine {
 
-/// What one attempt at a task did. Its bytes read the same in every release, so that any worker can be refused.
+/// What one attempt at a task did. The format is the same in every release, so a mismatched worker can be refused.
 struct TaskReport {
   struct File {
     std::string partition;
     std::string path;
   };
 
-  /// Takes the counters of the task's scans.
+  /// Copies the counters of the task's scans into the report.
   void count(const scan::Counters& topics, const lake::Counters& tables);
   [[nodiscard]] std::string save() const;
 
   std::uint64_t rows = 0;
-  /// Of the rows in any order, or 0 where no other task depends on which they are.
+  /// An order-independent digest of the rows, or 0 if no other task depends on which rows this task produced.
   std::uint64_t digest = 0;
   std::map<std::string, std::uint64_t> counters;
   std::vector<std::string> notices;
@@ -36,9 +36,9 @@ struct TaskReport {
   std::optional<Error> error;
 };
 
-/// How far a statement's tasks have come.
+/// The progress of a statement's tasks.
 struct TaskProgress {
-  /// The tasks that a worker has finished.
+  /// The numbers of tasks that one worker has finished.
   struct Done {
     std::uint64_t scans = 0;
     std::uint64_t shuffles = 0;
@@ -57,11 +57,11 @@ class TaskLedger {
       : scans_(std::move(scans)), files_(std::move(files)) {}
 
   std::int64_t new_id() { return ++last_id_; }
-  /// Call it before the stage and its inputs start.
+  /// Registers the tasks of a stage and of its inputs. Call before they start.
   void expect(const Stage& stage);
-  /// Counts a task's first report. Throws the task's Error, or Conflict if an earlier attempt gave other rows.
+  /// Counts only a task's first report. Throws the task's Error, or Conflict if an earlier attempt gave other rows.
   void take(const ClusterRun::Message& report);
-  /// One for each of a finished stage's tasks. Throws Conflict if one is missing.
+  /// The report of each task of a finished stage. Throws Conflict if a report is missing.
   [[nodiscard]] std::vector<TaskReport> reports_of(std::int64_t stage) const;
   [[nodiscard]] TaskProgress progress() const;
 

@@ -9,15 +9,15 @@ namespace dipper::engine {
 
 bool can_convert(const Type& from, const Type& to);
 
-/// Hive's CAST between types for which `can_convert` holds. Text that is no value of the type gives NULL, and so does a
-/// DECIMAL that does not fit. Throws Overflow where Hive would wrap an integer around.
+/// Hive's CAST between types for which `can_convert` holds. Text that does not parse gives NULL, and so does a DECIMAL
+/// that does not fit. Throws Overflow where Hive would wrap an integer around.
 Value convert_value(const Value& value, const Type& from, const Type& to, const formats::TimeZone& zone);
 
 /// The whole part of a number. Throws Overflow, and gives NULL for NaN.
 Value truncate_real(double number, const Type& to);
 
 Error integer_overflow(const std::string& number, const Type& type);
-/// The same for text and an integer type, without a Value between.
+/// As `convert_value` from text to an integer type, but without building a Value.
 std::optional<std::int64_t> integer_from_text(std::string_view text, const Type& to);
 
 }  // namespace dipper::engine

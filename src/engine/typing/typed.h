@@ -18,16 +18,16 @@ struct Typed {
   Type type;
   /// Set if the value is known before the query runs.
   std::optional<Value> constant;
-  /// Written as a constant, perhaps with a sign or a cast. Hive then sizes a DECIMAL result by its digits.
+  /// Whether the expression is written as a constant, perhaps with a sign or cast. Hive sizes a DECIMAL by its digits.
   bool literal = false;
 
   [[nodiscard]] bool is_known() const { return constant && !constant->is_null(); }
 };
 
 std::string sql_type(const Type& type);
-/// The only way in which users' text enters DuckDB's SQL.
+/// Quotes text for DuckDB's SQL. Users' text must enter the SQL only through this function.
 std::string sql_text(std::string_view text);
-/// Separated by commas.
+/// The operands' SQL, separated by commas.
 std::string sql_list(std::span<const Typed> operands);
 
 /// The value must be NULL, or of a type that is not nested.
@@ -36,7 +36,7 @@ Typed null_of(Type type);
 Typed integer_constant(std::int64_t number, Kind kind = Kind::Int);
 Typed text_constant(std::string_view text);
 
-/// DuckDB's own cast, for where it is known to be exact.
+/// DuckDB's own cast. Use only where that cast is known to be exact.
 Typed native_cast(const Typed& operand, const Type& type);
 
 }  // namespace dipper::engine

@@ -27,9 +27,9 @@ class Batch {
 
   ColumnWriter& writer(std::size_t column) { return writers_[column]; }
   std::span<ColumnWriter> writers() { return writers_; }
-  /// The first `size` rows. The view lives until the batch is written, cleared or viewed again.
+  /// The first `size` rows. The view is valid until the batch is written, cleared or viewed again.
   RowsView view(std::size_t size);
-  /// Forgets every row. References to the writers stay good.
+  /// Drops every row. References to the writers stay valid.
   void clear();
 
  private:

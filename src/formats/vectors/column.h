@@ -22,11 +22,11 @@ namespace dipper::formats {
 /// The most rows in one vector.
 inline constexpr std::size_t kBatchRows = 2048;
 
-/// The bytes of one number of this type, or 0 if it is no number.
+/// The size in bytes of one number of this type, or 0 if the type is not stored as a number.
 std::size_t storage_width(const Type& type);
 
-/// Reads a flat vector, or a constant one, whose only value then stands in every row. The vector and the type must
-/// outlive the reader.
+/// Reads a flat vector, or a constant vector, whose single value then appears in every row. The vector and the type
+/// must outlive the reader.
 class ColumnReader {
  public:
   ColumnReader(duckdb_vector vector, const Type& type, bool constant = false);
@@ -62,7 +62,7 @@ class ColumnReader {
 
   /// Which rows of the children hold an array's elements or a map's entries.
   [[nodiscard]] duckdb_list_entry items(std::size_t row) const { return at<duckdb_list_entry>(row); }
-  /// As in `Type::fields`, except that a union's tag comes before its alternatives.
+  /// Children are indexed as in `Type::fields`, except that a union's tag comes before its alternatives.
   [[nodiscard]] const ColumnReader& child(std::size_t index) const { return children_[index]; }
   [[nodiscard]] std::span<const ColumnReader> children() const { return children_; }
 
@@ -93,7 +93,7 @@ class ColumnWriter {
   /// Makes the struct fields that lie outside the projection NULL in every row, whatever is written to them. Call it
   /// before writing. The projection must outlive the writer.
   void project(const Projection& projection);
-  /// False for such a field, which a decoder should pass over.
+  /// False for a field outside the projection, which a decoder should skip.
   [[nodiscard]] bool is_read() const { return projection_ != nullptr; }
   [[nodiscard]] const Projection& projection() const { return *projection_; }
 
@@ -134,7 +134,7 @@ class ColumnWriter {
     text.copy(static_cast<char*>(short_text.inlined), text.size());
   }
 
-  /// The same if kReadPadding readable bytes follow them. It has no branch on a short text's size.
+  /// As `set_text`, but kReadPadding readable bytes must follow the text. Avoids a branch on a short text's size.
   [[gnu::always_inline]] void set_padded_text(std::size_t row, std::string_view text) {
     struct Short {
       std::uint32_t size;
@@ -155,9 +155,9 @@ class ColumnWriter {
   void begin_items(std::size_t row) { store(row, duckdb_list_entry{item_count_, 0}); }
   /// Adds an element or entry, and returns its row in the children.
   std::size_t add_item(std::size_t row);
-  /// Takes back the item that was added last.
+  /// Removes the item that was added last.
   void drop_item(std::size_t row);
-  /// As in ColumnReader. Every field of a struct or union must be set, if it is read.
+  /// Children are indexed as in ColumnReader. Every field of a struct or union that `is_read` must be set.
   ColumnWriter& child(std::size_t index) { return children_[index]; }
 
   void set_value(std::size_t row, const Value& value);
@@ -171,10 +171,10 @@ class ColumnWriter {
   void mark_valid(std::size_t row);
   /// Writes zero, or an empty value.
   void blank(std::size_t row);
-  /// Finds the vector's memory again after it has grown.
+  /// Reloads the pointers into the vector's memory after the vector has grown.
   void refresh();
   void assign(const Projection* projection);
-  /// Makes the first rows of each field that is not read NULL.
+  /// Sets the first `rows` rows of each unread field to NULL.
   void hide_unread(std::size_t rows);
   std::uint64_t* writable_validity();
 
@@ -185,7 +185,7 @@ class ColumnWriter {
   void* data_ = nullptr;
   std::uint64_t* validity_ = nullptr;
   std::vector<ColumnWriter> children_;
-  /// Bytes of the vector's own that no text uses yet.
+  /// Memory that the vector owns and that no text uses yet.
   std::span<char> spare_;
   std::size_t long_texts_ = 0;
   std::size_t item_count_ = 0;

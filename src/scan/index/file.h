@@ -13,23 +13,23 @@
 
 namespace dipper::scan {
 
-/// A file that is damaged, cut off or of a later release. The message says which.
+/// Thrown for an index file that is damaged, truncated or from a later release. The message says which.
 class UnusableFile : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// One of an index's files, mapped into memory. Each page's checksum is checked when it is first read, so a look-up
-/// costs only what it touches. Calls throw UnusableFile. Not thread-safe.
+/// An index file, mapped into memory. Each page's checksum is verified when the page is first read, so a look-up costs
+/// only the pages that it touches. Calls throw UnusableFile. Not thread-safe.
 class IndexFile {
  public:
-  /// Null if it does not exist.
+  /// Null if the file does not exist.
   static std::unique_ptr<IndexFile> open(const std::string& path);
-  /// The bytes of a file.
+  /// Builds the complete bytes of an index file.
   static std::string encode(std::uint64_t identity, const kafka::Split& covered, const RecordMark& last,
                             std::string_view body);
   static std::string name_for(const kafka::Split& covered);
-  /// The partition that a name of that kind tells of, or -1.
+  /// The partition in a name that `name_for` made, or -1 for any other name.
   static std::int32_t partition_of(std::string_view name);
 
   IndexFile(const IndexFile&) = delete;
@@ -41,7 +41,7 @@ class IndexFile {
   [[nodiscard]] const RecordMark& last_record() const { return last_record_; }
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   [[nodiscard]] std::size_t body_size() const { return body_size_; }
-  /// Some of the body. It lives as long as this object.
+  /// `size` bytes of the body, from offset `at`. The view is valid for as long as this object lives.
   std::string_view read(std::uint64_t at, std::uint64_t size);
   std::string_view body() { return read(0, body_size_); }
 
@@ -58,7 +58,7 @@ class IndexFile {
   std::vector<bool> is_checked_;
 };
 
-/// Every number in a file has 8 bytes, the lowest first.
+/// Every number in an index file takes 8 bytes, little-endian.
 inline constexpr std::size_t kNumberBytes = 8;
 void append_number(std::string& bytes, std::uint64_t number);
 std::int64_t number_at(std::string_view bytes, std::size_t index);

@@ -10,16 +10,16 @@
 
 namespace dipper::scan {
 
-/// An index's files for some partitions, sorted by whether they describe a snapshot's records.
+/// An index's files for some partitions, classified by whether they describe a snapshot's records.
 struct IndexFolder {
-  /// It asks the brokers for the last record of each partition's files. The ranges only name the partitions.
+  /// Asks the brokers for the last record of each partition's files. `ranges` only selects the partitions.
   IndexFolder(const Index& index, const Table& table, const Snapshot& snapshot, const std::vector<kafka::Split>& ranges,
               Context& context);
 
   std::vector<std::unique_ptr<IndexFile>> usable;
-  /// Made for another identity, or from records that others have replaced.
+  /// The number of files built for another identity, or from records that have since been replaced.
   std::size_t stale = 0;
-  /// For each file that is damaged or of a later release, its name and why.
+  /// The name and the fault of each file that is damaged or from a later release.
   std::vector<std::string> damage;
 };
 

@@ -9,20 +9,20 @@
 #include "scan/context.h"
 #include "scan/predicate.h"
 
-/// docs/indexes.md has the files' format.
+/// Indexes on topics. docs/indexes.md describes the file format.
 namespace dipper::scan {
 
-/// Tells which blocks of a topic's records cannot hold a value. What it does not cover may hold anything.
+/// Tells which blocks of a topic's records cannot hold a value. Offsets that no index file covers may hold anything.
 struct Index {
-  /// For messages.
+  /// The index's name, for messages.
   std::string name;
   std::string folder;
-  /// Scalars.
+  /// The indexed values. Each has a scalar type.
   std::vector<Subject> subjects;
-  /// The bytes of an NGRAM index's pieces of text, or 0 for a BLOOM index, which holds whole values.
+  /// The length in bytes of an NGRAM index's grams, or 0 for a BLOOM index, which holds whole values.
   std::size_t gram_bytes = 0;
 
-  /// Stands for all that its files depend on: the topic, the isolation level, the table's definition and its own.
+  /// A hash of all that the index files depend on: the topic, the isolation level, and the table and index definitions.
   [[nodiscard]] std::uint64_t identity(const Table& table, const kafka::Topic& topic,
                                        const Cancellation& cancellation) const;
 };
@@ -32,27 +32,27 @@ struct IndexUse {
   std::int64_t offsets = 0;
   std::int64_t covered = 0;
   std::int64_t skipped = 0;
-  /// Of the files that were usable.
+  /// `bytes` and `files` count only the usable files.
   std::uint64_t bytes = 0;
   std::size_t files = 0;
-  /// Made for another identity, or from records that others have replaced.
+  /// Files built for another identity, or from records that have since been replaced.
   std::size_t stale_files = 0;
-  /// Also those of a later release.
+  /// Includes files from a later release.
   std::size_t damaged_files = 0;
 };
 
-/// Drops what cannot meet the predicate from the ranges. Empty if the index has nothing to say about it. Files that
-/// cannot be used give a notice.
+/// Removes from `ranges` the offsets that cannot meet the predicate. Returns empty if the index does not apply to the
+/// predicate. Unusable files give a notice.
 std::optional<IndexUse> narrow_by_index(const Index& index, const Table& table, const Snapshot& snapshot,
                                         const Predicate& predicate, std::vector<kafka::Split>& ranges,
                                         Context& context);
 
-/// Checks every byte of the files, and compares them with the whole topic.
+/// Verifies every byte of the index's files, and compares the files with the whole topic.
 IndexUse inspect_index(const Index& index, const Table& table, Context& context);
 
-/// Indexes what is not covered yet, and removes the files that are of no more use. Each file appears whole, so the work
-/// that is done survives a failure. Without `verifies`, it checks only the files' headers. The caller keeps other
-/// builders away.
+/// Indexes the offsets that are not covered yet, and removes obsolete files. Each file appears atomically, so finished
+/// work survives a failure. Without `verifies`, checks only the headers of existing files. The caller must ensure that
+/// nobody else builds the index at the same time.
 void refresh_index(const Index& index, const Table& table, Context& context, std::size_t threads, bool verifies);
 
 }  // namespace dipper::scan

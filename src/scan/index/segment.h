@@ -11,17 +11,17 @@
 #include "common/types/decimal.h"
 #include "scan/index/file.h"
 
-/// What the writer and the reader of a segment agree on. All of it is part of the stored format.
+/// Definitions that the writer and the reader of a segment share. All are part of the stored format.
 ///
-/// A segment has a Bloom filter for each block and subject. A subject's filters have one size and are stored side by
-/// side, with bit i of them all as row i, so that a few rows test every block at once.
+/// A segment has a Bloom filter for each block and subject. A subject's filters all have the same size and are
+/// interleaved: row i holds bit i of every filter, so a few rows test every block at once.
 namespace dipper::scan::segment {
 
 inline constexpr std::size_t kMaxBlocks = 1024;
-/// After a subject's rows, so that they can be read a word at a time.
+/// Padding after a subject's rows, so that the rows can be read a word at a time.
 inline constexpr std::size_t kRowPadding = 2 * kNumberBytes;
 
-/// The start of a text, filled with zeros. It is no smaller for a larger text.
+/// The start of a text, padded with zeros. A text that sorts later never has a prefix that sorts earlier.
 using Prefix = std::array<unsigned char, 24>;
 
 inline Prefix prefix_of(std::string_view text) {
@@ -43,10 +43,10 @@ void for_each_gram(std::string_view text, std::size_t gram_bytes, Take take) {
   }
 }
 
-/// The bits that a token sets. A text has many grams that must all be found, so each can be less sure.
+/// The number of bits that a token sets. All of a text's many grams must match, so each gram needs fewer bits.
 inline int probes_for(std::size_t gram_bytes) { return gram_bytes > 0 ? 3 : 8; }
 
-/// The rows in which a token has its bits.
+/// Generates the rows in which a token sets its bits.
 class Probes {
  public:
   Probes(std::uint64_t token, std::uint64_t rows) : state_(token), rows_(rows) {

@@ -7,7 +7,7 @@
 
 namespace dipper::scan {
 
-/// Whether an index can say anything about a test.
+/// Whether the index can rule out records for this test.
 bool serves(const Index& index, const Predicate& test);
 
 /// The offsets in one of the index's files where no record meets the predicate. Throws UnusableFile.

@@ -11,8 +11,8 @@
 
 namespace dipper::scan {
 
-/// Sums up a partition's records, in order, as segments of an index file. Its arguments must outlive it.
-/// Not thread-safe.
+/// Summarises a partition's records, in offset order, as segments of an index file. The constructor's arguments must
+/// outlive the writer. Not thread-safe.
 class SegmentWriter {
  public:
   static constexpr std::size_t kBlockRecords = 2048;
@@ -25,7 +25,7 @@ class SegmentWriter {
   void add(std::span<const kafka::Record> records);
   /// Whether the segment should end now.
   [[nodiscard]] bool is_full() const;
-  /// Appends the segment, which covers the offsets up to `end`, and begins the next.
+  /// Appends the segment, which covers the offsets up to `end`, to `body`, and begins the next segment.
   void finish(std::int64_t end, std::string& body);
 
  private:

@@ -21,25 +21,25 @@ struct Request {
   /// A database, and perhaps a table and a column, in lower case.
   std::vector<std::string> path;
   std::string owner;
-  /// If it is an index into the path, only a policy that spells out that name can allow it.
+  /// If this is an index into `path`, only a policy that names that element literally can allow the request.
   std::size_t spelled_level = SIZE_MAX;
 };
 
 /// The pointers live as long as the engine.
 struct Verdict {
   bool is_allowed = false;
-  /// Null if none decided.
+  /// Null if no policy decided.
   const Policy* policy = nullptr;
-  /// Of a mask or a filter.
+  /// The chosen item of a mask or row filter policy.
   const Item* item = nullptr;
 };
 
 /// Decides as Ranger's plug-in does. Thread-safe.
 class Engine {
  public:
-  /// It denies everything.
+  /// An engine that denies everything.
   Engine() = default;
-  /// Without roles, a policy that names one cannot be evaluated.
+  /// If `roles` is absent, a policy that names a role cannot be evaluated.
   Engine(std::vector<Policy> policies, std::optional<std::vector<Role>> roles);
 
   [[nodiscard]] const std::vector<Policy>& policies() const { return policies_; }
@@ -48,14 +48,14 @@ class Engine {
   [[nodiscard]] Verdict decide(const Request& request, std::string_view access) const;
   /// Whether any access is allowed, to the path or to something below it.
   [[nodiscard]] Verdict decide_any(const Request& request) const;
-  /// The mask of a column, or the filter of a table. The item is null if there is none.
+  /// Chooses a column's mask or a table's row filter. The verdict's item is null if none applies.
   [[nodiscard]] Verdict choose(const Request& request, Policy::Kind kind) const;
 
  private:
   enum class Match : std::uint8_t { None, Below, Same };
   using Matches = std::vector<std::pair<const Policy*, Match>>;
 
-  /// Both are in the order of evaluation.
+  /// `candidates` and `matching` return policies in the order of evaluation.
   [[nodiscard]] std::vector<std::size_t> candidates(const std::vector<std::string>& path) const;
   [[nodiscard]] Matches matching(const Request& request, Policy::Kind kind) const;
   static Match match(const Resource& resource, const Request& request, bool is_obstacle);
@@ -63,7 +63,7 @@ class Engine {
 
   std::vector<Policy> policies_;
   std::vector<Role> roles_;
-  /// Indexes of policies, by the text before any wildcard in their tables, or else in their databases.
+  /// Indexes into `policies_`, keyed by the literal prefix of a policy's table pattern, or else its database pattern.
   std::unordered_map<std::string, std::vector<std::size_t>> by_start_;
 };
 

@@ -13,16 +13,16 @@ namespace dipper::security::ranger {
 
 /// What a policy says of a database, a table or a column.
 struct Level {
-  /// In lower case, but for `{USER}`. Empty for any name.
+  /// In lower case, except for `{USER}`. Empty matches any name.
   std::vector<std::string> values;
   bool is_excludes = false;
   bool has_wildcards = true;
 };
 
 struct Resource {
-  /// From the database on.
+  /// The levels in order, starting with the database.
   std::vector<Level> levels;
-  /// Whether its second level is of functions.
+  /// Whether the second level names functions.
   bool is_of_functions = false;
 };
 
@@ -33,13 +33,13 @@ struct Item {
   std::set<std::string, std::less<>> accesses;
 
   std::string mask_type;
-  /// A custom mask's, or a row filter's.
+  /// The expression of a custom mask or a row filter.
   std::optional<std::string> expression;
 };
 
 struct Policy {
   enum class Kind : std::uint8_t { Access, Mask, Filter };
-  /// Milliseconds since 1970, with both ends.
+  /// In milliseconds since 1970. Both ends are inclusive.
   struct Period {
     std::int64_t start = INT64_MIN;
     std::int64_t end = INT64_MAX;
@@ -52,13 +52,13 @@ struct Policy {
   int priority = 0;
   bool is_audited = true;
   bool denies_all_else = false;
-  /// Any of them.
+  /// The policy applies if any resource matches.
   std::vector<Resource> resources;
-  /// Empty for always.
+  /// Empty if the policy is always in force.
   std::vector<Period> periods;
-  /// A mask's or filter's items are its `allows`.
+  /// A mask or row filter policy keeps its items in `allows`.
   std::vector<Item> allows, allow_exceptions, denies, deny_exceptions;
-  /// Why it cannot be evaluated, if it cannot. It then denies its resources to everyone.
+  /// Why the policy cannot be evaluated, or empty. A policy with an obstacle denies its resources to everyone.
   std::string obstacle;
 };
 
@@ -69,7 +69,7 @@ struct Role {
 
 /// One download or export.
 struct Document {
-  /// -1 if it has none.
+  /// -1 if the document has no version.
   std::int64_t version = -1;
   std::vector<Policy> policies;
   std::optional<std::vector<Role>> roles;
@@ -79,11 +79,11 @@ inline constexpr std::array<std::string_view, 12> kAccesses{"select", "update", 
                                                             "alter",  "index",     "lock",         "read",
                                                             "write",  "repladmin", "serviceadmin", "refresh"};
 
-/// These throw InvalidArgument. The service may be empty if the text has only one.
+/// Both readers throw InvalidArgument. `service` may be empty if the text holds only one service.
 Document read_policies(std::string_view json, const std::string& service);
 Document read_roles(std::string_view json);
 
-/// A mask's expression in HiveQL, or an empty text for none.
+/// A mask's expression in HiveQL. Empty if the item masks nothing.
 std::string mask_expression(const Item& item, const std::string& quoted_column, const std::string& type);
 
 }  // namespace dipper::security::ranger

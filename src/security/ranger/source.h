@@ -21,7 +21,7 @@ class Source {
  public:
   static bool is_configured(const Properties& settings);
 
-  /// Loads them once before it returns. What goes wrong is a notice. Throws InvalidArgument.
+  /// Loads the policies and roles once before returning. A failed load gives a notice. Throws InvalidArgument.
   Source(const Properties& settings, std::filesystem::path folder, NoticeSink notice);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
@@ -30,10 +30,10 @@ class Source {
   [[nodiscard]] std::shared_ptr<const Engine> engine() const;
 
  private:
-  /// The policies, or the roles.
+  /// The source and the last good copy of either the policies or the roles.
   struct Feed {
     std::string name;
-    /// One of these, or neither. The URL ends where the known version goes.
+    /// `file` is used if set, and otherwise `url`. Both may be empty. The known version is appended to the URL.
     std::string file;
     std::string url;
 

@@ -8,7 +8,7 @@
 
 namespace dipper::server::hive {
 
-/// Reads the rest of one of HiveServer2's calls, makes it, and returns the reply. Throws only as the call does.
+/// Reads the rest of a HiveServer2 call, runs the call, and returns the reply. Throws only as `call` does.
 std::string answer_call(net::IncomingMessage& call, const Caller& caller, const ServerContext& server,
                         Handles& handles);
 

@@ -11,12 +11,12 @@
 
 namespace dipper::server::hive {
 
-/// HiveServer2's two transports. The gate must outlive it. Thread-safe.
+/// HiveServer2's binary and HTTP transports. The server context must outlive the frontend. Thread-safe.
 class Frontend {
  public:
   explicit Frontend(const ServerContext& server);
 
-  /// These serve one connection to its end. They throw Error for a client that is refused, or as the peer does.
+  /// Each method serves one connection to its end. Throws Error for a refused client, or as the peer does.
   void serve_binary(net::Peer& peer, const Origin& origin);
   void serve_http(net::Peer& peer, const Origin& origin);
 
@@ -24,7 +24,7 @@ class Frontend {
 
  private:
   HttpReply answer_http(const HttpRequest& request, const Origin& origin);
-  /// Adds the headers that the reply owes the login. Null under NOSASL. Throws Denied.
+  /// Adds the login's headers to `reply_headers`. Returns null under NOSASL. Throws Denied.
   std::shared_ptr<const security::Login> log_in(const HttpRequest& request, const Origin& origin,
                                                 Properties& reply_headers);
 

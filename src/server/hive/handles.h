@@ -19,15 +19,15 @@ struct Caller {
   Origin origin;
   /// Empty under NOSASL, where only OpenSession has a name.
   std::string user;
-  /// HTTP's `doAs`.
+  /// The `doAs` user of an HTTP request.
   std::string target;
-  /// Of the binary transport, or 0.
+  /// The id of the binary transport's connection, or 0.
   std::uint64_t connection = 0;
-  /// Over HTTP, where sessions end with it. Otherwise null.
+  /// The HTTP login, whose end closes its sessions. Null on the binary transport.
   std::shared_ptr<const security::Login> login;
 };
 
-/// What a handle holds: the key by which it is found, and a secret.
+/// The content of a handle: a look-up key and a secret.
 struct Ticket {
   static Ticket random();
 
@@ -44,7 +44,7 @@ struct Client {
   std::atomic<std::chrono::steady_clock::time_point> used = std::chrono::steady_clock::now();
 };
 
-/// A job as its client sees it. Destroying it closes the job, and waits for its thread.
+/// A job as its client sees it. The destructor closes the job, and waits for the job's thread.
 struct Operation {
   Operation(std::shared_ptr<Client> of, std::shared_ptr<session::Job> running)
       : client(std::move(of)), job(std::move(running)) {}
@@ -56,7 +56,7 @@ struct Operation {
   const std::shared_ptr<Client> client;
   const std::shared_ptr<session::Job> job;
   std::string statement;
-  /// Whether a column's name has its table's before it.
+  /// Whether column names are prefixed with their table's name.
   bool has_headings = false;
   std::atomic<std::int64_t> rows_sent = 0;
   std::atomic<std::size_t> log_lines_sent = 0;
@@ -64,8 +64,7 @@ struct Operation {
   std::jthread thread;
 };
 
-/// The open sessions and operations. Each is found only for the user who opened it, or else Denied is thrown.
-/// Thread-safe.
+/// The open sessions and operations. A look-up throws Denied unless the caller opened the handle. Thread-safe.
 class Handles {
  public:
   explicit Handles(const Config& config) : config_(config) {}
@@ -77,17 +76,17 @@ class Handles {
   std::shared_ptr<Client> client(const Ticket& ticket, const Caller& caller);
   std::shared_ptr<Operation> operation(const Ticket& ticket, const Caller& caller);
 
-  /// The caller must hold what it closes.
+  /// The caller must hold a shared pointer to the operation or client being closed.
   void close(const Operation& operation);
   void close(const Client& client);
   void close_connection(std::uint64_t connection);
-  /// Unlike closing, it waits for no thread.
+  /// Cancels the connection's jobs. Unlike closing, cancelling waits for no thread.
   void cancel_connection(std::uint64_t connection);
-  /// Closes those that have been idle for too long, or whose login has ended.
+  /// Closes the sessions and operations that have been idle for too long, or whose login has ended.
   void enforce_timeouts();
 
  private:
-  /// Closing may wait, so it happens outside the lock.
+  /// Closing may block, so these methods close outside the lock.
   void close_clients(const std::function<bool(const Client&)>& is_chosen);
   void close_operations(const std::function<bool(const Operation&)>& is_chosen);
 

@@ -9,7 +9,7 @@
 /// The results of the metadata calls, in the columns that JDBC gives them.
 namespace dipper::server::hive {
 
-/// Patterns with `%` and `_`. An empty one matches everything.
+/// Patterns with `%` and `_`. An empty pattern matches everything.
 struct Wanted {
   std::string database;
   std::string name;

@@ -7,7 +7,7 @@
 #include "session/job.h"
 #include "wire_types.h"
 
-/// Results as HiveServer2's clients take them.
+/// Converts results to the form that HiveServer2's clients read.
 namespace dipper::server::hive {
 
 /// A type that the client cannot read is described as STRING.
@@ -17,7 +17,7 @@ struct Fetched {
   std::vector<wire::Column> columns;
   std::int64_t count = 0;
 };
-/// Up to `most` rows, and none only at the end. It gives fewer when they are large or slow to come. Throws Error.
+/// Fetches up to `most` rows; fewer if the rows are large or slow to come, and none only at the end. Throws Error.
 Fetched fetch_rows(session::Job& job, std::int64_t most);
 Fetched line_rows(std::vector<std::string> lines);
 

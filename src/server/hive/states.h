@@ -5,12 +5,12 @@
 #include "session/job.h"
 #include "wire_types.h"
 
-/// Errors and jobs' states as HiveServer2's clients take them.
+/// Converts errors and job states to the form that HiveServer2's clients read.
 namespace dipper::server::hive {
 
-/// Of a call.
+/// The status of a failed call.
 wire::Status failure_status(const Error& error);
-/// Of a statement, in the words by which clients know a missing table.
+/// The status of a failed statement. A missing table is reported in the words that clients look for.
 wire::Status failure_status(const Error& error, std::string_view statement, bool was_compiled);
 
 wire::StateReply state_reply(const session::Job& job, const session::Job::Status& status, std::string_view statement,

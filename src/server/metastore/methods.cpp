@@ -29,7 +29,7 @@ Record result(const T& value) {
 struct Call {
   [[nodiscard]] std::string text(std::int16_t place) const { return arguments[at<std::string>(place)]; }
   [[nodiscard]] Record record(std::int16_t place) const { return arguments[at<Record>(place)]; }
-  /// By the flag at that place, and the context that may follow it.
+  /// Decides from the delete-data flag in the field `place`, and from the context that may follow the flag.
   [[nodiscard]] session::Files files(std::int16_t place) const {
     if (!arguments[at<bool>(place)]) return session::Files::Kept;
     const Properties context = record(static_cast<std::int16_t>(place + 1))[at<Properties>(1)];

@@ -16,18 +16,18 @@ namespace dipper::server::postgres {
 /// A query on `pg_catalog` or `information_schema`, in which each database is a schema.
 class CatalogQuery {
  public:
-  /// Empty unless it names one of their tables or functions.
+  /// Empty unless the query names a table or a function of those schemas.
   static std::optional<CatalogQuery> recognise(std::string_view text, const std::vector<hiveql::Token>& tokens,
                                                const std::vector<hiveql::Parameter>& values);
 
-  /// It sees what the browser shows, and the connection's parameters. Throws Error.
+  /// Runs the query over the definitions that `browser` shows, and the connection's parameters. Throws Error.
   [[nodiscard]] execution::Result answer(session::Browser& browser, const Properties& parameters) const;
 
  private:
-  /// In DuckDB's dialect.
+  /// The query in DuckDB's dialect.
   std::string select_;
   engine::sandbox::Row values_;
-  /// Its strings, numbers and parameters.
+  /// The query's strings, numbers and parameters.
   std::vector<std::string> constants_;
 };
 

@@ -14,7 +14,7 @@ struct CatalogSetup {
   bool needs_tables = false;
   bool needs_columns = false;
 };
-/// Only what a query needs, since making all of it would take longer than answering.
+/// Sets up only what the query needs, because creating the whole catalog would take longer than answering.
 CatalogSetup catalog_setup(const std::string& select);
 
 }  // namespace dipper::server::postgres

@@ -15,7 +15,7 @@
 
 namespace dipper::server::postgres {
 
-/// Notices on their way from any thread to the connection's.
+/// A queue of notices from any thread to the connection's thread.
 class Notices {
  public:
   void add(const std::string& text);
@@ -26,8 +26,8 @@ class Notices {
   std::vector<std::string> texts_;
 };
 
-/// The simple and extended queries of a client that has logged in. What it is given must outlive it. Only `cancel` may
-/// be called from another thread.
+/// Serves the simple and extended queries of a logged-in client. The constructor's arguments must outlive the
+/// conversation. Only `cancel` may be called from another thread.
 class Conversation {
  public:
   Conversation(Wire& wire, session::Session& session, Notices& notices, bool is_jdbc)
@@ -45,7 +45,7 @@ class Conversation {
   struct Prepared {
     std::string text;
     std::vector<std::int32_t> types;
-    /// The client was told that it gives no rows.
+    /// Whether the client was told that the statement gives no rows.
     bool seems_rowless = false;
   };
 
@@ -84,9 +84,9 @@ class Conversation {
 
   std::map<std::string, Prepared> prepared_;
   std::map<std::string, Portal> portals_;
-  /// A portal whose description waits for the next message. If that runs it, the result gives the columns.
+  /// A portal whose Describe waits for the next message. If that message runs the portal, the result gives the columns.
   std::optional<std::string> to_describe_;
-  /// What an error's position refers to.
+  /// The text that an error's position refers to.
   std::string current_text_;
 };
 

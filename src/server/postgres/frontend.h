@@ -12,7 +12,7 @@ namespace dipper::server::postgres {
 class Conversation;
 class Wire;
 
-/// Logs PostgreSQL's clients in, and passes on their requests to cancel. The gate must outlive it. Thread-safe.
+/// PostgreSQL's frontend: logins and cancel requests. The server context must outlive the frontend. Thread-safe.
 class Frontend {
  public:
   explicit Frontend(const ServerContext& server) : server_(server) {}
@@ -26,7 +26,7 @@ class Frontend {
 
   const ServerContext& server_;
   std::mutex mutex_;
-  /// By the 8 random bytes that cancel them.
+  /// Keyed by the 8 random bytes that a cancel request carries.
   std::map<std::string, Conversation*, std::less<>> conversations_;
 };
 

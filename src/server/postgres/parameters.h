@@ -10,19 +10,19 @@
 
 namespace dipper::server::postgres {
 
-/// PostgreSQL's own settings, which drivers set and read. Those with a meaning here are kept by the session, and the
-/// rest have no effect. A name may be in any letter case. Not thread-safe.
+/// PostgreSQL's own settings, which drivers set and read. The session keeps the settings that have a meaning in Dipper,
+/// and the rest have no effect. A name may be in any letter case. Not thread-safe.
 class Parameters {
  public:
-  /// The session must outlive it.
+  /// The session must outlive this object.
   explicit Parameters(session::Session& session) : session_(session) {}
 
   [[nodiscard]] static bool is_known(std::string_view name);
-  /// Without a value, it restores the default. Throws Error.
+  /// An absent `value` restores the default. Throws Error.
   void set(std::string_view name, const std::optional<std::string>& value);
-  /// By their names in lower case.
+  /// Keyed by name in lower case.
   [[nodiscard]] Properties all() const;
-  /// Those that a client is told of, if they have changed since the last call.
+  /// The parameters that are reported to clients and have changed since the last call.
   Properties take_changes();
 
   [[nodiscard]] hiveql::Quoting quoting() const;

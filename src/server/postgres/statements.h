@@ -13,29 +13,29 @@
 
 namespace dipper::server::postgres {
 
-/// Without a last `;`. If the text has a mistake, which is for the parser to report, an End stands in its place.
+/// The tokens, without a final `;`. A lexical error, which the parser will report, becomes a last End token.
 std::vector<hiveql::Token> tokens_of(std::string_view text, hiveql::Quoting quoting);
 
 /// A statement that has begun.
 struct Begun {
-  /// Null for one of PostgreSQL's own commands, which is done.
+  /// Null for a PostgreSQL command, which has already finished.
   std::shared_ptr<session::Job> job;
   /// The command's name, without a count. Empty if there was no statement.
   std::string tag;
-  /// The prepared statement to forget, which is `all` for all.
+  /// The name of the prepared statement to forget, or `all`.
   std::optional<std::string> deallocated;
 };
 
-/// Sends each statement where it belongs: PostgreSQL's commands for transactions and settings are done here, queries on
-/// its catalog go to that, and the rest are HiveQL. Calls throw Error. Not thread-safe.
+/// Dispatches statements. PostgreSQL's transaction and setting commands run here, queries on PostgreSQL's catalog go to
+/// `CatalogQuery`, and the rest run as HiveQL. Calls throw Error. Not thread-safe.
 class Statements {
  public:
-  /// The session must outlive it.
+  /// The session must outlive this object.
   explicit Statements(session::Session& session) : session_(session), parameters_(session) {}
 
-  /// Returns when it has ended, or its rows can be fetched.
+  /// Returns when the statement has ended, or its rows can be fetched.
   Begun begin(const std::string& text, std::vector<hiveql::Parameter> values);
-  /// Changes nothing.
+  /// The columns that the statement would give. Changes nothing.
   std::vector<Field> describe(const std::string& text, std::vector<hiveql::Parameter> values);
 
   Parameters& parameters() { return parameters_; }
@@ -44,7 +44,7 @@ class Statements {
  private:
   class Words;
 
-  /// Nothing is undone, so it only counts the statements that have written.
+  /// Writes cannot be rolled back, so a transaction only counts the statements that have written.
   struct Transaction {
     bool is_read_only = false;
     std::uint64_t writes = 0;
@@ -54,7 +54,7 @@ class Statements {
   std::optional<std::string> steer_transaction(Words words);
   void roll_back(Words words);
   bool set_parameter(Words words);
-  /// Null if it is HiveQL.
+  /// Null if the statement is HiveQL.
   std::shared_ptr<session::Job> own_query(const std::string& text, const std::vector<hiveql::Token>& tokens,
                                           const std::vector<hiveql::Parameter>& values);
 

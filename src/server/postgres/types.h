@@ -11,16 +11,16 @@
 #include "formats/vectors/column.h"
 #include "hiveql/reading.h"
 
-/// Hive's values as PostgreSQL's. A nested one is `json`.
+/// Maps Hive's values to PostgreSQL's. A nested value becomes `json`.
 namespace dipper::server::postgres {
 
 struct PgType {
   std::int32_t oid;
   std::string_view name;
   std::string_view sql_name;
-  /// -1 if it varies.
+  /// The size in bytes, or -1 if the size varies.
   std::int16_t size;
-  /// What a parameter of this type becomes.
+  /// The Hive type that a parameter of this type becomes.
   Kind kind;
 };
 
@@ -34,11 +34,11 @@ void append_text(std::string& out, const formats::ColumnReader& column, std::siz
 void append_binary(std::string& out, const formats::ColumnReader& column, std::size_t row,
                    const formats::TimeZone& zone);
 
-/// A parameter that has no value yet. An oid of 0 leaves the type open, and that is STRING.
+/// A parameter that has no value yet. An oid of 0 leaves the type open, and the parameter is then a STRING.
 hiveql::Parameter open_parameter(std::int32_t oid);
 /// Throws InvalidArgument or Unsupported.
 hiveql::Parameter read_parameter(std::int32_t oid, std::optional<std::string_view> bytes, bool is_binary);
-/// pgJDBC leaves the type of a date or a time open, and writes its zone after it.
+/// Recognises a date or time from pgJDBC, which leaves the type open and appends a zone to the value.
 void type_jdbc_time(hiveql::Parameter& parameter);
 
 }  // namespace dipper::server::postgres

@@ -14,7 +14,7 @@ namespace dipper::server::postgres {
 
 inline std::string int16(std::int64_t number) { return big_endian(number, 2); }
 inline std::string int32(std::int64_t number) { return big_endian(number, 4); }
-/// Well-formed, and with a NUL at its end only.
+/// The text as valid UTF-8, with a NUL at the end and nowhere else.
 std::string c_text(std::string_view text);
 
 /// A message from the client. Reading past its end throws CorruptReply.
@@ -24,7 +24,7 @@ class Message {
 
   std::string_view bytes(std::size_t size);
   std::int32_t int32();
-  /// Counts and format codes.
+  /// Reads a count or a format code.
   std::uint16_t uint16();
   std::string text();
   [[nodiscard]] std::string_view rest() const { return std::string_view(body_).substr(at_); }
@@ -41,18 +41,18 @@ class Wire {
  public:
   explicit Wire(net::Peer& peer) : peer_(peer) {}
 
-  /// Answers requests for encryption first, with TLS if the context is not null.
+  /// Receives the startup message, after answering requests for encryption. Offers TLS if `tls` is not null.
   Message receive_startup(const net::TlsContext* tls);
   Message receive(std::size_t max_bytes);
 
-  /// These only queue.
+  /// `send`, `send_error` and `send_notice` only queue their messages.
   void send(char type, std::string_view body = {});
-  /// `statement` is the text in which the error has its position.
+  /// `statement` is the text that the error's position refers to.
   void send_error(const Error& error, std::string_view statement);
   void send_notice(const std::string& text);
   [[nodiscard]] std::size_t queued() const { return queue_.size(); }
   void flush();
-  /// The connection's last message.
+  /// Sends the connection's last message.
   void send_fatal(const Error& error);
 
  private:

@@ -15,14 +15,14 @@ namespace dipper::server::web {
 struct Call {
   const HttpRequest& request;
   std::shared_ptr<session::Session> session;
-  /// Is requested when the client hangs up, or its login ends.
+  /// Signalled when the client hangs up, or the client's login ends.
   std::stop_token gone;
 
   /// A parameter of the URL. Throws InvalidArgument.
   [[nodiscard]] std::string require(std::string_view parameter) const;
 };
 
-/// On one line. Bytes that are not UTF-8 are replaced.
+/// The JSON on one line. Bytes that are not UTF-8 are replaced.
 std::string json_line(const nlohmann::json& json);
 HttpReply json_reply(const nlohmann::json& json, int status = 200);
 /// Throws InvalidArgument unless the body is an object.

@@ -136,7 +136,7 @@ HttpReply Frontend::answer_monitor(const HttpRequest& request) const {
   return {200, server_.metrics.page(server_.service.jobs()), "text/plain; version=0.0.4; charset=utf-8"};
 }
 
-/// Rows must not cross the network less protected than they do at the other doors.
+/// Rows must not cross the network less protected than they do on the other ports.
 void Frontend::check_protection(const net::Peer& peer) const {
   const Config& config = server_.config;
   if (config.tls && !peer.has_tls()) {

@@ -11,7 +11,7 @@
 
 namespace dipper::server::web {
 
-/// The console, its API, and the pages for monitoring. The gate must outlive it. Thread-safe.
+/// The console, its API, and the monitoring pages. The server context must outlive the frontend. Thread-safe.
 class Frontend {
  public:
   explicit Frontend(const ServerContext& server);
@@ -26,7 +26,7 @@ class Frontend {
   HttpReply answer(const HttpRequest& request, const net::Peer& peer, const Origin& origin);
   [[nodiscard]] HttpReply answer_monitor(const HttpRequest& request) const;
   void check_protection(const net::Peer& peer) const;
-  /// Adds the headers that the reply owes the login. Throws as `Logins` does.
+  /// Adds the login's headers to `reply_headers`. Throws as `Logins` does.
   std::shared_ptr<const security::Login> log_in(const HttpRequest& request, const Origin& origin,
                                                 Properties& reply_headers);
   HttpReply call_api(const HttpRequest& request, const net::Peer& peer, const Origin& origin,

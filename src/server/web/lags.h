@@ -15,16 +15,16 @@
 
 namespace dipper::server::web {
 
-/// Notes every pipe's lag at intervals, on a thread of its own, and keeps the latest in memory. The gate must outlive
-/// it. Thread-safe.
+/// Samples every pipe's lag at intervals on a background thread, and keeps the recent samples in memory. The server
+/// context must outlive this object. Thread-safe.
 class Lags {
  public:
-  /// Epoch milliseconds, and the lag then.
+  /// Pairs of a time, in milliseconds since 1970, and the lag at that time.
   using History = std::deque<std::pair<std::int64_t, std::int64_t>>;
 
   explicit Lags(const ServerContext& server);
 
-  /// For a pipe as it is listed.
+  /// `pipe` is an object from the listing of pipes.
   [[nodiscard]] History of(const nlohmann::json& pipe) const;
 
  private:

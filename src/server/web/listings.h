@@ -5,7 +5,7 @@
 #include "server/web/call.h"
 #include "server/web/lags.h"
 
-/// What a user may see of the catalog, the cluster and the jobs. Each reply has `notices` too. They throw Error.
+/// Lists what a user may see of the catalog, the cluster and the jobs. Each reply has `notices` too. Calls throw Error.
 namespace dipper::server::web {
 
 HttpReply list_databases(const Call& call);

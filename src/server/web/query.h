@@ -5,10 +5,10 @@
 
 namespace dipper::server::web {
 
-/// Runs a request's statements, and answers with the last one's rows, in the format that it asks for. Throws Error.
+/// Runs a request's statements, and replies with the last statement's rows in the requested format. Throws Error.
 HttpReply answer_query(const Call& call);
 
-/// Answers with a line of JSON for each thing that happens while they run.
+/// Runs the script, and replies with a line of JSON for each event while the statements run.
 HttpReply stream_events(const Call& call, Script script);
 
 }  // namespace dipper::server::web

@@ -15,21 +15,21 @@ struct Script {
 
   [[nodiscard]] session::Request request_for(const hiveql::ScriptStatement& statement) const;
 
-  /// At least one.
+  /// Never empty.
   std::vector<hiveql::ScriptStatement> statements;
-  /// The most rows of a result.
+  /// The maximum number of rows in a result.
   std::uint64_t limit;
-  /// Whether its text, comments included, holds one, so that a client should not store it.
+  /// Whether the text, including comments, holds a secret. A client should not store such a script.
   bool has_secret = false;
 
  private:
   session::Request common_;
 };
 
-/// As `error_object`, with the `line` of the script, and the `column` if the fault has one place.
+/// As `error_object`, plus the script's `line`, and the `column` if the error has a position.
 nlohmann::json placed_error(const Error& error, const hiveql::ScriptStatement& statement);
 
-/// A job that is cancelled when its client hangs up, and closed when this ends.
+/// A job that is cancelled when its client hangs up, and closed when this object is destroyed.
 class Attended {
  public:
   Attended(std::shared_ptr<session::Job> job, const std::stop_token& gone, std::uint64_t limit)
@@ -39,9 +39,9 @@ class Attended {
   ~Attended() { job_->close(); }  // NOLINT(bugprone-exception-escape): a job keeps its own failure.
 
   session::Job* operator->() const { return job_.get(); }
-  /// Throws Error, also for a fault of Dipper's own.
+  /// Throws Error. Any other exception is converted to an Error.
   void run() const;
-  /// Shows `take` the next rows within the limit. False at their end, when the job has ended too. Throws likewise.
+  /// Passes the next rows within the limit to `take`. At the end, closes the job and returns false. Throws Error.
   bool fetch(const std::function<void(const formats::RowsView&)>& take);
   /// Whether the result had more rows than the limit.
   [[nodiscard]] bool is_cut() const { return is_cut_; }

@@ -6,8 +6,8 @@
 /// Keeps other sites' pages from using a browser, and its user's login, to reach the console.
 namespace dipper::server::web {
 
-/// Throws Denied if the request names a host that is not known to be this one, as a site does whose own name has been
-/// pointed here.
+/// Throws Denied if the request's host is not a known name of this server. This stops DNS rebinding, in which another
+/// site points its own name at this server.
 void check_host(const HttpRequest& request, const Config& config);
 /// Throws Denied if a browser says that another site's page made the request.
 void check_origin(const HttpRequest& request, const Config& config);

@@ -15,31 +15,31 @@
 
 namespace dipper::storage::hdfs {
 
-/// One of WebHDFS's operations.
+/// One WebHDFS operation.
 struct Request {
   std::string method;
   std::string operation;
-  /// Within the cluster, so it begins with `/`.
+  /// The path within the cluster, which begins with `/`.
   std::string path;
-  /// Its keys must be in lower case, or the name node decodes all values twice.
+  /// The keys must be in lower case, or the name node decodes all values twice.
   Properties query;
   std::optional<std::string_view> body;
-  /// Whether the caller deals with any refusal. It always does with a file that is missing, which is status 404.
+  /// Whether the caller handles every refusal. The caller always handles status 404, which means a missing file.
   bool may_be_refused = false;
 };
 
-/// Sends requests to whichever name node is active, and follows it to the data nodes. Calls throw as a Storage's do.
+/// Sends requests to the active name node, and follows redirects to data nodes. Calls throw the errors of Storage.
 /// Thread-safe.
 class Client {
  public:
   explicit Client(const Reach& reach);
 
-  /// That of a path in the store.
+  /// The path within the cluster for a full path such as `hdfs://lake/a`.
   [[nodiscard]] std::string inner(const std::string& path) const;
 
-  /// `data_node` keeps the URL to which a read was sent on, so that the same file's next one can go there at once.
+  /// `data_node` caches the URL that a read was redirected to, so that the file's next read goes straight there.
   net::HttpReply send(const Purpose& purpose, const Request& request, std::string* data_node = nullptr);
-  /// For an answer in JSON, which `take` gets. False if the file is missing.
+  /// Sends the request, and passes the JSON reply to `take`. Returns false if the file is missing.
   bool ask(const Purpose& purpose, const Request& request, const std::function<void(const nlohmann::json&)>& take);
   void carry(Properties& to);
 
@@ -50,16 +50,16 @@ class Client {
   std::string root_;
   Properties settings_;
   std::vector<std::string> nodes_;
-  /// Among the nodes. The process remembers it from statement to statement.
+  /// The active name node's index in `nodes_`. The process remembers the index between statements.
   std::atomic<std::size_t>& active_;
   Retries retries_;
   std::chrono::milliseconds timeout_;
-  /// The parameters that say who asks.
+  /// The query parameters that identify the user.
   Properties identity_;
-  /// Null unless the name nodes need it.
+  /// Null unless the name nodes need Kerberos.
   const net::KerberosLogin* kerberos_ = nullptr;
   std::mutex mutex_;
-  /// For other machines, once one has needed it.
+  /// The delegation token for workers. Unless the settings give a token, it is fetched when first needed.
   std::string token_;
 };
 

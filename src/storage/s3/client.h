@@ -16,26 +16,26 @@ namespace dipper::storage::s3 {
 
 struct Request {
   std::string method = "GET";
-  /// Empty for the bucket.
+  /// The object's key. Empty for a request on the bucket itself.
   std::string key;
   Properties query;
   std::vector<std::string> headers;
   std::optional<std::string_view> body;
-  /// Statuses that the caller deals with, beside those of success. A bucket that is missing is never among them.
+  /// The failure statuses that the caller handles. A missing bucket is always an error.
   std::vector<long> expected;
 };
 
-/// Sends one bucket its requests, each as often as need be. Calls throw as a Storage's do. Thread-safe.
+/// Sends requests to one bucket, with retries. Calls throw the errors of Storage. Thread-safe.
 class Client {
  public:
   explicit Client(const Reach& reach);
 
   [[nodiscard]] const Config& config() const { return config_; }
-  /// That of a path in the bucket.
+  /// The object key of a path in the bucket.
   [[nodiscard]] std::string key_of(const std::string& path) const;
 
   net::HttpReply send(const Purpose& purpose, const Request& request);
-  /// For an answer in XML, whose outer element must have this name. `take` gets that, unless the status was expected.
+  /// Sends the request, and passes the XML reply's root, named `element`, to `take`. An `expected` status skips `take`.
   void ask(const Purpose& purpose, const Request& request, const char* element,
            const std::function<void(pugi::xml_node)>& take);
 
@@ -47,7 +47,7 @@ class Client {
   Config config_;
   Retries retries_;
   std::mutex mutex_;
-  /// The bucket may say that it lies in another one than the settings.
+  /// The bucket's region. The bucket may report a different region from the one in the settings.
   std::string region_;
 };
 

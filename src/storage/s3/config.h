@@ -12,37 +12,37 @@
 
 namespace dipper::storage::s3 {
 
-/// All are empty for a bucket that is open to everyone.
+/// S3 credentials. Every member is empty for a public bucket.
 struct Keys {
   std::string id;
   std::string secret;
   std::string token;
-  /// Where they came from, for messages.
+  /// Where the keys came from, for messages.
   std::string source;
 };
 
-/// How to reach one bucket. Each matter is settled by `fs.s3a.bucket.<name>.*`, `fs.s3a.*`, AWS's variables or its
-/// profile, whichever speaks of it first.
+/// How to reach one bucket. Each option comes from the first of these sources that sets it: `fs.s3a.bucket.<name>.*`,
+/// `fs.s3a.*`, AWS's environment variables, and the AWS profile.
 struct Config {
   /// Throws InvalidArgument, Unsupported or Storage.
   Config(const Properties& given, std::string name);
 
-  /// May ask the instance service. Throws Error.
+  /// The bucket's credentials. May ask the instance metadata service. Throws Error.
   [[nodiscard]] Keys keys(const Cancellation& cancellation) const;
-  /// Of the bucket, which on AWS itself depends on its region.
+  /// The bucket's URL, which on AWS itself depends on the region.
   [[nodiscard]] std::string url(const std::string& in_region) const;
-  /// Adds all of it as settings of the bucket.
+  /// Adds the whole configuration to `to`, as settings of this bucket.
   void carry(Properties& to) const;
 
   std::string bucket;
-  /// Under the names that serve for every bucket, and with what the variables and the profile say.
+  /// The bucket's settings under the general `fs.s3a.*` names, with the values from the variables and the profile.
   Properties settings;
-  /// With its scheme. Empty for AWS.
+  /// The endpoint's URL, with its scheme. Empty for AWS.
   std::string endpoint;
   std::string region;
   std::string ca_file;
   bool is_path_style;
-  /// For a request that makes an object.
+  /// The headers for a request that creates an object.
   std::vector<std::string> encryption_headers;
   std::size_t part_bytes;
   std::int64_t retries;
@@ -56,11 +56,11 @@ struct Config {
   bool asks_instance_ = false;
 };
 
-/// Whether the text can stand for a region in a host's name.
+/// Whether the text is valid as the region in a host name.
 bool is_region(std::string_view text);
 
-/// The role's keys, from the service of the container or else of the EC2 instance. They are kept for a minute.
-/// Throws ServerUnreachable or ServerRefused. Thread-safe.
+/// The role's keys, from the container's credential service or else the EC2 instance's. The keys are cached for a
+/// minute. Throws ServerUnreachable or ServerRefused. Thread-safe.
 Keys instance_keys(const Cancellation& cancellation);
 
 }  // namespace dipper::storage::s3

@@ -5,17 +5,17 @@
 
 #include "storage/s3/client.h"
 
-/// The bytes of single objects.
+/// Reads and writes single objects.
 namespace dipper::storage::s3 {
 
-/// In whole seconds, which is all that a header tells.
+/// An object's stamp from a reply's headers. The time is in whole seconds, the precision of Last-Modified.
 Stamp stamp_in(const net::HttpReply& reply, std::uint64_t size);
 
 /// Null if there is no such object.
 std::unique_ptr<Reader> open_object(std::shared_ptr<Client> client, const std::string& path);
-/// It appears, whole, when it is finished.
+/// The object appears atomically when the writer is finished.
 std::unique_ptr<Writer> create_object(std::shared_ptr<Client> client, std::string path);
-/// Ends the unfinished uploads to the path, or to any below it, whose parts would be paid for for ever.
+/// Aborts the unfinished uploads to the path or below it, whose parts would otherwise be billed for ever.
 void abort_uploads(Client& client, const std::string& path);
 
 }  // namespace dipper::storage::s3

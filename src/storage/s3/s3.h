@@ -6,7 +6,7 @@
 
 namespace dipper::storage {
 
-/// Throws InvalidArgument for the settings.
+/// Throws InvalidArgument if the settings are invalid.
 std::shared_ptr<Storage> s3_bucket(const Reach& reach);
 
 }  // namespace dipper::storage

@@ -10,7 +10,7 @@
 
 namespace dipper::tables {
 
-/// Numbers of keys.
+/// How many keys had each outcome.
 struct ChangeCounts {
   std::int64_t inserted = 0;
   std::int64_t updated = 0;
@@ -22,15 +22,15 @@ struct ChangeCounts {
   [[nodiscard]] execution::Result result() const;
 };
 
-/// One APPLY CHANGES, as part of a transaction. The arguments must outlive it. Calls throw Error.
+/// One APPLY CHANGES, as part of a transaction. The arguments must outlive the applier. Calls throw Error.
 class ChangeApplier {
  public:
-  /// Locks the statement's tables and the others, checks the statement, and begins to make any table that is missing.
+  /// Locks the statement's tables and `others_to_lock`, checks the statement, and starts creating any missing table.
   ChangeApplier(const ReadScope& scope, Transaction& transaction, const hiveql::ApplyChanges& apply,
                 engine::Names& names, std::vector<catalog::Table> others_to_lock = {});
 
   ChangeCounts apply();
-  /// The last step, inside the transaction's commit.
+  /// Call last, inside the transaction's commit.
   void record();
   [[nodiscard]] const std::list<TableWriter>& writers() const { return writers_; }
 

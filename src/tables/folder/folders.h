@@ -6,21 +6,21 @@
 #include "tables/kind.h"
 #include "tables/transaction.h"
 
-/// Where tables lie, and what may be removed. Everything that deletes a folder's files comes through here.
+/// Chooses table locations, and checks removals. Everything that deletes a folder's files comes through here.
 namespace dipper::tables {
 
 std::string database_folder(const CatalogScope& scope, const std::string& database);
-/// Where a table lies without LOCATION.
+/// The location of a table that has no LOCATION clause.
 std::string default_folder(const CatalogScope& scope, const catalog::Table& table);
 
-/// The folders of all tables but some, at one moment.
+/// The folders of all tables other than `except`, as they were at construction.
 class OtherTables {
  public:
   OtherTables(const CatalogScope& scope, const std::vector<catalog::Table>& except);
 
-  /// Throws InvalidArgument if removing the folder's files would reach into one of them, or into the home folder.
+  /// Throws InvalidArgument if removing the folder's files would reach another table's folder, or the home folder.
   void check_removal(const std::string& folder) const;
-  /// As `check_removal`, but a table that owns its files cannot share a folder or lie inside another's either.
+  /// As `check_removal`, and also refuses a folder at or inside another table's folder. External tables always pass.
   void check_placing(const catalog::Table& table, const std::string& folder) const;
 
  private:
@@ -34,26 +34,26 @@ class OtherTables {
   };
 
   std::string home_;
-  /// By their folders.
+  /// Keyed by folder.
   std::multimap<std::string, Other> others_;
 };
 
-/// For a folder that a statement names. Throws InvalidArgument if it is a file, or Denied.
+/// Checks a folder that a statement names. Throws InvalidArgument if the path is a file, or Denied.
 void check_folder(const CatalogScope& scope, const std::string& path);
-/// Whether the statement's snapshot has no file there that a query would read.
+/// Whether the statement's snapshot has no file in `folder` that a query would read.
 bool is_vacant(const ReadScope& scope, const std::string& table_location, const std::string& folder);
 
-/// Makes the folder of a new table, whose location is locked. Throws if it cannot lie there.
+/// Creates the folder of a new table, whose location must be locked. Throws if the table may not use that location.
 void claim_folder(const ReadScope& scope, Transaction& transaction, const catalog::Table& table, bool must_be_vacant);
 /// Removes the files that queries read from some of a locked table's folders.
 void empty_folders(const ReadScope& scope, Transaction& transaction, const catalog::Table& table,
                    const std::vector<std::string>& folders);
-/// Removes the folders with all that they hold.
+/// Removes the folders and all their contents.
 void remove_folders(const ReadScope& scope, Transaction& transaction, const catalog::Table& table,
                     const std::vector<std::string>& folders, const OtherTables& others);
-/// Locks tables that are to be dropped, and removes the folders of those that own their files.
+/// Locks tables that are to be dropped, and removes the folders of the tables that own their files.
 void drop_files(const WriteScope& scope, Transaction& transaction, const std::vector<catalog::Table>& tables);
-/// Moves all that a folder of one locked table holds to a folder of another, or of the same, which must be empty.
+/// Moves the contents of the folder `from` to the folder `to`, which must be empty. Both tables must be locked.
 void move_folder(const ReadScope& scope, Transaction& transaction, const catalog::Table& from_table,
                  const std::string& from, const catalog::Table& to_table, const std::string& to);
 

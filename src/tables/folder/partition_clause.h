@@ -9,17 +9,17 @@
 
 namespace dipper::tables {
 
-/// A PARTITION clause whose keys and values have been checked against a table. The state and the table must outlive it.
-/// Calls throw Error.
+/// A PARTITION clause whose keys and values have been checked against a table. The scope and the table must outlive the
+/// clause. Calls throw Error.
 class PartitionClause {
  public:
   PartitionClause(const ReadScope& scope, const catalog::Table& table, const hiveql::PartitionSpec& spec);
 
   /// The values that `=` gives, by the key's index.
   [[nodiscard]] std::map<std::size_t, Value> fixed() const;
-  /// The one partition that it names. Every key must have a value.
+  /// The name of the one partition that the clause names. Every key must have a value.
   [[nodiscard]] std::string name() const;
-  /// That partition, which must exist.
+  /// The partition that `name` gives. The partition must exist.
   [[nodiscard]] catalog::Partition registered() const;
   /// The registered partitions that meet every term with a value.
   [[nodiscard]] std::vector<catalog::Partition> matching() const;

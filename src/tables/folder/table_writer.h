@@ -13,27 +13,27 @@
 
 namespace dipper::tables {
 
-/// Adds files to a table as part of a transaction, and registers the partitions that get them. The state and the
-/// transaction must outlive it. Calls throw Error.
+/// Adds files to a table as part of a transaction, and registers the partitions that get files. The scope and the
+/// transaction must outlive the writer. Calls throw Error.
 class TableWriter {
  public:
   TableWriter(const ReadScope& scope, Transaction& transaction, catalog::Table table);
 
   [[nodiscard]] const catalog::Table& table() const { return table_; }
-  /// Those that count as written.
+  /// The partitions that count as written.
   [[nodiscard]] std::vector<lake::Partition> partitions() const;
 
   /// Counts a partition as written, even if it gets no rows, and returns its folder.
   std::string include(const std::string& partition);
-  /// The rows are of the table's columns and keys. Returns their number.
+  /// Each row holds the table's columns and partition keys. Returns the number of rows.
   std::uint64_t write(engine::Job rows);
   std::uint64_t write(engine::Translation rows) { return write(scope_.executor.job(std::move(rows))); }
-  /// The table must be locked.
+  /// Removes a file. The table must be locked.
   void remove(const lake::DataFile& file);
   /// Removes the earlier files of the partitions that have been written. The table must be locked.
   void replace_written();
 
-  /// The last step, inside the transaction's commit. A new table has its id only by then.
+  /// Call last, inside the transaction's commit. A new table has no id before then.
   void record(std::int64_t table_id);
 
  private:
@@ -47,10 +47,10 @@ class TableWriter {
   catalog::Table table_;
   std::shared_ptr<const lake::Layout> layout_;
   std::mutex mutex_;
-  /// By the partition's name.
+  /// The folder of each written partition, by partition name.
   std::map<std::string, std::string> folders_;
   std::int64_t new_partitions_ = 0;
-  /// The folders of the table's partitions that have locations of their own, once they are needed.
+  /// The folders of the table's partitions that have locations of their own. Loaded at first use.
   std::optional<std::set<std::string>> placed_;
 };
 

@@ -1,4 +1,4 @@
-// Decisions about a statement's objects, and their record. guards.cpp has those about what a query reads.
+// Authorizes and audits a statement's objects. policies.cpp decides what a query may read.
 #include "tables/policy/access.h"
 
 #include <fmt/format.h>

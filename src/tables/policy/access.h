@@ -25,9 +25,9 @@ class Access {
 
   explicit Access(const CatalogScope& scope) : scope_(scope) {}
 
-  /// Whether anything can be denied. Without grants, that needs a mask or a row filter on some table.
+  /// Whether anything can be denied. When grants are not checked, true only if some table has a mask or a row filter.
   bool is_checked();
-  /// Call these two only if `is_checked`.
+  /// Call `authorizer` and `authorizer_for` only if `is_checked`.
   Authorizer authorizer();
   Authorizer authorizer_for(const Identity& person);
 
@@ -68,7 +68,7 @@ class Access {
   const CatalogScope& scope_;
   bool has_seen_masks_ = false;
   std::map<Identity, CachedAuthorizer> authorizers_;
-  /// By the user whose rights allowed the entries.
+  /// Keyed by the user whose rights allowed the entries.
   std::map<std::string, std::vector<security::AuditEntry>> unwritten_;
   std::set<std::string> noted_;
   bool is_recorded_ = true;

@@ -5,24 +5,24 @@
 
 #include "tables/kind.h"
 
-/// What the statements about grants and roles share. Call them inside a transaction. They throw Error.
+/// Helpers for the statements about grants and roles. Call them inside a transaction. They throw Error.
 namespace dipper::tables {
 
-/// Its kind, and its name.
+/// Splits a principal into its kind and its name.
 std::pair<std::string, std::string> split_principal(const std::string& principal);
 void require_role(const CatalogScope& scope, const std::string& role);
-/// That a role exists.
+/// Throws if the principal is a role that does not exist.
 void require_principal(const CatalogScope& scope, const std::string& principal);
-/// That the user is the principal, is in it, or is an administrator.
+/// Throws unless the user is the principal, a member of the principal, or an administrator.
 void require_own(const CatalogScope& scope, const std::string& principal);
 
-/// Adds the grantor and the time. It never takes an option away.
+/// Stores the grant with its grantor and time. Never removes an existing grant option.
 void give_grant(const CatalogScope& scope, catalog::Grant grant);
-/// If the grant is grantable, only that option goes. Unless `from_anyone`, the user must have given it.
+/// Revokes a grant, or only its grant option if `is_grantable`. Unless `from_anyone`, the user must be the grantor.
 void take_grant(const CatalogScope& scope, const catalog::Grant& grant, bool from_anyone);
-/// Makes the statement's user the owner of what it has just made, if rights are checked.
+/// Makes the statement's user the owner of a newly created object, if grants are checked.
 void give_to_maker(const CatalogScope& scope, const std::string& object);
-/// Such as `USER ann`, or empty.
+/// The owning principal, such as `USER ann`, or empty.
 std::string owner_of(const CatalogScope& scope, const std::string& object);
 
 }  // namespace dipper::tables

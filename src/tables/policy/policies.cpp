@@ -134,7 +134,7 @@ std::vector<std::int64_t> Policies::require_sharing() {
   return {ids.begin(), ids.end()};
 }
 
-/// A table that has taken the place of one that was checked is judged by the definer's present rights.
+/// A table that has replaced a checked table is authorized by the definer's current rights.
 void Policies::borrow(const Table& table, std::span<const security::Authorizer::Column> columns,
                       engine::Definer& definer) {
   if (!definer.user.empty() && std::ranges::count(definer.checked_tables, table.id) == 0 &&

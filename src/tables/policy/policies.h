@@ -37,7 +37,7 @@ class Policies {
   void require_unmasked_topic(const std::string& topic);
   /// Requires the right to share every table that the statement has read, as a view does. Returns the tables' ids.
   std::vector<std::int64_t> require_sharing();
-  /// Throws Denied if a table that the statement reads has since lost a grant or gained a mask. Looks once a second.
+  /// Throws Denied if a table that the statement reads has since lost a grant or gained a mask. Checks once a second.
   void check_again();
 
   /// Call this before each query runs. It writes the audit trail, and throws Storage if that fails.

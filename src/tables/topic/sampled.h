@@ -28,16 +28,16 @@ class Topics {
   explicit Topics(const CatalogScope& scope) : scope_(scope) {}
 
   [[nodiscard]] bool are_reachable() const;
-  /// Throws InvalidArgument unless they are reachable.
+  /// Throws InvalidArgument unless `are_reachable`.
   std::shared_ptr<kafka::Cluster> cluster();
-  /// An empty name asks for any.
+  /// An empty name asks whether the user may see any topic.
   [[nodiscard]] bool may_see(const std::string& topic);
-  /// Those that the user may see, without Kafka's own unless they are asked for.
+  /// The topics that the user may see. Kafka's internal topics are included only if `with_internal`.
   std::vector<std::string> names(bool with_internal = false);
 
-  /// The topic's name that a table's may stand for, in lower case. It contacts no broker.
+  /// The lower-case topic name that a table name may stand for. Contacts no broker.
   std::optional<std::string> meant_by(const hiveql::TableName& name);
-  /// TopicSamples the topic, unless that was done lately. Empty if there is no such topic.
+  /// Infers a table from a sample of the topic, or reuses a recent sample. Empty if there is no such topic.
   std::optional<catalog::Table> table(const std::string& name);
 
  private:
@@ -46,7 +46,7 @@ class Topics {
   TopicSamples::Entry sample(const std::string& topic);
 
   const CatalogScope& scope_;
-  /// So that the statement sees each topic in one way.
+  /// The definitions already used, so that the statement sees one definition of each topic.
   std::map<TopicSamples::Key, catalog::Table> used_;
 };
 

@@ -10,7 +10,7 @@ const TableKind& topic_kind();
 
 /// Checks a Kafka table's definition, and makes it ready to be scanned. No broker is contacted.
 std::shared_ptr<const scan::Table> compile_topic(const CatalogScope& scope, const catalog::Table& table);
-/// Compiles a Kafka table with some properties in the place of its own.
+/// Compiles a Kafka table with `properties` overriding the table's own.
 std::shared_ptr<const scan::Table> compile_with(const CatalogScope& scope, catalog::Table table,
                                                 const Properties& properties);
 /// A source that reads only some offsets. Throws Conflict if the table no longer names the topic of `part`.

@@ -18,25 +18,25 @@
 #include "engine/tasks/fragment.h"
 #include "engine/tasks/task.h"
 
-/// Rows between processes. A batch is the id of its exchange, and some of DuckDB's chunks under lz4, so every value
-/// arrives as it left. Calls throw Error or DuckDB's exceptions.
+/// Batches carry rows between processes. A batch holds its exchange's id and some DuckDB chunks compressed with lz4, so
+/// every value arrives unchanged. Calls throw Error or DuckDB's exceptions.
 namespace dipper::engine::duck {
 
 std::int64_t exchange_of(std::string_view batch);
 std::deque<duckdb::unique_ptr<duckdb::DataChunk>> unpack(std::string_view batch);
 
-/// Gives an exchange's batches to one thread at a time.
+/// A source of an exchange's batches. Only one thread may use it at a time.
 class Batches {
  public:
   virtual ~Batches() = default;
 
-  /// Whether `next` would return at once.
+  /// Waits up to `patience`, and returns whether `next` would return without blocking.
   virtual bool wait(std::chrono::milliseconds /*patience*/) { return true; }
-  /// Empty at the end.
+  /// The next batch, or empty at the end.
   virtual std::optional<std::string> next() = 0;
 };
 
-/// Keeps batches in a file without a name. Add them all before reading any.
+/// Keeps batches in an unnamed file. Add every batch before calling `read`.
 class Spool : public std::enable_shared_from_this<Spool> {
  public:
   explicit Spool(const std::filesystem::path& folder);
@@ -52,12 +52,12 @@ class Spool : public std::enable_shared_from_this<Spool> {
   std::vector<std::size_t> sizes_;
 };
 
-/// Deals a result's rows as it is pulled, in memory that does not depend on the number of buckets.
+/// Partitions a result's rows into buckets as they are pulled. Memory use does not depend on the number of buckets.
 class Dealer {
  public:
   Dealer(Outcome result, const Partitioning& partitioning);
 
-  /// Empty at the end.
+  /// The next batch and its bucket, or empty at the end.
   std::optional<Task::Piece> next();
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
@@ -70,7 +70,7 @@ class Dealer {
   Outcome result_;
   Partitioning partitioning_;
   duckdb::vector<duckdb::LogicalType> types_;
-  /// The rows that are gathered, and those of them that each bucket gets.
+  /// `held_` has the gathered rows, and `shares_` lists the rows that go to each bucket.
   duckdb::DataChunk held_;
   std::vector<std::vector<duckdb::sel_t>> shares_;
   std::size_t held_bytes_ = 0;

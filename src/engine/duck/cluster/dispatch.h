@@ -6,12 +6,12 @@
 #include "engine/tasks/cluster.h"
 #include "engine/tasks/task_ledger.h"
 
-/// Starts stages, and takes their reports as they come. Calls throw Error.
+/// Starts stages, and collects their tasks' reports as they arrive. Calls throw Error.
 namespace dipper::engine::duck {
 
-/// The stage's output, for the driver.
+/// Starts the stage, and returns its output for the driver to read.
 std::shared_ptr<Batches> start_gathering(const Stage& stage, const Distribution& distribution);
-/// Returns when the stage is done. Its output stays on the cluster for as long as the run lives.
+/// Runs the stage and blocks until it is done. The output stays on the cluster while the returned run lives.
 std::unique_ptr<ClusterRun> run_to_end(const Stage& stage, const Distribution& distribution,
                                        const Cancellation& cancellation);
 

@@ -30,7 +30,7 @@ struct BoundExchange final : duckdb::TableFunctionData {
   std::string origin;
 };
 
-/// The scan and its waits take turns with it.
+/// State that the scan and its wait tasks share. Only one of them uses the state at a time.
 struct Arrivals {
   std::mutex turn;
   std::shared_ptr<Batches> batches;

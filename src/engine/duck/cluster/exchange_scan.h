@@ -12,11 +12,11 @@
 namespace dipper::engine::duck {
 
 std::string exchange_sql(std::int64_t id);
-/// A scan with the columns of a step whose types are resolved. EXPLAIN shows `origin` beneath it.
+/// A scan with the columns of `like`, whose types must be resolved. EXPLAIN shows `origin` beneath the scan.
 Plan exchange_scan(std::int64_t id, const duckdb::LogicalOperator& like, idx_t table_index, std::string origin);
-/// Empty for another scan.
+/// The id of the exchange that the scan reads, or empty if the scan reads something else.
 std::optional<std::int64_t> exchange_read_by(const duckdb::LogicalGet& get);
-/// The other exchange must have the same columns.
+/// Makes the scan read exchange `id`, which must have the same columns as the scan's current exchange.
 void redirect_exchange(duckdb::LogicalGet& get, std::int64_t id);
 
 }  // namespace dipper::engine::duck

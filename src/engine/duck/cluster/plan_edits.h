@@ -6,7 +6,7 @@
 
 #include "engine/duck/bridge.h"
 
-/// Small pieces for building and reading plans.
+/// Small helpers for building and inspecting plans.
 namespace dipper::engine::duck {
 
 using Terms = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
@@ -14,12 +14,12 @@ using Terms = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 /// A reference to each of a step's columns.
 Terms columns_of(duckdb::LogicalOperator& step);
 Terms copy_of(const Terms& terms);
-/// Puts a step of one input above another.
+/// Makes `lower` the only input of `upper`.
 Plan stack(Plan upper, Plan lower);
 Plan project(Plan input, Terms columns, idx_t table_index);
-/// Has a fragment's scan of a topic, if it has one, read these.
+/// Makes the topic scan at or below `step`, if there is one, read `ranges`.
 void set_ranges(duckdb::LogicalOperator& step, const std::vector<kafka::Split>& ranges);
-/// The place of an equal term, or the number of terms.
+/// The index of an expression equal to `term`, or `terms.size()` if there is none.
 std::size_t place_among(const Terms& terms, const duckdb::Expression& term);
 
 }  // namespace dipper::engine::duck

@@ -37,7 +37,7 @@ void add_section(std::vector<std::string>& lines, std::string heading, Plan step
   for (const std::string& line : plan_lines(step->ToString(duckdb::ExplainFormat::JSON))) lines.push_back("  " + line);
 }
 
-/// Keeps some batches and the dealer's others on the driver's disk, and returns how to read them.
+/// Spools the given batches and the rest of the result to the driver's disk. Returns a function that reads them.
 auto spooled(duckdb::ClientContext& client, const std::vector<std::string>& first, Dealer& rest) {
   const std::filesystem::path spill = duckdb::DBConfig::GetConfig(client).options.temporary_directory;
   const auto spool = std::make_shared<Spool>(spill.parent_path());

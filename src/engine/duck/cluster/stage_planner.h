@@ -16,57 +16,57 @@
 
 namespace dipper::engine::duck {
 
-/// Cuts the running job's optimised plan into stages, from the leaves up, and starts each as soon as it is whole.
-/// Wherever rows must move, the steps below become a stage, and a scan of their exchange takes their place.
-/// Call one of the public functions, once. They throw Error.
+/// Cuts the running job's optimised plan into stages, from the leaves up, and starts each stage once it is complete.
+/// Wherever rows must move, the steps below become a stage, and a scan of the stage's exchange replaces them.
+/// Call exactly one public function, once. Each throws Error.
 class StagePlanner {
  public:
   struct Held {
-    /// Reads the rows until the statement ends.
+    /// SQL that reads the held rows. Valid until the statement ends.
     std::string query;
     std::uint64_t rows = 0;
   };
 
   explicit StagePlanner(duckdb::Connection& connection);
 
-  /// What is left of the plan, which takes the last stages' rows as they come.
+  /// The part of the plan that the driver runs. That part reads the last stages' rows as they arrive.
   NamedPlan for_driver();
-  /// Starts nothing.
+  /// Describes the stages without starting any.
   std::vector<std::string> explain();
   std::uint64_t write(const FileTarget& target);
   Held hold();
   Stage divide();
 
  private:
-  /// Where a step runs, with all that is still below it.
+  /// Where a step runs, together with the steps that remain below it.
   struct Part {
-    /// Empty on the driver. It has no fragment yet.
+    /// Empty if the part runs on the driver. The stage has no fragment yet.
     std::optional<Stage> stage;
     std::optional<Fragment::FileScan> scan;
-    /// The most rows that it is likely to give.
+    /// The most rows that the part is likely to produce.
     double rows = 0;
-    /// Whether it reads what a step above it provides, and so cannot run apart.
+    /// Whether the part reads rows that a step above it provides, and so cannot run as a separate stage.
     bool is_pinned = false;
   };
 
-  /// Rows that several scans read, such as a common table's. Empty if they stay in the driver's plan.
+  /// Rows that several scans read, such as a common table's. `kept` is empty if the rows stay in the driver's plan.
   struct Shared {
     std::optional<Stage> kept;
     double rows = 0;
   };
 
-  // cutter.cpp: the entries, and the ways in which rows move. Each of those replaces the step.
+  // stage_planner.cpp: the entry points, and the ways to move rows. A function that moves rows replaces `step`.
   Part cut_root();
   [[nodiscard]] bool is_small(const Part& part) const;
   [[nodiscard]] std::size_t slots() const { return distribution_.cluster->slots(); }
   Stage seal(Plan step, Part part, Fragment fragment, const std::string& fate);
   Plan swap_for_exchange(Plan& step, std::int64_t id, std::string origin);
   Part to_driver(Plan& step, Part part, std::string_view reason = {});
-  /// For a small part. If it turns out large, this is empty, and the part is a large one on the driver.
+  /// Packs a small part's rows. Past `small_bytes`, returns empty and makes `part` a large part on the driver.
   std::optional<std::vector<std::string>> broadcast(Plan& step, Part& part);
-  /// Only a small part moves.
+  /// Moves a small part from the driver to the cluster. Returns any other part unchanged.
   Part to_cluster(Plan& step, Part part);
-  /// Rows of the step's inputs with equal keys meet in one task. Only the last input may share witnesses.
+  /// Sends the inputs' rows with equal keys to the same task. Only the last input may share witnesses.
   Part shuffle(duckdb::vector<Plan>& inputs, std::vector<Part> parts, std::vector<Terms> keys, bool with_witnesses);
   /// Brings rows with equal keys together, on the driver if there are few or no keys.
   Part bring_together(duckdb::LogicalOperator& step, Part input, Terms keys, std::string_view without_keys);
@@ -91,7 +91,7 @@ class StagePlanner {
 
   // aggregates.cpp
   Part cut_aggregate(Plan& step, Part input);
-  /// Makes the step a projection of an upper aggregate of a lower one, which it returns in that order.
+  /// Rewrites the step as a projection over an upper aggregate over a lower aggregate. Returns upper, then lower.
   std::pair<Plan&, Plan&> halve(Plan& step);
 
   // joins.cpp
@@ -103,12 +103,12 @@ class StagePlanner {
   RunningJob& running_;
   const Distribution& distribution_;
   NamedPlan root_;
-  /// Far above the binder's.
+  /// New table indexes start far above any that DuckDB's binder assigns.
   idx_t next_table_ = idx_t{1} << 40;
   duckdb::column_binding_map_t<duckdb::ColumnBinding> renamed_;
   std::map<idx_t, Shared> common_tables_;
 
-  /// The outer rows of each correlated subquery that is being cut, and which of their columns it reads.
+  /// The outer rows of a correlated subquery that is being cut, and the outer columns that the subquery reads.
   struct Outer {
     Shared rows;
     duckdb::vector<duckdb::LogicalType> types;
@@ -116,7 +116,7 @@ class StagePlanner {
   };
   std::vector<Outer> outer_;
 
-  /// EXPLAIN's, or empty when stages run.
+  /// The lines of EXPLAIN's output. Empty if the stages really run.
   std::optional<std::vector<std::string>> lines_;
   std::vector<std::string> driver_reasons_;
 };

@@ -13,32 +13,32 @@
 
 namespace dipper::engine::duck {
 
-/// How a Parquet file holds a column, or a part of one.
+/// How a Parquet file stores a column, or a part of a nested column.
 struct StoredType {
-  /// What a BLOB stands for, where DuckDB would not read the value whole.
+  /// What a BLOB really holds. Values that DuckDB would read with loss are read as BLOBs.
   enum class Bytes : std::uint8_t { Plain, Int96, WideDecimal };
 
   std::string name;
-  /// As the reader gives it.
+  /// The type that DuckDB's reader returns.
   duckdb::LogicalType type;
   std::vector<StoredType> parts;
   Bytes bytes = Bytes::Plain;
   int scale = 0;
-  /// Whether a time is an instant, and not the reading of a clock.
+  /// Whether a time is an instant, and not a wall-clock time.
   bool is_instant = false;
-  /// The clock on which an instant shows, if that is not the session's.
+  /// The time zone in which an instant is shown, if that is not the session's zone.
   std::optional<formats::TimeZone> clock;
-  /// Set if days before 15 October 1582 are those of the Julian calendar: the zone in which the writer counted them.
+  /// The writer's time zone. Set only if the file counts days before 15 October 1582 in the Julian calendar.
   std::optional<formats::TimeZone> julian_zone;
 };
 
-/// Describes a file's columns, from its schema and what its writer has noted. It first has the reader give as bytes
-/// what it would misread, and forget statistics that may be in another order than the values. `is_exact` includes
-/// INT96, whose nanoseconds the reader drops. The reader must be of Parquet, and not have begun.
-/// Throws InvalidArgument for an unknown zone.
+/// Describes a file's columns from its schema and its writer's metadata. First makes the reader return as bytes any
+/// value that it would misread, and drop statistics that may be ordered differently from the values. With `is_exact`,
+/// INT96 is read as bytes too, because the reader drops its nanoseconds. `reader` must be a Parquet reader that has not
+/// started. Throws InvalidArgument for an unknown time zone.
 std::vector<StoredType> read_footer(duckdb::BaseFileReader& reader, bool is_exact);
 
-/// As `Connection::stored_type`. Throws DuckDB's exceptions, or UnknownName.
+/// Implements `Connection::stored_type` for Parquet. Throws DuckDB's exceptions, or UnknownName.
 Type column_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file, const std::string& column);
 
 }  // namespace dipper::engine::duck

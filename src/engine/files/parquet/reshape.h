@@ -14,21 +14,21 @@
 
 namespace dipper::engine::duck {
 
-/// The type that a column has in a Parquet file, where a struct's fields have their names.
+/// The type that a column has in a Parquet file, where a struct's fields keep their declared names.
 duckdb::LogicalType parquet_type(const Type& type);
 
 /// Converts vectors between a Parquet file's type and a table's. Thread-safe.
 class Reshape {
  public:
   struct Reading {
-    /// The session's.
+    /// The session's time zone.
     formats::TimeZone zone;
-    /// If set, `apply` throws it for a value that the table's type does not hold whole.
+    /// If set, `apply` throws this error for a value that the table's type cannot hold without loss.
     std::shared_ptr<const Error> loss;
   };
   /// Matches struct fields by name, in any letter case. Empty if the table's type cannot be read from the file's.
   static std::optional<Reshape> for_reading(const StoredType& stored, const Type& type, const Reading& reading);
-  /// To `parquet_type(type)`.
+  /// Converts from `type` to `parquet_type(type)`.
   static Reshape for_writing(const Type& type);
 
   /// Whether the stored values need no change, though their type may have another name.
@@ -52,10 +52,10 @@ class Reshape {
   Way way_;
   Type type_;
   std::shared_ptr<const Error> loss_;
-  /// Its values go on to the only child.
+  /// If set, values are decoded first and then passed to the only child.
   std::optional<StoredValues> decoder_;
   std::vector<Reshape> children_;
-  /// Which of its struct's stored fields this one comes from.
+  /// For a struct's field: the index of the stored field that it is read from.
   std::size_t source_ = 0;
   bool drops_fields_ = false;
 };

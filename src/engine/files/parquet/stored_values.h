@@ -9,16 +9,16 @@
 
 namespace dipper::engine::duck {
 
-/// Turns what a Parquet file stores into the value that its writer meant: a time in microseconds on the right clock
-/// and calendar, or a wide decimal's digits. Thread-safe.
+/// Turns a value stored in a Parquet file into the value that the writer meant: a time in microseconds in the right
+/// time zone and calendar, or a wide decimal's digits. Thread-safe.
 class StoredValues {
  public:
-  /// Empty if the reader's own values serve a column of this type. `session` is the session's zone.
+  /// Empty if the reader's values need no decoding for a column of `type`. `session` is the session's time zone.
   static std::optional<StoredValues> of(const StoredType& stored, const Type& type, const formats::TimeZone& session);
 
-  /// DATE, TIMESTAMP or VARCHAR.
+  /// The type of the decoded values: DATE, TIMESTAMP or VARCHAR.
   [[nodiscard]] duckdb::LogicalType type() const;
-  /// False if writing a result to a file would not keep all that its source meant.
+  /// Returns false if decoding lost information, so that writing the results back would change the data.
   [[nodiscard]] bool decode(duckdb::Vector& source, duckdb::Vector& target, idx_t rows) const;
 
  private:
@@ -26,7 +26,7 @@ class StoredValues {
   std::int64_t meant_time(std::int64_t micros, bool& is_whole) const;
 
   StoredType stored_;
-  /// At most one is set: the clock on which an instant is read, or that whose reading becomes one.
+  /// At most one is set. `to_clock_` turns instants into wall-clock times, and `from_clock_` does the reverse.
   std::optional<formats::TimeZone> to_clock_;
   std::optional<formats::TimeZone> from_clock_;
 };

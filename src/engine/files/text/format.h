@@ -9,11 +9,11 @@ inline constexpr const char* kTextScan = "text_table";
 
 const FileFormat& text_format();
 
-// The parts of the format, for its own folder.
+// The declarations below are for use within this folder only.
 void register_text_scan(duckdb::ExtensionLoader& loader);
 const FilePlan& text_plan(const duckdb::FunctionData& data);
 
-/// How a text table's lines are spelled. Thread-safe.
+/// The format of a text table's lines. Thread-safe.
 struct TextOptions {
   /// Throws Error.
   explicit TextOptions(const lake::Definition& table);

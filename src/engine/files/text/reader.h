@@ -15,23 +15,23 @@
 
 namespace dipper::engine::duck {
 
-/// The lines of a file that start at the bytes [begin, end).
+/// The lines of a file that start within the byte range [begin, end).
 struct TextSplit {
   lake::DataFile file;
   std::uint64_t begin = 0;
   std::uint64_t end = UINT64_MAX;
 };
 
-/// Cuts large files, so that threads can share them.
+/// Divides the files into splits. A large file gets several, so that threads can share the file.
 std::vector<TextSplit> text_splits(const TextOptions& options, const std::vector<lake::DataFile>& files);
 
-/// Reads a split's rows. The table and the cancellation must outlive it. Calls throw Error. Not thread-safe.
+/// Reads a split's rows. The table and the cancellation must outlive the reader. Calls throw Error. Not thread-safe.
 class TextReader {
  public:
   TextReader(const lake::Table& table, const TextOptions& options, TextSplit split, const Cancellation& cancellation);
 
   [[nodiscard]] const lake::DataFile& file() const { return split_.file; }
-  /// Writes up to kBatchRows rows, and returns their number, which is 0 only at the end.
+  /// Writes up to kBatchRows rows, and returns the row count, which is 0 only at the end.
   std::size_t fill(std::vector<formats::ColumnWriter*> targets);
 
  private:
@@ -48,14 +48,14 @@ class TextReader {
   lake::Lines lines_;
   std::unique_ptr<formats::Decoder> decoder_;
   std::vector<formats::Fault> faults_;
-  /// Takes the columns that the query leaves out, when all must be judged.
+  /// Receives the columns that the query leaves out, when every column must be checked for bad values.
   std::optional<formats::Batch> scratch_;
   bool is_first_line_ = true;
 
-  /// Empty lines that are rows, and the line after them.
+  /// The number of pending empty lines that count as rows, and the line that follows them.
   std::uint64_t empty_rows_ = 0;
   std::optional<lake::Lines::Line> after_empty_rows_;
-  /// Lines that may turn out to be the footer. The first is the one that was given last.
+  /// Lines held back because they may be the footer. The front entry is the line that was returned last.
   std::deque<std::pair<Buffer, std::uint64_t>> held_;
 };
 

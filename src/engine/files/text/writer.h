@@ -12,10 +12,10 @@
 
 namespace dipper::engine::duck {
 
-/// The end of a text file's name, which says how it is compressed. Throws Unsupported for another codec than zlib's.
+/// The file name suffix that shows a text file's compression. Throws Unsupported for a codec that zlib lacks.
 std::string text_suffix(const Properties& properties);
 
-/// Writes one text file that reads back as the same rows. The layout and the cancellation must outlive it.
+/// Writes one text file that reads back as the same rows. The layout and the cancellation must outlive the writer.
 /// Calls throw Error.
 class TextWriter final : public FileWriter {
  public:
