@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 
-from devtools import bench, build, demo, lint, test
+from devtools import bench, build, demo, fuzz, lint, test
 
 
 def main() -> None:
@@ -28,6 +28,11 @@ def main() -> None:
     task.add_argument("--screenshots", metavar="DIR", help="save pictures of the console's pages there")
     task.add_argument("--record-home", action="store_true", help="add this version's home to the cases")
     task.set_defaults(run=test.run)
+
+    task = tasks.add_parser("fuzz", help="run libFuzzer on the parsers, or on some of them")
+    task.add_argument("targets", nargs="*", choices=fuzz.targets(), metavar="TARGET", help=", ".join(fuzz.targets()))
+    task.add_argument("--seconds", type=int, default=300, help="for each target; 0 only replays its corpus")
+    task.set_defaults(run=lambda given: fuzz.run(given.targets or fuzz.targets(), given.seconds))
 
     task = tasks.add_parser("build", help="build build/bin/dipper")
     task.add_argument("preset", nargs="?", default="release", choices=build.PRESETS)

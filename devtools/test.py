@@ -11,11 +11,23 @@ from devtools.build import build
 from devtools.cache import ROOT
 
 UNIT = "unit"
+SANITIZED = "sanitized"
+LOWER_UNITS = "lower_unit_tests"  # The tests that need only the folders below engine/.
+UPPER_UNITS = "upper_unit_tests"
 MOST_WORKERS = 4  # Each starts servers of its own.
 
 
+def _files() -> dict[str, list[str]]:
+    """The Python test files, by the name of each file and of each area's folder."""
+    files: dict[str, list[str]] = {}
+    for path in sorted((ROOT / "tests").glob("*/test_*.py")):
+        for name in {path.parent.name, path.stem.removeprefix("test_")}:
+            files.setdefault(name, []).append(str(path.relative_to(ROOT)))
+    return files
+
+
 def parts() -> list[str]:
-    return [UNIT, *sorted(path.stem.removeprefix("test_") for path in (ROOT / "tests").glob("test_*.py"))]
+    return [UNIT, SANITIZED, *sorted(_files())]
 
 
 def _run_units(program: Path, long: bool) -> None:
@@ -35,9 +47,14 @@ def run(given: argparse.Namespace) -> None:
     names, preset = given.names or parts(), given.preset
     os.environ["TSAN_OPTIONS"] = f'halt_on_error=1 suppressions="{ROOT / "tests" / "tsan.supp"}"'
     os.environ["ASAN_OPTIONS"] = "verify_asan_link_order=0"  # The library of faults is loaded before the sanitizer's.
+    os.environ["UBSAN_OPTIONS"] = "print_stacktrace=1"
     if UNIT in names:
-        _run_units(build(preset, "unit_tests") / "unit_tests", given.long)
-    if files := [f"tests/test_{name}.py" for name in names if name != UNIT]:
+        programs = build(preset, LOWER_UNITS, UPPER_UNITS)
+        for program in LOWER_UNITS, UPPER_UNITS:
+            _run_units(programs / program, given.long)
+    if SANITIZED in names:
+        _run_units(build("asan", LOWER_UNITS) / LOWER_UNITS, given.long)
+    if files := sorted({file for name in names for file in _files().get(name, [])}):
         programs = build()  # Spark's workers and the Python package always run the release.
         options = [f"--dipper={(programs if preset == 'release' else build(preset)) / 'dipper'}"]
         options += ["--long"] * given.long + ["--record-home"] * given.record_home

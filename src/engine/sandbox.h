@@ -15,7 +15,7 @@ namespace dipper::engine::sandbox {
 /// A row's values as text. An empty optional is NULL.
 using Row = std::vector<std::optional<std::string>>;
 
-struct ColumnMapping {
+struct TableRows {
   std::string table;
   std::vector<Row> rows;
 };
@@ -27,7 +27,7 @@ struct Answer {
 };
 
 /// Runs the trusted `setup`, adds the rows, and answers one SELECT in DuckDB's dialect. Throws Error.
-Answer query(std::string_view setup, const std::vector<ColumnMapping>& fillings, const std::string& select,
+Answer query(std::string_view setup, const std::vector<TableRows>& tables, const std::string& select,
              const Row& parameters, const Cancellation& cancellation);
 
 }  // namespace dipper::engine::sandbox

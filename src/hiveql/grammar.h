@@ -31,6 +31,9 @@ bool at_query(TokenStream& tokens, std::size_t ahead = 0);
 TableName table_name(TokenStream& tokens);
 std::vector<std::string> bracketed_names(TokenStream& tokens);
 Query query(TokenStream& tokens);
+/// For a tree that the catalog keeps as text. They throw LimitExceeded if that text could not be read back.
+Query stored_query(TokenStream& tokens);
+Expr stored_expression(TokenStream& tokens);
 std::vector<CommonTable> with_clause(TokenStream& tokens);
 /// A FROM clause that comes first, if there is one.
 Box<From> leading_from(TokenStream& tokens);

@@ -89,7 +89,7 @@ CreateView create_view(TokenStream& tokens, bool replace) {
   view.comment = comment(tokens);
   if (tokens.accept("tblproperties")) view.properties = properties(tokens);
   tokens.expect("as");
-  view.query = query(tokens);
+  view.query = stored_query(tokens);
   return view;
 }
 
@@ -106,7 +106,7 @@ CreateMacro create_macro(TokenStream& tokens, bool temporary) {
   CreateMacro macro{function_name(tokens), temporary};
   if (!tokens.accept("( )")) macro.parameters = columns(tokens);
   tokens.accept("as");
-  macro.body = expression(tokens);
+  macro.body = stored_expression(tokens);
   return macro;
 }
 
@@ -210,7 +210,9 @@ Statement alter(TokenStream& tokens) {
   const bool view = tokens.accept("view");
   if (!view) tokens.expect("table");
   TableName table = table_name(tokens);
-  if (view && tokens.accept("as")) return CreateView{.view = std::move(table), .replace = true, .query = query(tokens)};
+  if (view && tokens.accept("as")) {
+    return CreateView{.view = std::move(table), .replace = true, .query = stored_query(tokens)};
+  }
 
   if (std::optional<Statement> statement = alter_rights(tokens, table)) return std::move(*statement);
   if (std::optional<Statement> statement = alter_partitions(tokens, table)) return std::move(*statement);

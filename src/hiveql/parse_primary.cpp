@@ -57,7 +57,10 @@ Expr bound_value(TokenStream& tokens) {
     const Expr digits{Literal{Kind::String, to_hex(*text)}, position};
     return make(tokens, position, Call{"unhex", {digits}});
   }
-  if (text && !type.is_numeric()) return {Literal{type.kind, *text}, position};
+  if (type.is_void()) return {Literal{}, position};
+  // A literal must be one that the grammar has, or a view would store the value as SQL.
+  const bool is_truth = type.kind == Kind::Boolean && (text == "true" || text == "false");
+  if (text && (type.is_time() || is_truth)) return {Literal{type.kind, *text}, position};
   // A bare number would have no sign, and could stand for a column's position.
   Expr value{text ? Literal{Kind::String, *text} : Literal{}, position};
   // A driver that names no type sends STRING, and that NULL must suit any column.
@@ -144,7 +147,7 @@ void arguments(TokenStream& tokens, Call& call) {
     call.arguments.push_back(arithmetic(tokens));
     if (!tokens.accept("in")) tokens.expect(",");
   }
-  call.distinct = tokens.accept("distinct");
+  call.distinct = call.arguments.empty() && tokens.accept("distinct");
   tokens.accept("all");
   for (Expr& expr : tokens.list([&] { return argument(tokens); })) call.arguments.push_back(std::move(expr));
 

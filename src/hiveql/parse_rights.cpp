@@ -89,7 +89,7 @@ std::optional<Statement> alter_rights(TokenStream& tokens, const TableName& obje
   } else if (!tokens.accept("set row filter")) {
     return std::nullopt;
   }
-  result.expression = Box(expression(tokens));
+  result.expression = Box(stored_expression(tokens));
   if (tokens.accept("except")) result.except = principals(tokens);
   return result;
 }

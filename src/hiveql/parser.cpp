@@ -2,6 +2,7 @@
 
 #include "common/strings/text.h"
 #include "hiveql/grammar.h"
+#include "hiveql/printer.h"
 #include "settings/queries.h"
 
 namespace dipper::hiveql {
@@ -156,7 +157,22 @@ auto parse_whole(std::string_view text, Rule rule, const Reading& reading = {}) 
   return result;
 }
 
+template <typename Rule>
+auto stored(TokenStream& tokens, Rule rule) {
+  const Position position = tokens.position();
+  auto tree = rule(tokens);
+  try {
+    parse_whole(print(tree), rule);
+  } catch (const Error& error) {
+    throw error.within("as it would be stored").at(position);
+  }
+  return tree;
+}
+
 }  // namespace
+
+Query grammar::stored_query(TokenStream& tokens) { return stored(tokens, query); }
+Expr grammar::stored_expression(TokenStream& tokens) { return stored(tokens, expression); }
 
 Statement parse_statement(std::string_view text, const Reading& reading) {
   return parse_whole(text, statement, reading);

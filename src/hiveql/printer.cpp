@@ -138,11 +138,16 @@ std::optional<Printed> render_infix(const Call& call) {
 
 Printed render_call(const Call& call) {
   if (auto infix = render_infix(call)) return std::move(*infix);
+  // In some place where a call may stand, each of these begins something else.
+  constexpr auto kOpeners = std::to_array<std::string_view>(
+      {"both", "cube", "interval", "leading", "outer", "rollup", "trailing", "transform", "values"});
   const bool plain = std::ranges::all_of(call.name, [](char c) { return is_letter(c) || c == '_'; }) &&
-                     !is_keyword(call.name) && call.name != "interval" && call.name != "transform" &&
-                     call.name != "values";
-  std::string text = fmt::format("{}({}{})", plain ? call.name : quote_name(call.name),
-                                 call.distinct ? "DISTINCT " : "", list(call.arguments));
+                     !is_keyword(call.name) && std::ranges::count(kOpeners, call.name) == 0;
+  // IN may follow the first argument of `position`, so no comparison can stand there bare.
+  const Grip least = call.name == "position" ? Grip::Sum : Grip::Logic;
+  std::string text =
+      fmt::format("{}({}{})", plain ? call.name : quote_name(call.name), call.distinct ? "DISTINCT " : "",
+                  each(call.arguments, [&](const Expr& argument) { return operand(argument, least); }));
   if (call.ignore_nulls) text += " IGNORE NULLS";
   if (!call.within_group.empty()) text += fmt::format(" WITHIN GROUP (ORDER BY {})", print_keys(call.within_group));
   if (call.filter) text += fmt::format(" FILTER (WHERE {})", print(*call.filter));
@@ -172,7 +177,11 @@ Printed render(const Expr& expr) {
                  [](const Literal& literal) { return Printed{print_literal(literal)}; },
                  [](const Name& name) { return Printed{quote_name(name.name)}; },
                  [](const Member& member) {
-                   return Printed{operand(*member.object, Grip::Atom) + "." + quote_name(member.name)};
+                   // A number would take the dot for its own.
+                   const Expr& object = *member.object;
+                   const bool is_literal = object.as<Literal>() != nullptr;
+                   return Printed{(is_literal ? "(" + print(object) + ")" : operand(object, Grip::Atom)) + "." +
+                                  quote_name(member.name)};
                  },
                  [](const Star& star) { return Printed{star.table.empty() ? "*" : quote_name(star.table) + ".*"}; },
                  [](const Case& choice) { return Printed{print_case(choice)}; },
@@ -220,7 +229,9 @@ std::string print_from(const From& from) {
       if (!join->using_columns.empty()) text += " USING" + bracketed_names(join->using_columns);
     } else {
       const auto& view = std::get<LateralView>(step);
-      text += clause(view.outer ? "LATERAL VIEW OUTER" : "LATERAL VIEW", print(view.call));
+      const bool is_call = view.call.as<Call>() != nullptr;
+      text += clause(view.outer ? "LATERAL VIEW OUTER" : "LATERAL VIEW",
+                     is_call ? operand(view.call, Grip::Atom) : "(" + print(view.call) + ")");
       text += (view.alias.empty() ? "" : " " + quote_name(view.alias)) + clause("AS", names(view.column_aliases));
     }
   }

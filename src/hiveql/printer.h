@@ -6,6 +6,7 @@
 #include "hiveql/query.h"
 
 /// Prints HiveQL that parses back to the same tree. The catalog stores views, macros and types this way.
+/// Operators may become calls, so the text of a tree that is near the parser's limits can pass them.
 namespace dipper::hiveql {
 
 std::string print(const Query& query);

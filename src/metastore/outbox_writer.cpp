@@ -58,9 +58,9 @@ void OutboxWriter::edit(const std::function<void(Draft&)>& change) {
 }
 
 std::vector<OutboxEntry> OutboxWriter::waiting() {
-  std::vector<OutboxEntry> errands = home_.outbox().list();
-  if (draft_) errands.push_back(draft_->entry());
-  return errands;
+  std::vector<OutboxEntry> entries = home_.outbox().list();
+  if (draft_) entries.push_back(draft_->entry());
+  return entries;
 }
 
 /// A table's outbox entries keep their order, so a waiting entry holds up later entries. Only a DROP goes past.

@@ -15,7 +15,8 @@ constexpr const char* kWholeValue = "value";
 formats::Declaration key_declaration(const Type* declared, const formats::Declaration& table) {
   const std::string format = lower(settings::kKeyFormat.read(table.properties));
   const bool has_schema = format == "avro" || format == "protobuf";
-  const bool in_registry = boolean_property(table.properties, settings::kKeyRegistry.key, has_schema);
+  const bool in_registry =
+      settings::kKeyRegistry.is_given(table.properties) ? settings::kKeyRegistry.read(table.properties) : has_schema;
 
   formats::Declaration key{.properties = {{settings::kRecordFormat.key, format}}, .subject = table.subject};
   for (const auto& [name, value] : table.properties) {

@@ -65,9 +65,9 @@ inline constexpr Flag kKafkaShortNames{"dipper.kafka.short.names", false,
                                        "Adds [`partition`, `offset` and `msg`](topics.md#columns)."};
 inline constexpr Text kKeyColumn{"dipper.key.column", "", "The column that holds [the key](formats.md#keys)."};
 inline constexpr Text kKeyFormat{"dipper.key.format", "raw", "The key's format."};
-inline constexpr Text kKeyRegistry{
-    "dipper.key.registry", "",
-    "Whether the key has the schema registry's framing. By default, Avro and Protobuf keys have it."};
+inline constexpr Flag kKeyRegistry{
+    "dipper.key.registry", false,
+    "Whether the key has the schema registry's framing. For Avro and Protobuf keys the default is `true`."};
 inline constexpr Flag kLatestPerKey{"dipper.latest.per.key", false,
                                     "Only [each key's last record](kafka-tables.md#the-last-record-of-each-key)."};
 inline constexpr Text kProtobufMessage{"dipper.protobuf.message", "",

@@ -58,10 +58,10 @@ std::vector<std::string> describe_stored(const catalog::Function& function) {
 
 }  // namespace
 
-void add_host_function(execution::SessionState& workspace, const std::string& name,
+void add_host_function(execution::SessionState& session, const std::string& name,
                        const engine::HostFunction& function) {
   refuse_built_in(name);
-  workspace.change([&](execution::SessionConfig& kept) {
+  session.change([&](execution::SessionConfig& kept) {
     kept.temporary_functions.erase(name);
     kept.host_functions.insert_or_assign(name, function);
   });

@@ -22,8 +22,7 @@ using tables::WriteScope;
 
 /// Cuts a query into tasks for another engine. Each row of the result is a kind and some bytes for `engine::Task`.
 Result divide_statement(const ReadScope& scope, const hiveql::Statement& statement, std::size_t slots);
-void add_host_function(execution::SessionState& workspace, const std::string& name,
-                       const engine::HostFunction& function);
+void add_host_function(execution::SessionState& session, const std::string& name, const engine::HostFunction& function);
 
 // needs.cpp. Both functions throw Denied.
 void authorize(const CatalogScope& scope, const hiveql::Statement& statement);

@@ -47,7 +47,7 @@ net::HttpReply Retries::send(const Purpose& purpose, const std::string& server, 
   }
 }
 
-void FarReader::read(std::uint64_t offset, std::span<char> bytes) const {
+void RemoteReader::read(std::uint64_t offset, std::span<char> bytes) const {
   constexpr std::size_t kMostBytes = std::size_t{8} << 20;
   if (offset > stamp_.size || bytes.size() > stamp_.size - offset) {
     throw Error(ErrorCode::Storage, fmt::format("{} is cut short", utf8::repair(path_)));
@@ -64,7 +64,7 @@ void FarReader::read(std::uint64_t offset, std::span<char> bytes) const {
   }
 }
 
-std::string FarReader::fetch_all(std::uint64_t offset, std::size_t size) const {
+std::string RemoteReader::fetch_all(std::uint64_t offset, std::size_t size) const {
   const Purpose purpose{"read", path_};
   std::string bytes = fetch(purpose, offset, size);
   if (bytes.size() == size) return bytes;
@@ -72,7 +72,7 @@ std::string FarReader::fetch_all(std::uint64_t offset, std::size_t size) const {
                         fmt::format("the store gave {} bytes for a range of {}", bytes.size(), size));
 }
 
-Error FarReader::changed_meanwhile(const Purpose& purpose) {
+Error RemoteReader::changed_meanwhile(const Purpose& purpose) {
   return purpose.failure(ErrorCode::Storage, "another program replaced or removed it during the query",
                          "run the statement again");
 }

@@ -49,12 +49,12 @@ class Retries {
 };
 
 /// Reads ranges of a file in a remote store. The file's end, where Parquet has its footer, is fetched only once.
-class FarReader : public Reader {
+class RemoteReader : public Reader {
  public:
   static constexpr std::uint64_t kEndBytes = 32 << 10;
 
   /// `end` is the file's last bytes, if they are known.
-  FarReader(std::string path, Stamp stamp, std::string end = {})
+  RemoteReader(std::string path, Stamp stamp, std::string end = {})
       : path_(std::move(path)), stamp_(stamp), end_(std::move(end)) {}
 
   [[nodiscard]] Stamp stamp() const final { return stamp_; }

@@ -158,5 +158,5 @@ def test_every_declared_setting_is_on_the_reference_page_and_is_read():
     code = "".join(path.read_text() for path in source.rglob("*") if path.suffix in {".h", ".cpp"})
     page = (ROOT / "docs/settings.md").read_text()
     assert len(declared) > 100
-    assert set(declared) - set(re.findall(r"settings::(k\w+)", code)) == set()
+    assert set(declared) - set(re.findall(r"settings::(k\w+)\b(?!\.key)", code)) == set()
     assert [key for key in declared.values() if f"| `{key}` |" not in page] == []

@@ -133,6 +133,43 @@ TEST(Printer, RandomTreesParseBackTheSame) {
   });
 }
 
+TEST(Printer, KeepsApartWhatTheGrammarWouldReadAnotherWay) {
+  for (const auto& [text, printed] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"SELECT (1).a", "SELECT (1).`a`"},
+           {"SELECT position((a = b), c)", "SELECT position((`a` = `b`), `c`)"},
+           {"SELECT trim((both(a)))", "SELECT trim(`both`(`a`))"},
+           {"SELECT 1 GROUP BY (rollup(a))", "SELECT 1 GROUP BY `rollup`(`a`)"},
+           {"SELECT 1 FROM t LATERAL VIEW `outer`(a)", "SELECT 1 FROM `t` LATERAL VIEW `outer`(`a`)"},
+           {"SELECT 1 FROM t LATERAL VIEW (a + 1)", "SELECT 1 FROM `t` LATERAL VIEW (`a` + 1)"},
+           {"SELECT 1 FROM t LATERAL VIEW (a.b)", "SELECT 1 FROM `t` LATERAL VIEW (`a`.`b`)"}}) {
+    EXPECT_EQ(print(parse_query(text)), printed);
+    EXPECT_TRUE(parse_query(printed) == parse_query(text)) << text;
+  }
+  EXPECT_THROW(parse_query("SELECT position(a IN DISTINCT b)"), Error);
+}
+
+TEST(Printer, NeverWritesAParameterAsSql) {
+  const auto printed = [](const Type& type, const std::string& text) {
+    return print(std::get<Query>(parse_statement("SELECT ?", {.parameters = {{type, text}}})));
+  };
+  EXPECT_EQ(printed(Kind::Boolean, "true"), "SELECT true");
+  EXPECT_EQ(printed(Kind::Boolean, "a FROM t"), "SELECT CAST('a FROM t' AS boolean)");
+  EXPECT_EQ(printed(Type::sized(Kind::Varchar, 9), "a"), "SELECT CAST('a' AS varchar(9))");
+  EXPECT_EQ(printed(Kind::YearMonthInterval, "1-2"), "SELECT CAST('1-2' AS interval_year_month)");
+  EXPECT_EQ(printed(Kind::Date, "2024-01-02"), "SELECT DATE '2024-01-02'");
+  EXPECT_EQ(printed(Kind::String, "it's"), R"(SELECT 'it\'s')");
+}
+
+TEST(Printer, TextThatCouldNotBeReadBackIsNotStored) {
+  const auto chain = [](std::size_t terms) { return join(std::vector<std::string>(terms, "a"), " | "); };
+  EXPECT_NO_THROW(parse_statement("SELECT " + chain(250)));
+  for (const std::string start : {"CREATE VIEW v AS SELECT ", "ALTER VIEW v AS SELECT ", "CREATE MACRO m(a INT) ",
+                                  "ALTER TABLE t SET ROW FILTER "}) {
+    EXPECT_NO_THROW(parse_statement(start + chain(150))) << start;
+    EXPECT_THROW(parse_statement(start + chain(250)), Error) << start;
+  }
+}
+
 TEST(Printer, AnyTextSurvivesQuotingAndAScript) {
   test::expect_property(500, [](const std::string& bytes) {
     const std::string text = utf8::repair(bytes) + any_text();

@@ -1,6 +1,4 @@
 #include "common/strings/utf8.h"
-#include "engine/functions/pattern_literals.h"
-#include "engine/functions/regex.h"
 #include "formats.h"
 #include "formats/format.h"
 #include "formats/simd/find_bytes.h"
@@ -14,14 +12,6 @@ namespace {
 class EachProcessor : public test::EachProcessor {};
 
 INSTANTIATE_TEST_SUITE_P(VectorCode, EachProcessor, testing::ValuesIn(test::processors()));
-
-std::string pieces_of(test::Mutator& chance, std::size_t most, std::initializer_list<std::string_view> pieces) {
-  std::string text;
-  for (std::size_t count = chance.below(most + 1); count > 0; --count) {
-    text += std::data(pieces)[chance.below(pieces.size())];
-  }
-  return text;
-}
 
 TEST_P(EachProcessor, FindsBytesWhereTheStandardLibraryDoes) {
   test::Mutator chance({});
@@ -80,36 +70,6 @@ TEST(Index, KeepsTheIdentityThatItsStoredFilesHave) {
       test::kNever);
   const scan::Index index{.subjects = {{0}, scan::Subject::headers(table, "trace")}};
   EXPECT_EQ(index.identity(table, {"t", {1, 2, 3}}, test::kNever), 4'280'711'194'478'866'945U);
-}
-
-TEST(RegexLiterals, AreInEveryTextThatMatches) {
-  test::Mutator chance({});
-  int matches = 0;
-  for (int round = 0; round < 6000; ++round) {
-    const std::string pattern =
-        pieces_of(chance, 6, {"a",    "b",     "ab",   "é",    ".",     "\\.",    "\\d", "\\x61", "\\Qa\\E",
-                              "?",    "*",     "+",    "{0}",  "{,1}",  "{1,2}",  "|",   "(a)",   "(?:b|a)",
-                              "(?i)", "(?!a)", "[ab]", "[]a]", "[^)|]", "[a[b]]", "^",   "]"});
-    std::optional<engine::Regex> regex;
-    try {
-      regex.emplace(pattern);
-    } catch (const Error&) {
-      continue;
-    }
-    for (int attempt = 0; attempt < 20; ++attempt) {
-      const std::string text = pieces_of(chance, 6, {"a", "b", "A", "é", ".", "1", "]"});
-      if (!regex->find(text)) continue;
-      ++matches;
-      const auto is_in_text = [&](const std::string& literal) { return text.find(literal) != std::string::npos; };
-      ASSERT_TRUE(std::ranges::any_of(engine::regex_literals(pattern),
-                                      [&](const auto& literals) { return std::ranges::all_of(literals, is_in_text); }))
-          << pattern << " on " << text;
-    }
-  }
-  EXPECT_GT(matches, 5000);
-  using Literals = std::vector<std::vector<std::string>>;
-  EXPECT_EQ(engine::regex_literals(R"(^time\.out (x|y)+ [0-9]{2}ms?|lost)"),
-            (Literals{{"time.out ", " ", "m"}, {"lost"}}));
 }
 
 }  // namespace

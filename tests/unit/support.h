@@ -77,4 +77,12 @@ class Mutator {
   std::mt19937_64 random_{seed()};
 };
 
+inline std::string pieces_of(Mutator& chance, std::size_t most, std::initializer_list<std::string_view> pieces) {
+  std::string text;
+  for (std::size_t count = chance.below(most + 1); count > 0; --count) {
+    text += std::data(pieces)[chance.below(pieces.size())];
+  }
+  return text;
+}
+
 }  // namespace dipper::test

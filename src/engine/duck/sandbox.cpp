@@ -88,13 +88,13 @@ Answer answer_of(duckdb::QueryResult& result) {
 
 }  // namespace
 
-Answer query(std::string_view setup, const std::vector<ColumnMapping>& fillings, const std::string& select,
+Answer query(std::string_view setup, const std::vector<TableRows>& tables, const std::string& select,
              const Row& parameters, const Cancellation& cancellation) try {
   duckdb::DuckDB database = open_sandbox();
   duckdb::Connection connection(database);
   const auto made = connection.Query(fmt::format("BEGIN; {}; COMMIT", setup));
   for (duckdb::QueryResult* each = made.get(); each != nullptr; each = each->next.get()) unless_failed(each);
-  for (const auto& [table, rows] : fillings) {
+  for (const auto& [table, rows] : tables) {
     duckdb::Appender appender(connection, table);
     for (const Row& row : rows) {
       appender.BeginRow();

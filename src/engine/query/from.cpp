@@ -128,7 +128,7 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   Relation whole =
       std::visit(Overloaded{of_topic, of_files, [&](View& stored) { return view(full, stored); }}, meaning);
   extras.policy = std::visit([](const auto& each) { return each.policy; }, meaning);
-  return extras.policy && extras.policy->hides() ? guarded(whole, *extras.policy) : whole;
+  return extras.policy && extras.policy->hides() ? with_policy(whole, *extras.policy) : whole;
 }
 
 Relation Translator::topic_rows(const TopicTable& topic) {

@@ -38,7 +38,7 @@ class Translator {
   Relation rewritten(const std::shared_ptr<const lake::Table>& touched, std::int64_t changes);
   Relation shared_rows(std::span<const hiveql::Query* const> branches, const SharedRows& shared);
   /// Applies a policy's rules and blanks to the relation.
-  Relation guarded(const Relation& relation, const TablePolicy& policy);
+  Relation with_policy(const Relation& relation, const TablePolicy& policy);
   Translation finish(Relation relation);
 
  private:
@@ -111,7 +111,7 @@ class Translator {
   std::string wrap(Rows& rows, const std::string& item, const std::string& clause);
   std::string new_table_name() { return "t" + std::to_string(table_count_++); }
 
-  // guards.cpp
+  // policies.cpp
   /// Wraps the relation in a barrier, so that no expression above it sees a row that the relation leaves out.
   static Relation behind_barrier(Relation relation);
   Typed rule_value(const TablePolicy& policy, const TablePolicy::Rule& rule, const std::vector<Column>& columns,

@@ -12,7 +12,7 @@
 namespace dipper::server::postgres {
 namespace {
 
-using engine::sandbox::ColumnMapping;
+using engine::sandbox::TableRows;
 using hiveql::Token;
 using Tokens = std::span<const Token>;
 
@@ -110,9 +110,9 @@ std::optional<CatalogQuery> CatalogQuery::recognise(std::string_view text, const
 
 execution::Result CatalogQuery::answer(session::Browser& browser, const Properties& parameters) const {
   const CatalogSetup setup = catalog_setup(select_);
-  ColumnMapping databases{"databases"};
-  ColumnMapping relations{"relations"};
-  ColumnMapping attributes{"attributes"};
+  TableRows databases{"databases"};
+  TableRows relations{"relations"};
+  TableRows attributes{"attributes"};
   std::vector<session::Browser::Table> tables;
   for (const std::string& database : browser.databases()) {
     databases.rows.push_back({oid_of(database), database});
@@ -133,12 +133,12 @@ execution::Result CatalogQuery::answer(session::Browser& browser, const Properti
                                  std::to_string(type_modifier(type)), unless_empty(comment)});
     }
   }
-  ColumnMapping types{"types"};
+  TableRows types{"types"};
   for (const PgType& type : pg_types()) {
     types.rows.push_back(
         {std::to_string(type.oid), std::string(type.name), std::string(type.sql_name), std::to_string(type.size)});
   }
-  ColumnMapping settings{"parameters", {{"session_authorization", browser.user().name}}};
+  TableRows settings{"parameters", {{"session_authorization", browser.user().name}}};
   for (const auto& [name, value] : parameters) settings.rows.push_back({name, value});
 
   engine::sandbox::Answer found = engine::sandbox::query(

@@ -19,10 +19,10 @@ Entry entry_of(const nlohmann::json& status) {
                     static_cast<std::int64_t>(status.at("modificationTime").get<std::uint64_t>() * 1'000'000)}};
 }
 
-class FileReader final : public FarReader {
+class FileReader final : public RemoteReader {
  public:
   FileReader(std::shared_ptr<Client> client, std::string path, Stamp stamp, std::string inner)
-      : FarReader(std::move(path), stamp), client_(std::move(client)), inner_(std::move(inner)) {}
+      : RemoteReader(std::move(path), stamp), client_(std::move(client)), inner_(std::move(inner)) {}
 
  protected:
   [[nodiscard]] std::string fetch(const Purpose& purpose, std::uint64_t offset, std::size_t size) const override {

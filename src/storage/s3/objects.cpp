@@ -15,10 +15,10 @@ std::string header(const net::HttpReply& reply, std::string_view name) {
   return find_property(reply.headers, name).value_or("");
 }
 
-class ObjectReader final : public FarReader {
+class ObjectReader final : public RemoteReader {
  public:
   ObjectReader(std::shared_ptr<Client> client, const std::string& path, std::uint64_t size, const net::HttpReply& end)
-      : FarReader(path, stamp_in(end, size), end.body), client_(std::move(client)), tag_(header(end, "etag")) {}
+      : RemoteReader(path, stamp_in(end, size), end.body), client_(std::move(client)), tag_(header(end, "etag")) {}
 
  protected:
   [[nodiscard]] std::string fetch(const Purpose& purpose, std::uint64_t offset, std::size_t size) const override {
@@ -111,7 +111,7 @@ Stamp stamp_in(const net::HttpReply& reply, std::uint64_t size) {
 std::unique_ptr<Reader> open_object(std::shared_ptr<Client> client, const std::string& path) {
   // One request gives its size, its time and its end. An empty object has no end to give.
   Request request{.key = client->key_of(path),
-                  .headers = {fmt::format("Range: bytes=-{}", FarReader::kEndBytes)},
+                  .headers = {fmt::format("Range: bytes=-{}", RemoteReader::kEndBytes)},
                   .expected = {404, 416}};
   net::HttpReply reply = client->send({"read", path}, request);
   if (reply.status == 416) reply = client->send({"read", path}, {.key = request.key, .expected = {404}});

@@ -33,7 +33,7 @@ Table hidden_table(Table table, std::string_view folder, const std::vector<Field
 /// The type, keys and sequence that `signature_of` has recorded.
 hiveql::ApplyChanges recorded_in(const Table& table) {
   hiveql::ApplyChanges apply;
-  for (const std::string& part : list_of(text_setting(table.properties, kScdProperty), ';')) {
+  for (const std::string& part : list_of(settings::kScdSignature.read(table.properties), ';')) {
     const std::string rest = part.substr(part.find(' ') + 1);
     if (part.starts_with("type ")) apply.type = parse_number<int>(rest).value_or(1);
     if (part.starts_with("keys ")) apply.keys = list_of(rest);

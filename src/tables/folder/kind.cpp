@@ -55,7 +55,7 @@ hiveql::FileFormat format_of(const CatalogScope& scope, const hiveql::CreateTabl
   const std::string for_managed = create.external ? "none" : lower(scope.settings.get(settings::kManagedFileFormat));
   // ROW FORMAT describes text, whatever the default.
   if (format.delimited || !format.serde.empty()) return format;
-  format.stored_as = for_managed == "none" ? scope.settings.get(settings::kDefaultFileFormat) : for_managed;
+  format.stored_as = for_managed == "none" ? lower(scope.settings.get(settings::kDefaultFileFormat)) : for_managed;
   return format;
 }
 

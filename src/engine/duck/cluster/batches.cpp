@@ -107,7 +107,7 @@ void Spool::add(std::string_view batch) {
 
 std::shared_ptr<Batches> Spool::read() const { return std::make_shared<Reader>(shared_from_this()); }
 
-Dealer::Dealer(Outcome result, const Partitioning& partitioning)
+Partitioner::Partitioner(Outcome result, const Partitioning& partitioning)
     : result_(std::move(result)),
       partitioning_(partitioning),
       types_(result_->types.begin(), result_->types.end() - static_cast<std::ptrdiff_t>(partitioning.keys)),
@@ -116,7 +116,7 @@ Dealer::Dealer(Outcome result, const Partitioning& partitioning)
   held_.Initialize(duckdb::Allocator::DefaultAllocator(), types_);
 }
 
-std::optional<Task::Piece> Dealer::next() {
+std::optional<Task::Piece> Partitioner::next() {
   constexpr std::size_t kBatchBytes = 512 << 10;
   constexpr std::size_t kMostBatchesHeld = 64;
   while (true) {
@@ -133,7 +133,7 @@ std::optional<Task::Piece> Dealer::next() {
   }
 }
 
-void Dealer::gather(duckdb::DataChunk& chunk) {
+void Partitioner::gather(duckdb::DataChunk& chunk) {
   duckdb::Vector hashes(duckdb::LogicalType::HASH, /*create_data=*/true, /*initialize_to_zero=*/true);
   if (partitioning_.is_digested || shares_.size() > 1) {
     duckdb::vector<idx_t> keys(partitioning_.keys > 0 ? partitioning_.keys : types_.size());
@@ -154,7 +154,7 @@ void Dealer::gather(duckdb::DataChunk& chunk) {
   held_.Append(chunk, /*resize=*/true);
 }
 
-void Dealer::share_witnesses(duckdb::DataChunk& chunk) {
+void Partitioner::share_witnesses(duckdb::DataChunk& chunk) {
   duckdb::UnifiedVectorFormat key;
   chunk.data.back().ToUnifiedFormat(chunk.size(), key);
   for (std::size_t row = 0; row < chunk.size() && !has_shared_null_; ++row) {
@@ -164,7 +164,7 @@ void Dealer::share_witnesses(duckdb::DataChunk& chunk) {
   }
 }
 
-std::string Dealer::pack(std::vector<duckdb::sel_t>& share) {
+std::string Partitioner::pack(std::vector<duckdb::sel_t>& share) {
   duckdb::MemoryStream out;
   duckdb::DataChunk piece;
   piece.Initialize(duckdb::Allocator::DefaultAllocator(), types_);

@@ -53,9 +53,9 @@ class Spool : public std::enable_shared_from_this<Spool> {
 };
 
 /// Partitions a result's rows into buckets as they are pulled. Memory use does not depend on the number of buckets.
-class Dealer {
+class Partitioner {
  public:
-  Dealer(Outcome result, const Partitioning& partitioning);
+  Partitioner(Outcome result, const Partitioning& partitioning);
 
   /// The next batch and its bucket, or empty at the end.
   std::optional<Task::Piece> next();

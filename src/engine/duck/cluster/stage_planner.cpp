@@ -38,7 +38,7 @@ void add_section(std::vector<std::string>& lines, std::string heading, Plan step
 }
 
 /// Spools the given batches and the rest of the result to the driver's disk. Returns a function that reads them.
-auto spooled(duckdb::ClientContext& client, const std::vector<std::string>& first, Dealer& rest) {
+auto spooled(duckdb::ClientContext& client, const std::vector<std::string>& first, Partitioner& rest) {
   const std::filesystem::path spill = duckdb::DBConfig::GetConfig(client).options.temporary_directory;
   const auto spool = std::make_shared<Spool>(spill.parent_path());
   for (const std::string& batch : first) spool->add(batch);
@@ -110,9 +110,9 @@ StagePlanner::Held StagePlanner::hold() {
       held.kept = keep(root_.plan, std::move(part)).kept;
       for (const TaskReport& report : distribution_.ledger->reports_of(held.kept->id)) held.rows += report.rows;
     } else {
-      Dealer dealer(run_plan(connection_, std::move(root_)), {id});
-      held.open = spooled(*connection_.context, {}, dealer);
-      held.rows = dealer.rows();
+      Partitioner partitioner(run_plan(connection_, std::move(root_)), {id});
+      held.open = spooled(*connection_.context, {}, partitioner);
+      held.rows = partitioner.rows();
     }
     return {exchange_sql(id), (running_.exchanges[id] = std::move(held)).rows};
   });
@@ -187,13 +187,13 @@ std::optional<std::vector<std::string>> StagePlanner::broadcast(Plan& step, Part
     add_section(*lines_, fmt::format("Broadcast {}: from the driver", id), std::move(source));
     return batches;
   }
-  Dealer dealer(run_plan(connection_, {std::move(source)}), {id});
+  Partitioner partitioner(run_plan(connection_, {std::move(source)}), {id});
   for (std::uint64_t bytes = 0; bytes <= distribution_.small_bytes; bytes += batches.back().size()) {
-    std::optional<Task::Piece> piece = dealer.next();
+    std::optional<Task::Piece> piece = partitioner.next();
     if (!piece) return batches;
     batches.push_back(std::move(piece->batch));
   }
-  running_.exchanges[id].open = spooled(*connection_.context, batches, dealer);
+  running_.exchanges[id].open = spooled(*connection_.context, batches, partitioner);
   running_.job.context->notice(
       "some rows that were to be broadcast take more than dipper.spark.small.bytes, so the query finishes on the "
       "driver; lower dipper.spark.small.rows to have them shuffled");

@@ -58,10 +58,10 @@ class DuckTask final : public Task {
         write_files(*fragment().output);
         return std::nullopt;
       }
-      if (!dealer_) dealer_.emplace(start({}), fragment().partitioning);
-      std::optional<Piece> piece = dealer_->next();
-      report_.rows = dealer_->rows();
-      report_.digest = dealer_->digest();
+      if (!partitioner_) partitioner_.emplace(start({}), fragment().partitioning);
+      std::optional<Piece> piece = partitioner_->next();
+      report_.rows = partitioner_->rows();
+      report_.digest = partitioner_->digest();
       return piece;
     });
   }
@@ -172,7 +172,7 @@ class DuckTask final : public Task {
 
   std::shared_ptr<duckdb::DuckDB> instance_;
   std::unique_ptr<duckdb::Connection> connection_;
-  std::optional<Dealer> dealer_;
+  std::optional<Partitioner> partitioner_;
   std::unique_ptr<RowStream> rows_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace dipper::engine {
 
-Relation Translator::guarded(const Relation& relation, const TablePolicy& policy) {
+Relation Translator::with_policy(const Relation& relation, const TablePolicy& policy) {
   const Nested nested(*this, Nested::kQuery);
   std::vector<std::string> filters;
   const Rows rows = rows_of(relation, policy.table.substr(policy.table.find('.') + 1));
