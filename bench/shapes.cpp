@@ -187,8 +187,9 @@ string logs(Random& random, std::int64_t index) {
     return fmt::format(R"(\n\tat com.example.{0}.run({0}.java:{1}))",
                        dice.one_of({"Worker", "Handler", "Filter", "Retry"}), dice.below(900));
   };
-  if (is_error)
+  if (is_error) {
     sometimes(100, "stack", '"' + ("java.io.IOException: reset" + dice.list(8 + dice.below(20), frame, "")) + '"');
+  }
   return record + fmt::format(R"(, "service": "{}", "elapsed_ms": {}}})",
                               dice.one_of({"gateway", "orders", "payments", "search", "accounts"}), dice.below(3000));
 }

@@ -49,7 +49,7 @@ class Home : public Catalog {
  public:
   /// For another catalog that keeps some kinds of definition in the same file.
   virtual Records& records() = 0;
-  Outbox outbox() { return Outbox(records()); }
+  Outbox outbox() { return Outbox{records()}; }
   /// Writes a consistent copy of the catalog to a new file.
   virtual void copy_to(const std::filesystem::path& file) = 0;
 

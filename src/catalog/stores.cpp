@@ -134,8 +134,9 @@ void TrashStore::remove(const std::string& id) { records_->run("DELETE FROM tras
 
 std::vector<ChosenEndpoint> EndpointStore::list() {
   std::vector<ChosenEndpoint> endpoints;
-  for (const Sqlite::Row& row : records_->run("SELECT text, chooser FROM endpoints"))
+  for (const Sqlite::Row& row : records_->run("SELECT text, chooser FROM endpoints")) {
     endpoints.push_back({row[0], row[1]});
+  }
   return endpoints;
 }
 

@@ -28,8 +28,9 @@ std::vector<Flag> flags_of(const CLI::App& app) {
   std::vector<Flag> flags;
   for (const CLI::Option* option : app.get_options()) {
     if (!option->nonpositional() || option->get_group().empty() ||
-        (app.get_parent() != nullptr && option == app.get_help_ptr()))
+        (app.get_parent() != nullptr && option == app.get_help_ptr())) {
       continue;
+    }
     Flag& flag = flags.emplace_back(Flag{.help = option->get_description()});
     for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
     for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);

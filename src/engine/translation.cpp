@@ -114,7 +114,7 @@ Type check_macro(const Macro& macro, Names& names, const Dialect& dialect) {
 }
 
 void check_policy(const TablePolicy& policy, const std::vector<Field>& columns, Names& names) {
-  Translator(names, policy.dialect).guarded({.columns = columns}, policy);
+  Translator(names, policy.dialect).with_policy({.columns = columns}, policy);
 }
 
 std::string held_rows_name(std::int64_t id) { return fmt::format("held{}", id); }

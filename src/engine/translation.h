@@ -76,7 +76,7 @@ Type check_macro(const Macro& macro, Names& names, const Dialect& dialect);
 /// Checks that a policy's rules are valid for `columns`.
 void check_policy(const TablePolicy& policy, const std::vector<Field>& columns, Names& names);
 
-/// A LIMIT of this size, which no query can ask for, is a barrier: DuckDB pushes no expression below a LIMIT.
+/// A LIMIT of this size, which no query can ask for, is a barrier: DuckDB pushes no filter below a LIMIT.
 inline constexpr std::uint64_t kBarrierLimit = (std::uint64_t{1} << 61) + 1;
 
 /// DuckDB's names for held rows, and for the functions that scan tables.

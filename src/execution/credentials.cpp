@@ -165,8 +165,9 @@ Properties Credentials::with_settings(const Properties& own) {
       const auto is_of_source = [&](const auto& entry) {
         return source_of(entry.first, entry.second, own, peer) == source;
       };
-      if (std::ranges::none_of(properties, is_of_source) || (!is_unused && may_send(source, peer, properties)))
+      if (std::ranges::none_of(properties, is_of_source) || (!is_unused && may_send(source, peer, properties))) {
         continue;
+      }
       std::erase_if(properties, is_of_source);
       if (is_unused) continue;
       refused_ = endpoints;

@@ -18,8 +18,9 @@ constexpr std::size_t kTinyBatchBytes = 1024;
 void prefetch_ahead(std::string_view rest, std::size_t size) {
   constexpr std::size_t kAhead = 4096;
   constexpr std::size_t kLine = 64;
-  for (std::size_t at = kAhead; at < std::min(kAhead + size + kLine, rest.size()); at += kLine)
+  for (std::size_t at = kAhead; at < std::min(kAhead + size + kLine, rest.size()); at += kLine) {
     __builtin_prefetch(&rest[at]);
+  }
 }
 
 /// Nearly all of a record's numbers have one or two bytes. It leaves the check of the end to the caller, which the

@@ -149,8 +149,9 @@ void Lake::settle(catalog::Commit commit) {
   const std::unique_ptr<storage::Storage> storage = open_(commit.user, storage::Patience::Short);
   if (commit.state == State::Pending) undo(*storage, commit);
   if (commit.state == State::Committed && !commit.retired) retire(*storage, commit);
-  if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version))
+  if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version)) {
     return forget(*storage, commit);
+  }
   if (commit.state == State::Aborted) return;  // Undoing has removed the marks.
   for (const Change& change : commit.changes) {
     // Where files cannot move, the replaced ones are still there, and only undoing would put the folder right.

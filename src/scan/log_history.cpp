@@ -11,8 +11,9 @@ namespace {
 
 bool contradicts(const RecordMark& now, const RecordMark& before) {
   const bool has_epochs = now.leader_epoch >= 0 && before.leader_epoch >= 0;
-  if (now.offset == before.offset)
+  if (now.offset == before.offset) {
     return now.digest != before.digest || (has_epochs && now.leader_epoch != before.leader_epoch);
+  }
   return now.offset > before.offset || (has_epochs && now.leader_epoch > before.leader_epoch);
 }
 
@@ -55,8 +56,9 @@ std::vector<std::int32_t> diverged(const kafka::ReaderSource& source, const Snap
   for (std::size_t index = 0; index < marks.size(); ++index) {
     const RecordMark& before = bookmarks[index].last;
     const bool has_vanished = marks[index].offset < before.offset && before.offset >= read[index].offsets.begin;
-    if (has_vanished && !settings)
+    if (has_vanished && !settings) {
       settings = source.cluster->topic_settings(source.info.topic.name, *source.cancellation);
+    }
     if (contradicts(marks[index], before) || (has_vanished && !kafka::is_compacted(settings.value()).value_or(true))) {
       partitions.push_back(bookmarks[index].partition);
     }

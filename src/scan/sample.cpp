@@ -31,8 +31,9 @@ std::vector<std::string> sample_split(kafka::Reader& reader, kafka::Split rest, 
     while (const std::size_t count =
                room.empty() || bytes >= kSampledBytes ? 0 : kafka::read_waiting(reader, room, cancellation)) {
       for (const kafka::Record& record : room.first(count)) {
-        if (record.value && !record.value->empty() && bytes < kSampledBytes)
+        if (record.value && !record.value->empty() && bytes < kSampledBytes) {
           bytes += values.emplace_back(*record.value).size();
+        }
       }
       room = room.subspan(count);
     }
@@ -60,8 +61,9 @@ std::vector<std::string> sample_values(const std::shared_ptr<kafka::Cluster>& cl
   const std::size_t readers = std::min(kReaders, ends.size());
   in_parallel(readers, readers, [&](std::size_t first) {
     const std::unique_ptr<kafka::Reader> reader = kafka::make_reader({cluster, snapshot.info, &cancellation});
-    for (std::size_t end = first; end < ends.size(); end += readers)
+    for (std::size_t end = first; end < ends.size(); end += readers) {
       found[end] = sample_split(*reader, ends[end], cancellation);
+    }
   });
   std::vector<std::string> values;
   for (std::vector<std::string>& some : found) std::ranges::move(some, std::back_inserter(values));

@@ -62,8 +62,9 @@ void Throttle::after_success(const std::string& name, const std::string& address
   const std::scoped_lock lock(mutex_);
   const auto from = addresses_.find(address);
   if (from == addresses_.end() || from->second.next_turn <= now) return;
-  for (Record* record : {&from->second, &names_[lower(name)]})
+  for (Record* record : {&from->second, &names_[lower(name)]}) {
     record->next_turn = std::max(record->next_turn - kSpacing, now);
+  }
 }
 
 }  // namespace dipper::security

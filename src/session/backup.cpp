@@ -41,8 +41,9 @@ class Backup {
       storage_->make_folder(copy_ / "metastore");
       copy_catalog(execution::LocalCatalog(home_, home_ / "metastore"), copy_ / "metastore");
     }
-    for (const char* name : {"audit", "history", "indexes", "metastore/indexes", "ranger-1"})
+    for (const char* name : {"audit", "history", "indexes", "metastore/indexes", "ranger-1"}) {
       copy_as_found(home_ / name);
+    }
     for (const catalog::TableLocation& place : local.catalog->tables().locations()) {
       if (place.is_partition || storage::is_within(place.location, home_.native())) continue;
       return notice(

@@ -7,10 +7,10 @@ namespace dipper::session {
 
 Browser::Browser(StatementState& state) : statements::Metadata(state.scope), state_(state) {}
 
-Result Browser::topics() { return statements::show_topics(state_.scope, std::nullopt); }
-Result Browser::pipes() { return statements::show_all_pipes(state_.scope); }
-Result Browser::indexes() { return statements::show_all_indexes(state_.scope); }
-Result Browser::jobs() { return show_jobs(state_.scope, state_.jobs, {}); }
-Result Browser::job_log(const std::string& id) { return show_jobs(state_.scope, state_.jobs, {id}); }
+Result Browser::topics() const { return statements::show_topics(state_.scope, std::nullopt); }
+Result Browser::pipes() const { return statements::show_all_pipes(state_.scope); }
+Result Browser::indexes() const { return statements::show_all_indexes(state_.scope); }
+Result Browser::jobs() const { return show_jobs(state_.scope, state_.jobs, {}); }
+Result Browser::job_log(const std::string& id) const { return show_jobs(state_.scope, state_.jobs, {id}); }
 
 }  // namespace dipper::session

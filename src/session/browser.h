@@ -13,11 +13,11 @@ class Browser : public statements::Metadata {
   explicit Browser(StatementState& state);
 
   // The rows of the SHOW statements, for every database. They must be read before the browser ends.
-  execution::Result topics();
-  execution::Result pipes();
-  execution::Result indexes();
-  execution::Result jobs();
-  execution::Result job_log(const std::string& id);
+  [[nodiscard]] execution::Result topics() const;
+  [[nodiscard]] execution::Result pipes() const;
+  [[nodiscard]] execution::Result indexes() const;
+  [[nodiscard]] execution::Result jobs() const;
+  [[nodiscard]] execution::Result job_log(const std::string& id) const;
 
  private:
   StatementState& state_;

@@ -109,8 +109,9 @@ void MetastoreHandler::alter_database(const std::string& name, const catalog::Da
 }
 
 void MetastoreHandler::drop_database(const std::string& name, bool cascade, Files files) {
-  for (const Table& table : cascade ? state_.names.tables_in(name) : std::vector<Table>())
+  for (const Table& table : cascade ? state_.names.tables_in(name) : std::vector<Table>()) {
     refuse_shedding_masks(state_.stores.catalog(), table);
+  }
   state_.writes.keeps_files = files == Files::Kept;
   run_statement(state_, hiveql::DropDatabase{.name = name, .cascade = cascade});
 }
@@ -142,8 +143,9 @@ std::vector<Table> MetastoreHandler::tables(const std::string& database, const s
   std::vector<Table> found;
   for (const std::string& name : names) {
     const std::optional<Table> stored = state_.names.pin({database, lower(name)});
-    if (stored && state_.access.allows(tables::Right::Select, *stored) && !state_.policies.is_restricted(*stored))
+    if (stored && state_.access.allows(tables::Right::Select, *stored) && !state_.policies.is_restricted(*stored)) {
       found.push_back(table(full_name(*stored)));
+    }
   }
   return found;
 }
@@ -206,8 +208,9 @@ void MetastoreHandler::store_details(const hiveql::TableName& name, const Table&
     state_.access.require(is_redefined || state_.access.allows(tables::Right::Alter, stored) ? tables::Right::Alter
                                                                                              : tables::Right::Insert,
                           stored);
-    if (is_redefined && has(table, tables::Capability::Credentials))
+    if (is_redefined && has(table, tables::Capability::Credentials)) {
       state_.access.require_naming("a Kafka table's properties");
+    }
   });
 }
 
@@ -220,34 +223,35 @@ void MetastoreHandler::drop_table(const hiveql::TableName& name, Files files) {
                                           .purge = files == Files::Purged});
 }
 
-std::string PartitionHandler::name_of(const Table& table, const Values& values) {
+std::string PartitionHandler::name_of(const Table& table, const Values& values) const {
   return tables::PartitionClause(state_.scope, table, spec_of(table, values)).name();
 }
 
-std::vector<Partition> PartitionHandler::list(const Table& table, const catalog::KeyTest& test) {
+std::vector<Partition> PartitionHandler::list(const Table& table, const catalog::KeyTest& test) const {
   statements::authorize(state_.scope, hiveql::ShowPartitions{full_name(table)});
   std::vector<Partition> all = state_.stores.catalog().partitions().list(table.id, {.test = test});
   std::erase_if(all, [&](const Partition& each) { return !test.passes(lake::partition_values(each.name)); });
   return all;
 }
 
-std::vector<Partition> PartitionHandler::find_all(const Table& table, const std::vector<Values>& wanted) {
+std::vector<Partition> PartitionHandler::find_all(const Table& table, const std::vector<Values>& wanted) const {
   statements::authorize(state_.scope, hiveql::ShowPartitions{full_name(table)});
   std::vector<std::string> names;
   for (const Values& values : wanted) names.push_back(name_of(table, values));
   std::vector<Partition> found;
-  for (auto& [name, partition] : state_.stores.catalog().partitions().find_all(table.id, names))
+  for (auto& [name, partition] : state_.stores.catalog().partitions().find_all(table.id, names)) {
     found.push_back(std::move(partition));
+  }
   return found;
 }
 
-Partition PartitionHandler::find(const Table& table, const Values& values) {
+Partition PartitionHandler::find(const Table& table, const Values& values) const {
   statements::authorize(state_.scope, hiveql::ShowPartitions{full_name(table)});
   return tables::PartitionClause(state_.scope, table, spec_of(table, values)).registered();
 }
 
 std::vector<Partition> PartitionHandler::add(const Table& table, const std::vector<Partition>& added,
-                                             bool if_not_exists) {
+                                             bool if_not_exists) const {
   AlterPartitions::Add add{.if_not_exists = if_not_exists};
   std::vector<Values> values;
   for (const Partition& partition : added) {
@@ -265,7 +269,7 @@ std::vector<Partition> PartitionHandler::add(const Table& table, const std::vect
   return made;
 }
 
-void PartitionHandler::alter(const Table& table, const std::vector<Partition>& wanted) {
+void PartitionHandler::alter(const Table& table, const std::vector<Partition>& wanted) const {
   state_.access.require(tables::Right::AddPartition, table);
   for (const Partition& each : wanted) {
     const Values values = lake::partition_values(each.name);
@@ -283,13 +287,13 @@ void PartitionHandler::alter(const Table& table, const std::vector<Partition>& w
   });
 }
 
-void PartitionHandler::rename(const Table& table, const Values& from, const Values& to) {
+void PartitionHandler::rename(const Table& table, const Values& from, const Values& to) const {
   run_statement(state_,
                 AlterPartitions{full_name(table), AlterPartitions::Rename{spec_of(table, from), spec_of(table, to)}});
 }
 
-void PartitionHandler::drop(const Table& table, const Values& values, Files files) {
-  find(table, values);
+void PartitionHandler::drop(const Table& table, const Values& values, Files files) const {
+  std::ignore = find(table, values);
   state_.writes.keeps_files = files == Files::Kept;
   run_statement(state_, AlterPartitions{full_name(table), AlterPartitions::Drop{.partitions = {spec_of(table, values)},
                                                                                 .purge = files == Files::Purged}});

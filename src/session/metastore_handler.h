@@ -23,21 +23,23 @@ class PartitionHandler {
 
   explicit PartitionHandler(StatementState& state) : state_(state) {}
 
-  std::vector<catalog::Partition> list(const catalog::Table& table, const catalog::KeyTest& test);
+  [[nodiscard]] std::vector<catalog::Partition> list(const catalog::Table& table, const catalog::KeyTest& test) const;
   /// Returns the wanted partitions that exist.
-  std::vector<catalog::Partition> find_all(const catalog::Table& table, const std::vector<Values>& wanted);
+  [[nodiscard]] std::vector<catalog::Partition> find_all(const catalog::Table& table,
+                                                         const std::vector<Values>& wanted) const;
   /// Throws UnknownName.
-  catalog::Partition find(const catalog::Table& table, const Values& values);
+  [[nodiscard]] catalog::Partition find(const catalog::Table& table, const Values& values) const;
   /// Returns the partitions that did not exist before.
-  std::vector<catalog::Partition> add(const catalog::Table& table, const std::vector<catalog::Partition>& added,
-                                      bool if_not_exists);
-  void alter(const catalog::Table& table, const std::vector<catalog::Partition>& wanted);
-  void rename(const catalog::Table& table, const Values& from, const Values& to);
-  void drop(const catalog::Table& table, const Values& values, Files files);
+  [[nodiscard]] std::vector<catalog::Partition> add(const catalog::Table& table,
+                                                    const std::vector<catalog::Partition>& added,
+                                                    bool if_not_exists) const;
+  void alter(const catalog::Table& table, const std::vector<catalog::Partition>& wanted) const;
+  void rename(const catalog::Table& table, const Values& from, const Values& to) const;
+  void drop(const catalog::Table& table, const Values& values, Files files) const;
 
  private:
   /// The partition's name in normal form.
-  std::string name_of(const catalog::Table& table, const Values& values);
+  [[nodiscard]] std::string name_of(const catalog::Table& table, const Values& values) const;
 
   StatementState& state_;
 };

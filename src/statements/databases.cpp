@@ -77,8 +77,9 @@ Result run(const CatalogScope& scope, const hiveql::DescribeDatabase& describe) 
 }
 
 Result run(const CatalogScope& scope, const hiveql::Use& use) {
-  if (use.database != tables::Topics::kDatabase || !scope.topics.are_reachable())
+  if (use.database != tables::Topics::kDatabase || !scope.topics.are_reachable()) {
     scope.names.require_database(use.database);
+  }
   scope.context.session->change([&](execution::SessionConfig& kept) { kept.database = use.database; });
   return {};
 }

@@ -243,8 +243,9 @@ Result run(const ReadScope& scope, const hiveql::DescribeTable& describe) {
   if (describe.detail != Detail::Plain && !tables::kind_of(table).storage_handler.empty() &&
       !scope.policies.is_restricted(table)) {
     rows.push_back({"StorageHandlerInfo"});
-    for (std::string& line : tables::kind_of(table).source(scope, table)->storage_details(scope))
+    for (std::string& line : tables::kind_of(table).source(scope, table)->storage_details(scope)) {
       rows.push_back({std::move(line)});
+    }
   }
   return execution::text_result(headings, std::move(rows));
 }

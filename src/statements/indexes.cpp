@@ -103,8 +103,9 @@ std::vector<Value> index_row(const ReadScope& scope, const catalog::Index& index
           static_cast<std::int64_t>(use.files), static_cast<std::int64_t>(use.stale_files + use.damaged_files)}) {
       row.push_back(Value::of_integer(number));
     }
-    if (const auto skipped = scope.context.session->last_skipped(compiled.folder))
+    if (const auto skipped = scope.context.session->last_skipped(compiled.folder)) {
       row.push_back(Value::of_integer(*skipped));
+    }
   } catch (const Error& error) {
     scope.context.cancellation.check();
     scope.context.notice(fmt::format("the state of `{}` is unknown: {}", index.name, error.what()));

@@ -153,8 +153,9 @@ Result run(const WriteScope& scope, const hiveql::AnalyzeTable& analyze) {
   const tables::PartitionClause clause(scope, table, analyze.partition);
   std::vector<Partition> partitions = clause.matching();
   std::vector<lake::Partition> folders;
-  for (const Partition& partition : partitions)
+  for (const Partition& partition : partitions) {
     folders.push_back({partition.name, tables::folder_of(table, partition)});
+  }
   const std::vector<lake::DataFile> files = rows_of(scope, table)->files(folders);
 
   std::map<std::int64_t, std::int64_t> rows;

@@ -48,8 +48,9 @@ void check_readable(const ReadScope& scope, const catalog::Table& table, const s
   const auto is_probed = [&](const lake::DataFile& file) {
     return engine::file_format(table.serde).probe(*rows, file);
   };
-  if (!std::ranges::all_of(listed, is_probed))
+  if (!std::ranges::all_of(listed, is_probed)) {
     std::ignore = scope.executor.values_of(scope.executor.local_job(engine::count_rows(rows)));
+  }
 }
 
 void load_files(const WriteScope& scope, const hiveql::LoadData& load, const catalog::Table& table) {

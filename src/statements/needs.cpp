@@ -91,8 +91,9 @@ class Needs {
     const auto* set = std::get_if<Alter::SetProperties>(&alter.action);
     const bool repoints = std::holds_alternative<Alter::UnsetProperties>(alter.action) ||
                           (set != nullptr && set->properties.size() > set->properties.count("comment"));
-    if (table && has(*table, Capability::Credentials) && repoints)
+    if (table && has(*table, Capability::Credentials) && repoints) {
       scope_.access.require_naming("a Kafka table's properties");
+    }
     if (std::holds_alternative<Alter::SetLocation>(alter.action)) scope_.access.require_naming("LOCATION");
     const auto* rename = std::get_if<Alter::Rename>(&alter.action);
     if (rename != nullptr && table && !table->temporary) to_create(rename->to);
@@ -140,8 +141,9 @@ class Needs {
     for (const Table& table : scope_.catalog.tables().list(drop.name)) scope_.access.require(Right::Drop, table);
   }
   void operator()(const hiveql::DescribeDatabase& describe) {
-    if (scope_.catalog.databases().find(describe.name))
+    if (scope_.catalog.databases().find(describe.name)) {
       scope_.access.require(Right::See, security::Object{describe.name});
+    }
   }
 
   // A pipe's body is authorized with the owner's rights whenever the body is translated.

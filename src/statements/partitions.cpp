@@ -33,8 +33,9 @@ class Editor {
 
   void operator()(const AlterPartitions::Add& add) {
     std::vector<std::string> names;
-    for (const auto& [spec, location] : add.partitions)
+    for (const auto& [spec, location] : add.partitions) {
       names.push_back(tables::PartitionClause(scope_, table_, spec).name());
+    }
     const std::map<std::string, Partition> stored = catalog_.partitions().find_all(table_.id, names);
     auto next_name = names.begin();
     for (const auto& [spec, location] : add.partitions) {
@@ -89,8 +90,9 @@ class Editor {
 
   void record() {
     for (const std::string& name : removed_) catalog_.partitions().remove(table_.id, name);
-    for (const auto& [name, folder] : placed_)
+    for (const auto& [name, folder] : placed_) {
       catalog_.partitions().put(table_.id, tables::partition_at(table_, name, folder));
+    }
     tables::forget_statistics(catalog_, table_);
   }
 

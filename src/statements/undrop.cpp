@@ -106,8 +106,9 @@ Result run(const WriteScope& scope, const hiveql::UndropTable& undrop) {
     lake::Commit& commit = transaction.at(table.location);
     if (tables::owns_files(table)) {
       commit.make_folder(table.location, table.location);
-      for (const catalog::Partition& each : entry.partitions)
+      for (const catalog::Partition& each : entry.partitions) {
         commit.make_folder(table.location, tables::folder_of(table, each));
+      }
     }
     commit.redefine(table.location);
   }

@@ -32,8 +32,9 @@ Table::Kind kind_stored_by(const std::string& storage_handler, Position position
   if (storage_handler.empty()) return Table::Kind::Files;
   for (const auto& [kind, entry] : kinds()) {
     if (entry->storage_handler ==
-        (storage_handler == "kafka" ? metastore::kKafkaHandler : std::string_view(storage_handler)))
+        (storage_handler == "kafka" ? metastore::kKafkaHandler : std::string_view(storage_handler))) {
       return kind;
+    }
   }
   throw Error(ErrorCode::Unsupported, fmt::format("the storage handler {} is not supported", excerpt(storage_handler)),
               Hint{fmt::format("write STORED BY '{}'", metastore::kKafkaHandler)}, position);

@@ -62,7 +62,7 @@ struct TableKind {
   std::unique_ptr<TableSource> (*source)(const CatalogScope& scope, const catalog::Table& table) = nullptr;
   /// Null if the kind takes no INSERT. `targets` are the tables of all the statement's INSERTs.
   std::unique_ptr<TableSink> (*sink)(const WriteScope& scope, InsertQueries& queries,
-                                     std::vector<catalog::Table> targets) = nullptr;
+                                     const std::vector<catalog::Table>& targets) = nullptr;
   /// Completes a new table's definition from CREATE TABLE, and refuses the clauses that the kind does not take.
   void (*define)(const CatalogScope& scope, const hiveql::CreateTable& create, catalog::Table& table) = nullptr;
   /// Throws unless a table with this definition could be read and written. Null if there is nothing to check.

@@ -6,6 +6,7 @@ import pytest
 
 from tests.helpers.guarding import CHECKED, DOORS, FAILURES, PLANTED, audit_records, denial, sessions
 from tests.helpers.harness import producer, send
+from tests.helpers.peers import write_parquet
 from tests.helpers.proxy import FETCH, Proxy
 from tests.helpers.serving import ask, pyhive, serve
 
@@ -268,3 +269,19 @@ def test_masks_follow_the_topic(dipper, kafka, running, topic, door):
         for form in "SELECT * FROM kafka.$", "SELECT * FROM $", "DESCRIBE kafka.$", "SELECT * FROM raw":
             assert "`default.t` masks or filters this topic" in denial(ann, form.replace("$", topic.upper()))
         assert connect("boss")(f"SELECT count(*) FROM kafka.{topic}") == [(len(ROWS),)]
+
+
+def test_a_joins_keys_do_not_choose_which_hidden_rows_are_read(dipper, tmp_path):
+    """If they did, the failure of the hidden row's bad value would confirm a guess of that row's pin."""
+    write_parquet(tmp_path / "pins/part-0", {"id": [1, 2, 3], "pin": [1, 4711, 9000], "x": [1, 2**40, 3]})
+    dipper.answers(f"""
+        CREATE EXTERNAL TABLE pins (id BIGINT, pin BIGINT, x INT) STORED AS PARQUET LOCATION '{tmp_path / "pins"}';
+        ALTER TABLE pins SET ROW FILTER id % 2 = 1; CREATE TABLE guesses (n BIGINT);
+        INSERT INTO guesses VALUES (4711), (4712); GRANT SELECT ON DATABASE default TO USER ann""")
+    with serve(dipper, CHECKED) as server, sessions(server) as connect:
+        ann = connect("ann")
+        for guess in 4711, 4712:
+            query = f"SELECT x FROM pins JOIN (SELECT max(n) n FROM guesses WHERE n = {guess}) g ON pin = n"
+            assert "details are withheld" in denial(ann, query)
+        assert ann("SELECT pin FROM pins ORDER BY pin DESC LIMIT 1") == [(9000,)]
+        assert ann("SELECT id FROM pins JOIN (SELECT max(pin) n FROM pins) g ON pin = n") == [(3,)]

@@ -51,7 +51,7 @@ TEST(Fetch, SmallBatchesAreGivenTogetherAndKeepTheirBytes) {
   std::vector<Record> records(333);
   std::int64_t offset = 0;
   int calls = 0;
-  for (; const std::size_t count = walker.next(records); ++calls) {
+  for (std::size_t count = 0; (count = walker.next(records)) > 0; ++calls) {
     for (const Record& record : std::span(records).first(count)) {
       ASSERT_EQ(record.offset, offset);
       ASSERT_EQ(trim_end(*record.value, "."), std::to_string(offset++ / kRecordsPerBatch));

@@ -29,7 +29,7 @@ class Producer {
   std::string unusual() {
     if (chance_.below(3) > 0) return record(25);
     return chance_.below(8) == 0
-               ? pick({"", "null", "{}", "[1]", " {\"n\":1}\n", "\xEF\xBB\xBF{\"n\":2}", "{\"n\":1}{\"n\":2}"})
+               ? pick({"", "null", "{}", "[1]", " {\"n\":1}\n", "\xEF\xBB\xBF{\"n\":2}", R"({"n":1}{"n":2})"})
                : chance_.mutate(record(0));
   }
 
@@ -79,28 +79,31 @@ class Producer {
                  "{}",
                  "1/2",
                  "0x1F",
-                 "\x0C"
-                 "1",
+                 "\f1",
                  "\xC3\xA9"});
   }
 
   std::string object(Members members) {
     if (errs()) std::swap(members[below(members.size())], members[below(members.size())]);
-    if (errs())
+    if (errs()) {
       members.emplace_back(members[below(members.size())].first, pick({"null", "5", "{}", R"({"id":9})", "\"again\""}));
-    if (errs())
+    }
+    if (errs()) {
       members.emplace_back(pick({"_col0", "_col2", "_col99", "", "N", "ID", "\u212Aind", R"(\q)", R"(a\"n)"}),
                            number());
+    }
     if (errs()) {
       const std::size_t depth = 55 + below(20);
       members.emplace_back("deep", std::string(depth, '[') + std::string(depth - below(2), ']'));
     }
     std::string written = "{";
     for (auto& [key, value] : members) {
-      if (errs() && !key.empty() && is_letter(key.back()))
+      if (errs() && !key.empty() && is_letter(key.back())) {
         key.replace(key.size() - 1, 1, fmt::format("\\u{:04x}", int{key.back()}));
+      }
       if (written.size() > 1) written += errs() ? pick({"", ",,", " ,\r\n", ":"}) : pick_style({",", ", ", ",\n  "});
-      written += '"' + key + '"' + (errs() ? pick({" :", "", "::", ","}) : pick_style({":", ": ", " : "})) + value;
+      written += '"' + key + '"' + (errs() ? pick({" :", "", "::", ","}) : pick_style({":", ": ", " : "}));
+      written += value;
     }
     return written + (errs() ? pick({"]", ",}", "", "}}", " }"}) : "}");
   }
@@ -120,9 +123,10 @@ class Producer {
     Members members{{"id", number()},
                     {"kind", below(5) == 0 ? "null" : text()},
                     {"a_key_that_is_longer_than_two_vectors_of_16", number()}};
-    if (below(2) == 0)
+    if (below(2) == 0) {
       members.emplace_back(
           "geo", object({{"lat", fmt::format("{}.{}", below(90), below(1000))}, {"on", pick({"true", "false"})}}));
+    }
     return below(6) == 0 ? "null" : object(members);
   }
 
@@ -130,17 +134,19 @@ class Producer {
   std::string record(std::size_t rarity) {
     rarity_ = rarity;
     Members members;
-    if (style_ % 2 == 1)
+    if (style_ % 2 == 1) {
       members.emplace_back("schema", object({{"text", '"' + std::string(600, errs() ? 'y' : 'x') + '"'},
                                              {"list", errs() ? "[1,2}" : "[1,2]"}}));
+    }
     members.insert(members.end(),
                    {{"before", row()}, {"after", row()}, {"version", errs() ? number() : "\"3.7\""}, {"n", number()}});
     if (below(3) == 0) members.emplace_back("s", text());
     members.emplace_back("items",
                          array([&] { return object({{"sku", text()}, {"tags", array([&] { return number(); })}}); }));
-    if (below(2) == 0)
+    if (below(2) == 0) {
       members.emplace_back(
           "m", object({{pick({"x", "y"}), number()}, {pick({"x", "z"}) + (rarity > 0 ? "" : "2"), number()}}));
+    }
     return object(members);
   }
 
@@ -173,8 +179,9 @@ std::vector<std::string> rows_of(Decoder& decoder, const std::vector<Type>& type
   Batch batch(types);
   std::vector<ColumnWriter*> targets(types.size());
   for (std::size_t column = 0; column < types.size(); ++column) {
-    if (const Projection* const part = projection.child(column))
+    if (const Projection* const part = projection.child(column)) {
       (targets[column] = &batch.writer(column))->project(*part);
+    }
   }
   std::vector<std::string> rows(values.texts.size());
   for (std::size_t row = 0; row < rows.size();) {
@@ -197,8 +204,9 @@ Projection some_of(const Type& type, Producer& chance, bool with_containers) {
   for (std::size_t index = 0; index < type.fields.size(); ++index) {
     const Type& part = type.fields[index].type;
     const bool is_optional = type.kind == Kind::Struct;
-    if (is_optional && (chance.below(2) == 0 || (!with_containers && part.is_nested() && part.kind != Kind::Struct)))
+    if (is_optional && (chance.below(2) == 0 || (!with_containers && part.is_nested() && part.kind != Kind::Struct))) {
       continue;
+    }
     projection.children[index] = some_of(part, chance, with_containers);
   }
   if (type.kind == Kind::Map && chance.below(2) == 0) projection.keys = {"x"};
@@ -231,8 +239,9 @@ TEST_P(JsonShortcuts, GiveTheRowsAndFaultsThatTheParserGives) {
       const Values values(producer, kRecordsPerRound, rarity);
       const std::vector<std::string> rows = rows_of(*learning, types_of(table.fields), projection, values);
       const std::vector<std::string> expected = rows_of(*plain, types_of(table.fields), projection, values);
-      for (std::size_t index = 0; index < rows.size(); ++index)
+      for (std::size_t index = 0; index < rows.size(); ++index) {
         ASSERT_EQ(rows[index], expected[index]) << values.texts[index];
+      }
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/planner/operator/logical_limit.hpp>
 
 #include "engine/duck/operand.h"
@@ -9,6 +11,31 @@
 #include "engine/translation.h"
 
 namespace dipper::engine::duck {
+namespace {
+
+/// Whether the filter is the bound that an ORDER BY with a LIMIT gives a scan as the query runs.
+bool is_top_n_bound(const duckdb::TableFilter& filter) {
+  using enum duckdb::TableFilterType;
+  return filter.filter_type == OPTIONAL_FILTER &&
+         filter.Cast<duckdb::OptionalFilter>().child_filter->filter_type == DYNAMIC_FILTER;
+}
+
+/// DuckDB's own dynamic filters do pass through a LIMIT. A reader chooses their bounds, and could tell what a hidden
+/// row holds from whether a bad value in that row is read.
+void drop_dynamic_filters(duckdb::LogicalOperator& step) {
+  for (const auto& child : step.children) drop_dynamic_filters(*child);
+  if (step.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
+  auto& get = step.Cast<duckdb::LogicalGet>();
+  get.dynamic_filters = nullptr;
+  for (auto& [column, filter] : get.table_filters.filters) {
+    if (filter->filter_type != duckdb::TableFilterType::CONJUNCTION_AND) continue;
+    std::erase_if(filter->Cast<duckdb::ConjunctionAndFilter>().child_filters,
+                  [](const auto& part) { return is_top_n_bound(*part); });
+  }
+  std::erase_if(get.table_filters.filters, [](const auto& entry) { return is_top_n_bound(*entry.second); });
+}
+
+}  // namespace
 
 bool is_barrier(const duckdb::LogicalOperator& step) {
   if (step.type != duckdb::LogicalOperatorType::LOGICAL_LIMIT) return false;
@@ -41,7 +68,9 @@ bool may_cross_barrier(const duckdb::Expression& expression, const duckdb::Logic
 
 void remove_barriers(duckdb::unique_ptr<duckdb::LogicalOperator>& step) {
   for (auto& child : step->children) remove_barriers(child);
-  if (is_barrier(*step)) step = std::move(step->children[0]);
+  if (!is_barrier(*step)) return;
+  step = std::move(step->children[0]);
+  drop_dynamic_filters(*step);
 }
 
 }  // namespace dipper::engine::duck

@@ -36,8 +36,9 @@ std::string choose_serde(const hiveql::FileFormat& clauses, bool has_location, b
                          const NoticeSink& notice) {
   const std::string stored_as = lower(clauses.stored_as);
   if (stored_as.empty() && !clauses.serde.empty()) return clauses.serde;
-  if (stored_as.empty())
+  if (stored_as.empty()) {
     return std::string(clauses.delimited || has_location ? lake::kDelimitedSerde : lake::kDefaultSerde);
+  }
   if (stored_as == "jsonfile") return std::string(lake::kJsonSerde);
   if (const lake::StorageFormat* format = lake::find_storage_format(stored_as)) {
     if (clauses.serde.empty()) return std::string(format->serdes[0]);

@@ -42,8 +42,9 @@ Scalar bare_scalar(std::string_view text) {
 }
 
 Scalar ParsedValue::scalar() {
-  if (checked(value_.type()) == ondemand::json_type::string)
+  if (checked(value_.type()) == ondemand::json_type::string) {
     return {Scalar::Token::String, checked(value_.get_string(true))};
+  }
   return bare_scalar(trim_end(value_.raw_json_token()));
 }
 

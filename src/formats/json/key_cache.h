@@ -29,6 +29,7 @@ class KeyCache {
     const unsigned char* const bytes = unsigned_data(spelling);
     const std::size_t size = spelling.size();
     Entry wanted{.head = words_at(bytes), .size = size};
+    // NOLINTNEXTLINE(readability-inconsistent-ifelse-braces): the check does not see past the attribute.
     if (size <= sizeof(Words)) [[likely]] {
       const Words mask = words_at(reinterpret_cast<const unsigned char*>(kMasks.data()) + sizeof(Words) - size);
       wanted.head = {wanted.head.low & mask.low, wanted.head.high & mask.high};

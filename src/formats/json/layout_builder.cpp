@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <vector>
 
 namespace dipper::formats::json {
@@ -111,8 +112,9 @@ class LayoutBuilder {
   template <typename Visit>
   static bool all_within(Value value, Visit visit) {
     bool goes_on = true;
-    if (value.is_array())
+    if (value.is_array()) {
       value.for_each_element([&](Value element) { goes_on = goes_on && visit(std::optional<Value>(), element); });
+    }
     if (value.is_object()) {
       value.for_each_member(KeyFilter::all(),
                             [&](Value key, Value member) { goes_on = goes_on && visit(std::optional(key), member); });
@@ -127,8 +129,9 @@ class LayoutBuilder {
       Place& place = around.inner[key ? key->written() : ""];
       places_ += place.count++ == 0 ? 1 : 0;
       if (key && !in_array && place.texts.size() <= Place::kMostTexts) {
-        if (const std::string_view text = value.source(); std::ranges::count(place.texts, text) == 0)
+        if (const std::string_view text = value.source(); std::ranges::count(place.texts, text) == 0) {
           place.texts.push_back(text);
+        }
       }
       return places_ <= kMostPlaces && survey_within(value, place, in_array || !key);
     });
@@ -182,13 +185,13 @@ class LayoutBuilder {
   /// The commonest first. But no edge is tried again, so one whose text begins another's must come after that.
   static std::vector<const Entry*> edges_to_try(const DraftNode& node) {
     std::vector<std::pair<std::size_t, const Entry*>> ranked;
-    for (auto edge = node.edges.rbegin(); edge != node.edges.rend(); ++edge) {
-      std::size_t count = edge->second.count;
-      for (auto longer = ranked.rbegin(); longer != ranked.rend() && longer->second->first.starts_with(edge->first);
+    for (const Entry& edge : node.edges | std::views::reverse) {
+      std::size_t count = edge.second.count;
+      for (auto longer = ranked.rbegin(); longer != ranked.rend() && longer->second->first.starts_with(edge.first);
            ++longer) {
         count = std::min(count, longer->first);
       }
-      ranked.emplace_back(count, &*edge);
+      ranked.emplace_back(count, &edge);
     }
     std::ranges::stable_sort(ranked, std::greater{}, [](const auto& each) { return each.first; });
     std::vector<const Entry*> edges;

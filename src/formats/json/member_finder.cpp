@@ -50,8 +50,9 @@ std::size_t MemberFinder::find(std::span<const std::string_view> texts) {
   index_.make_room(take_run(texts, layout != nullptr ? kMatchedBytes : kTokenizedBytes));
   for (JsonSlot* const slot : slots_) std::fill_n(slot->begin(), count_, 0);
   const std::span<JsonRecord> records = index_.records().first(count_);
-  if (layout != nullptr)
+  if (layout != nullptr) {
     good_ = match_layout(*layout, records, index_.tokens(), index_.first_spare_token(), is_strict_);
+  }
 
   const std::uint64_t missed = ~good_ & (UINT64_MAX >> (kMaxJsonRecords - count_));
   if (missed != 0 && layout != nullptr) {
@@ -123,8 +124,9 @@ void MemberFinder::find_members(Wanted& wanted, std::span<const std::uint32_t> k
     try {
       const std::size_t member =
           wanted.known_keys->find(spelling, [&] { return wanted.member_for(index_.value(record, key)); });
-      if (member != Wanted::kNoMember && std::exchange(wanted.members[member].slot[record], key + 2) != 0)
+      if (member != Wanted::kNoMember && std::exchange(wanted.members[member].slot[record], key + 2) != 0) {
         reject(record);
+      }
     } catch (const BadValue&) {
       reject(record);
     }
@@ -143,8 +145,9 @@ void MemberFinder::learn_prefix(std::uint64_t records) {
     if (records_until_prefix_ > 0 || record.from >= kShortest) return;
     records_until_prefix_ = kRecordsPerPrefix;
     std::uint32_t first = UINT32_MAX;
-    for (const Wanted& member : root_.members)
+    for (const Wanted& member : root_.members) {
       first = member.slot[index] != 0 ? std::min(first, member.slot[index]) : first;
+    }
     if (first == UINT32_MAX) return;
     const std::string_view prefix(record.text.begin(), index_.value(index, first - 2).written().begin() + 1);
     if (prefix.size() < kShortest || prefix.size() > kLongest) return;

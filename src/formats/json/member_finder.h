@@ -38,8 +38,9 @@ class MemberFinder {
 
   template <typename Visit>
   void for_each_good(Visit visit) const {
-    for (std::uint64_t rest = good_; rest != 0; rest &= rest - 1)
+    for (std::uint64_t rest = good_; rest != 0; rest &= rest - 1) {
       visit(static_cast<std::size_t>(std::countr_zero(rest)));
+    }
   }
 
   /// Calls `take(record, written)` for each good record whose value is a scalar without an escape, and

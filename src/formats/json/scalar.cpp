@@ -59,8 +59,9 @@ bool to_boolean(const Scalar& scalar, const Type& type) {
 
 std::int64_t to_time(const Scalar& scalar, const Type& type, const Options& options) {
   const bool is_date = type.kind == Kind::Date;
-  if (const auto time = is_date ? parse_date(scalar.text) : options.timestamps.parse(scalar.text, type.kind))
+  if (const auto time = is_date ? parse_date(scalar.text) : options.timestamps.parse(scalar.text, type.kind)) {
     return *time;
+  }
   throw_misfit(scalar.text, type, is_date ? "" : "; set timestamp.formats to its pattern, or to millis");
 }
 

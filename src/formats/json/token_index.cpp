@@ -55,7 +55,8 @@ std::size_t TokenIndex::entrance(std::string_view text) {
   std::size_t at = 0;
   for (const char wanted : {'{', '"'}) {
     at = text.find_first_not_of(" \t\r\n", at);
-    if (at == std::string_view::npos || text[at++] != wanted) return 0;
+    if (at == std::string_view::npos || text[at] != wanted) return 0;
+    ++at;
   }
   return at;
 }

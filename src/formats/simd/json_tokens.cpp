@@ -115,9 +115,10 @@ class Tokenizer {
     for (Vector& bytes : block.vectors) {
       const Vector last = load(at - 1);
       const Vector before_last = load(at - 2);
-      if (!kStrict)
+      if (!kStrict) {
         unlike_col_ = hn::Min(
             unlike_col_, hn::Or3(hn::Xor(before_last, quote_), hn::Xor(last, underscore_), hn::Xor(bytes, letter_c_)));
+      }
       const Vector code = hn::Or(hn::Add(hn::And(last, low_five_), hn::ShiftLeft<3>(before_last)), string_);
       bytes = hn::IfThenElse(hn::Eq(bytes, quote_), code, bytes);
       at += kLanes;

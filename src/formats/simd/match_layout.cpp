@@ -103,8 +103,9 @@ class EdgeText {
     if (cursor + step() > end) return false;
     std::size_t at = 0;
     Vector different = hn::Zero(kTag);
-    for (; at + kLanes < size_; at += kLanes)
+    for (; at + kLanes < size_; at += kLanes) {
       different = hn::Or(different, hn::Xor(load(bytes + at), load(text_ + at)));
+    }
     different = hn::Or(different,
                        hn::IfThenElseZero(hn::FirstN(kTag, size_ - at), hn::Xor(load(bytes + at), load(text_ + at))));
     return hn::AllTrue(kTag, hn::Eq(different, hn::Zero(kTag)));
@@ -143,8 +144,9 @@ class Matcher {
       next_node_ = index + 1;
       if (nodes_[index].waiting > 0) visit(nodes_[index]);
     }
-    for (std::size_t record = 0; record < records_.size(); ++record)
+    for (std::size_t record = 0; record < records_.size(); ++record) {
       matched_ &= ~(Bits{records_[record].is_valid ? 0U : 1U} << record);
+    }
     return !is_strict_ || check_scalars(tokens_.scalars, kept_.scalars - tokens_.scalars) ? matched_ : 0;
   }
 
@@ -159,8 +161,9 @@ class Matcher {
     using enum Layout::Kind;
     const std::span<Cursor> cursors(node.cursors.data(), std::exchange(node.waiting, 0));
     if (node.kind == End) {
-      for (const Cursor cursor : cursors)
+      for (const Cursor cursor : cursors) {
         matched_ |= Bits{cursor == ends_[record_of(cursor)] ? 1U : 0U} << record_of(cursor);
+      }
       return;
     }
     std::size_t left = 0;
@@ -178,8 +181,9 @@ class Matcher {
   template <Layout::Kind kKind>
   std::size_t take(std::span<const Cursor> cursors, JsonSlot* slot, const Layout::Edge& edge) {
     if constexpr (kKind != Layout::Kind::Start) {
-      if (slot != nullptr || (kKind == Layout::Kind::Bare && is_strict_))
+      if (slot != nullptr || (kKind == Layout::Kind::Bare && is_strict_)) {
         return take_by_edge<kKind, true>(cursors, slot, edge);
+      }
     }
     return take_by_edge<kKind, false>(cursors, slot, edge);
   }
@@ -223,8 +227,9 @@ class Matcher {
     if (kKeeps) kept_ = kept;
     for (JsonSlot* const object : edge.objects) {
       for (const Cursor cursor : std::span(first_taken, taken)) {
-        if (std::exchange((*object)[record_of(cursor)], object_token_) != 0)
+        if (std::exchange((*object)[record_of(cursor)], object_token_) != 0) {
           records_[record_of(cursor)].is_valid = false;
+        }
       }
     }
     target.waiting += taken - first_taken;

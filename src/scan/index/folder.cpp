@@ -17,8 +17,9 @@ IndexFolder::IndexFolder(const Index& index, const Table& table, const Snapshot&
   std::map<std::int32_t, Bookmark> last;
   for (const storage::Entry& entry : storage::local_storage(/*durable=*/false)->list(index.folder)) {
     context.cancellation().check();
-    if (!std::ranges::binary_search(ranges, IndexFile::partition_of(entry.name), {}, &kafka::Split::partition))
+    if (!std::ranges::binary_search(ranges, IndexFile::partition_of(entry.name), {}, &kafka::Split::partition)) {
       continue;
+    }
     try {
       std::unique_ptr<IndexFile> file = IndexFile::open(index.folder + "/" + entry.name);
       if (!file) continue;

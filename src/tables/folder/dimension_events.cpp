@@ -50,9 +50,10 @@ std::optional<Type> sequence_type(const ReadScope& scope, const Table& table, co
   const std::shared_ptr<lake::Snapshot> snapshot = scope.snapshots.at(table.location);
   for (const lake::Listing& listing :
        snapshot->list(std::array{events_table(table).location}, lake::Snapshot::Reach::Data)) {
-    if (!listing.files.empty())
+    if (!listing.files.empty()) {
       return scope.executor.connection().stored_type(engine::file_format(table.serde), snapshot->open(listing.files[0]),
                                                      "__sequence");
+    }
   }
   return std::nullopt;
 }

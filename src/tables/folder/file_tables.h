@@ -37,6 +37,6 @@ std::shared_ptr<const lake::Table> rows_of(const ReadScope& scope, const catalog
 /// Which columns an INSERT gives. Keys without a value come last, unless the INSERT's column list orders them.
 engine::ColumnMapping column_mapping(const ReadScope& scope, const hiveql::Insert& insert, const catalog::Table& files);
 std::unique_ptr<TableSink> folder_sink(const WriteScope& scope, InsertQueries& queries,
-                                       std::vector<catalog::Table> targets);
+                                       const std::vector<catalog::Table>& targets);
 
 }  // namespace dipper::tables

@@ -61,8 +61,9 @@ hiveql::FileFormat format_of(const CatalogScope& scope, const hiveql::CreateTabl
 
 void define_folder(const CatalogScope& scope, const hiveql::CreateTable& create, Table& table) {
   const bool has_location = !create.location.empty();
-  if (table.serde.empty())
+  if (table.serde.empty()) {
     table.serde = engine::choose_serde(format_of(scope, create), has_location, create.external, scope.context.notice);
+  }
   table.external = create.external;
   if (table.external && scope.settings.get(settings::kExternalTablePurgeDefault)) {
     table.properties.emplace("external.table.purge", "true");

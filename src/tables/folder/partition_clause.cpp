@@ -82,8 +82,9 @@ std::string PartitionClause::name() const {
 }
 
 catalog::Partition PartitionClause::registered() const {
-  if (auto partition = scope_.stores.catalog_of(table_).partitions().find(table_.id, name()))
+  if (auto partition = scope_.stores.catalog_of(table_).partitions().find(table_.id, name())) {
     return std::move(*partition);
+  }
   throw Error(ErrorCode::UnknownName, fmt::format("`{}` has no partition {}", table_.name, name()),
               Hint{"SHOW PARTITIONS lists them"}, position_);
 }

@@ -11,10 +11,10 @@ namespace {
 
 class FolderSink final : public TableSink {
  public:
-  FolderSink(const WriteScope& scope, InsertQueries& queries, std::vector<catalog::Table> targets)
+  FolderSink(const WriteScope& scope, InsertQueries& queries, const std::vector<catalog::Table>& targets)
       : scope_(scope),
         queries_(queries),
-        targets_(std::move(targets)),
+        targets_(targets),
         transaction_(scope),
         replaces_(std::ranges::any_of(queries.inserts(), &hiveql::Insert::overwrite)) {
     // Appending conflicts with nothing, so it needs its locks only to commit.
@@ -61,7 +61,7 @@ class FolderSink final : public TableSink {
 
   const WriteScope& scope_;
   InsertQueries& queries_;
-  std::vector<catalog::Table> targets_;
+  const std::vector<catalog::Table>& targets_;
   Transaction transaction_;
   bool replaces_;
   std::list<Branch> branches_;
@@ -70,8 +70,8 @@ class FolderSink final : public TableSink {
 }  // namespace
 
 std::unique_ptr<TableSink> folder_sink(const WriteScope& scope, InsertQueries& queries,
-                                       std::vector<catalog::Table> targets) {
-  return std::make_unique<FolderSink>(scope, queries, std::move(targets));
+                                       const std::vector<catalog::Table>& targets) {
+  return std::make_unique<FolderSink>(scope, queries, targets);
 }
 
 }  // namespace dipper::tables

@@ -29,8 +29,9 @@ bool Access::is_checked() {
 Access::Authorizer Access::authorizer_for(const Identity& person) {
   const auto now = Clock::now();
   const auto cached = authorizers_.find(person);
-  if (cached != authorizers_.end() && now - cached->second.since < std::chrono::seconds(1))
+  if (cached != authorizers_.end() && now - cached->second.since < std::chrono::seconds(1)) {
     return cached->second.authorizer;
+  }
   const auto fresh = std::make_shared<security::Authorizer>(scope_.context.instance.access_control()->authorizer(
       scope_.catalog, person.user, person.role, person.skips_grants));
   return (authorizers_[person] = {fresh, now}).authorizer;

@@ -50,8 +50,9 @@ std::vector<std::string> Topics::names(bool with_internal) {
 std::optional<std::string> Topics::meant_by(const hiveql::TableName& name) {
   if (!are_reachable()) return std::nullopt;
   const std::string database = scope_.names.key_of(name).first;
-  if (database == kDatabase || database == scope_.context.database || database == catalog::kDefaultDatabase)
+  if (database == kDatabase || database == scope_.context.database || database == catalog::kDefaultDatabase) {
     return name.name;
+  }
   // The parser takes the dot in `app.log` for the end of a database's name.
   return database + "." + name.name;
 }

@@ -68,7 +68,7 @@ bool gives_values(const engine::ColumnMapping& mapping, const scan::Table& topic
 }
 
 std::unique_ptr<TableSink> topic_sink(const WriteScope& scope, InsertQueries& queries,
-                                      std::vector<catalog::Table> /*targets*/) {
+                                      const std::vector<catalog::Table>& /*targets*/) {
   return std::make_unique<TopicSink>(scope, queries);
 }
 

@@ -21,6 +21,6 @@ engine::ColumnMapping column_mapping(const hiveql::Insert& insert, const scan::T
 /// Whether the INSERT gives `__value`, the record's raw bytes.
 bool gives_values(const engine::ColumnMapping& mapping, const scan::Table& topic);
 std::unique_ptr<TableSink> topic_sink(const WriteScope& scope, InsertQueries& queries,
-                                      std::vector<catalog::Table> targets);
+                                      const std::vector<catalog::Table>& targets);
 
 }  // namespace dipper::tables

@@ -89,8 +89,9 @@ class Footer {
     if (is_int96 && !is_javas && !stored.clock) stored.clock.emplace();
 
     if ((!is_date && !stored.is_instant) || is_modern(column)) return;
-    if (is_sparks_legacy(is_int96))
+    if (is_sparks_legacy(is_int96)) {
       stored.julian_zone = zone_in("org.apache.spark.timeZone").value_or(formats::TimeZone());
+    }
     if (is_date ? find_property(notes_, "writer.date.proleptic") == "false"
                 : is_int96 && notes_.contains("writer.time.zone")) {
       stored.julian_zone.emplace();
@@ -100,8 +101,9 @@ class Footer {
   /// Spark has counted by the Gregorian calendar since 3.0, and for INT96 since 3.1, unless it is told not to.
   [[nodiscard]] bool is_sparks_legacy(bool is_int96) const {
     const std::optional<std::string> version = find_property(notes_, "org.apache.spark.version");
-    if (!version)
+    if (!version) {
       return notes_.contains("org.apache.spark.sql.parquet.row.metadata") && file_.created_by.starts_with("parquet-mr");
+    }
     return version->starts_with("2.") || (is_int96 && version->starts_with("3.0.")) ||
            notes_.contains(is_int96 ? "org.apache.spark.legacyINT96" : "org.apache.spark.legacyDateTime");
   }
