@@ -296,6 +296,20 @@ TEST_P(JsonShortcuts, TakeEveryUsualRecordAndNoneThatIsNotJson) {
   }
 }
 
+TEST(JsonPaths, KeepTheDigitsOfEveryLargeInteger) {
+  for (const std::string number : {"18446744073709551615", "18446744073709551616", "89014103211118510720",
+                                   "-9223372036854775809", "123456789012345678901"}) {
+    const std::string list =
+        fmt::format(R"([{},99999999999999999999,-999999999999999999,1000000000000000000,"\"{}",1.5])", number, number);
+    const auto root = parse_document(fmt::format(R"({{"n":{},"a":{}}})", number, list));
+    ASSERT_TRUE(root) << number;
+    EXPECT_EQ(Path("$.n").find(*root), number);
+    EXPECT_EQ(Path("$.a").find(*root), list);
+  }
+  EXPECT_EQ(text_of(*parse_document("[123456789012345678901]")), "[123456789012345678901]");
+  EXPECT_FALSE(parse_document("[089014103211118510720]"));
+}
+
 TEST(JsonLayouts, AreNotMadeOfKeysThatNeverRepeatOrKeepNoOrder) {
   test::Mutator chance({});
   for (const std::size_t keys : {12, 1'000'000}) {

@@ -13,6 +13,30 @@ using simdjson::dom::element;
 using simdjson::dom::element_type;
 using std::string_view;
 
+/// simdjson keeps the digits of an integer that is too long for 64 bits, but refuses one of 20 digits that is only too
+/// large. A document with such a number is parsed with zeros after all its long integers, which `print` takes off.
+constexpr std::size_t kLongIntegerDigits = 19;
+constexpr string_view kAddedZeros = "00";
+thread_local bool has_added_zeros = false;
+
+std::string with_added_zeros(string_view text) {
+  std::string result;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    end = at + 1;
+    if (text[at] == '"') {
+      while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+      ++end;
+    } else if (text[at] == '-' || is_digit(text[at])) {
+      end = std::min(text.find_first_not_of("0123456789+-.eE", at), text.size());
+    }
+    const string_view token = text.substr(at, end - at);
+    const string_view digits = token.substr(token[0] == '-' ? 1 : 0);
+    result += token;
+    if (digits.size() >= kLongIntegerDigits && std::ranges::all_of(digits, is_digit)) result += kAddedZeros;
+  }
+  return result;
+}
+
 /// Prints compact JSON, with fractions as Java prints a double.
 void print(const element& value, std::string& out) {
   const std::size_t first = out.size() + 1;
@@ -34,9 +58,12 @@ void print(const element& value, std::string& out) {
     out += ']';
   } else if (value.is_string()) {
     print_json_string(out, value.get_string().value_unsafe());
+  } else if (value.type() == element_type::DOUBLE) {
+    out += double_text(value.get_double().value_unsafe());
   } else {
-    out +=
-        value.type() == element_type::DOUBLE ? double_text(value.get_double().value_unsafe()) : simdjson::minify(value);
+    const std::string text = simdjson::minify(value);
+    const bool is_lengthened = has_added_zeros && text.size() >= kLongIntegerDigits + kAddedZeros.size();
+    out.append(text, 0, text.size() - (is_lengthened ? kAddedZeros.size() : 0));
   }
 }
 
@@ -117,7 +144,13 @@ std::optional<element> parse_document(string_view text) {
     return made;
   }();
   element root;
-  return parser.parse(text.data(), text.size()).get(root) == simdjson::SUCCESS ? std::optional(root) : std::nullopt;
+  simdjson::error_code status = parser.parse(text.data(), text.size()).get(root);
+  has_added_zeros = status == simdjson::NUMBER_ERROR;
+  if (has_added_zeros) {
+    const std::string lengthened = with_added_zeros(text);
+    status = parser.parse(lengthened.data(), lengthened.size()).get(root);
+  }
+  return status == simdjson::SUCCESS ? std::optional(root) : std::nullopt;
 }
 
 std::optional<std::string> text_of(const element& value) {
