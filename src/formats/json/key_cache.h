@@ -41,8 +41,9 @@ class KeyCache {
     const std::uint64_t mixed = wanted.head.low + std::rotl(wanted.head.high + wanted.tail.high, 23);
     // A spelling has two places, so that two which collide do not keep driving each other out.
     Entry* const pair = &entries_[((mixed * 0x9E37'79B9'7F4A'7C15) >> 52) & pair_mask_];
-    if (pair[0].matches(wanted)) [[likely]]
+    if (pair[0].matches(wanted)) [[likely]] {
       return pair[0].number;
+    }
     if (pair[1].matches(wanted)) return pair[1].number;
     wanted.number = look_up();
     pair[1] = std::exchange(pair[0], wanted);

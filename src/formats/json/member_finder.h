@@ -53,8 +53,9 @@ class MemberFinder {
       const std::size_t token = wanted.slot[record];
       if (token != 0 && (tokens.codes[token] | 0x20) != '{') [[likely]] {
         const std::string_view written = TokenIndex::written(tokens, records[record].text.begin(), token);
-        if (!TokenIndex::has_escape(records[record], written) && take(record, written)) [[likely]]
+        if (!TokenIndex::has_escape(records[record], written) && take(record, written)) [[likely]] {
           return;
+        }
       }
       otherwise(record);
     });
