@@ -51,19 +51,20 @@ std::string Translator::group_by(const GroupBy& clause, const std::vector<Item>&
   std::vector<std::string> sets;
   // As in Hive, a set that is listed twice counts once.
   std::set<std::set<std::string>> seen;
+  std::set<std::string> in_a_set;
   for (const std::vector<Expr>& set : clause.sets) {
     std::set<std::string> aliases;
     for (const Expr& key : set) aliases.insert(group_key(key, items, scope, grouping));
+    in_a_set.insert(aliases.begin(), aliases.end());
     if (seen.insert(aliases).second) sets.push_back(fmt::format("({})", fmt::join(aliases, ", ")));
   }
-  const std::string list = dipper::join(sets, ", ");
   // DuckDB refuses a key that is in no set. In Hive it is always NULL.
   for (std::size_t index = 0; index < grouping.keys.size(); ++index) {
     Grouping::Key& key = grouping.keys[index];
-    if (list.find(key.alias) != std::string::npos) continue;
+    if (in_a_set.contains(key.alias)) continue;
     grouping.items[index] = fmt::format("{} AS {}", null_of(key.value.type).sql, std::exchange(key.alias, ""));
   }
-  return fmt::format("GROUPING SETS ({})", list);
+  return fmt::format("GROUPING SETS ({})", fmt::join(sets, ", "));
 }
 
 /// Adds a key unless it is there, and returns its name.
