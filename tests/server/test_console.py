@@ -199,6 +199,17 @@ def test_login_and_logout(visit, site, inspect):
         expect(tab.dialog).to_contain_text("Nothing has been run yet")
 
 
+def test_the_login_form_has_the_focus_as_soon_as_it_shows(visit, site):
+    with visit(site) as tab:
+        tab.page.add_init_script("""new MutationObserver(() => {
+            const name = document.querySelector("input[autocomplete=username]");
+            if (name) window.hadFocus ??= name === document.activeElement;
+        }).observe(document, { childList: true, subtree: true })""")
+        tab.page.reload()
+        expect(tab.page.get_by_label("Password")).to_be_visible()
+        assert tab.page.evaluate("window.hadFocus") is True
+
+
 def test_a_logout_reaches_every_tab_and_leaves_no_draft(visit, site):
     with visit(site, "ann") as tab:
         other = Tab(tab.page.context.new_page())
@@ -471,6 +482,7 @@ def test_search_by_text_key_and_time(tab, inspect):
     tab.search("", "6 rows")
     sql = shown.inner_text()
     tab.page.get_by_role("link", name="Open in the editor").click()
+    expect(tab.editor).to_contain_text("LIMIT 500")
     assert "".join(tab.editor.inner_text().split()) == "".join(sql.split())
 
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Account, type Fault, faultOf, logIn } from "../api";
 import { Problem } from "../parts/states";
 
@@ -7,7 +7,8 @@ export function LoginPage({ login, onEnter }: { login: Account["login"]; onEnter
   const [fault, setFault] = useState<Fault>();
   const name = useRef<HTMLInputElement>(null);
   const password = useRef<HTMLInputElement>(null);
-  useEffect(() => name.current?.focus(), []);
+  // A plain effect runs after the form shows, and could take the focus from a password that is being typed.
+  useLayoutEffect(() => name.current?.focus(), []);
   const submit = (event: Event): void => {
     event.preventDefault();
     logIn(name.current?.value.trim() ?? "", password.current?.value ?? "").then(onEnter, (error: unknown) =>
