@@ -75,6 +75,8 @@ def doubling(kind):
         ("CREATE FUNCTION f AS 'com.example.Upper' USING JAR 'f.jar'", "CREATE MACRO"),
         ("SELECT TRANSFORM(1) USING 'cat'", "USING FILE 'library.so'"),
         ("SELECT (SELECT explode(array(1, 2)))", "gave several rows"),
+        (f"SELECT x {ONE} WHERE x > (SELECT avg(x) FROM (SELECT 1 y) u)", "only columns of an enclosing query"),
+        (f"SELECT x, (SELECT sum(t.x + 1)) {ONE}", "only columns of an enclosing query"),
         (f"SELECT 2147483647 + x {ONE}", "2147483647 + 1 overflows the type int"),
         ("SELECT CAST(300 AS TINYINT)", "300 overflows the type tinyint"),
         ("SELECT CAST(1e19 AS BIGINT)", "1.0E19 overflows the type bigint"),
@@ -206,6 +208,22 @@ def test_text_without_a_zone_is_in_the_sessions(dipper, tmp_path, stored_as):
 )
 def test_sound_where_hive_is_not(dipper, expression, expected):
     assert dipper.value(f"SELECT {expression}") == expected
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "array('a')[-1]",
+        "array('a')[CAST(NULL AS int)]",
+        "CAST(NULL AS array<string>)[0]",
+        "array(named_struct('a', 'b'))[-1].a",
+        "CAST(NULL AS struct<a:string>).a",
+        "extract_union(CAST(NULL AS uniontype<int,string>), 1)",
+        "abs(CAST(NULL AS decimal(5,2)))",
+    ],
+)
+def test_a_constant_null_keeps_the_results_type(dipper, expression):
+    assert dipper.rows(f"SELECT {expression}") == [["NULL"]]
 
 
 def test_permanent_macro_is_kept(dipper):

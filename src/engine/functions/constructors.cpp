@@ -123,13 +123,14 @@ Typed bind_alternative(Binding& call) {
   if (tag < 0 || tag >= std::ssize(call.type(0).fields)) {
     call.refuse(fmt::format("finds no tag {} in {}", tag, call.type(0).name()));
   }
-  return {fmt::format("struct_extract({}, 'f{}')", call.arguments[0].sql, tag + 1), call.type(0).fields[tag].type};
+  const std::string sql = fmt::format("struct_extract({}, 'f{}')", call.arguments[0].sql, tag + 1);
+  return with_stated_type({sql, call.type(0).fields[tag].type});
 }
 
 Typed bind_element(Binding& call) {
   // DuckDB counts from 1, and from the end if the index is negative.
   call.arguments[1] = call_kernel("$position", {call.arguments[1]}, Kind::BigInt);
-  return call.sql("list_extract({}, {})", call.type(0).element());
+  return with_stated_type(call.sql("list_extract({}, {})", call.type(0).element()));
 }
 
 Typed bind_entry(Binding& call) {

@@ -96,7 +96,7 @@ Typed bind_abs(Binding& call) {
   const Type& type = call.type(0);
   if (type.kind < Kind::Int) call.convert(0, Kind::Int);
   if (type.kind == Kind::Float) call.convert(0, Kind::Double);
-  return call.sql("abs({})", type);
+  return with_stated_type(call.sql("abs({})", type));
 }
 
 }  // namespace

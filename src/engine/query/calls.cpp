@@ -43,6 +43,23 @@ void check_place(const Call& call, Use use, const Scope& scope, bool gives_rows)
   }
 }
 
+bool reads_column_of(const Scope& scope, const hiveql::Expr& expr) {
+  bool found = scope.find(expr) != nullptr;
+  hiveql::for_each_child(expr, [&](const hiveql::Expr& child) { found = found || reads_column_of(scope, child); });
+  return found;
+}
+
+/// DuckDB would move an aggregate that reads only an enclosing query's columns into that query.
+void check_aggregates_own_rows(const Call& call, const Scope& scope) {
+  for (const Scope* each = &scope; each != nullptr; each = each->environment.outer) {
+    const auto reads = [&](const hiveql::Expr& argument) { return reads_column_of(*each, argument); };
+    if (std::ranges::none_of(call.arguments, reads)) continue;
+    if (each == &scope) return;
+    throw Error(ErrorCode::InvalidArgument, fmt::format("{} reads only columns of an enclosing query", call.name),
+                Hint{"check the subquery's FROM, or compute the aggregate in the enclosing query"});
+  }
+}
+
 /// Fills in what a window leaves to the named windows that it builds on.
 Window complete(Window window, const std::vector<hiveql::NamedWindow>& named) {
   for (std::size_t steps = 0; !window.base.empty(); ++steps) {
@@ -87,6 +104,7 @@ Typed Translator::function_call(const Call& call, const Scope& scope, bool gives
   Scope inner = use == Use::Aggregate && !call.over ? scope.ungrouped() : scope;
   if (call.over) inner.windows = nullptr;
   std::vector<Typed> values = arguments(call, inner);
+  if (use == Use::Aggregate && !call.over && scope.environment.outer != nullptr) check_aggregates_own_rows(call, scope);
   const AggregateSink sink = [&](const AggregateCall& request) { return aggregate(request, call, scope); };
   if (find_function(call.name) != nullptr) return engine::call(call.name, std::move(values), dialect_, sink);
 

@@ -86,7 +86,9 @@ Typed field_of(const Typed& object, const std::string& name, const Scope& scope)
   }
   std::vector<std::string> names;
   for (const Field& field : object.type.fields) {
-    if (field.name == name) return {fmt::format("struct_extract({}, 'f{}')", object.sql, names.size()), field.type};
+    if (field.name == name) {
+      return with_stated_type({fmt::format("struct_extract({}, 'f{}')", object.sql, names.size()), field.type});
+    }
     names.push_back(field.name);
   }
   throw Error(ErrorCode::UnknownName, fmt::format("{} has no field `{}`", object.type.name(), name),

@@ -97,4 +97,6 @@ Typed native_cast(const Typed& operand, const Type& type) {
   return {fmt::format("CAST({} AS {})", operand.sql, sql_type(type)), type};
 }
 
+Typed with_stated_type(const Typed& call) { return native_cast(call, call.type); }
+
 }  // namespace dipper::engine

@@ -38,5 +38,8 @@ Typed text_constant(std::string_view text);
 
 /// DuckDB's own cast. Use only where that cast is known to be exact.
 Typed native_cast(const Typed& operand, const Type& type);
+/// For a call of a DuckDB function whose result type follows from its arguments. DuckDB turns such a call into an
+/// untyped NULL if an argument is a constant NULL, so the type is stated. In any other case DuckDB drops the cast.
+Typed with_stated_type(const Typed& call);
 
 }  // namespace dipper::engine
