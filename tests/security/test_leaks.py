@@ -148,7 +148,8 @@ def by_web(api):
 
 def check_world(dipper, kafka, topic, settings, chance):
     tables = make_world(dipper, kafka, topic, chance)
-    folders = [path for path in dipper.home.rglob("*") if path.is_dir()]
+    # Replies quote the statement, so the user must not type the marker as a part of a folder's name.
+    folders = [path for path in dipper.home.rglob("*") if path.is_dir() and MARKER not in str(path)]
     properties = f"'kafka.topic'='{topic}', 'kafka.bootstrap.servers'='{kafka.servers}'"
     with serve(dipper, settings, "-b", kafka.servers) as server, ExitStack() as stack:
         api = Api(server, "ann", session="tab")
