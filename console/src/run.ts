@@ -96,13 +96,13 @@ export interface Runner {
 
 /** Draws its component again at most once a frame, and cancels the run when that goes. */
 export function useRun(): Runner {
-  const [, setFrame] = useState(0);
+  const [, setFramesDrawn] = useState(0);
   const held = useRef<{ run?: Run; stop?: AbortController; frame: number }>({ frame: 0 }).current;
   const cancel = (): void => held.stop?.abort();
   useEffect(() => cancel, []);
   const show = (): void => {
     cancelAnimationFrame(held.frame);
-    held.frame = requestAnimationFrame(setFrame);
+    held.frame = requestAnimationFrame(() => setFramesDrawn((count) => count + 1));
   };
   const start: Runner["start"] = async (sql, parameters = {}, isLive = false) => {
     cancel();

@@ -303,6 +303,17 @@ def test_a_bad_record_is_named_and_can_be_seen(visit, dipper, table):
         expect(tab.cell(0, 4)).to_have_text(MARKUP)
 
 
+def test_a_result_is_drawn_when_frames_have_the_same_timestamp(visit, dipper, table):
+    table("n INT", [{"n": 7}])
+    with serve(dipper) as server, visit(server) as tab:
+        tab.page.evaluate("""() => {
+            const request = requestAnimationFrame;
+            window.requestAnimationFrame = (draw) => request(() => draw(0));
+        }""")
+        tab.follow("t")
+        expect(tab.cell(0, 4)).to_have_text("7", timeout=20_000)
+
+
 def test_completion_and_errors_in_place(tab, inspect):
     tab.editor.fill("SELECT  FROM posts")
     tab.editor.press("Home")
