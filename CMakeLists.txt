@@ -69,6 +69,10 @@ set_source_files_properties(src/formats/simd/find_bytes.cpp src/formats/simd/jso
 target_compile_options(dipper_formats PRIVATE -fno-tree-slp-vectorize)
 
 add_executable(dipper src/main.cpp)
+# The sanitizers bring their own operator new.
+if(NOT DIPPER_SANITIZERS)
+  target_sources(dipper PRIVATE src/new_delete.cpp)
+endif()
 # Most of the symbols that are looked up at every start are DuckDB's own, so its library is searched first.
 target_link_options(dipper PRIVATE LINKER:--push-state,--no-as-needed,${DUCKDB_LIBRARY},--pop-state)
 target_link_libraries(dipper PRIVATE dipper_cli dipper_server)

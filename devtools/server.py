@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -68,6 +69,11 @@ class Server:
     def metrics(self) -> dict[str, float]:
         pairs = (line.rsplit(" ", 1) for line in self.page("/metrics").splitlines() if not line.startswith("#"))
         return {name: float(value) for name, value in pairs}
+
+    def peak_bytes(self) -> int:
+        """The most resident memory so far."""
+        [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())
+        return 1024 * int(kilobytes)
 
     def _is_ready(self) -> bool:
         if self.process.poll() is not None:

@@ -1,9 +1,7 @@
 """`dipper serve` under JDBC clients. devtools/clients/Load.java drives them, and checks their answers."""
 
-import re
 import subprocess
 from collections.abc import Callable
-from pathlib import Path
 
 from confluent_kafka import Producer
 
@@ -55,8 +53,7 @@ def server(bench: Bench) -> None:
                 print(f"  {query} takes {medians[query] / medians['SELECT 1']:.2f} times as long")
             print(f"All of {table}, with two pauses")
             _drive("fetch", bench.records, _urls(running)[name])
-            [peak] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{running.process.pid}/status").read_text())
-            print(f"  the server's peak was {int(peak) / 1024:.0f} MB")
+            print(f"  the server's peak was {running.peak_bytes() / 2**20:.0f} MB")
 
 
 def crowd(bench: Bench) -> None:

@@ -1,8 +1,10 @@
 """The real clients that the server is tested and measured with, and an LDAP server."""
 
+import importlib
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from devtools.cache import cached
 from devtools.conda import environment
@@ -26,6 +28,12 @@ def python_drivers() -> Path:
     return python_packages(
         "drivers", "impyla==0.24.*", "psycopg[binary]==3.3.*", "pyhive[hive_pure_sasl]==0.7.*", "sqlalchemy==2.0.*"
     )
+
+
+def python_driver(module: str) -> ModuleType:
+    if (folder := str(python_drivers())) not in sys.path:
+        sys.path.append(folder)
+    return importlib.import_module(module)
 
 
 def jdbc_command(drivers: list[str], program: str, *options: str) -> list[str]:

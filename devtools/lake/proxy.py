@@ -5,6 +5,7 @@ import http.client
 import socket
 import struct
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +20,8 @@ class Reply:
     headers: tuple[tuple[str, str], ...] = ()
     # Whether the connection closes half way through the body.
     is_cut: bool = False
+    # For how many seconds the body is preceded by a space every second and a half, as S3 keeps a connection alive.
+    drip_seconds: float = 0
 
 
 @dataclass
@@ -59,12 +62,16 @@ class HttpProxy:
                 if reply is None:
                     return
                 self.send_response_only(reply.status)
-                length = {} if self.command == "HEAD" else {"Content-Length": str(len(reply.body))}
+                spaces = int(reply.drip_seconds / 1.5)
+                length = {} if self.command == "HEAD" else {"Content-Length": str(spaces + len(reply.body))}
                 for key, value in (dict(reply.headers) | length).items():
                     if key.lower() not in ("connection", "transfer-encoding"):
                         self.send_header(key, value)
                 proxy.sizes.append(len(reply.body))
                 self.end_headers()
+                for _ in range(spaces):
+                    time.sleep(1.5)
+                    self.wfile.write(b" ")
                 self.wfile.write(reply.body[: len(reply.body) // 2] if reply.is_cut else reply.body)
 
             def handle(self) -> None:

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "catalog/store.h"
 
@@ -64,6 +65,8 @@ class CommitStore : public Store {
 
   /// Reads the version and the commits atomically.
   CommitLog log();
+  std::int64_t version();
+  std::optional<Commit> find(const std::string& id);
   virtual void put(const Commit& commit);
   void remove(const std::string& id);
   /// Raises the log's version, and returns the new version.

@@ -53,6 +53,8 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
     {6,
      "UPDATE pipes SET definition = json_set(definition, '$.position.caught_up', coalesce(definition ->> 'last_run', "
      "0))"},
+    {6, "CREATE INDEX tables_by_location ON tables (definition ->> 'location')"},
+    {6, "CREATE INDEX partitions_by_location ON partitions (location) WHERE location != ''"},
     {6, "CREATE TABLE trash (id TEXT PRIMARY KEY, expiry INTEGER NOT NULL, definition TEXT NOT NULL)"},
     {6, "CREATE INDEX trash_by_expiry ON trash (expiry)"},
     {6, "CREATE TABLE endpoints (text TEXT NOT NULL, chooser TEXT NOT NULL, PRIMARY KEY (text, chooser))"},
@@ -63,29 +65,28 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
 
 }  // namespace
 
-Records::Records(const std::filesystem::path& file, std::string home) : sqlite_(file), home_(std::move(home)) {
-  const int found = readable_version();
-  sqlite_.use_write_ahead_log();
-  if (found < kFormatVersion) transact([this] { upgrade(); });
+Records::Records(const std::filesystem::path& file, std::string home) : Connections(file), home_(std::move(home)) {
+  if (readable_version() < kFormatVersion) transact([this] { upgrade(); });
 }
 
-void Records::transact(const std::function<void()>& work) {
-  const std::scoped_lock lock(mutex_);
-  if (sqlite_.in_transaction()) return work();
-  run("BEGIN IMMEDIATE");
-  try {
-    work();
-    run("COMMIT");
-  } catch (...) {
-    if (sqlite_.in_transaction()) run("ROLLBACK");
-    throw;
+std::vector<Commit> Records::parse_commits(std::vector<std::string> texts) {
+  std::vector<Commit> commits;
+  commits.reserve(texts.size());
+  const std::scoped_lock lock(parsed_mutex_);
+  auto earlier = std::exchange(parsed_commits_, {});
+  parsed_commits_.reserve(texts.size());
+  for (std::string& text : texts) {
+    auto known = earlier.extract(text);
+    commits.push_back(known ? known.mapped() : parse<Commit>(text));
+    known ? void(parsed_commits_.insert(std::move(known))) : void(parsed_commits_.emplace(std::move(text), commits.back()));
   }
+  return commits;
 }
 
 int Records::readable_version() {
-  const int version = std::stoi(run("PRAGMA user_version")[0][0]);
+  const int version = std::stoi(select("PRAGMA user_version")[0][0]);
   if (version > kFormatVersion) {
-    sqlite_.fail(fmt::format("its format is version {}, and this Dipper reads up to {}", version, kFormatVersion),
+    fail(fmt::format("its format is version {}, and this Dipper reads up to {}", version, kFormatVersion),
                  "upgrade Dipper");
   }
   return version;

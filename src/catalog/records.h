@@ -3,9 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include <mutex>
+#include <unordered_map>
 
 #include "catalog/home.h"
-#include "catalog/sqlite.h"
+#include "catalog/connections.h"
 
 namespace dipper {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordMark, offset, leader_epoch, digest)
@@ -80,24 +81,18 @@ std::optional<Definition> first(std::vector<Definition> definitions) {
 
 /// The catalog's SQLite file, whose rows hold definitions as JSON. docs/stored-formats.md describes the format.
 /// Calls throw Storage. Thread-safe.
-class Records {
+class Records : public Connections {
  public:
   /// Creates or upgrades the file. Paths below `home` are stored relative to `home`, so that the folder can be moved.
   Records(const std::filesystem::path& file, std::string home);
 
-  void transact(const std::function<void()>& work);
-
   std::vector<std::string> names(std::string_view sql) {
     std::vector<std::string> found;
-    for (const Sqlite::Row& row : run(sql)) found.push_back(row[0]);
+    for (const Sqlite::Row& row : select(sql)) found.push_back(row[0]);
     return found;
   }
 
-  std::vector<Sqlite::Row> run(std::string_view sql, std::initializer_list<std::string_view> values = {}) {
-    const std::scoped_lock lock(mutex_);
-    return sqlite_.run(sql, values);
-  }
-
+  [[nodiscard]] const std::string& home() const { return home_; }
   [[nodiscard]] std::string stored_path(const std::string& path) const {
     return !home_.empty() && path.starts_with(home_ + "/") ? "~" + path.substr(home_.size()) : path;
   }
@@ -111,7 +106,7 @@ class Records {
     try {
       return nlohmann::json(definition).dump();
     } catch (const nlohmann::json::type_error&) {
-      sqlite_.fail("it cannot hold a name or a path that is not UTF-8", "rename that file or folder");
+      fail("it cannot hold a name or a path that is not UTF-8", "rename that file or folder");
     }
   }
 
@@ -122,24 +117,27 @@ class Records {
       edit_paths(definition, [&](std::string& path) { path = full_path(path); });
       return definition;
     } catch (const nlohmann::json::exception&) {
-      sqlite_.fail("a definition in it is damaged", "restore the file from a backup");
+      fail("a definition in it is damaged", "restore the file from a backup");
     }
   }
 
   template <typename Definition>
   std::vector<Definition> load(std::string_view sql, std::initializer_list<std::string_view> values) {
     std::vector<Definition> definitions;
-    for (const Sqlite::Row& row : run(sql, values)) definitions.push_back(parse<Definition>(row[0]));
+    for (const Sqlite::Row& row : select(sql, values)) definitions.push_back(parse<Definition>(row[0]));
     return definitions;
   }
+
+  /// Parses the log's entries, other than those that the last call had too. The log is read for each statement.
+  std::vector<Commit> parse_commits(std::vector<std::string> texts);
 
  private:
   int readable_version();
   void upgrade();
 
-  std::recursive_mutex mutex_;
-  Sqlite sqlite_;
   std::string home_;
+  std::mutex parsed_mutex_;
+  std::unordered_map<std::string, Commit> parsed_commits_;
 };
 
 }  // namespace dipper::catalog

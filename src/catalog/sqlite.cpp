@@ -3,16 +3,28 @@
 #include <fmt/format.h>
 
 #include "common/error.h"
+#include "common/os/disk_reserve.h"
 
 namespace dipper::catalog {
 
 namespace {
+
 constexpr int kLockWaitMs = 30'000;
+
+std::string read_only_uri(const std::filesystem::path& file) {
+  std::string uri = "file:";
+  for (const char c : file.native()) uri += fmt::format("%{:02x}", static_cast<unsigned char>(c));
+  return uri + "?readonly_shm=1";
 }
 
-Sqlite::Sqlite(std::filesystem::path file) : file_(std::move(file)) {
+}  // namespace
+
+Sqlite::Sqlite(std::filesystem::path file, Access access) : file_(std::move(file)) {
   sqlite3* connection = nullptr;
-  const int status = sqlite3_open_v2(file_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+  const int status =
+      access == Access::ReadOnly
+          ? sqlite3_open_v2(read_only_uri(file_).c_str(), &connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr)
+          : sqlite3_open_v2(file_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   connection_.reset(connection);
   check(status);
   // It can hold passwords. SQLite gives its other files this one's mode.
@@ -59,13 +71,16 @@ std::vector<Sqlite::Row> Sqlite::run(std::string_view sql, std::initializer_list
 
 void Sqlite::check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_DONE) return;
-  fail(sqlite3_errmsg(connection_.get()),
-       status == SQLITE_FULL ? "free some space, and run the statement again"
-                             : "check the file and its folder's permissions, or choose another --home");
+  const bool has_errno = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
+  if (status == SQLITE_FULL || (has_errno && is_disk_full(sqlite3_system_errno(connection_.get())))) {
+    fail_catalog(file_, "the disk is full", kFullDiskHint);
+  }
+  fail_catalog(file_, sqlite3_errmsg(connection_.get()),
+               "check the file and its folder's permissions, or choose another --home");
 }
 
-void Sqlite::fail(std::string_view reason, std::string hint) const {
-  throw Error(ErrorCode::Storage, fmt::format("cannot use the catalog {}: {}", file_.string(), reason),
+void fail_catalog(const std::filesystem::path& file, std::string_view reason, std::string hint) {
+  throw Error(ErrorCode::Storage, fmt::format("cannot use the catalog {}: {}", file.string(), reason),
               Hint{std::move(hint)});
 }
 

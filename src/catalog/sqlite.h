@@ -13,12 +13,21 @@
 
 namespace dipper::catalog {
 
+/// Throws Storage.
+[[noreturn]] void fail_catalog(const std::filesystem::path& file, std::string_view reason, std::string hint);
+
 /// A connection to a SQLite file that other processes use too. Calls throw Storage. Not thread-safe.
 class Sqlite {
  public:
   using Row = std::vector<std::string>;
 
-  explicit Sqlite(std::filesystem::path file);
+  enum class Access : bool {
+    ReadWrite,
+    /// Needs no disk space, since it keeps the index of the write-ahead log in memory unless another process has one.
+    ReadOnly,
+  };
+
+  explicit Sqlite(std::filesystem::path file, Access access = Access::ReadWrite);
 
   /// Lets several processes share the file. This call may be the first write to the file.
   void use_write_ahead_log();
@@ -27,7 +36,6 @@ class Sqlite {
   std::vector<Row> run(std::string_view sql, std::initializer_list<std::string_view> values = {});
   [[nodiscard]] bool in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
-  [[noreturn]] void fail(std::string_view reason, std::string hint) const;
 
  private:
   void check(int status) const;

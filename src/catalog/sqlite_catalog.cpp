@@ -48,12 +48,27 @@ class SqliteTables final : public TableStore, Store {
 
   void remove(std::int64_t id) override { records_->run("DELETE FROM tables WHERE id = ?", {std::to_string(id)}); }
 
-  std::vector<TableLocation> locations() override {
+  std::vector<TableLocation> locations(const std::string& prefix) override {
+    const std::string stored = records_->stored_path(prefix);
+    std::vector<TableLocation> places = locations_between(stored, stored + '\xFF');
+    if (!prefix.empty() && records_->home().starts_with(prefix)) {
+      std::ranges::move(locations_between("~/", "~/\xFF"), std::back_inserter(places));
+    }
+    return places;
+  }
+
+  std::vector<TableLocation> located_at(const std::string& folder) override {
+    return locations_between(records_->stored_path(folder), records_->stored_path(folder));
+  }
+
+ private:
+  std::vector<TableLocation> locations_between(std::string_view least, std::string_view most) {
     std::vector<TableLocation> places;
-    for (const Sqlite::Row& row : records_->run(
-             "SELECT id, database, name, definition ->> 'location' AS place, 0 FROM tables WHERE place != '' "
-             "UNION ALL SELECT id, database, tables.name, location, 1 FROM partitions JOIN tables ON id = table_id "
-             "WHERE location != ''")) {
+    for (const Sqlite::Row& row : records_->select(
+             "SELECT id, database, name, definition ->> 'location' AS place, 0 FROM tables WHERE place != '' AND place "
+             "BETWEEN ?1 AND ?2 UNION ALL SELECT id, database, tables.name, location, 1 FROM partitions JOIN tables ON "
+             "id = table_id WHERE location != '' AND location BETWEEN ?1 AND ?2",
+             {least, most})) {
       places.push_back({std::stoll(row[0]), row[1], row[2], records_->full_path(row[3]), row[4] == "1"});
     }
     return places;
@@ -69,7 +84,7 @@ class SqlitePartitions final : public PartitionStore, Store {
   }
 
   bool any(std::int64_t table_id) override {
-    return !records_->run("SELECT 1 FROM partitions WHERE table_id = ? LIMIT 1", {std::to_string(table_id)}).empty();
+    return !records_->select("SELECT 1 FROM partitions WHERE table_id = ? LIMIT 1", {std::to_string(table_id)}).empty();
   }
 
   std::map<std::string, Partition> find_all(std::int64_t table_id, const std::vector<std::string>& names) override {
@@ -93,7 +108,7 @@ class SqlitePartitions final : public PartitionStore, Store {
  private:
   std::vector<Partition> partitions_between(std::int64_t table_id, std::string_view least, std::string_view most) {
     std::vector<Partition> partitions;
-    for (Sqlite::Row& row : records_->run(
+    for (Sqlite::Row& row : records_->select(
              "SELECT name, location, statistics FROM partitions WHERE table_id = ? AND name BETWEEN ? AND ? ORDER BY 1",
              {std::to_string(table_id), least, most})) {
       partitions.push_back({std::move(row[0]), records_->full_path(row[1]),
@@ -134,7 +149,7 @@ std::unique_ptr<Home> open_sqlite_catalog(const std::filesystem::path& file, con
 }
 
 std::unique_ptr<Home> open_memory_catalog() {
-  return std::make_unique<SqliteCatalog>(std::make_unique<Records>(":memory:", ""));
+  return std::make_unique<SqliteCatalog>(std::make_unique<Records>(Connections::kInMemory, ""));
 }
 
 }  // namespace dipper::catalog

@@ -7,12 +7,18 @@ namespace dipper::catalog {
 
 CommitLog CommitStore::log() {
   // One statement, so that the version and the commits are of one moment.
-  const std::vector<Sqlite::Row> rows = records_->run("SELECT definition, version FROM log_version LEFT JOIN commits");
-  CommitLog log{std::stoll(rows.at(0)[1])};
-  for (const Sqlite::Row& row : rows) {
-    if (!row[0].empty()) log.commits.push_back(records_->parse<Commit>(row[0]));
+  std::vector<Sqlite::Row> rows = records_->select("SELECT definition, version FROM log_version LEFT JOIN commits");
+  std::vector<std::string> texts;
+  for (Sqlite::Row& row : rows) {
+    if (!row[0].empty()) texts.push_back(std::move(row[0]));
   }
-  return log;
+  return {std::stoll(rows.at(0)[1]), records_->parse_commits(std::move(texts))};
+}
+
+std::int64_t CommitStore::version() { return std::stoll(records_->names("SELECT version FROM log_version").at(0)); }
+
+std::optional<Commit> CommitStore::find(const std::string& id) {
+  return first(records_->load<Commit>("SELECT definition FROM commits WHERE id = ?", {id}));
 }
 
 void CommitStore::put(const Commit& commit) {
@@ -42,7 +48,7 @@ void PipeStore::remove(const std::string& database, const std::string& name) {
 std::vector<Index> IndexStore::list(std::optional<std::int64_t> table_id) {
   std::vector<Index> indexes;
   for (Sqlite::Row& row :
-       records_->run("SELECT indexes.definition, database, tables.name FROM indexes JOIN tables ON id = table_id WHERE "
+       records_->select("SELECT indexes.definition, database, tables.name FROM indexes JOIN tables ON id = table_id WHERE "
                      "table_id BETWEEN ? AND ? ORDER BY indexes.name",
                      {std::to_string(table_id.value_or(0)), std::to_string(table_id.value_or(INT64_MAX))})) {
     Index& index = indexes.emplace_back(records_->parse<Index>(row[0]));
@@ -134,7 +140,7 @@ void TrashStore::remove(const std::string& id) { records_->run("DELETE FROM tras
 
 std::vector<ChosenEndpoint> EndpointStore::list() {
   std::vector<ChosenEndpoint> endpoints;
-  for (const Sqlite::Row& row : records_->run("SELECT text, chooser FROM endpoints")) {
+  for (const Sqlite::Row& row : records_->select("SELECT text, chooser FROM endpoints")) {
     endpoints.push_back({row[0], row[1]});
   }
   return endpoints;

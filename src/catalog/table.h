@@ -130,8 +130,10 @@ class TableStore {
   virtual void remove(std::int64_t id) = 0;
   /// Removes the indexes, grants and masks of a table that another engine has dropped from the metastore.
   virtual void forget(const std::string& /*database*/, const std::string& /*name*/) {}
-  /// With a metastore, lists only the tables that this home has seen, at the locations that they had then.
-  virtual std::vector<TableLocation> locations() = 0;
+  /// The tables and partitions whose locations begin with the prefix, and those at exactly one folder. With a metastore,
+  /// both list only the tables that this home has seen, at the locations that they had then.
+  virtual std::vector<TableLocation> locations(const std::string& prefix) = 0;
+  virtual std::vector<TableLocation> located_at(const std::string& folder) = 0;
 };
 
 /// A `table_id` must be that of a table which the same catalog has returned or stored.

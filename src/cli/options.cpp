@@ -189,7 +189,7 @@ std::variant<Options, int> parse_options(int argc, const char* const* argv) {
       ->type_name("N")
       ->check(CLI::Range(1, 1024).description(""));
   app.add_option("--memory-limit", options.service.memory_bytes,
-                 "Memory for sorts, joins and groups before they spill, such as 2GB")
+                 "The process's memory, such as 2GB (default: 80% of the cgroup's or machine's)")
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(true).description(""));
   app.add_flag_callback(

@@ -49,8 +49,8 @@ class Shell {
       session::Session session(service, execution::User::of_process(), settings, print_notice);
       std::optional<Dialogue> dialogue;
       if (interactive_) dialogue.emplace(session, console_, service.home());
-      attach(&session, dialogue ? &*dialogue : nullptr);
-      const Finally detach([&] { attach(nullptr, nullptr); });
+      attach(&service, &session, dialogue ? &*dialogue : nullptr);
+      const Finally detach([&] { attach(nullptr, nullptr, nullptr); });
       status_on_error = kWrongCall;
       if (options_.database) session.use(*options_.database);
       const auto file = options_.file ? session::open_script(*options_.file) : nullptr;
@@ -83,14 +83,18 @@ class Shell {
     if (dialogue_ != nullptr) dialogue_->announce_resize();
   }
 
-  void show_progress() {
+  /// Call ten times a second.
+  void tick(bool shows_progress) {
     const std::scoped_lock lock(mutex_);
-    if (session_ != nullptr) console_.show(session_->progress());
+    if (session_ == nullptr) return;
+    service_->enforce_limits();
+    if (shows_progress) console_.show(session_->progress());
   }
 
  private:
-  void attach(session::Session* session, Dialogue* dialogue) {
+  void attach(session::Service* service, session::Session* session, Dialogue* dialogue) {
     const std::scoped_lock lock(mutex_);
+    service_ = service;
     session_ = session;
     dialogue_ = dialogue;
   }
@@ -109,6 +113,7 @@ class Shell {
   Console console_;
   std::stop_source stop_;
   std::mutex mutex_;
+  session::Service* service_ = nullptr;
   session::Session* session_ = nullptr;
   Dialogue* dialogue_ = nullptr;
 };
@@ -143,6 +148,7 @@ int run(int argc, const char* const* argv, RunServer serve) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started.
     setenv("TERMINFO_DIRS", (net::bundle_folder() / "terminfo").c_str(), 1);
   }
+  std::get<Options>(parsed).service.owns_process = true;
   const Task task = std::get<Options>(parsed).task;
   if (task == Task::Backup) return run_backup(std::get<Options>(parsed));
   if (task == Task::Serve) return run_server(std::get<Options>(parsed), serve);
@@ -163,11 +169,11 @@ int run(int argc, const char* const* argv, RunServer serve) {
     pthread_kill(waiter, SIGUSR1);
     return result;
   });
-  constexpr timespec kProgressInterval{.tv_nsec = 100'000'000};
-  const timespec* timeout = is_screen(STDERR_FILENO) ? &kProgressInterval : nullptr;
-  for (int received = 0; (received = sigtimedwait(&signals, nullptr, timeout)) != SIGUSR1;) {
+  constexpr timespec kTick{.tv_nsec = 100'000'000};
+  const bool shows_progress = is_screen(STDERR_FILENO);
+  for (int received = 0; (received = sigtimedwait(&signals, nullptr, &kTick)) != SIGUSR1;) {
     if (received < 0) {
-      shell.show_progress();
+      shell.tick(shows_progress);
     } else if (received == SIGWINCH) {
       shell.announce_resize();
     } else {

@@ -18,6 +18,7 @@ enum class ErrorCode : std::uint8_t {
   InvalidArgument,
   Unsupported,
   LimitExceeded,
+  OutOfMemory,
   Overflow,
   Cancelled,
   TimedOut,

@@ -98,10 +98,12 @@ class Database {
   struct Options {
     /// 0 means one thread for each core.
     std::size_t threads = 0;
-    /// 0 means most of the machine's memory.
+    /// The process's limit, of which the engine takes a share. 0 means most of what the machine or the cgroup has.
     std::uint64_t memory_bytes = 0;
     /// The folder is created when memory runs out, and removed afterwards.
     std::filesystem::path spill_folder;
+    /// Whether to charge the engine's allocations to the jobs' accounts. No other thread may be using the engine yet.
+    bool charges_accounts = false;
   };
 
   static std::unique_ptr<Database> open(const Options& options);
@@ -109,6 +111,13 @@ class Database {
 
   [[nodiscard]] virtual std::size_t threads() const = 0;
   virtual std::unique_ptr<Connection> connect() = 0;
+
+  /// The limit on the whole process, which leaves room for the program beside the engine's share.
+  [[nodiscard]] virtual std::uint64_t memory_limit() const = 0;
+  /// Gives the system the pages that the process has freed.
+  virtual void return_free_memory() = 0;
+  /// Writes up to this many bytes of sorts, joins and held rows to disk, if they are not in use at the moment.
+  virtual void spill(std::uint64_t bytes) = 0;
 };
 
 }  // namespace dipper::engine

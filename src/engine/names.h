@@ -129,6 +129,8 @@ class Names {
   virtual std::optional<UserFunction> function(const std::string& name, const std::string& database) = 0;
   /// The names of user-defined functions, for suggestions after a misspelling.
   virtual std::vector<std::string> function_names() = 0;
+  /// Throws Cancelled once the statement is told to stop.
+  virtual void check_cancelled() = 0;
 };
 
 }  // namespace dipper::engine

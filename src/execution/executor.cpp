@@ -38,7 +38,11 @@ engine::Job Executor::job(engine::Translation query) {
 
 engine::Job Executor::local_job(engine::Translation query) {
   hooks_.before_query();
-  return {std::move(query), counters_.topics(), context_.settings.get(settings::kCopyPlan), context_.acquire_slot};
+  const auto on_planned = [this](std::uint64_t rows) {
+    hooks_.after_planning();
+    if (context_.acquire_slot) context_.acquire_slot(rows);
+  };
+  return {std::move(query), counters_.topics(), context_.settings.get(settings::kCopyPlan), on_planned};
 }
 
 std::vector<std::vector<Value>> Executor::values_of(engine::Job query) {

@@ -15,6 +15,8 @@ class Executor {
   struct Hooks {
     /// Called before each query is planned.
     std::function<void()> before_query;
+    /// Called when a query has been planned, before it waits for a slot.
+    std::function<void()> after_planning;
     /// Whether Spark's pages must not show the statement's text.
     std::function<bool()> hides_statement;
   };

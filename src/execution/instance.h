@@ -22,9 +22,12 @@ class Instance {
   struct Options {
     /// Created if missing, with access for the owner only.
     std::filesystem::path home;
-    /// For `threads` and `memory_bytes`, 0 lets the engine choose.
+    /// 0 means one for each core.
     std::size_t threads = 0;
+    /// 0 means most of what the machine or the cgroup has.
     std::uint64_t memory_bytes = 0;
+    /// Whether all of the process's memory is Dipper's, and so counts towards `memory_bytes`.
+    bool owns_process = false;
     /// Empty unless the process is a server.
     Properties server_settings;
     /// The Python that runs Spark's driver. Empty means `DIPPER_PYTHON`, or else the Python bundled with the program.

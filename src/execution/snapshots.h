@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <tuple>
+#include <set>
 
 #include "engine/names.h"
 #include "execution/executor.h"
@@ -22,8 +23,13 @@ class Snapshots {
   /// Forgets the topics' offsets, so that the next use of each topic fetches them again.
   void renew_topics() { counters_.restart(context_); }
 
-  /// The snapshot of the lake that holds a location. The first call for a lake takes the snapshot.
+  /// The snapshot of the lake that holds a location. The first call for a lake takes the snapshot. Throws
+  /// Conflict for a new location after `narrow`, if anything was committed since; the next attempt does not narrow.
   std::shared_ptr<lake::Snapshot> at(const std::string& location);
+  /// Lets writers clear away the old files of all the tables that the statement has not asked for.
+  void narrow();
+  /// Notes that the statement has the writer lock of the table at the location, so that the table needs no lease.
+  void note_locked(const std::string& location) { locked_.insert(location); }
   [[nodiscard]] bool is_taken(const std::string& location) { return lakes_.contains(&stores_.lake_at(location)); }
   [[nodiscard]] const std::shared_ptr<lake::Counters>& file_counters() const { return counters_.files(); }
   /// The statement's caches of a table's listed files and of a pipe's rows. Each entry starts as null.
@@ -46,6 +52,8 @@ class Snapshots {
   std::map<lake::Lake*, std::shared_ptr<lake::Snapshot>> lakes_;
   std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> tables_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const engine::PipeRows>> pipes_;
+  std::set<std::string> locked_;
+  bool may_narrow_ = true;
 };
 
 }  // namespace dipper::execution

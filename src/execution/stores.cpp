@@ -57,11 +57,18 @@ std::string Stores::locate(std::string_view text) const {
   return storage::locate(text, context_.settings.find("fs.defaultFS").value_or(""));
 }
 
-bool Stores::recover_if_due() {
-  if (local_.is_recovered.test_and_set() && (!has_metastore() || local_.catalog->outbox().list().empty())) return false;
-  catalog().catch_up();
+bool Stores::recover_once() {
+  if (local_.is_recovered.test_and_set()) return false;
+  // A server must start while its metastore is down.
+  if (context_.instance.access_control() == nullptr) deliver_outbox();
   lake().tidy(context_.notice_once());
   return true;
+}
+
+void Stores::deliver_outbox() {
+  if (std::exchange(has_tried_outbox_, true) || !has_metastore() || local_.catalog->outbox().list().empty()) return;
+  catalog().catch_up();
+  lake().tidy(context_.notice_once());
 }
 
 TemporaryTables& Stores::temporary_tables() {

@@ -41,9 +41,11 @@ class Stores {
   /// Turns a location as a user writes it into a full path, with `fs.defaultFS`.
   [[nodiscard]] std::string locate(std::string_view text) const;
 
-  /// Delivers the outbox, and settles the commits whose writers have died. Recovery is due at a process's first
-  /// statement, and whenever the outbox has entries. Returns whether recovery was due. Failures give notices.
-  bool recover_if_due();
+  /// At a process's first statement, settles the commits whose writers have died, and returns true.
+  bool recover_once();
+  /// Sends the metastore the changes whose writers have died, once for the statement. Call only if the statement needs
+  /// the metastore anyway. Failures give notices, here and in `recover_once`.
+  void deliver_outbox();
 
  private:
   Context& context_;
@@ -53,6 +55,7 @@ class Stores {
   TemporaryTables* temporary_;
   /// Keyed by the user for whom Dipper acts in HDFS. The name is empty when Dipper acts for itself.
   std::map<std::string, lake::Lake> lakes_;
+  bool has_tried_outbox_ = false;
 };
 
 }  // namespace dipper::execution

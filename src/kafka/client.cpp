@@ -25,6 +25,19 @@ rd_kafka_resp_err_t use_tickets_on_threads(rd_kafka_t* handle, const rd_kafka_co
   return rd_kafka_interceptor_add_on_thread_start(handle, "tickets", use_tickets, tickets);
 }
 
+rd_kafka_resp_err_t count_reply(rd_kafka_t* /*handle*/, int /*socket*/, const char* /*broker*/, std::int32_t /*node*/,
+                                std::int16_t api, std::int16_t /*version*/, std::int32_t /*id*/, std::size_t size,
+                                std::int64_t /*time*/, rd_kafka_resp_err_t /*error*/, void* total) noexcept {
+  constexpr std::int16_t kFetch = 1;
+  if (api == kFetch) *static_cast<std::atomic<std::uint64_t>*>(total) += size;
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+rd_kafka_resp_err_t count_replies(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/, void* total, char* /*reason*/,
+                                  std::size_t /*reason_size*/) noexcept {
+  return rd_kafka_interceptor_add_on_response_received(handle, "fetched", count_reply, total);
+}
+
 }  // namespace
 
 Client::Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr<const Login> login,
@@ -59,6 +72,7 @@ Client::Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr
   rd_kafka_conf_set_error_cb(conf.get(), on_error);
   rd_kafka_conf_set_log_cb(conf.get(), nullptr);
   if (on_delivery != nullptr) rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "fetched", count_replies, &fetched_bytes_);
   if (login_->sasl() != nullptr && login_->sasl()->kerberos) {
     rd_kafka_conf_interceptor_add_on_new(conf.get(), "tickets", use_tickets_on_threads,
                                          const_cast<net::KerberosLogin*>(login_->sasl()->kerberos.get()));

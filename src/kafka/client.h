@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <atomic>
 
 #include "common/config/properties.h"
 #include "common/handle.h"
@@ -30,6 +31,9 @@ class Client {
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
 
+  /// The bytes of all replies to Fetch so far, as they were sent.
+  [[nodiscard]] std::uint64_t fetched_bytes() const { return fetched_bytes_; }
+
   /// The latest connection failure, with the broker's address.
   struct Failure {
     std::string description;
@@ -45,6 +49,7 @@ class Client {
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* client) noexcept;
 
   std::shared_ptr<const Login> login_;
+  std::atomic<std::uint64_t> fetched_bytes_ = 0;
   std::mutex mutex_;
   std::optional<Failure> last_failure_;
   Handle<rd_kafka_t, rd_kafka_destroy> handle_;

@@ -108,6 +108,7 @@ bool Cluster::Request::find_leaders() {
 Cluster::Request::Event Cluster::Request::await() {
   for (const Clock::time_point sent = Clock::now();;) {
     cancellation_.check();
+    cancellation_.note_wait(started_);
     const auto failure = cluster_.client_.last_failure();
     diagnose(failure);
     const bool refused = !cluster_.has_answered_ && failure && failure->time > started_;

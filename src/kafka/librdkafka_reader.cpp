@@ -13,7 +13,13 @@ namespace {
 
 using Message = Handle<rd_kafka_message_t, rd_kafka_message_destroy>;
 
-Properties consumer_settings(const ClientConfig& config) {
+/// librdkafka decompresses a whole reply at once, and zstd can expand it many thousand times. So a reader first asks
+/// for one batch at a time, and then for as much as should expand to `kExpandedBytes`.
+constexpr std::int64_t kOneBatch = 1;
+constexpr std::size_t kExpandedBytes = std::size_t{4} << 20;
+constexpr std::uint64_t kSampledBytes = 16 << 10;
+
+Properties consumer_settings(const ClientConfig& config, std::int64_t fetch_bytes) {
   const std::size_t max_reply = std::max<std::size_t>(config.max_batch_bytes, 64 << 20) + (8 << 20);
   return {
       {"auto.offset.reset", "error"},
@@ -26,7 +32,8 @@ Properties consumer_settings(const ClientConfig& config) {
       {"fetch.queue.backoff.ms", "1"},
       {"fetch.wait.max.ms", "5"},
       {"isolation.level", config.isolation == Isolation::ReadCommitted ? "read_committed" : "read_uncommitted"},
-      {"max.partition.fetch.bytes", std::to_string(std::min(config.fetch_bytes, 50 << 20))},
+      {"max.partition.fetch.bytes", std::to_string(std::min<std::int64_t>(fetch_bytes, config.fetch_bytes))},
+      {"queued.max.messages.kbytes", std::to_string(2 * kExpandedBytes >> 10)},
       {"queued.min.messages", "20000"},
       {"receive.message.max.bytes", std::to_string(max_reply)},
   };
@@ -53,12 +60,8 @@ std::string encode_headers(const rd_kafka_message_t* message) {
 
 class LibrdkafkaReader final : public Reader {
  public:
-  explicit LibrdkafkaReader(ReaderSource source)
-      : source_(std::move(source)),
-        config_(source_.cluster->config()),
-        client_(RD_KAFKA_CONSUMER, config_, source_.cluster->login(), consumer_settings(config_)),
-        topic_(rd_kafka_topic_new(client_.get(), source_.info.topic.name.c_str(), nullptr)) {
-    if (!topic_) throw refusal(rd_kafka_err2str(rd_kafka_last_error()));
+  explicit LibrdkafkaReader(ReaderSource source) : source_(std::move(source)), config_(source_.cluster->config()) {
+    connect(kOneBatch);
   }
 
   ~LibrdkafkaReader() override { stop(); }
@@ -76,9 +79,12 @@ class LibrdkafkaReader final : public Reader {
 
   std::size_t read(std::span<Record> records) override {
     messages_.clear();
-    while (!finished() && messages_.size() < records.size()) {
+    if (!finished()) resize_fetches();
+    const std::uint64_t enough = expanded_bytes_ + kExpandedBytes;
+    while (!finished() && messages_.size() < records.size() && expanded_bytes_ < enough) {
       Message message = arrived_ ? std::move(arrived_) : consume(0);
       if (!message) break;
+      expanded_bytes_ += message->key_len + message->len;
       if (is_wanted_record(*message)) messages_.push_back(std::move(message));
     }
     if (!messages_.empty()) {
@@ -103,6 +109,32 @@ class LibrdkafkaReader final : public Reader {
   [[nodiscard]] std::string_view name() const override { return "librdkafka"; }
 
  private:
+  void connect(std::int64_t fetch_bytes) {
+    topic_.reset();
+    client_ = std::make_unique<Client>(RD_KAFKA_CONSUMER, config_, source_.cluster->login(),
+                                       consumer_settings(config_, fetch_bytes));
+    topic_.reset(rd_kafka_topic_new(client_->get(), source_.info.topic.name.c_str(), nullptr));
+    if (!topic_) throw refusal(rd_kafka_err2str(rd_kafka_last_error()));
+    fetch_bytes_ = fetch_bytes;
+    expanded_bytes_ = 0;
+  }
+
+  /// Connects again with another fetch size, if the records so far call for a very different one.
+  void resize_fetches() {
+    constexpr std::int64_t kTolerance = 8;
+    // After a read that found nothing, the records that were taken are nearly all that the replies held.
+    const bool is_drained = stalled_since_.has_value();
+    const std::uint64_t fetched = client_->fetched_bytes();
+    if (expanded_bytes_ < kSampledBytes || fetched == 0) return;
+    const auto fitting = static_cast<std::int64_t>(kExpandedBytes * std::min(fetched, expanded_bytes_) / expanded_bytes_);
+    const bool is_too_large = fetch_bytes_ > kTolerance * std::max(fitting, kOneBatch);
+    const bool is_too_small = fetch_bytes_ == kOneBatch && is_drained && std::cmp_greater(fitting, kSampledBytes);
+    if (!is_too_large && !is_too_small) return;
+    stop();
+    connect(std::max(fitting, kOneBatch));
+    start(Split(unread_));
+  }
+
   Message consume(int timeout_ms) { return Message(rd_kafka_consume(topic_.get(), unread_.partition, timeout_ms)); }
 
   void stop() {
@@ -166,7 +198,7 @@ class LibrdkafkaReader final : public Reader {
   void check_stall() {
     const Clock::time_point now = Clock::now();
     if (!stalled_since_) stalled_since_ = last_check_ = now;
-    const auto failure = client_.last_failure();
+    const auto failure = client_->last_failure();
     if (now - *stalled_since_ > config_.metadata_timeout) {
       throw Error(
           ErrorCode::BrokerUnreachable,
@@ -190,8 +222,11 @@ class LibrdkafkaReader final : public Reader {
 
   ReaderSource source_;
   const ClientConfig& config_;
-  Client client_;
+  std::unique_ptr<Client> client_;
   Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+  /// The client's fetch size, and the size of the records that it has given.
+  std::int64_t fetch_bytes_ = 0;
+  std::uint64_t expanded_bytes_ = 0;
   bool consuming_ = false;
   Split unread_;
 

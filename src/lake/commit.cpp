@@ -223,9 +223,7 @@ void Commit::decide() {
 
 void Commit::settle() {
   if (record_.changes.empty()) return;
-  for (catalog::Commit& logged : lake_.log().commits().log().commits) {
-    if (logged.id == record_.id) lake_.settle(std::move(logged));
-  }
+  if (std::optional<catalog::Commit> logged = lake_.log().commits().find(record_.id)) lake_.settle(std::move(*logged));
 }
 
 bool is_own_file(std::string_view path) {

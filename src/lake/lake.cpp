@@ -10,6 +10,7 @@
 #include "common/error.h"
 #include "common/os/parallel.h"
 #include "storage/path.h"
+#include "lake/lease.h"
 
 namespace dipper::lake {
 namespace {
@@ -18,11 +19,8 @@ using catalog::Change;
 using State = catalog::Commit::State;
 using storage::child;
 
-/// FNV-1a. Every release must choose the same byte, which std::hash does not promise.
 std::int64_t byte_of(std::string_view name) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-  return static_cast<std::int64_t>(kVersionBytes + (hash % kVersionBytes));
+  return static_cast<std::int64_t>(kVersionBytes + (lock_hash(name) % kVersionBytes));
 }
 
 /// Inner folders go first.
@@ -113,15 +111,20 @@ void take_away_removed(storage::Storage& storage, const Change& change, const st
 
 }  // namespace
 
-void Lake::tidy(const NoticeSink& notice) {
+void Lake::tidy(const NoticeSink& notice, const std::optional<std::set<std::string>>& stores) {
   const catalog::CommitLog log = log_.commits().log();
   if (log.commits.empty()) return;
   ByteLocks held = locks();
+  Claims claims(held);
+  const auto is_out_of_reach = [&](const Change& change) {
+    const std::string store(storage::store_of(change.root));
+    return stores && !store.empty() && !stores->contains(store);
+  };
   std::set<std::string> taken;
   for (const catalog::Commit& commit : log.commits) {
     const bool only_waits = commit.state == State::Aborted || commit.retired;
     if (commit.awaits || std::time(nullptr) < commit.until) continue;
-    if (only_waits && held.held_by_another(0, commit.version)) continue;
+    if (std::ranges::any_of(commit.changes, is_out_of_reach) || (only_waits && claims.include(commit))) continue;
     if (try_lock_name(held, commit.id)) taken.insert(commit.id);
   }
   if (taken.empty()) return;
@@ -149,9 +152,7 @@ void Lake::settle(catalog::Commit commit) {
   const std::unique_ptr<storage::Storage> storage = open_(commit.user, storage::Patience::Short);
   if (commit.state == State::Pending) undo(*storage, commit);
   if (commit.state == State::Committed && !commit.retired) retire(*storage, commit);
-  if (std::time(nullptr) >= commit.until && !locks().held_by_another(0, commit.version)) {
-    return forget(*storage, commit);
-  }
+  if (std::time(nullptr) >= commit.until && !Claims(locks()).include(commit)) return forget(*storage, commit);
   if (commit.state == State::Aborted) return;  // Undoing has removed the marks.
   for (const Change& change : commit.changes) {
     // Where files cannot move, the replaced ones are still there, and only undoing would put the folder right.
@@ -203,6 +204,12 @@ void Lake::forget(storage::Storage& storage, const catalog::Commit& commit) {
     }
   }
   log_.commits().remove(commit.id);
+}
+
+std::uint64_t lock_hash(std::string_view name) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : name) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return hash;
 }
 
 bool try_lock_name(ByteLocks& locks, std::string_view name) { return locks.try_lock(byte_of(name), byte_of(name) + 1); }

@@ -7,6 +7,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <optional>
+#include <set>
 
 #include "catalog/catalog.h"
 #include "common/os/byte_locks.h"
@@ -39,8 +41,8 @@ class Lake {
   [[nodiscard]] ByteLocks locks() const { return ByteLocks(lock_file_); }
 
   /// Settles every commit whose writer is gone. A commit that cannot be settled gives a notice and stays in the log, so
-  /// readers still see the right files.
-  void tidy(const NoticeSink& notice);
+  /// readers still see the right files. If `stores` is given, no other remote store is contacted, as it may be down.
+  void tidy(const NoticeSink& notice, const std::optional<std::set<std::string>>& stores = std::nullopt);
   /// Undoes a pending commit or finishes a decided commit, then drops the commit from the log unless an older snapshot
   /// is in use. The caller must hold the commit's lock. Safe to repeat after a failure at any point.
   void settle(catalog::Commit commit);
@@ -57,8 +59,10 @@ class Lake {
   std::filesystem::path lock_file_;
 };
 
-/// In the lock file, offsets below this stand for the log's versions, and the remaining offsets stand for names.
+/// In the lock file, offsets below this stand for the log's versions, and as many offsets after them stand for names.
 inline constexpr std::int64_t kVersionBytes = std::int64_t{1} << 60;
+/// FNV-1a. Every release must choose the same bytes, which std::hash does not promise.
+std::uint64_t lock_hash(std::string_view name);
 /// Locks a commit's or a pipe's id, or a table's location.
 [[nodiscard]] bool try_lock_name(ByteLocks& locks, std::string_view name);
 [[nodiscard]] bool is_name_locked(const ByteLocks& locks, std::string_view name);

@@ -40,12 +40,14 @@ File file_of(const Change& change, const catalog::RemovedFile& removed) {
 /// How the folders differ from what they held at a version.
 class Corrections {
  public:
-  explicit Corrections(std::int64_t version) : version_(version) {}
+  Corrections(std::int64_t version, std::span<const std::string> folders)
+      : version_(version), folders_(folders.begin(), folders.end()) {}
 
   void learn(const catalog::Commit& commit) {
     const bool is_committed = commit.state == State::Committed;
     const bool is_seen = is_committed && commit.version <= version_;
     for (const Change& change : commit.changes) {
+      if (!concerns(change.root)) continue;
       for (const std::string& added : change.added) {
         if (!is_seen) unborn_.insert(child(change.root, added));
       }
@@ -70,7 +72,17 @@ class Corrections {
   }
 
  private:
+  [[nodiscard]] bool concerns(const std::string& root) const {
+    const auto inner = folders_.lower_bound(root + "/");
+    if (inner != folders_.end() && storage::is_within(*inner, root)) return true;
+    for (std::string outer = root; outer != "/"; outer = storage::parent(outer)) {
+      if (folders_.contains(outer)) return true;
+    }
+    return false;
+  }
+
   std::int64_t version_;
+  std::set<std::string> folders_;
   std::set<std::string> unborn_;
   std::set<File> dead_;
   std::set<File> still_alive_;
@@ -82,22 +94,25 @@ Snapshot::Snapshot(Lake& lake) : Snapshot(lake, [&] { return lake.log().commits(
 
 Snapshot::Snapshot(Lake& lake, const std::function<catalog::CommitLog()>& read_log)
     : lake_(lake), lease_(lake.locks()) {
-  // Until the version is known, the lease must cover them all.
-  lease_.share(0, kVersionBytes);
   first_log_ = read_log();
-  lease_.unlock(0, first_log_.version);
+  lease_.start_at(first_log_.version);
 }
 
 std::vector<Listing> Snapshot::list(std::span<const std::string> folders, Reach reach) const {
+  for (const std::string& folder : folders) lease_.add(folder);
   std::vector<Listing> listings(folders.size());
   in_parallel(folders.size(), folders.empty() ? 1 : storage::lanes_to(folders[0]),
               [&](std::size_t index) { walk(lake_.storage(), folders[index], reach, listings[index]); });
   // The first log has the earlier commits that were settled during the walk. The lease keeps the later ones.
-  Corrections corrections(first_log_.version);
-  for (const catalog::Commit& commit : first_log_.commits) corrections.learn(commit);
+  Corrections corrections(first_log_.version, folders);
+  std::set<std::string_view> seen;
+  for (const catalog::Commit& commit : first_log_.commits) {
+    corrections.learn(commit);
+    if (commit.state == State::Committed) seen.insert(commit.id);
+  }
   for (const catalog::Commit& commit : lake_.log().commits().log().commits) {
-    const auto first = std::ranges::find(first_log_.commits, commit.id, &catalog::Commit::id);
-    if (first != first_log_.commits.end() && first->state == State::Committed && commit.state != State::Committed) {
+    if (seen.contains(commit.id)) {
+      if (commit.state == State::Committed) continue;
       throw Error(ErrorCode::Conflict, "the metastore refused a write that this statement had already seen",
                   Hint{"run the statement again"});
     }
@@ -109,19 +124,29 @@ std::vector<Listing> Snapshot::list(std::span<const std::string> folders, Reach 
   return listings;
 }
 
+std::optional<std::string> Snapshot::find_retired(const File& file) const {
+  const std::scoped_lock lock(retired_mutex_);
+  if (!retired_.contains(file) && lake_.log().commits().version() != retired_version_) {
+    const catalog::CommitLog log = lake_.log().commits().log();
+    retired_version_ = log.version;
+    for (const catalog::Commit& commit : log.commits) {
+      for (const Change& change : commit.changes) {
+        if (commit.state != State::Committed || !storage::can_move(change.root)) continue;
+        for (std::size_t index = 0; index < change.removed.size(); ++index) {
+          retired_[file_of(change, change.removed[index])] = retired_path(change.root, commit.id, index);
+        }
+      }
+    }
+  }
+  const auto found = retired_.find(file);
+  return found == retired_.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::unique_ptr<storage::Reader> Snapshot::open(const File& file) const {
   std::unique_ptr<storage::Reader> reader = lake_.storage().open(file.path);
   if (reader && reader->stamp() == file.stamp) return reader;
-  for (const catalog::Commit& commit : lake_.log().commits().log().commits) {
-    for (const Change& change : commit.changes) {
-      const bool may_be_retired = commit.state == State::Committed && storage::can_move(change.root);
-      if (!may_be_retired || !storage::is_within(file.path, change.root)) continue;
-      const auto removed =
-          std::ranges::find(change.removed, storage::relative(file.path, change.root), &catalog::RemovedFile::path);
-      if (removed == change.removed.end() || file_of(change, *removed) != file) continue;
-      const std::string retired = retired_path(change.root, commit.id, removed - change.removed.begin());
-      if (auto followed = lake_.storage().open(retired)) return followed;
-    }
+  if (const std::optional<std::string> retired = find_retired(file)) {
+    if (auto followed = lake_.storage().open(*retired)) return followed;
   }
   if (reader) return reader;
   throw Error(ErrorCode::Storage, fmt::format("another program removed {} during the query", utf8::repair(file.path)),
@@ -151,6 +176,7 @@ std::unique_ptr<storage::Reader> open_without_log(storage::Storage& storage, con
 }
 
 bool Snapshot::is_behind(const std::string& location) const {
+  if (lake_.log().commits().version() == first_log_.version) return false;
   return std::ranges::any_of(lake_.log().commits().log().commits, [&](const catalog::Commit& commit) {
     return commit.state == State::Committed && commit.version > first_log_.version &&
            std::ranges::any_of(commit.changes, [&](const Change& of) { return of.redefines && of.root == location; });

@@ -6,8 +6,12 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <map>
+#include <mutex>
+#include <optional>
 
 #include "lake/lake.h"
+#include "lake/lease.h"
 
 namespace dipper::lake {
 
@@ -47,13 +51,20 @@ class Snapshot {
   [[nodiscard]] std::unique_ptr<storage::Reader> open(const File& file) const;
   /// Whether a later commit has changed the definition or the partitions of the table at this location.
   [[nodiscard]] bool is_behind(const std::string& location) const;
-  /// Ends the lease, after which nothing more may be read.
-  void release() { lease_.unlock(0, kVersionBytes); }
+  /// Listing adds its folders to the lease. Once the lease is released, nothing more may be read.
+  [[nodiscard]] Lease& lease() const { return lease_; }
 
  private:
+  /// Where a later commit has put the file. Empty if none has removed the file.
+  [[nodiscard]] std::optional<std::string> find_retired(const File& file) const;
+
   Lake& lake_;
-  ByteLocks lease_;
+  mutable Lease lease_;
   catalog::CommitLog first_log_;
+  /// The retired files that the log had at `retired_version_`.
+  mutable std::mutex retired_mutex_;
+  mutable std::map<File, std::string> retired_;
+  mutable std::int64_t retired_version_ = -1;
 };
 
 /// Opens a file of a snapshot that another process holds. If a commit has retired the file, finds the retired file by

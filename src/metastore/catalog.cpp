@@ -86,7 +86,13 @@ class RemoteTables final : public catalog::TableStore, RemoteStore {
     });
   }
 
-  std::vector<catalog::TableLocation> locations() override { return home_.tables().locations(); }
+  std::vector<catalog::TableLocation> locations(const std::string& prefix) override {
+    return home_.tables().locations(prefix);
+  }
+
+  std::vector<catalog::TableLocation> located_at(const std::string& folder) override {
+    return home_.tables().located_at(folder);
+  }
 
   /// The table as this store last returned it.
   Table seen(std::int64_t id) {

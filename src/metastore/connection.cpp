@@ -42,12 +42,13 @@ void Connection::log_in(const Wait& wait) {
 }
 
 std::string Connection::receive(std::size_t most, const Wait& wait) {
-  const auto deadline = std::chrono::steady_clock::now() + wait.patience;
+  const auto began = std::chrono::steady_clock::now();
   std::string bytes(std::min(most, kChunkBytes), '\0');
   while (true) {
     if (const std::size_t size = socket_.receive(bytes); size > 0) return bytes.substr(0, size);
     wait.cancellation.check();
-    if (std::chrono::steady_clock::now() > deadline) {
+    wait.cancellation.note_wait(began);
+    if (std::chrono::steady_clock::now() - began > wait.patience) {
       throw net::ConnectionError(fmt::format("no answer came within {} ms", wait.patience.count()));
     }
     socket_.wait(std::chrono::milliseconds(50));

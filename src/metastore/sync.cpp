@@ -37,22 +37,20 @@ bool looks_like(const Record& record, const catalog::Table& table) {
 std::optional<MetastoreSync::Failure> MetastoreSync::deliver(const catalog::OutboxEntry& entry,
                                                              const std::optional<Error>& obstacle) {
   std::optional<Failure> failure;
-  // Nobody may take a table that has its new name, while its row has the old one, for a new table.
-  home_.transact([&] {
+  // No transaction is open during the calls. The entry hides its tables' names from readers until it is closed.
+  try {
     try {
-      try {
-        if (obstacle && obstacle->code() == ErrorCode::ServerRefused) throw Refusal(Thrown::Other, obstacle->what());
-        if (obstacle) throw Error(*obstacle);
-        carry_out(entry);
-      } catch (const Refusal& refusal) {
-        failure = {refusal, entry.is_revocable && take_back(entry)};
-      }
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::Storage) throw;
-      failure = {error};
+      if (obstacle && obstacle->code() == ErrorCode::ServerRefused) throw Refusal(Thrown::Other, obstacle->what());
+      if (obstacle) throw Error(*obstacle);
+      carry_out(entry);
+    } catch (const Refusal& refusal) {
+      failure = {refusal, entry.is_revocable && take_back(entry)};
     }
-    if (!failure || failure->is_revoked) close(entry, /*is_done=*/!failure);
-  });
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::Storage) throw;
+    failure = {error};
+  }
+  if (!failure || failure->is_revoked) home_.transact([&] { close(entry, /*is_done=*/!failure); });
   return failure;
 }
 

@@ -85,7 +85,9 @@ bool TableIds::stands_for(const catalog::Table& table, const Record* record) {
   return row && row->id == table.id && (record == nullptr || is_row_of(*row, *record));
 }
 
-void TableIds::confirm(const catalog::Table& table, const Record& record) { store(table, record); }
+void TableIds::confirm(const catalog::Table& table, const Record& record) {
+  home_.transact([&] { store(table, record); });
+}
 
 void TableIds::add_database(const std::string& name) {
   if (!home_.databases().find(name)) home_.databases().add({name});

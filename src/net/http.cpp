@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <utility>
 
 #include "common/handle.h"
 #include "common/strings/text.h"
@@ -78,24 +79,38 @@ void set_timeouts(CURL* easy, const HttpRequest& request) {
   const long timeout = request.timeout.count();
   if (!request.is_bulk) return static_cast<void>(curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, timeout));
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, std::min(timeout, kConnectMs));
-  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, std::max(timeout / 1000, 1L));
   curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 256L << 10);
 }
 
-/// As `curl_easy_perform`, which would notice a cancellation only once a second.
-CURLcode perform(CURL* easy, bool keeps_connection, const Cancellation& cancellation) {
-  Multi multi = keeps_connection ? IdleConnections::get().take() : Multi(curl_multi_init());
+curl_off_t bytes_moved(CURL* easy) {
+  curl_off_t sent = 0;
+  curl_off_t received = 0;
+  curl_easy_getinfo(easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+  curl_easy_getinfo(easy, CURLINFO_SIZE_DOWNLOAD_T, &received);
+  return sent + received;
+}
+
+/// As `curl_easy_perform`, which would notice a cancellation only once a second. Any byte counts as progress, since S3
+/// sends only a space now and then while it copies.
+CURLcode perform(CURL* easy, const HttpRequest& request, const Cancellation& cancellation) {
+  using Clock = Cancellation::Clock;
+  constexpr std::chrono::seconds kUsualSilence(1);
+  Multi multi = request.is_bulk ? IdleConnections::get().take() : Multi(curl_multi_init());
   curl_multi_setopt(multi.get(), CURLMOPT_MAXCONNECTS, 8L);
   curl_multi_add_handle(multi.get(), easy);
   int running = 1;
+  curl_off_t moved = 0;
+  Clock::time_point last_moved = Clock::now();
   while (curl_multi_perform(multi.get(), &running) == CURLM_OK && running > 0 && !cancellation.requested()) {
+    if (const curl_off_t now = bytes_moved(easy); std::exchange(moved, now) != now) last_moved = Clock::now();
+    if (Clock::now() - last_moved > request.timeout && request.is_bulk) break;
+    cancellation.note_wait(last_moved + kUsualSilence);
     curl_multi_poll(multi.get(), nullptr, 0, 50, nullptr);
   }
   const CURLMsg* done = curl_multi_info_read(multi.get(), &running);
-  const CURLcode result = done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
+  const CURLcode result = done != nullptr ? done->data.result : CURLE_OPERATION_TIMEDOUT;
   curl_multi_remove_handle(multi.get(), easy);
-  if (keeps_connection) IdleConnections::get().keep(std::move(multi));
+  if (request.is_bulk) IdleConnections::get().keep(std::move(multi));
   cancellation.check();
   return result;
 }
@@ -141,7 +156,7 @@ HttpReply send(const HttpRequest& request, const Cancellation& cancellation) {
     curl_easy_setopt(easy, CURLOPT_USERNAME, request.kerberos->principal().c_str());
   }
 
-  const CURLcode code = perform(easy, request.is_bulk, cancellation);
+  const CURLcode code = perform(easy, request, cancellation);
   const std::string cause = reason[0] != '\0' ? reason.data() : curl_easy_strerror(code);
   if (may_pass(code)) throw ConnectionError(cause);
   const std::string place = request.url.substr(0, request.url.find('?'));  // A query may hold a token.

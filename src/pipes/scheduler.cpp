@@ -15,8 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::system_clock;
 
-/// Each run holds fetch buffers and row groups, so this bounds the memory.
-constexpr std::ptrdiff_t kMaxRuns = 8;
+/// The most threads. Few of them work at once: the others wait for a slot, or for a cluster that is silent.
+constexpr std::ptrdiff_t kMaxRuns = 256;
 constexpr auto kTick = 100ms;
 
 /// This process's record of a scheduled task. The catalog may lack a failure, because a full disk prevents writing it.
@@ -77,7 +77,9 @@ void run_schedules(catalog::Catalog& catalog, const Runner& run, const std::stop
     std::ranges::sort(tasks, {}, [&](const ScheduledTask& scheduled) { return slots[scheduled.id].due(scheduled); });
     for (ScheduledTask& scheduled : tasks) {
       Slot& slot = slots[scheduled.id];
-      if (running == kMaxRuns || slot.outcome.valid() || slot.due(scheduled) > Clock::now()) continue;
+      // Tasks that keep failing leave threads for the others.
+      const std::ptrdiff_t most = slot.failures > 0 && !scheduled.is_mended ? kMaxRuns / 2 : kMaxRuns;
+      if (running >= most || slot.outcome.valid() || slot.due(scheduled) > Clock::now()) continue;
       ++running;
       std::packaged_task<bool(std::stop_token)> task(std::bind_front(std::cref(run), std::move(scheduled)));
       slot.last = Clock::now();

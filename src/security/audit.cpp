@@ -15,6 +15,7 @@
 #include "common/strings/text.h"
 #include "security/audit_topic.h"
 #include "settings/server.h"
+#include "common/os/disk_reserve.h"
 
 namespace dipper::security {
 namespace {
@@ -117,7 +118,12 @@ void Audit::append(const std::string& lines) {
   const std::scoped_lock lock(mutex_);
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
   const Descriptor file(open(current_file(home_).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
-  if (!file || !file.write_all(lines)) throw audit_failure(home_, {errno, std::generic_category()});
+  if (!file) throw audit_failure(home_, {errno, std::generic_category()});
+  // After a write that was cut short, the entries start again on a line of their own.
+  for (bool is_written = file.write_all(lines); !is_written; is_written = file.write_all('\n' + lines)) {
+    const std::error_code cause(errno, std::generic_category());
+    if (!is_disk_full(cause.value()) || !DiskReserve(home_).release_some()) throw audit_failure(home_, cause);
+  }
   if (std::cmp_less(lseek(file.get(), 0, SEEK_END), file_bytes_)) return;
   close_file(home_);
   drop_oldest();

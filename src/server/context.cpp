@@ -23,7 +23,7 @@ std::unique_ptr<session::Session> ServerContext::open_session(const Origin& orig
                             id,
                             origin.is_servers_account};
   auto opened = std::make_unique<session::Session>(service, who, config.session_settings, std::move(notice));
-  opened->use(config.database);
+  opened->start_in(config.database);
   log(Level::Info, "session",
       {{"id", id}, {"door", origin.frontend}, {"address", origin.address}, {"user", name}, {"logged_in_user", user}});
   return opened;

@@ -1,10 +1,10 @@
 #include "server/metrics.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
+
+#include "common/memory/limit.h"
 
 namespace dipper::server {
 
@@ -41,8 +41,6 @@ std::string Metrics::page(const session::Jobs& jobs) const {
       ++under_way[session::phase_name(status.phase)];
     }
   }
-  std::int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
   std::error_code unknown;
   const auto descriptors = std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown));
 
@@ -75,7 +73,8 @@ std::string Metrics::page(const session::Jobs& jobs) const {
   single("dipper_records_read_total", "Records read from topics.", totals_.records_read);
   single("dipper_fetched_bytes_total", "Bytes fetched from brokers.", totals_.bytes_fetched);
   single("dipper_bad_records_total", "Records skipped or read with NULLs.", totals_.bad_records);
-  single("process_resident_memory_bytes", "Resident memory.", pages * sysconf(_SC_PAGESIZE));
+  single("process_resident_memory_bytes", "Resident memory.", memory::resident_bytes());
+  single("dipper_memory_limit_bytes", "The limit on resident memory.", memory::Limit::of_process().bytes());
   single("process_open_fds", "Open file descriptors.", descriptors);
   return text;
 }

@@ -45,9 +45,11 @@ void allow_all_descriptors() {
 }
 
 /// Each statement frees some megabytes. If they went back to the system, the next would fault them in again.
+/// Each arena may keep that much, so there are few.
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no other thread has started.
   mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);  // NOLINT(concurrency-mt-unsafe)
 }
 
 void log_notice(const std::string& text) { log(Level::Warning, "notice", {{"text", text}}); }
@@ -99,14 +101,19 @@ void serve(session::Service::Options options, const Properties& given) {
   if (service.checks_grants() && config.logins.is_open()) {
     log_notice("rights are checked, but anyone may claim any name once admitted; set hive.server2.authentication");
   }
-  session::Session(service, execution::User::of_process(), config.session_settings, log_notice).use(config.database);
+  {
+    // This also settles what a killed server left.
+    session::Session first(service, execution::User::of_process(), config.session_settings, log_notice);
+    first.look("", [](session::Browser& /*browser*/) {});
+    first.use(config.database);
+  }
   session::Jobs& jobs = service.jobs();
 
   const ServerContext server{config, service, metrics};
   Frontends frontends(server);
   std::jthread scheduler(keep_schedules, std::ref(service), config.session_settings);
   const auto is_signalled = [&] {
-    jobs.enforce_timeouts();
+    service.enforce_limits();
     frontends.enforce_timeouts();
     return signals.await();
   };

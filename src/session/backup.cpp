@@ -12,6 +12,7 @@
 #include "execution/local_catalog.h"
 #include "lake/snapshot.h"
 #include "storage/path.h"
+#include "common/os/disk_reserve.h"
 
 namespace dipper::session {
 namespace {
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 /// Whether an entry of a home folder is of use only to the processes that run there, or is copied as a catalog.
 bool is_passed_over(const std::string& name) {
   constexpr std::array kNames{"locks", "scratch", "spark.log", "writers", "metastore",
-                              "audit", "indexes", "ranger-1",  "history", ".Trash"};
+                              "audit", "indexes", "ranger-1",  "history", ".Trash", DiskReserve::kName};
   return std::ranges::count(kNames, name) > 0 || starts_with_any(name, {"catalog.db", "spill-"});
 }
 
@@ -44,7 +45,7 @@ class Backup {
     for (const char* name : {"audit", "history", "indexes", "metastore/indexes", "ranger-1"}) {
       copy_as_found(home_ / name);
     }
-    for (const catalog::TableLocation& place : local.catalog->tables().locations()) {
+    for (const catalog::TableLocation& place : local.catalog->tables().locations("")) {
       if (place.is_partition || storage::is_within(place.location, home_.native())) continue;
       return notice(
           fmt::format("tables outside the home folder, such as `{}`, are copied without their files", place.table));

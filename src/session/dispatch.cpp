@@ -5,6 +5,9 @@
 #include "engine/translation.h"
 #include "statements/statements.h"
 #include "tables/trash.h"
+#include "common/config/duration.h"
+#include "common/os/disk_reserve.h"
+#include "session/jobs.h"
 
 namespace dipper::session {
 namespace {
@@ -26,12 +29,42 @@ bool stores(const hiveql::Statement& statement) {
   return !only_lists(statement) && !is_one_of<Query, Set, SetRole, Reset, Use, KillQuery>(statement);
 }
 
-/// These statements take locks as they go. Queueing for a slot with a lock held could block jobs that have a slot.
+/// These statements take locks as they go, and should not hold one while they queue.
 bool needs_slot_first(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* create = std::get_if<CreateTable>(&statement)) return create->query.has_value();
   return is_one_of<Insert, MultiInsert, Merge, Concatenate, AnalyzeTable, ApplyChanges, RunPipe, CreateIndex,
                    AlterIndex>(statement);
+}
+
+bool frees_space(const hiveql::Statement& statement) {
+  using namespace hiveql;
+  const auto* alter = std::get_if<AlterPartitions>(&statement);
+  return is_one_of<DropTable, TruncateTable, PurgeTrash, DropDatabase, DropIndex, DropPipe>(statement) ||
+         (alter != nullptr && std::holds_alternative<AlterPartitions::Drop>(alter->action));
+}
+
+/// A query needs the metastore only if it names a table.
+bool may_do_without_metastore(const hiveql::Statement& statement) {
+  using namespace hiveql;
+  return is_one_of<Query, Set, SetRole, Reset, Use, ShowJobs, KillQuery>(statement);
+}
+
+/// The engine's memory is shared, so a query can find none left while another job fails for taking it all. A query
+/// that has failed at once, while another job is under way, is therefore tried again.
+Result retry_while_crowded(StatementState& state, const std::function<Result()>& work) {
+  using namespace std::chrono_literals;
+  for (const auto began = Job::Clock::now();; wait_out(50ms, state.context.cancellation)) {
+    const auto tried = Job::Clock::now();
+    try {
+      return work();
+    } catch (const Error& error) {
+      const bool is_alone = state.jobs.under_way().size() == 1;
+      const auto now = Job::Clock::now();
+      if (error.code() != ErrorCode::OutOfMemory || is_alone || now - tried > 200ms || now - began > 3s) throw;
+    }
+    state.snapshots.release();
+  }
 }
 
 Result refuse_source(const hiveql::RunFile& /*file*/) {
@@ -60,8 +93,12 @@ Result run_statement(StatementState& state, const hiveql::Statement& statement) 
     throw Error(ErrorCode::Denied, "the statement would write, but the client asked for a read-only transaction");
   }
   state.expects_rows = only_lists(statement) || is_one_of<hiveql::Query, hiveql::ApplyChanges>(statement);
+  const DiskReserve reserve(state.context.instance.home());
+  const bool was_full = frees_space(statement) && reserve.release_if_full();
+  if (stores(statement) && !frees_space(statement)) reserve.keep();
+  if (!may_do_without_metastore(statement)) state.stores.deliver_outbox();
   if (needs_slot_first(statement)) state.context.acquire_slot(UINT64_MAX);
-  return retry_on_conflict(state, [&] {
+  const auto attempt = [&] {
     statements::authorize(state.scope, statement);
     Result result =
         std::visit(Overloaded{[](const hiveql::RunFile& file) { return refuse_source(file); },
@@ -74,8 +111,13 @@ Result run_statement(StatementState& state, const hiveql::Statement& statement) 
       state.snapshots.release();
       empty_expired_trash(state.scope, tables::TrashReach::Everywhere);
     }
+    if (was_full && !state.stores.catalog().trash().list(INT64_MAX).empty()) {
+      state.context.notice("the home folder's disk is nearly full; SHOW TRASH lists what PURGE TABLE can still free");
+    }
     return result;
-  });
+  };
+  if (!is_one_of<hiveql::Query>(statement)) return retry_on_conflict(state, attempt);
+  return retry_while_crowded(state, [&] { return retry_on_conflict(state, attempt); });
 }
 
 Result describe_statement(StatementState& state, const hiveql::Statement& statement) {

@@ -10,6 +10,7 @@
 #include "session/statement_state.h"
 #include "settings/queries.h"
 #include "tables/trash.h"
+#include "common/finally.h"
 
 namespace dipper::session {
 namespace {
@@ -62,7 +63,7 @@ std::string_view phase_name(Phase phase) {
 Error as_error(const std::exception& failure) {
   if (const auto* error = dynamic_cast<const Error*>(&failure)) return *error;
   if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) {
-    return {ErrorCode::LimitExceeded, "the machine has no more memory for the statement", Hint{"lower --memory-limit"}};
+    return {ErrorCode::OutOfMemory, "the machine has no more memory for the statement", Hint{"lower --memory-limit"}};
   }
   return {ErrorCode::Internal, std::string("an unexpected fault stopped the statement: ") + failure.what(),
           Hint{"please report it, with the statement"}};
@@ -81,6 +82,7 @@ Job::Job(std::unique_ptr<StatementState> state, std::string_view statement, Work
   state_->context.job_id = id_;
   state_->context.statement = statement_;
   state_->context.acquire_slot = [this](std::uint64_t rows) { acquire_slot(rows); };
+  state_->context.cancellation.on_stall([this] { release_slot(); });
   state_->context.notice = [this, policies = &state_->policies, forward = std::move(notice)](const std::string& text) {
     if (policies->restrictions() > 0) return;
     add_to_log("notice: " + text);
@@ -92,28 +94,41 @@ Job::~Job() = default;
 
 void Job::run() {
   work([&] {
-    if (state_->stores.recover_if_due()) empty_expired_trash(state_->scope, tables::TrashReach::ThisMachine);
+    if (state_->stores.recover_once()) empty_expired_trash(state_->scope, tables::TrashReach::ThisMachine);
     result_ = std::exchange(work_, nullptr)(*state_);
     result_.zone = state_->context.dialect.zone;
     // A query that follows a topic is authorized again for each part of the topic.
     if (result_.rows && !result_.is_live) {
       result_.rows = std::make_unique<CheckedRows>(std::move(result_.rows), state_->policies);
     }
+    release_slot();
     result_.rows ? enter(Phase::Fetching) : end(std::nullopt);
   });
+}
+
+/// A result that has begun never queues again, or a client would wait for a whole statement before each batch.
+std::optional<formats::RowsView> Job::next_rows() {
+  if (queue_ != nullptr) {
+    queue_->take();
+    has_slot_ = true;
+  }
+  const Finally release([&] { release_slot(); });
+  return result_.rows->next();
 }
 
 std::size_t Job::fetch(std::size_t most, const Take& take) {
   std::size_t count = 0;
   work([&] {
     if (batch_used_ == batch_.size) {
-      const std::optional<formats::RowsView> rows = result_.rows->next();
+      const std::optional<formats::RowsView> rows = next_rows();
       if (!rows) return end(std::nullopt);
       batch_ = *rows;
       batch_used_ = 0;
     }
     if (!result_.is_live) state_->policies.check_again();
     count = std::min(most, batch_.size - batch_used_);
+    // The caller frees what `take` makes.
+    const memory::Charging nobody(nullptr);
     take(batch_, std::exchange(batch_used_, batch_used_ + count), count);
     const std::scoped_lock lock(mutex_);
     status_.stats.rows += count;
@@ -145,13 +160,14 @@ void Job::work(const std::function<void()>& step) {
   if (state_) {
     mark(true);
     try {
+      const memory::Charging charging(&account_);
       state_->context.cancellation.check();
       step();
     } catch (const Error& error) {
       end(error);
     } catch (const std::exception& failure) {
-      const bool may_show = state_->policies.restrictions() == 0;
-      end(as_error(failure));
+      const bool may_show = state_->policies.restrictions() == 0 && !account_.is_closed();
+      end(account_.is_closed() ? Error(ErrorCode::Cancelled, "the statement was cancelled") : as_error(failure));
       if (may_show) throw;
     }
     mark(false);
@@ -160,14 +176,27 @@ void Job::work(const std::function<void()>& step) {
 }
 
 void Job::acquire_slot(std::uint64_t rows) {
-  if (!has_slot_ && origin_ == Origin::User && jobs_.is_long(rows)) {
-    jobs_.acquire_slot(state_->context.cancellation, [this](std::size_t ahead) {
+  const Cancellation& cancellation = state_->context.cancellation;
+  if (queue_ != nullptr) {
+    if (!has_slot_) queue_->acquire_again(cancellation);
+  } else if (QueryQueue* queue = jobs_.queue_for(*this, rows)) {
+    queue->acquire(cancellation, [this](std::size_t ahead) {
       add_to_log(fmt::format("QUEUED behind {} others that wait", ahead));
       enter(Phase::Queued);
     });
-    has_slot_ = true;
+    queue_ = queue;
   }
+  has_slot_ = queue_ != nullptr;
   enter(Phase::Running);
+}
+
+void Job::release_slot() {
+  if (has_slot_.exchange(false)) queue_->release();
+}
+
+Job::Clock::duration Job::idle_time() const {
+  const std::scoped_lock lock(mutex_);
+  return status_.phase == Phase::Fetching && !is_working_ ? Clock::now() - touched_ : Clock::duration();
 }
 
 void Job::enter(Phase phase) {
@@ -194,13 +223,15 @@ void Job::end(std::optional<Error> error) {
   } catch (const std::exception& failure) {
     if (!error) error = as_error(failure);
   }
-  if (std::exchange(has_slot_, false)) jobs_.release_slot();
+  release_slot();
   if (error) error = state_->credentials.explained(*error);
 
   std::unique_lock lock(mutex_);
   if (result_.columns.empty()) status_.stats.rows = state_->writes.rows;
   status_ = current_status();
-  status_.error = error && error->code() == ErrorCode::Cancelled ? stop_reason_.value_or(*error) : error;
+  // A job that was told to stop may notice through a refused allocation.
+  const bool was_stopped = error && (error->code() == ErrorCode::Cancelled || error->code() == ErrorCode::OutOfMemory);
+  status_.error = was_stopped ? stop_reason_.value_or(*error) : error;
   if (status_.error) {
     const std::string whole = status_.error->what();
     status_.error = state_->policies.concealed(*status_.error);
@@ -224,6 +255,7 @@ void Job::cancel(const Error& reason) {
     if (!state_) return;
     if (!stop_reason_) stop_reason_ = reason;
     state_->context.cancellation.request();
+    account_.close();
     state_->executor.connection().interrupt();
   }
   end_if_idle(Error(ErrorCode::Cancelled, reason.what()));

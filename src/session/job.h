@@ -10,11 +10,13 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <atomic>
 
 #include "common/error.h"
 #include "execution/result.h"
 #include "execution/settings.h"
 #include "execution/user.h"
+#include "common/memory/account.h"
 
 namespace dipper::session {
 
@@ -26,6 +28,7 @@ using execution::Stats;
 using execution::User;
 
 class Jobs;
+class QueryQueue;
 struct StatementState;
 
 /// A job passes through the phases in order, but may skip any phase.
@@ -62,7 +65,7 @@ class Job : public std::enable_shared_from_this<Job> {
 
   enum class Origin : std::uint8_t {
     User,
-    /// A scheduled job never queues, and is listed afterwards only if it read a record or failed.
+    /// A scheduled job has a queue of its own, and is listed afterwards only if it read a record or failed.
     Schedule,
     /// A step that the user did not ask for. An internal job is not listed.
     Internal,
@@ -116,6 +119,10 @@ class Job : public std::enable_shared_from_this<Job> {
   /// Ends a job that was cancelled while working, has run past its timeout, or has had no fetch for `idle`.
   void enforce_timeouts(Clock::duration idle);
 
+  [[nodiscard]] memory::Account& account() { return account_; }
+  /// For how long the job has been waiting for its client to fetch. Zero if it is not waiting.
+  [[nodiscard]] Clock::duration idle_time() const;
+
   [[nodiscard]] Status status() const;
   /// Waits up to `patience` for the job to reach or pass `phase`.
   Status await(Phase phase, Clock::duration patience) const;
@@ -124,6 +131,9 @@ class Job : public std::enable_shared_from_this<Job> {
  private:
   void work(const std::function<void()>& step);
   void acquire_slot(std::uint64_t rows);
+  /// A job holds its slot only while it computes, not while it waits for its client, another service or a lock.
+  void release_slot();
+  std::optional<formats::RowsView> next_rows();
   void enter(Phase phase);
   void add_to_log(std::string line);
   /// The caller holds `working_`.
@@ -139,14 +149,17 @@ class Job : public std::enable_shared_from_this<Job> {
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   Clock::time_point began_ = Clock::now();
   Clock::duration timeout_{};
+  memory::Account account_;
+  std::atomic<bool> has_slot_ = false;
 
-  /// Held by the one thread that runs, fetches or ends the job. Guards the members from here to `has_slot_`.
+  /// Held by the one thread that runs, fetches or ends the job. Guards the members from here to `queue_`.
   std::mutex working_;
   Work work_;
   Result result_;
   formats::RowsView batch_;
   std::size_t batch_used_ = 0;
-  bool has_slot_ = false;
+  /// Null until the job has had a slot.
+  QueryQueue* queue_ = nullptr;
 
   /// Guards the remaining members. Only a thread that holds both mutexes replaces `state_`.
   mutable std::mutex mutex_;

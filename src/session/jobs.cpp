@@ -54,31 +54,10 @@ void Jobs::enforce_timeouts() {
   while (!ended_.empty() && is_old(*ended_.front())) ended_.pop_front();
 }
 
-void Jobs::acquire_slot(const Cancellation& cancellation, const std::function<void(std::size_t)>& on_wait) {
-  std::unique_lock lock(mutex_);
-  if (slots_in_use_ == options_.running || !waiting_.empty()) {
-    if (waiting_.size() >= options_.queued) {
-      throw Error(
-          ErrorCode::Busy,
-          fmt::format("the server is busy: {} long statements run, and {} wait", slots_in_use_, waiting_.size()),
-          Hint{"try again later; SHOW JOBS lists yours, and dipper.server.max.queued is the limit"});
-    }
-    on_wait(waiting_.size());
-    const auto place = waiting_.insert(waiting_.end(), &cancellation);
-    while (!cancellation.requested() && (slots_in_use_ == options_.running || place != waiting_.begin())) {
-      slot_released_.wait_for(lock, std::chrono::milliseconds(50));
-    }
-    waiting_.erase(place);
-    slot_released_.notify_all();
-    cancellation.check();
-  }
-  ++slots_in_use_;
-}
-
-void Jobs::release_slot() {
-  const std::scoped_lock lock(mutex_);
-  --slots_in_use_;
-  slot_released_.notify_all();
+QueryQueue* Jobs::queue_for(const Job& job, std::uint64_t rows) {
+  if (job.origin() == Job::Origin::Schedule) return &scheduled_queue_;
+  const bool is_long = job.origin() == Job::Origin::User && options_.running > 0 && rows > options_.short_rows;
+  return is_long ? &users_queue_ : nullptr;
 }
 
 }  // namespace dipper::session

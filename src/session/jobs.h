@@ -2,19 +2,17 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "common/cancellation.h"
 #include "session/job.h"
+#include "session/query_queue.h"
 
 namespace dipper::session {
 
@@ -50,22 +48,22 @@ class Jobs {
   /// Throws Busy.
   void add(const std::shared_ptr<Job>& job);
   void retire(const std::shared_ptr<Job>& job);
-  [[nodiscard]] bool is_long(std::uint64_t rows) const { return options_.running > 0 && rows > options_.short_rows; }
-  /// Waits for a slot in order of arrival, after telling `on_wait` how many jobs are ahead. Throws Busy or Cancelled.
-  void acquire_slot(const Cancellation& cancellation, const std::function<void(std::size_t ahead)>& on_wait);
-  void release_slot();
+  /// The queue in which a job that reads this many rows must wait. Null if the job need not.
+  QueryQueue* queue_for(const Job& job, std::uint64_t rows);
 
  private:
+  /// Each scheduled run holds fetch buffers and row groups, so this bounds their memory.
+  static constexpr std::size_t kScheduledSlots = 8;
+
   Options options_;
+  QueryQueue users_queue_{options_.running, options_.queued};
+  QueryQueue scheduled_queue_{kScheduledSlots, SIZE_MAX};
   std::atomic<std::uint64_t> made_ = 0;
   std::atomic<bool> is_closed_ = false;
 
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<Job>> under_way_;
   std::deque<std::shared_ptr<Job>> ended_;
-  std::condition_variable slot_released_;
-  std::size_t slots_in_use_ = 0;
-  std::list<const Cancellation*> waiting_;
 };
 
 }  // namespace dipper::session

@@ -6,6 +6,16 @@
 
 namespace dipper::session {
 
+Service::Service(const Options& options, const NoticeSink& notice, Jobs::Options jobs)
+    : execution::Instance(options, notice), jobs_(std::move(jobs)) {
+  if (options.owns_process) memory_guard_.emplace(database(), jobs_);
+}
+
+void Service::enforce_limits() {
+  jobs_.enforce_timeouts();
+  if (memory_guard_) memory_guard_->limit_idle_results();
+}
+
 void prepare_process() {
   net::use_bundle();
   constexpr std::size_t kStackBytes = std::size_t{256} << 20;  // Only the pages that are used take memory.

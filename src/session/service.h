@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "execution/instance.h"
 #include "session/jobs.h"
+#include "session/memory_guard.h"
 
 namespace dipper::session {
 
@@ -9,13 +12,16 @@ namespace dipper::session {
 class Service : public execution::Instance {
  public:
   /// Throws Storage or InvalidArgument.
-  Service(const Options& options, const NoticeSink& notice, Jobs::Options jobs = {})
-      : execution::Instance(options, notice), jobs_(std::move(jobs)) {}
+  Service(const Options& options, const NoticeSink& notice, Jobs::Options jobs = {});
 
   Jobs& jobs() { return jobs_; }
+  /// Enforces the jobs' timeouts, and the memory limit of idle results. Call several times a second.
+  void enforce_limits();
 
  private:
   Jobs jobs_;
+  /// Empty unless the process is Dipper's own.
+  std::optional<MemoryGuard> memory_guard_;
 };
 
 /// Locates the bundled files, and gives every thread started later a stack large enough for the deepest allowed query.

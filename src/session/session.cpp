@@ -72,7 +72,12 @@ void Session::set(std::string_view key, const std::string& value) {
   session_->change([&](execution::SessionConfig& kept) { kept.settings.set(key, value); });
 }
 
+void Session::start_in(const std::string& database) {
+  session_->change([&](execution::SessionConfig& kept) { kept.database = lower(database); });
+}
+
 void Session::use(const std::string& database) {
+  if (lower(database) == this->database()) return;
   make_job(
       "USE", [&](StatementState& state) { return statements::run(state.scope, hiveql::Use{lower(database)}); },
       Job::Origin::Internal)
@@ -157,6 +162,7 @@ void Session::look(std::string_view title, const std::function<void(Browser&)>& 
 
 void Session::attend(std::string_view title, bool only_reads, const std::function<void(MetastoreHandler&)>& work) {
   const auto act = [&](StatementState& state) {
+    state.stores.deliver_outbox();
     return retry_on_conflict(state, [&] {
       MetastoreHandler handler(state);
       work(handler);

@@ -69,6 +69,8 @@ class Session {
   /// `set` and `use` act as SET and USE do. Both throw Error.
   void set(std::string_view key, const std::string& value);
   void use(const std::string& database);
+  /// Makes a database the current one, without asking the catalog whether it exists.
+  void start_in(const std::string& database);
   /// Replaces any temporary function of that name. Throws AlreadyExists.
   void add_function(const std::string& name, const engine::HostFunction& function);
   [[nodiscard]] const User& user() const;

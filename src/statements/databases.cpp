@@ -77,7 +77,10 @@ Result run(const CatalogScope& scope, const hiveql::DescribeDatabase& describe) 
 }
 
 Result run(const CatalogScope& scope, const hiveql::Use& use) {
-  if (use.database != tables::Topics::kDatabase || !scope.topics.are_reachable()) {
+  // Drivers name the default database when they connect. It always exists, so a metastore need not answer.
+  const bool is_known = use.database == catalog::kDefaultDatabase ||
+                        (use.database == tables::Topics::kDatabase && scope.topics.are_reachable());
+  if (!is_known) {
     scope.names.require_database(use.database);
   }
   scope.context.session->change([&](execution::SessionConfig& kept) { kept.database = use.database; });

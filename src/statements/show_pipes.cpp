@@ -6,8 +6,7 @@
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
-#include "pipes/plan.h"
-#include "scan/pruning.h"
+#include "pipes/lag.h"
 #include "statements/statements.h"
 
 namespace dipper::statements {
@@ -30,40 +29,30 @@ std::vector<Field> pipe_columns() {
           {"rows", Kind::BigInt},          {"last_error", Kind::String}};
 }
 
-std::vector<Value> row_of(const ReadScope& scope, const Pipe& pipe) {
+std::vector<Value> row_of(const ReadScope& scope, const Pipe& pipe, const pipes::Lag& lag) {
   const hiveql::PipeBody body = hiveql::parse_pipe_body(pipe.body);
-  pipes::Position position = pipe.position;
-  std::string source;
-  Value lag;
-  scope.access.stop_recording();
-  const int restrictions = scope.policies.restrictions();
-  try {
-    const pipes::RunAsPipe as_pipe(scope, pipe);
-    const pipes::PipePlan plan(scope, body);
-    source = plan.source_name.name;
-    if (std::optional<pipes::PositionTopic> positions = plan.position_topic(scope, pipe)) {
-      position = positions->read().position;
-    }
-    const scan::Snapshot& snapshot = scope.snapshots.topics().snapshot(*plan.source);
-    pipes::check_nothing_lost(pipe, position, snapshot);
-    lag = Value::of_integer(scan::total_offsets(pipes::unread(position, snapshot)));
-  } catch (const Error& error) {
-    scope.context.cancellation.check();
-    scope.context.notice(fmt::format("the lag of `{}` is unknown: {}", pipe.name, error.what()));
-  }
-  const bool is_withheld = scope.policies.restrictions() > restrictions && !scope.access.is_admin();
+  const pipes::Position& position = lag.position;
+  if (!lag.offsets) scope.context.notice(fmt::format("the lag of `{}` is unknown: {}", pipe.name, lag.problem));
+  const bool is_withheld = lag.is_restricted && !scope.access.is_admin();
   const bool has_run = pipe.last_run > 0;
   return {Value::of_text(pipe.name),
-          text_or_null(source),
+          text_or_null(lag.source),
           Value::of_text(std::visit([](const auto& statement) { return statement.table.name; }, body.statement)),
           pipe.every_seconds > 0 ? Value::of_integer(pipe.every_seconds) : Value(),
           Value::of_text(state_of(scope, pipe)),
           is_withheld ? Value() : Value::of_text(pipes::offsets_text(position)),
-          is_withheld ? Value() : lag,
+          is_withheld || !lag.offsets ? Value() : Value::of_integer(*lag.offsets),
           has_run ? Value::of_integer(scope.dialect.zone.to_local(pipe.last_run)) : Value(),
           has_run ? Value::of_integer(pipe.last_rows) : Value(),
           Value::of_integer(position.rows),
           text_or_null(pipe.last_error)};
+}
+
+std::vector<std::vector<Value>> pipe_rows(const ReadScope& scope, const std::vector<Pipe>& shown) {
+  scope.access.stop_recording();
+  std::vector<std::vector<Value>> rows;
+  for (const pipes::Lag& lag : pipes::lags_of(scope, shown)) rows.push_back(row_of(scope, shown[rows.size()], lag));
+  return rows;
 }
 
 }  // namespace
@@ -71,23 +60,21 @@ std::vector<Value> row_of(const ReadScope& scope, const Pipe& pipe) {
 Result run(const ReadScope& scope, const hiveql::ShowPipes& show) {
   const std::string database = show.database.empty() ? scope.context.database : show.database;
   scope.names.require_database(database);
-  std::vector<std::vector<Value>> rows;
-  for (const Pipe& pipe : scope.catalog.pipes().list()) {
+  std::vector<Pipe> shown = scope.catalog.pipes().list();
+  std::erase_if(shown, [&](const Pipe& pipe) {
     std::vector names{pipe.name};
     keep_matching(names, show.pattern);
-    if (pipe.database == database && !names.empty() && scope.access.may_manage(pipe)) {
-      rows.push_back(row_of(scope, pipe));
-    }
-  }
-  return execution::values_result(pipe_columns(), std::move(rows));
+    return pipe.database != database || names.empty() || !scope.access.may_manage(pipe);
+  });
+  return execution::values_result(pipe_columns(), pipe_rows(scope, shown));
 }
 
 Result show_all_pipes(const ReadScope& scope) {
-  std::vector<std::vector<Value>> rows;
-  for (const Pipe& pipe : scope.catalog.pipes().list()) {
-    if (!scope.access.may_manage(pipe)) continue;
-    std::vector<Value>& row = rows.emplace_back(row_of(scope, pipe));
-    row.insert(row.begin(), Value::of_text(pipe.database));
+  std::vector<Pipe> shown = scope.catalog.pipes().list();
+  std::erase_if(shown, [&](const Pipe& pipe) { return !scope.access.may_manage(pipe); });
+  std::vector<std::vector<Value>> rows = pipe_rows(scope, shown);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    rows[index].insert(rows[index].begin(), Value::of_text(shown[index].database));
   }
   std::vector<Field> columns = pipe_columns();
   columns.insert(columns.begin(), {"database", Kind::String});

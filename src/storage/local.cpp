@@ -12,13 +12,14 @@
 #include "common/strings/utf8.h"
 #include "storage/path.h"
 #include "storage/storage.h"
+#include "common/os/disk_reserve.h"
 
 namespace dipper::storage {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, const std::string& path, int problem = errno) {
   std::string hint;
-  if (problem == ENOSPC || problem == EDQUOT) hint = "free some space, and run the statement again";
+  if (is_disk_full(problem)) hint = kFullDiskHint;
   if (problem == EACCES || problem == EPERM || problem == EROFS) hint = "check the permissions of its folder";
   if (problem == ENAMETOOLONG) hint = "a folder's name, such as a partition's key=value, can have 255 bytes";
   throw Error(ErrorCode::Storage,

@@ -101,6 +101,8 @@ enum class Patience : bool { Short, Full };
 std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& cancellation,
                                       Patience patience = Patience::Full);
 
+/// Whether another name can stand for this store.
+bool has_other_spellings(const std::string& store);
 /// Whether two names, such as `hdfs://lake` and `webhdfs://host:9870`, are the same store. May look up host names.
 bool is_same_store(const std::string& left, const std::string& right, const Properties& settings);
 

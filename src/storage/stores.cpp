@@ -71,9 +71,10 @@ std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& c
   return std::make_unique<Stores>(std::move(settings), cancellation, patience);
 }
 
+bool has_other_spellings(const std::string& store) { return store.find("hdfs://") != std::string::npos; }
+
 bool is_same_store(const std::string& left, const std::string& right, const Properties& settings) {
-  const auto is_hdfs = [](const std::string& store) { return store.find("hdfs://") != std::string::npos; };
-  return left == right || (is_hdfs(left) && is_hdfs(right) && hdfs::share_name_node(left, right, settings));
+  return left == right || (has_other_spellings(left) && has_other_spellings(right) && hdfs::share_name_node(left, right, settings));
 }
 
 void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to) {

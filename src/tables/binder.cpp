@@ -22,6 +22,7 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
   const bool is_part = part_ && full == source_ && (definer == nullptr || !definer->viewer);
   if (is_part && !scope.access.is_checked()) return engine::TopicTable{part_->table, part_};
 
+  scope.stores.deliver_outbox();
   const catalog::Table table = scope.names.require_readable(full, definer != nullptr);
   if (!table.unreadable.empty()) {
     if (definer == nullptr) scope.access.require(Right::See, table);
@@ -59,6 +60,8 @@ std::optional<engine::UserFunction> Binder::function(const std::string& name, co
   if (stored->body.empty()) return engine::NativeFunction{stored->library, stored->symbol};
   return engine::Macro{fields_of(stored->parameters), hiveql::parse_expression(stored->body), stored->database};
 }
+
+void Binder::check_cancelled() { scope_->context.cancellation.check(); }
 
 std::vector<std::string> Binder::function_names() { return scope_->names.function_names(); }
 

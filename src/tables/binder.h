@@ -25,6 +25,7 @@ class Binder final : public engine::Names {
   std::shared_ptr<const engine::PipeRows> pipe(const hiveql::TableName& name, const std::string& database) override;
   std::optional<engine::UserFunction> function(const std::string& name, const std::string& database) override;
   std::vector<std::string> function_names() override;
+  void check_cancelled() override;
 
  private:
   const ReadScope* scope_;

@@ -10,6 +10,7 @@
 #include "tables/folder/file_tables.h"
 #include "tables/folder/sharing.h"
 #include "tables/trash.h"
+#include "storage/path.h"
 
 namespace dipper::tables {
 
@@ -44,7 +45,12 @@ void Transaction::lock(const std::vector<Table>& tables) {
   }
   // The last holder of a lock may have been killed.
   if (!in_order.empty()) scope_.catalog.catch_up();
-  for (const auto& [location, table] : in_order) scope_.stores.lake_at(location).tidy(scope_.context.notice_once());
+  std::map<lake::Lake*, std::set<std::string>> stores;
+  for (const auto& [location, table] : in_order) {
+    stores[&scope_.stores.lake_at(location)].emplace(storage::store_of(location));
+    scope_.snapshots.note_locked(location);
+  }
+  for (const auto& [lake, reached] : stores) lake->tidy(scope_.context.notice_once(), reached);
 
   const auto essentials = [](const Table& table) {
     return std::tie(table.id, table.location, table.external, table.columns, table.serde_properties);
@@ -61,6 +67,7 @@ void wait_for_lock(const CatalogScope& scope, const std::string& holder, const s
   const std::chrono::milliseconds timeout(scope.settings.get(settings::kLockTimeoutMs));
   for (bool has_said = false; !try_lock(); std::this_thread::sleep_for(2ms)) {
     scope.context.cancellation.check();
+    scope.context.cancellation.note_wait(began);
     const auto waited = std::chrono::steady_clock::now() - began;
     if (waited >= timeout) {
       throw Error(ErrorCode::LimitExceeded, fmt::format("{} has not ended within {} ms", holder, timeout.count()),

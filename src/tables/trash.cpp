@@ -47,7 +47,7 @@ bool is_in_trash(std::string_view path) {
 }
 
 bool is_still_read(const CatalogScope& scope, const TrashEntry& entry) {
-  return std::ranges::count(scope.catalog.commits().log().commits, entry.commit, &catalog::Commit::id) > 0;
+  return scope.catalog.commits().find(entry.commit).has_value();
 }
 
 bool try_lock_entry(ByteLocks& locks, const TrashEntry& entry) {

@@ -3,6 +3,7 @@
 import random
 import re
 import threading
+import time
 
 import pytest
 
@@ -179,6 +180,23 @@ def test_upload_in_parts_survives_lost_answers_and_leaves_no_parts(place):
     assert any("partNumber=3" in each for each in proxy.requests)
     assert len(place.rows("large")) == 400_000
     assert sum(each.startswith("DELETE") and "uploadId" in each for each in set(proxy.requests)) == 1
+
+
+def test_a_slow_copy_goes_on_while_it_makes_progress(place):
+    def answer(request):
+        reply = request.send()
+        if "x-amz-copy-source-range" in request.headers:
+            reply.drip_seconds = 6 if "partNumber=2" in request.url else 0
+        elif "x-amz-copy-source" in request.headers:
+            time.sleep(4)  # The server says nothing until it has copied the whole file.
+        return reply
+
+    place.dipper.answers(LARGE)
+    impatient = {"fs.s3a.connection.timeout": "3s", "fs.s3a.retry.limit": 0, "fs.s3a.multipart.size": "5M"}
+    with HttpProxy(answer) as proxy:
+        place.dipper.given(impatient, **proxy.environment).answers("ALTER TABLE large RENAME TO moved")
+    assert any("partNumber=3" in each for each in proxy.requests)
+    assert sorted(n for n, _ in place.rows("moved")) == list(range(400_000))
 
 
 def test_killed_upload_is_aborted_at_the_next_start(place):

@@ -109,9 +109,34 @@ TEST_P(LakeCommit, KeepsRemovedFilesForAnOldSnapshotAndThenGivesThemToTheTrash) 
   EXPECT_EQ(scene.read(), scene.after);
   EXPECT_EQ(scene.disk.files(scene.table).contains("p=1/old"), !storage::can_move(scene.table));
   EXPECT_EQ(scene.disk.files(scene.trash), FileTexts());
-  old.release();
+  old.lease().release();
   scene.tidy();
   scene.expect_at_rest(true);
+}
+
+TEST_P(LakeCommit, WaitsForANarrowLeaseOnlyIfThatOverlapsItsFolder) {
+  const std::string store = GetParam();
+  for (const auto& [folder, overlaps] : std::map<std::string, bool>{
+           {store + "/t", true}, {store + "/t/p=1", true}, {store, true}, {store + "/t2", false}, {store + "/u/t", false}}) {
+    CommitScene scene(store);
+    const Snapshot old(scene.lake);
+    old.lease().add(folder);
+    old.lease().narrow();
+    scene.run();
+    scene.tidy();
+    EXPECT_EQ(scene.disk.files(scene.trash), overlaps ? FileTexts() : scene.removed) << folder;
+    EXPECT_EQ(old.lease().can_cover(scene.table), storage::is_within(scene.table, folder));
+  }
+}
+
+TEST_P(LakeCommit, IsLeftAloneByATidyThatMayNotReachItsStore) {
+  CommitScene scene(GetParam());
+  {
+    const Snapshot old(scene.lake);
+    scene.run();
+  }
+  scene.lake.tidy(ignore_notice, std::set<std::string>{"s3a://other"});
+  EXPECT_EQ(scene.home->commits().log().commits.empty(), storage::store_of(scene.table).empty());
 }
 
 TEST_P(LakeCommit, LeavesTheOldOrTheNewFilesWhicheverStepFails) {

@@ -50,7 +50,19 @@ constexpr auto kRewordings = std::to_array<Rewording>({
      "store a part of it in a temporary table"},
 });
 
+/// The accounts that the thread charged before each of the tasks that it is running. One task can run another.
+thread_local std::vector<memory::Account*> accounts_before;
+
 }  // namespace
+
+void RunningJob::OnTaskStart(duckdb::ClientContext& /*client*/) {
+  accounts_before.push_back(memory::switch_account(account));
+}
+
+void RunningJob::OnTaskStop(duckdb::ClientContext& /*client*/) {
+  memory::switch_account(accounts_before.back());
+  accounts_before.pop_back();
+}
 
 duckdb::LogicalType logical_type(const Type& type) {
   return *reinterpret_cast<duckdb::LogicalType*>(formats::storage_type(type).get());
@@ -93,7 +105,7 @@ Error to_error(const duckdb::ErrorData& failure) {
   }
   if (failure.Type() == duckdb::ExceptionType::INTERRUPT) return {ErrorCode::Cancelled, "the statement was cancelled"};
   if (failure.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) {
-    return {ErrorCode::LimitExceeded, "the query needs more memory than it may use",
+    return {ErrorCode::OutOfMemory, "the query needs more memory than it may use",
             Hint{"raise --memory-limit, lower --threads, or free disk space in the home folder"}};
   }
   const std::string reason = reason_of(failure);

@@ -4,6 +4,7 @@
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/planner/logical_operator.hpp>
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "common/error.h"
 #include "engine/database.h"
 #include "formats/vectors/column.h"
+#include "common/memory/account.h"
 
 /// The only code that uses DuckDB's C++ interface.
 namespace dipper::engine::duck {
@@ -53,7 +55,12 @@ struct RunningJob : duckdb::ClientContextState {
     std::erase_if(exchanges, [](const auto& entry) { return !entry.second.is_held; });
   }
 
+  /// DuckDB's threads charge the job's account while they run its tasks.
+  void OnTaskStart(duckdb::ClientContext& client) override;
+  void OnTaskStop(duckdb::ClientContext& client) override;
+
   Job job;
+  std::atomic<memory::Account*> account = nullptr;
   /// Set while the job writes files.
   const FileTarget* target = nullptr;
   std::map<std::int64_t, Exchange> exchanges;

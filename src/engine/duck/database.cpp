@@ -2,6 +2,7 @@
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/temporary_memory_manager.hpp>
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <future>
 #include <mutex>
@@ -11,6 +12,7 @@
 #include "engine/duck/planning.h"
 #include "engine/explain.h"
 #include "engine/files/format.h"
+#include "engine/duck/memory.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -24,6 +26,7 @@ class DuckConnection final : public Connection {
 
   std::unique_ptr<RowStream> run(Job job) override {
     const Job& running = begin(std::move(job));
+    limit_read_ahead(connection(), running.query.columns);
     Outcome result = running.distribution ? run_plan(connection(), StagePlanner(connection()).for_driver())
                                           : run_sql(connection(), running.query.sql);
     return stream_of(connection(), std::move(result), running.query.columns);
@@ -99,6 +102,7 @@ class DuckConnection final : public Connection {
     reserve_pages(!job.query.files.empty() && !job.distribution);
     RunningJob& running = RunningJob::of(*connection().context);
     running.end_query();
+    running.account = memory::Account::current();
     return running.job = std::move(job);
   }
 
@@ -126,14 +130,31 @@ class DuckConnection final : public Connection {
 
 class DuckDatabase final : public Database {
  public:
-  explicit DuckDatabase(const Options& options) : database_(std::async(std::launch::async, start_instance, options)) {}
+  explicit DuckDatabase(const Options& options)
+      : memory_bytes_(limit_or_default(options.memory_bytes)),
+        database_(std::async(std::launch::async, start_instance, options)) {}
 
   [[nodiscard]] std::size_t threads() const override {
     return translated([&] { return database_.get()->NumberOfThreads(); });
   }
   std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(database_); }
 
+  [[nodiscard]] std::uint64_t memory_limit() const override {
+    constexpr std::uint64_t kProgramBytes = std::uint64_t{128} << 20;
+    return std::max(memory_bytes_, pool_share(memory_bytes_) + kProgramBytes);
+  }
+
+  void return_free_memory() override {
+    duckdb::Allocator::FlushAll();
+    malloc_trim(0);
+  }
+
+  void spill(std::uint64_t bytes) override {
+    translated([&] { spill_blocks(*database_.get()->instance, bytes); });
+  }
+
  private:
+  std::uint64_t memory_bytes_;
   Opening database_;
 };
 
@@ -148,6 +169,7 @@ Error cannot_divide() {
 }
 
 std::unique_ptr<Database> Database::open(const Options& options) {
+  if (options.charges_accounts) duck::charge_default_allocator();
   return std::make_unique<duck::DuckDatabase>(options);
 }
 

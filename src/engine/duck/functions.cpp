@@ -10,6 +10,7 @@
 #include "engine/duck/bridge.h"
 #include "engine/functions/call.h"
 #include "engine/functions/registry.h"
+#include "common/finally.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -81,6 +82,9 @@ void run_kernel(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, Ve
   // Flattening changes a vector in place, and the chunk's own are kept for the next call.
   std::vector<Vector> inputs(arguments.data.begin(), arguments.data.end());
   formats::ColumnWriter writer = writer_of(result, bound.spec.result);
+  // One call can take any amount of memory. A user's library may not survive a failure.
+  const bool before = memory::let_new_fail(!bound.spec.key.starts_with("$native"));
+  const Finally restore([&] { memory::let_new_fail(before); });
   guarded([&] {
     duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<ThreadKernel>().kernel(
         bound.readers(inputs.data(), rows), writer, rows);
@@ -132,6 +136,9 @@ void combine(Vector& source_vector, Vector& target_vector, AggregateInputData& i
   const States sources(source_vector, rows);
   const States targets(target_vector, rows);
   for (std::size_t row = 0; row < rows; ++row) {
+    if (!targets[row] && input.combine_type == duckdb::AggregateCombineType::ALLOW_DESTRUCTIVE) {
+      targets[row] = std::move(sources[row]);
+    }
     if (sources[row]) guarded([&] { started(targets[row], input).merge(*sources[row]); });
   }
 }

@@ -8,14 +8,16 @@
 #include "engine/duck/planning.h"
 #include "engine/files/format.h"
 #include "engine/files/storage_files.h"
+#include "engine/duck/memory.h"
+#include "engine/duck/fences.h"
 
 namespace dipper::engine::duck {
 
 std::shared_ptr<duckdb::DuckDB> start_instance(const Database::Options& options) {
   duckdb::DBConfig config;
   if (options.threads > 0) config.options.maximum_threads = options.threads;
-  // The rest is for the program, and for what DuckDB does not count.
-  if (options.memory_bytes > 0) config.options.maximum_memory = options.memory_bytes / 5 * 4;
+  config.options.maximum_memory = pool_share(limit_or_default(options.memory_bytes));
+  if (options.charges_accounts) charge_allocators(config);
   config.options.temporary_directory = options.spill_folder.string();
   config.options.allowed_directories = {(options.spill_folder / "").string(), kHandedFolder};
   config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS};
@@ -31,9 +33,11 @@ std::shared_ptr<duckdb::DuckDB> start_instance(const Database::Options& options)
   config.file_system->RegisterSubSystem(handed_files());
   config.options.load_extensions = false;  // The others are not used, and would slow every start.
   auto database = std::make_shared<duckdb::DuckDB>(nullptr, &config);
+  if (options.charges_accounts) replace_pool_allocator(*database->instance);
   duckdb::ExtensionHelper::LoadExtension(*database, "core_functions");
   duckdb::ExtensionLoader loader(*database->instance, "dipper");
   register_functions(loader);
+  register_fence(loader);
   register_topic_scan(loader);
   register_record_columns(loader);
   for (const FileFormat* format : file_formats()) format->register_scan(loader);

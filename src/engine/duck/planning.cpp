@@ -1,5 +1,6 @@
 #include "engine/duck/planning.h"
 
+#include <duckdb/main/client_config.hpp>
 #include <duckdb/optimizer/cse_optimizer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
@@ -19,6 +20,9 @@
 #include "engine/files/format.h"
 #include "engine/files/storage_files.h"
 #include "scan/pruning.h"
+#include "common/finally.h"
+#include "engine/duck/fences.h"
+#include "engine/duck/large_expressions.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -92,10 +96,13 @@ class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
 void begin_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   const Translation& query = RunningJob::of(input.context).job.query;
   if (!query.topics.empty()) push_json_paths(input.optimizer, plan);
-  if (query.files.empty()) return;
-  std::vector<std::string_view> scans;
-  for (const FileFormat* format : file_formats()) scans.emplace_back(format->traits().scan);
-  show_filters_to_scans(input.context, *plan, scans, /*is_last=*/false);
+  if (!query.files.empty()) {
+    std::vector<std::string_view> scans;
+    for (const FileFormat* format : file_formats()) scans.emplace_back(format->traits().scan);
+    show_filters_to_scans(input.context, *plan, scans, /*is_last=*/false);
+  }
+  simplify_large_expressions(input.optimizer, *plan);
+  add_fences(*plan);
 }
 
 /// A LIMIT over a bare scan, and a search for a topic's first or last records, stop early.
@@ -137,6 +144,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   if (is_given) {
     query_in(plan) = std::move(running.given_plan);
   } else {
+    remove_fences(*plan);
     // Constants are folded by now.
     show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
     RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
@@ -148,6 +156,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
     if (!job.query.topics.empty()) add_group_dictionaries(*plan);
     remove_barriers(plan);
   }
+  memory::let_new_fail(false);
   if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });
   if (running.taken_plan != nullptr) {
     plan->ResolveOperatorTypes();
@@ -156,7 +165,37 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   }
 }
 
+/// Runs a call that plans a query. DuckDB looks for an interrupt only between the steps of its optimiser, so a long
+/// step is stopped by a failed allocation, until `finish_plan` ends that.
+template <typename Call>
+auto cancellable_planning(duckdb::Connection& connection, Call call) {
+  const Cancellation& cancellation = RunningJob::of(*connection.context).job.context->cancellation();
+  cancellation.check();
+  memory::let_new_fail(true);
+  const Finally end([] { memory::let_new_fail(false); });
+  try {
+    return checked(call());
+  } catch (const std::exception&) {
+    cancellation.check();
+    throw;
+  }
+}
+
 }  // namespace
+
+void limit_read_ahead(duckdb::Connection& connection, const std::vector<Field>& columns) {
+  constexpr idx_t kChunks = 4;
+  constexpr idx_t kMostBytes = 1'000'000;
+  // DuckDB's measure of a chunk leaves out the bytes of its strings.
+  idx_t row_bytes = 0;
+  bool has_strings = false;
+  for (const duckdb::LogicalType& type : logical_types(columns)) {
+    row_bytes += duckdb::GetTypeIdSize(type.InternalType());
+    has_strings = has_strings || !duckdb::TypeIsConstantSize(type.InternalType());
+  }
+  duckdb::ClientConfig::GetConfig(*connection.context).streaming_buffer_size =
+      has_strings ? std::clamp<idx_t>(kChunks * STANDARD_VECTOR_SIZE * row_bytes, 1, kMostBytes) : kMostBytes;
+}
 
 void register_optimisers(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
@@ -167,7 +206,7 @@ Wrapping Wrapping::into_target() { return {"COPY (", fmt::format(") TO '{}' (FOR
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping) {
   const std::string sql = fmt::format("{}SELECT * FROM ({}){}", wrapping.before, query, wrapping.after);
   return translated([&] {
-    auto pending = checked(connection.PendingQuery(sql, wrapping.before.empty()));
+    auto pending = cancellable_planning(connection, [&] { return connection.PendingQuery(sql, wrapping.before.empty()); });
     // Starting a query forgets an earlier interrupt.
     if (RunningJob::of(*connection.context).job.context->cancellation().requested()) connection.Interrupt();
     return checked(pending->Execute());
@@ -178,10 +217,12 @@ NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query) {
   NamedPlan taken;
   RunningJob& running = RunningJob::of(*connection.context);
   running.taken_plan = &taken.plan;
-  auto result = connection.Query(fmt::format("SELECT * FROM ({})", query));
-  running.taken_plan = nullptr;
-  running.job.on_planned = nullptr;
-  taken.names = checked(std::move(result))->names;
+  const Finally end([&] {
+    running.taken_plan = nullptr;
+    running.job.on_planned = nullptr;
+  });
+  const std::string sql = fmt::format("SELECT * FROM ({})", query);
+  taken.names = cancellable_planning(connection, [&] { return connection.Query(sql); })->names;
   return taken;
 }
 

@@ -25,6 +25,8 @@ struct Wrapping {
   static Wrapping into_target();
 };
 
+/// Sets how far the next query, which has these columns, computes rows that have not been fetched.
+void limit_read_ahead(duckdb::Connection& connection, const std::vector<Field>& columns);
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping = {});
 
 struct NamedPlan {

@@ -2,7 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <memory>
+#include <set>
 
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
@@ -77,28 +78,41 @@ class FirstSeen final : public Accumulator {
  public:
   void add(Arguments arguments, std::size_t begin, std::size_t end) override {
     for (std::size_t row = begin; row < end; ++row) {
-      if (!arguments[0].is_null(row)) places_.try_emplace(arguments[0].value(row), places_.size());
+      if (!arguments[0].is_null(row)) offer(arguments[0].value(row));
     }
   }
 
   void merge(const Accumulator& other) override {
-    for (Value& value : dynamic_cast<const FirstSeen&>(other).in_order()) {
-      places_.try_emplace(std::move(value), places_.size());
-    }
+    for (const Value& value : dynamic_cast<const FirstSeen&>(other).values_) offer(value);
   }
 
   void finish(formats::ColumnWriter& result, std::size_t row) const override {
-    result.set_value(row, Value::of_items(in_order()));
+    result.set_value(row, Value::of_items(values_));
   }
 
  private:
-  [[nodiscard]] Value::Items in_order() const {
-    Value::Items values(places_.size());
-    for (const auto& [value, place] : places_) values[place] = value;
-    return values;
+  struct ByValue {
+    bool operator()(std::size_t left, std::size_t right) const { return (*values)[left] < (*values)[right]; }
+    const Value::Items* values;
+  };
+
+  void offer(Value value) {
+    constexpr std::size_t kMostSearched = 8;
+    if (!index_) {
+      if (std::ranges::find(values_, value) != values_.end()) return;
+      values_.push_back(std::move(value));
+      if (values_.size() <= kMostSearched) return;
+      index_ = std::make_unique<std::set<std::size_t, ByValue>>(ByValue{&values_});
+      for (std::size_t place = 0; place < values_.size(); ++place) index_->insert(place);
+      return;
+    }
+    values_.push_back(std::move(value));
+    if (!index_->insert(values_.size() - 1).second) values_.pop_back();
   }
 
-  std::map<Value, std::size_t> places_;
+  Value::Items values_;
+  /// The places of the values. Null while they are few, as in most of a query's groups.
+  std::unique_ptr<std::set<std::size_t, ByValue>> index_;
 };
 
 Typed bind_extreme(Binding& call) {

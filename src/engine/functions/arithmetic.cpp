@@ -210,7 +210,7 @@ Functions arithmetic_operators() {
       {"% mod", "The remainder, with the sign of `a`. A zero divisor gives NULL.", {numbers<Operation::Remainder>()}},
       {"pmod",
        "The remainder, with the sign of `b`.",
-       {{"(primitive a, primitive b) -> number", bind_pmod, rowwise(with_divisors_sign)}}},
+       {{"(primitive a, primitive b) -> number", repeating(2, bind_pmod), rowwise(with_divisors_sign)}}},
       {"div", "Divides integers, dropping the fraction.", {{"(int a, int b) -> bigint", rowwise(whole_quotient)}}},
       {"negative positive", "`-a` and `+a`.", {{"(primitive a) -> number", bind_sign, rowwise(negate_constant)}}},
       bitwise("&", "Bitwise AND.", "({} & {})"),

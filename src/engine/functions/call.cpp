@@ -13,6 +13,7 @@
 #include "formats/vectors/batch.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {
@@ -126,6 +127,15 @@ Typed Binding::sql(std::string_view pattern, Type type) const {
 void Binding::refuse(std::string_view reason) const {
   throw Error(ErrorCode::WrongType, fmt::format("{} {}", name, reason),
               Hint{"call it as " + join(describe_overloads(overload_at(key).function, name), " or ")});
+}
+
+Binder repeating(std::size_t times, Binder bind) {
+  return [times, bind = std::move(bind)](Binding& call) {
+    return with_repeated(std::move(call.arguments), times, [&](std::vector<Typed> arguments) {
+      call.arguments = std::move(arguments);
+      return bind(call);
+    });
+  };
 }
 
 Binder native(std::string_view pattern) {

@@ -10,6 +10,7 @@
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "engine/typing/common_type.h"
+#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {
@@ -66,12 +67,27 @@ Typed compare_leniently(std::string_view sign, const Typed& left, const Typed& r
   return call(sign, {left, right}, dialect);
 }
 
+Typed native_in(const std::vector<Typed>& operands) {
+  return {fmt::format("({} IN ({}))", operands[0].sql, sql_list(std::span(operands).subspan(1))), Kind::Boolean};
+}
+
 Typed bind_in(Binding& in) {
+  // DuckDB looks a value up in a list of this many constants. It compares any other list with copies of the value.
+  constexpr std::size_t kLookedUp = 5;
+  const std::size_t copies = in.arguments[0].copies;
   const std::span<const Typed> list = std::span(in.arguments).subspan(1);
-  if (unify_with_first(in)) return {fmt::format("({} IN ({}))", in.arguments[0].sql, sql_list(list)), Kind::Boolean};
-  std::vector<Typed> tests;
-  for (const Typed& item : list) tests.push_back(compare_leniently("=", in.arguments[0], item, in.dialect));
-  return call("or", std::move(tests), in.dialect);
+  const bool has_one_type = unify_with_first(in);
+  const auto is_constant = [](const Typed& item) { return item.constant.has_value(); };
+  if (has_one_type && list.size() >= kLookedUp && std::ranges::all_of(list, is_constant)) return native_in(in.arguments);
+  in.arguments[0].copies = copies;
+  return with_first_repeated(std::move(in.arguments), [&](const std::vector<Typed>& operands) {
+    if (has_one_type) return native_in(operands);
+    std::vector<Typed> tests;
+    for (const Typed& item : std::span(operands).subspan(1)) {
+      tests.push_back(compare_leniently("=", operands[0], item, in.dialect));
+    }
+    return call("or", std::move(tests), in.dialect);
+  });
 }
 
 Typed bind_between(Binding& between) {
@@ -83,11 +99,21 @@ Typed bind_between(Binding& between) {
               between.dialect);
 }
 
+/// DuckDB's parser copies a flat chain once for each of its terms, so a long chain is bracketed in halves.
+std::string chain(std::span<const Typed> terms, std::string_view word) {
+  constexpr std::size_t kMostFlat = 32;
+  if (terms.size() > kMostFlat) {
+    const std::size_t half = terms.size() / 2;
+    return fmt::format("({}{}{})", chain(terms.first(half), word), word, chain(terms.subspan(half), word));
+  }
+  std::string sql;
+  for (const Typed& term : terms) sql.append(sql.empty() ? "(" : word).append(term.sql);
+  return sql + ")";
+}
+
 Typed bind_chain(Binding& call) {
   convert_all(call.arguments, Kind::Boolean, call.dialect);
-  std::vector<std::string> terms;
-  for (Typed& term : call.arguments) terms.push_back(std::move(term.sql));
-  return {"(" + join(terms, call.name == "and" ? " AND " : " OR ") + ")", Kind::Boolean};
+  return {chain(call.arguments, call.name == "and" ? " AND " : " OR "), Kind::Boolean};
 }
 
 Function truth_test(std::string_view names, std::string_view summary, std::string_view sql) {
@@ -111,7 +137,7 @@ Functions comparison_operators() {
       {"in", "`a IN (b, ...)`.", {{"(any a, any b, any more...) -> boolean", bind_in}}},
       {"between",
        "`a BETWEEN low AND high`, ends included.",
-       {{"(any a, any low, any high) -> boolean", bind_between}}},
+       {{"(any a, any low, any high) -> boolean", repeating(2, bind_between)}}},
       {"and or",
        "Logic with three values: true, false and NULL.",
        {{"(primitive a, primitive more...) -> boolean", bind_chain}}},

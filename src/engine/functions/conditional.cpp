@@ -60,7 +60,7 @@ Functions conditional_functions() {
   return {
       {"if", "`a` if the test is true, and otherwise `b`.", {{"(boolean test, any a, any b) -> any", bind_if}}},
       {"coalesce nvl", "The first argument that is not NULL.", {{"(any a, any more...) -> any", bind_coalesce}}},
-      {"nullif", "NULL if `a` equals `b`, and otherwise `a`.", {{"(any a, any b) -> same", bind_nullif}}},
+      {"nullif", "NULL if `a` equals `b`, and otherwise `a`.", {{"(any a, any b) -> same", repeating(2, bind_nullif)}}},
       extreme("greatest", "The greatest argument, or NULL if any is NULL.", std::weak_ordering::greater),
       extreme("least", "The least argument, or NULL if any is NULL.", std::weak_ordering::less),
       {"assert_true",

@@ -57,6 +57,9 @@ using Binder = std::function<Typed(Binding&)>;
 /// A binder for a function that DuckDB's own SQL, given as `pattern`, computes exactly as Hive does.
 Binder native(std::string_view pattern);
 
+/// Wraps a binder whose SQL has up to `times` copies of an argument, so that nested calls do not multiply them.
+Binder repeating(std::size_t times, Binder bind);
+
 /// One way to call a function. The signature drives conversion and help, and reads like
 /// `(string text, int start, int length = 9, any more...) -> string`. signature.h lists its words.
 /// Without a binder, the kernel or accumulator is called on the converted arguments.

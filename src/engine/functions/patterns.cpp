@@ -7,6 +7,7 @@
 #include "engine/functions/families.h"
 #include "engine/functions/regex.h"
 #include "engine/functions/rowwise.h"
+#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {
@@ -44,11 +45,13 @@ Typed bind_like(Binding& call) {
 }
 
 Typed bind_like_list(Binding& list) {
-  std::vector<Typed> tests;
-  for (const Typed& pattern : std::span(list.arguments).subspan(1)) {
-    tests.push_back(call("like", {list.arguments[0], pattern}, list.dialect));
-  }
-  return call(list.name == "likeany" ? "or" : "and", std::move(tests), list.dialect);
+  return with_first_repeated(std::move(list.arguments), [&](const std::vector<Typed>& operands) {
+    std::vector<Typed> tests;
+    for (const Typed& pattern : std::span(operands).subspan(1)) {
+      tests.push_back(call("like", {operands[0], pattern}, list.dialect));
+    }
+    return call(list.name == "likeany" ? "or" : "and", std::move(tests), list.dialect);
+  });
 }
 
 /// Refuses a constant pattern that is not valid at once, with its place in the statement.

@@ -8,6 +8,7 @@
 #include "engine/functions/conversion.h"
 #include "engine/functions/registry.h"
 #include "engine/query/translator.h"
+#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {
@@ -58,6 +59,20 @@ void check_aggregates_own_rows(const Call& call, const Scope& scope) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} reads only columns of an enclosing query", call.name),
                 Hint{"check the subquery's FROM, or compute the aggregate in the enclosing query"});
   }
+}
+
+/// Empty if the expression has a subquery.
+std::optional<std::size_t> most_uses_of_a_name(const hiveql::Expr& whole) {
+  std::map<std::string, std::size_t> uses;
+  std::size_t most = 0;
+  bool has_subquery = false;
+  const std::function<void(const hiveql::Expr&)> count = [&](const hiveql::Expr& expr) {
+    if (const auto* name = expr.as<hiveql::Name>()) most = std::max(most, ++uses[name->name]);
+    has_subquery = has_subquery || expr.as<hiveql::Subquery>() != nullptr;
+    hiveql::for_each_child(expr, count);
+  };
+  count(whole);
+  return has_subquery ? std::nullopt : std::optional(most);
 }
 
 /// Fills in what a window leaves to the named windows that it builds on.
@@ -135,23 +150,32 @@ const std::optional<UserFunction>& Translator::user_function(const std::string& 
 
 /// An empty name means that the macro is being made, so its positions are the statement's own.
 Typed Translator::macro(const std::string& name, const Macro& macro, std::vector<Typed> arguments) {
-  std::vector<Column> parameters;
   std::vector<std::string> described;
   for (const Field& parameter : macro.parameters) described.push_back(parameter.type.name() + " " + parameter.name);
   if (arguments.size() != macro.parameters.size()) {
     throw Error(ErrorCode::WrongType, fmt::format("{} cannot take {} arguments", name, arguments.size()),
                 Hint{fmt::format("call it as {}({})", name, dipper::join(described, ", "))});
   }
-  for (const Field& parameter : macro.parameters) {
-    parameters.push_back(
-        {"", parameter.name, convert(std::move(arguments[parameters.size()]), parameter.type, dialect_)});
-    parameters.back().value.literal = false;
-  }
   const Environment environment{macro.database};
-  const auto body = [&] { return expression(macro.body, {environment, parameters}); };
-  if (name.empty()) return body();
+  const auto body = [&](std::vector<Typed> values) {
+    std::vector<Column> parameters;
+    for (const Field& parameter : macro.parameters) {
+      Typed& given = values[parameters.size()];
+      Typed value = convert(given, parameter.type, dialect_);
+      value.literal = false;
+      value.copies = given.copies;
+      value.has_subplan = given.has_subplan;
+      parameters.push_back({"", parameter.name, std::move(value)});
+    }
+    return expression(macro.body, {environment, parameters});
+  };
+  if (name.empty()) return body(std::move(arguments));
   const Nested nested(*this, Nested::kExpression, "macro " + name);
-  return within_definition("macro " + name, body);
+  return within_definition("macro " + name, [&] {
+    const std::optional<std::size_t> times = most_uses_of_a_name(macro.body);
+    return times > 1 && !arguments.empty() ? with_repeated(std::move(arguments), *times, body)
+                                           : body(std::move(arguments));
+  });
 }
 
 std::vector<Typed> Translator::arguments(const Call& call, const Scope& scope) {
@@ -195,6 +219,7 @@ Typed Translator::aggregate(const AggregateCall& request, const Call& call, cons
 }
 
 std::string Translator::over(Window window, const Scope& scope) {
+  parts_.has_subplan = true;
   window = complete(std::move(window), *scope.windows);
   Scope inner = scope;
   inner.windows = nullptr;

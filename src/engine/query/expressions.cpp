@@ -12,6 +12,7 @@
 #include "engine/query/translator.h"
 #include "engine/typing/common_type.h"
 #include "engine/typing/convert_value.h"
+#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {
@@ -95,17 +96,50 @@ Typed field_of(const Typed& object, const std::string& name, const Scope& scope)
               missing_name_hint(name, names, scope));
 }
 
+/// `parts` has the operand, each WHEN with its THEN, and the ELSE.
+Typed case_of(const hiveql::Case& choice, std::vector<Typed> parts, const Dialect& dialect) {
+  std::vector<Typed> tests;
+  std::vector<Typed> results;
+  auto part = parts.begin() + 1;
+  for (const auto& [when, then] : choice.branches) {
+    tests.push_back(located(when->position, [&] {
+      return choice.operand ? call("=", {parts[0], std::move(*part)}, dialect) : std::move(*part);
+    }));
+    if (const Type& type = tests.back().type; type.kind != Kind::Boolean && !type.is_void()) {
+      throw Error(ErrorCode::WrongType, fmt::format("WHEN takes a condition, not {}", type.name()), when->position);
+    }
+    results.push_back(std::move(part[1]));
+    part += 2;
+  }
+  results.push_back(std::move(*part));
+  const Type type = meet_narrowly(results);
+  convert_all(results, type, dialect);
+  convert_all(tests, Kind::Boolean, dialect);
+  std::string sql = "(CASE";
+  for (std::size_t index = 0; index < tests.size(); ++index) {
+    sql += fmt::format(" WHEN {} THEN {}", tests[index].sql, results[index].sql);
+  }
+  return {fmt::format("{} ELSE {} END)", sql, results.back().sql), type};
+}
+
 }  // namespace
 
 Typed Translator::expression(const Expr& expr, const Scope& scope) {
   return located(expr.position, [&] {
     const Nested nested(*this, Nested::kExpression);
-    if (std::optional<Typed> named = column(expr, scope)) return std::move(*named);
-    // A literal stays a constant even if it is also a key.
-    const Grouping::Key* key = expr.as<hiveql::Literal>() == nullptr ? scope.find_key({&expr}) : nullptr;
-    Typed result = key != nullptr ? key->value : node(expr, scope);
-    check_size(result.sql);
-    return result;
+    names_.check_cancelled();
+    const Parts outer = std::exchange(parts_, {});
+    std::optional<Typed> result = column(expr, scope);
+    if (!result) {
+      // A literal stays a constant even if it is also a key.
+      const Grouping::Key* key = expr.as<hiveql::Literal>() == nullptr ? scope.find_key({&expr}) : nullptr;
+      result = key != nullptr ? key->value : node(expr, scope);
+    }
+    check_size(result->sql);
+    result->copies = std::max(result->copies, parts_.copies);
+    result->has_subplan = result->has_subplan || parts_.has_subplan;
+    parts_ = {std::max(outer.copies, result->copies), outer.has_subplan || result->has_subplan};
+    return std::move(*result);
   });
 }
 
@@ -132,8 +166,10 @@ std::optional<Typed> Translator::column(const Expr& expr, const Scope& scope) {
   for (const Scope* each = &scope; each != nullptr; each = each->environment.outer) {
     const Column* found = each->find(expr);
     const bool usable = found != nullptr && (each->grouping == nullptr || each->find_key({&expr, found}) != nullptr);
-    if (const Column* alias = usable ? nullptr : each->find_alias(expr)) return alias->value;
-    if (found != nullptr) return each->read(*found);
+    const Column* alias = usable ? nullptr : each->find_alias(expr);
+    if (alias == nullptr && found == nullptr) continue;
+    if (each != &scope) shape_.add({.least_level = each->environment.level});
+    return alias != nullptr ? alias->value : each->read(*found);
   }
   return std::nullopt;
 }
@@ -147,27 +183,31 @@ Typed Translator::member(const hiveql::Member& member, const Scope& scope) {
 }
 
 Typed Translator::choice(const hiveql::Case& choice, const Scope& scope) {
-  const Typed operand = choice.operand ? expression(*choice.operand, scope) : Typed();
-  std::vector<Typed> tests;
-  std::vector<Typed> results;
+  // The operand, each WHEN with its THEN, and the ELSE.
+  std::vector<Typed> parts{choice.operand ? expression(*choice.operand, scope) : null_of(Kind::Void)};
   for (const auto& [when, then] : choice.branches) {
-    tests.push_back(choice.operand ? located(when->position,
-                                             [&] { return call("=", {operand, expression(*when, scope)}, dialect_); })
-                                   : expression(*when, scope));
-    if (const Type& type = tests.back().type; type.kind != Kind::Boolean && !type.is_void()) {
-      throw Error(ErrorCode::WrongType, fmt::format("WHEN takes a condition, not {}", type.name()), when->position);
-    }
-    results.push_back(expression(*then, scope));
+    parts.push_back(expression(*when, scope));
+    parts.push_back(expression(*then, scope));
   }
-  results.push_back(choice.otherwise ? expression(*choice.otherwise, scope) : null_of(Kind::Void));
-  const Type type = meet_narrowly(results);
-  convert_all(results, type, dialect_);
-  convert_all(tests, Kind::Boolean, dialect_);
-  std::string sql = "(CASE";
-  for (std::size_t index = 0; index < tests.size(); ++index) {
-    sql += fmt::format(" WHEN {} THEN {}", tests[index].sql, results[index].sql);
+  parts.push_back(choice.otherwise ? expression(*choice.otherwise, scope) : null_of(Kind::Void));
+  if (!is_costly_to_repeat(parts[0], choice.branches.size())) {
+    const std::size_t copies = choice.operand ? parts[0].copies * choice.branches.size() : 1;
+    Typed result = case_of(choice, std::move(parts), dialect_);
+    result.copies = copies;
+    return result;
   }
-  return {fmt::format("{} ELSE {} END)", sql, results.back().sql), type};
+  // The other parts stay in the CASE if they can, so that only the chosen branch is evaluated.
+  std::vector<std::size_t> places;
+  std::vector<Typed> early;
+  for (std::size_t place = 0; place < parts.size(); ++place) {
+    if (place > 0 && !parts[place].has_subplan) continue;
+    places.push_back(place);
+    early.push_back(std::move(parts[place]));
+  }
+  return with_named(std::move(early), [&](std::vector<Typed> named) {
+    for (std::size_t index = 0; index < places.size(); ++index) parts[places[index]] = std::move(named[index]);
+    return case_of(choice, std::move(parts), dialect_);
+  });
 }
 
 Typed Translator::interval(const hiveql::Interval& interval, const Scope& scope) {
@@ -191,7 +231,12 @@ Typed Translator::interval(const hiveql::Interval& interval, const Scope& scope)
 
 Typed Translator::subquery(const hiveql::Subquery& subquery, const Scope& scope) {
   using Use = hiveql::Subquery::Use;
-  const Relation rows = query(*subquery.query, {scope.environment.database, scope.environment.common_tables, &scope});
+  parts_.has_subplan = true;
+  const Environment& around = scope.environment;
+  const Shape before = std::exchange(shape_, {});
+  const Relation rows = query(*subquery.query, {around.database, around.common_tables, &scope, around.level + 1});
+  ++shape_.doublings;  // DuckDB takes a subquery's result with an aggregate of its own.
+  shape_.add(before);
   if (subquery.use == Use::Exists) return {fmt::format("(EXISTS ({}))", rows.sql), Kind::Boolean};
   if (rows.columns.size() != 1) {
     throw Error(ErrorCode::InvalidArgument,

@@ -8,6 +8,7 @@
 #include "engine/functions/call.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"
+#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {
@@ -59,6 +60,24 @@ Typed row_among(const Row& row, std::span<const Row> list, Dialect dialect) {
           Kind::Boolean};
 }
 
+Typed first_among_others(const std::vector<Row>& rows, const Dialect& dialect) {
+  const std::span<const Row> list = std::span(rows).subspan(1);
+  const std::size_t times = is_plain_table(list) ? 3 : list.size();
+  if (std::ranges::none_of(rows[0], [&](const Typed& field) { return is_costly_to_repeat(field, times); })) {
+    Typed result = row_among(rows[0], list, dialect);
+    result.copies = std::ranges::max(rows[0], {}, &Typed::copies).copies * times;
+    return result;
+  }
+  Row fields;
+  for (const Row& row : rows) fields.insert(fields.end(), row.begin(), row.end());
+  return with_named(std::move(fields), [&](const Row& named) {
+    std::vector<Row> again;
+    const auto width = std::ssize(rows[0]);
+    for (auto first = named.begin(); first != named.end(); first += width) again.emplace_back(first, first + width);
+    return row_among(again[0], std::span(again).subspan(1), dialect);
+  });
+}
+
 }  // namespace
 
 Typed Translator::in_list(const hiveql::Call& in, const Scope& scope) {
@@ -68,7 +87,7 @@ Typed Translator::in_list(const hiveql::Call& in, const Scope& scope) {
   if (in.arguments.size() > 1 && std::ranges::all_of(in.arguments, is_like_first)) {
     std::vector<Row> rows;
     for (const hiveql::Expr& operand : in.arguments) rows.push_back(arguments(*row_in(operand), scope));
-    if (!rows[0].empty()) return row_among(rows[0], std::span(rows).subspan(1), dialect_);
+    if (!rows[0].empty()) return first_among_others(rows, dialect_);
   }
   Row operands = arguments(in, scope);
   if (operands.size() > 1 && operands[0].type.is_numeric() && scope.find(in.arguments[0]) != nullptr) {

@@ -64,6 +64,7 @@ void Translator::translate_apart(Names& names, const Dialect& dialect, const std
   Translator inner(names, dialect);
   const auto exchange_state = [&] {
     std::swap(inner.result_, result_);
+    std::swap(inner.outermost_, outermost_);
     std::swap(inner.table_count_, table_count_);
     std::swap(inner.tables_read_, tables_read_);
   };

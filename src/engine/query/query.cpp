@@ -58,7 +58,9 @@ Translator::CommonTables Translator::common_tables(const std::vector<hiveql::Com
                                                    Environment& environment) {
   CommonTables common;
   for (const hiveql::CommonTable& table : with) {
+    const Shape before = std::exchange(shape_, {});
     Relation relation = query(*table.query, environment);
+    const Shape shape = std::exchange(shape_, before);
     if (table.column_aliases.size() > relation.columns.size()) {
       throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` names more columns than its query has", table.name),
                   table.position);
@@ -67,8 +69,10 @@ Translator::CommonTables Translator::common_tables(const std::vector<hiveql::Com
       relation.columns[index].name = table.column_aliases[index];
     }
     const std::string name = new_table_name();
-    common.definitions.push_back(fmt::format("{} AS ({})", name, std::exchange(relation.sql, name)));
-    environment.common_tables = &common.tables.emplace_back(table.name, std::move(relation), environment.common_tables);
+    (shape.reads_outside(environment) ? common : outermost_)
+        .definitions.push_back(fmt::format("{} AS ({})", name, std::exchange(relation.sql, name)));
+    environment.common_tables =
+        &common.tables.emplace_back(table.name, std::move(relation), shape, environment.common_tables);
   }
   return common;
 }
@@ -78,8 +82,27 @@ std::string Translator::CommonTables::before(std::string sql) const {
   return fmt::format("WITH {} SELECT * FROM ({})", dipper::join(definitions, ", "), sql);
 }
 
+Relation Translator::bounded(const Environment& environment, const std::function<Relation()>& translate) {
+  constexpr int kMostDoublings = 8;
+  const Shape before = std::exchange(shape_, {});
+  Relation result = translate();
+  if (shape_.doublings >= kMostDoublings && !shape_.reads_outside(environment) && !result.sorted) {
+    const std::string name = new_table_name();
+    outermost_.definitions.push_back(fmt::format("{} AS MATERIALIZED ({})", name, result.sql));
+    result.sql = "SELECT * FROM " + name;
+    shape_ = {};
+  }
+  shape_.add(before);
+  return result;
+}
+
 Relation Translator::query(const hiveql::Query& query, const Environment& outer, const std::vector<Type>& wanted) {
   const Nested nested(*this, Nested::kQuery);
+  return bounded(outer, [&] { return query_with_clauses(query, outer, wanted); });
+}
+
+Relation Translator::query_with_clauses(const hiveql::Query& query, const Environment& outer,
+                                        const std::vector<Type>& wanted) {
   Environment environment = outer;
   const CommonTables common = common_tables(query.with, environment);
   Relation result;
@@ -100,8 +123,11 @@ Relation Translator::query(const hiveql::Query& query, const Environment& outer,
 }
 
 Relation Translator::term(const hiveql::Term& term, const Environment& environment, const std::vector<Type>& wanted) {
+  const auto of_select = [&](const hiveql::Box<hiveql::Select>& inner) {
+    return bounded(environment, [&] { return select(*inner, {}, environment); });
+  };
   return std::visit(
-      Overloaded{[&](const hiveql::Box<hiveql::Select>& inner) { return select(*inner, {}, environment); },
+      Overloaded{of_select,
                  [&](const hiveql::Box<hiveql::Query>& inner) { return query(*inner, environment, wanted); },
                  [&](const hiveql::Values& rows) { return values(rows, environment, wanted); }},
       term);
@@ -205,8 +231,9 @@ Relation Translator::project(const Relation& relation,
 }
 
 Translation Translator::finish(Relation relation) {
-  note_shared_columns(relation.sql);
-  result_.sql = std::move(relation.sql);
+  result_.sql = outermost_.before(std::move(relation.sql));
+  check_size(result_.sql);
+  note_shared_columns(result_.sql);
   result_.columns = std::move(relation.columns);
   result_.headings = std::move(relation.headings);
   return std::move(result_);

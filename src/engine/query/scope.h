@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <climits>
 #include <functional>
 #include <string>
 #include <vector>
@@ -58,6 +60,20 @@ struct Rows {
 };
 
 struct Scope;
+struct Environment;
+
+/// What decides whether a query should be, and can be, computed apart from the queries around it.
+struct Shape {
+  /// The most groupings and windows on any way down to a table.
+  int doublings = 0;
+  /// The level of the outermost scope whose columns the query reads.
+  int least_level = INT_MAX;
+
+  void add(const Shape& other) {
+    *this = {std::max(doublings, other.doublings), std::min(least_level, other.least_level)};
+  }
+  [[nodiscard]] bool reads_outside(const Environment& environment) const;
+};
 
 /// What a query inherits from the enclosing queries. The pointers lead outwards, and may be null.
 struct Environment {
@@ -65,13 +81,18 @@ struct Environment {
     std::string name;
     /// `relation.sql` is DuckDB's name for the common table.
     Relation relation;
+    Shape shape;
     const CommonTable* earlier = nullptr;
   };
 
   std::string database;
   const CommonTable* common_tables = nullptr;
   const Scope* outer = nullptr;
+  /// How many scopes lie outside.
+  int level = 0;
 };
+
+inline bool Shape::reads_outside(const Environment& environment) const { return least_level < environment.level; }
 
 /// An expression as written, or a column that `*` or a plain name gave, or both.
 struct Term {

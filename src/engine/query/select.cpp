@@ -143,7 +143,10 @@ Relation Translator::select_from(const Rows& rows, const hiveql::Select& select,
   scope.aliases_first = true;
   clauses += order_and_limit(around, items, scope);
 
+  const auto has_window = [](const hiveql::SelectItem& item) { return count_windows(item.expression) > 0; };
+  if (select.qualify || std::ranges::any_of(select.items, has_window)) ++shape_.doublings;
   if (!grouping.table.empty()) {
+    ++shape_.doublings;
     if (grouping.keys.empty()) grouping.add_aggregate("count(*)");
     source = fmt::format(" FROM (SELECT {}{}) {}", dipper::join(grouping.items, ", "), source, grouping.table);
   }

@@ -57,6 +57,10 @@ class Translator {
   // query.cpp
   /// Makes the common tables visible in the environment, for as long as the result lives.
   CommonTables common_tables(const std::vector<hiveql::CommonTable>& with, Environment& environment);
+  /// DuckDB pushes filters twice through all that lies below a grouping or a window, which doubles with each level. So
+  /// a query with many such levels becomes a materialised common table, where the count starts again.
+  Relation bounded(const Environment& environment, const std::function<Relation()>& translate);
+  Relation query_with_clauses(const hiveql::Query& query, const Environment& outer, const std::vector<Type>& wanted);
   Relation term(const hiveql::Term& term, const Environment& environment, const std::vector<Type>& wanted);
   Relation values(const hiveql::Values& values, const Environment& environment, std::vector<Type> types);
   Relation set_operations(const hiveql::Query& query, const Environment& environment);
@@ -132,7 +136,7 @@ class Translator {
 
   // expressions.cpp
   Typed node(const hiveql::Expr& expr, const Scope& scope);
-  static std::optional<Typed> column(const hiveql::Expr& expr, const Scope& scope);
+  std::optional<Typed> column(const hiveql::Expr& expr, const Scope& scope);
   Typed member(const hiveql::Member& member, const Scope& scope);
   Typed choice(const hiveql::Case& choice, const Scope& scope);
   Typed interval(const hiveql::Interval& interval, const Scope& scope);
@@ -153,6 +157,16 @@ class Translator {
   /// The definer of the stored text that is being expanded. Null for the statement's own text.
   Definer* definer_ = nullptr;
   std::size_t shared_width_ = 0;
+  /// What the parts so far of the expression that is being translated pass on to its `Typed`.
+  struct Parts {
+    std::size_t copies = 1;
+    bool has_subplan = false;
+  };
+  Parts parts_;
+  /// The shape of the parts so far of the query that is being translated.
+  Shape shape_;
+  /// The WITH clause of the whole statement, which takes every common table that reads no enclosing query's column.
+  CommonTables outermost_;
   Translation result_;
   int table_count_ = 0;
   int tables_read_ = 0;

@@ -20,6 +20,10 @@ struct Typed {
   std::optional<Value> constant;
   /// Whether the expression is written as a constant, perhaps with a sign or cast. Hive sizes a DECIMAL by its digits.
   bool literal = false;
+  /// The most copies that the engine's plan will have of any one part of the expression.
+  std::size_t copies = 1;
+  /// Whether the expression holds a subquery or a window, which DuckDB plans as a step of its own.
+  bool has_subplan = false;
 
   [[nodiscard]] bool is_known() const { return constant && !constant->is_null(); }
 };

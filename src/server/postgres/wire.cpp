@@ -32,6 +32,7 @@ std::string_view sql_state(ErrorCode code) {
     case ErrorCode::Unsupported:
       return "0A000";
     case ErrorCode::LimitExceeded:
+    case ErrorCode::OutOfMemory:
       return "54000";
     case ErrorCode::Overflow:
       return "22003";

@@ -95,7 +95,9 @@ void Frontend::serve(net::Peer& peer, const Origin& origin) {
 }
 
 HttpReply Frontend::answer(const HttpRequest& request, const net::Peer& peer, const Origin& origin) {
-  if (request.path == "/healthz" || request.path == "/metrics") return answer_monitor(request);
+  if (request.path == "/healthz" || request.path == "/readyz" || request.path == "/metrics") {
+    return answer_monitor(request);
+  }
   const bool is_for_api = request.path.starts_with(kApi);
   try {
     if (server_.config.logins.is_open()) server_.refuse_stranger(origin);
@@ -108,7 +110,7 @@ HttpReply Frontend::answer(const HttpRequest& request, const net::Peer& peer, co
   }
   if (!is_for_api) {
     const std::optional<Asset> asset = find_asset(request.path);
-    if (!asset) return {404, "this port serves the console at /, its API under /api/v1/, /healthz and /metrics\n"};
+    if (!asset) return {404, "this port serves the console at /, its API under /api/v1/, /healthz, /readyz and /metrics\n"};
     if (!request.only_reads()) return {405, "only GET is served here\n"};
     return {200, std::string(asset->bytes), std::string(asset->type)};
   }
@@ -130,10 +132,13 @@ HttpReply Frontend::answer(const HttpRequest& request, const net::Peer& peer, co
   return reply;
 }
 
-HttpReply Frontend::answer_monitor(const HttpRequest& request) const {
+HttpReply Frontend::answer_monitor(const HttpRequest& request) {
   if (!request.only_reads()) return {405, "only GET is served here\n"};
-  if (request.path == "/healthz") return is_draining_ ? HttpReply{503, "draining\n"} : HttpReply{200, "ok\n"};
-  return {200, server_.metrics.page(server_.service.jobs()), "text/plain; version=0.0.4; charset=utf-8"};
+  if (request.path == "/metrics") {
+    return {200, server_.metrics.page(server_.service.jobs()), "text/plain; version=0.0.4; charset=utf-8"};
+  }
+  if (is_draining_) return {503, "draining\n"};
+  return request.path == "/readyz" ? readiness_.answer(request) : HttpReply{200, "ok\n"};
 }
 
 /// Rows must not cross the network less protected than they do on the other ports.

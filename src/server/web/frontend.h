@@ -8,6 +8,7 @@
 #include "server/web/call.h"
 #include "server/web/lags.h"
 #include "server/web/sessions.h"
+#include "server/web/readiness.h"
 
 namespace dipper::server::web {
 
@@ -24,7 +25,7 @@ class Frontend {
 
  private:
   HttpReply answer(const HttpRequest& request, const net::Peer& peer, const Origin& origin);
-  [[nodiscard]] HttpReply answer_monitor(const HttpRequest& request) const;
+  [[nodiscard]] HttpReply answer_monitor(const HttpRequest& request);
   void check_protection(const net::Peer& peer) const;
   /// Adds the login's headers to `reply_headers`. Throws as `Logins` does.
   std::shared_ptr<const security::Login> log_in(const HttpRequest& request, const Origin& origin,
@@ -36,6 +37,7 @@ class Frontend {
   HttpLogin login_;
   Sessions sessions_;
   Lags lags_;
+  Readiness readiness_{server_};
   std::atomic<bool> is_draining_ = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "common/strings/text.h"
 #include "storage/path.h"
+#include "common/os/parallel.h"
 
 namespace dipper::storage::s3 {
 namespace {
@@ -35,10 +36,50 @@ class ObjectReader final : public RemoteReader {
   std::string tag_;
 };
 
+/// A multipart upload. Its object appears when it is finished.
+class Upload {
+ public:
+  Upload(Client& client, const Purpose& purpose) : client_(client), purpose_(purpose), key_(client.key_of(purpose.path)) {
+    client_.ask(purpose_, {"POST", key_, {{"uploads", ""}}, client_.config().encryption_headers, ""},
+                "InitiateMultipartUploadResult", [&](pugi::xml_node begun) { id_ = begun.child_value("UploadId"); });
+  }
+
+  /// The request for a part, counted from 0, without its bytes.
+  [[nodiscard]] Request part(std::size_t index) const {
+    return {.method = "PUT", .key = key_, .query = {{"partNumber", std::to_string(index + 1)}, {"uploadId", id_}}};
+  }
+
+  /// Takes each part's ETag.
+  void finish(const std::vector<std::string>& tags, std::uint64_t size) {
+    pugi::xml_document document;
+    pugi::xml_node list = document.append_child("CompleteMultipartUpload");
+    for (std::size_t index = 0; index < tags.size(); ++index) {
+      pugi::xml_node part = list.append_child("Part");
+      part.append_child("PartNumber").text().set(std::to_string(index + 1));
+      part.append_child("ETag").text().set(tags[index]);
+    }
+    std::ostringstream parts;
+    document.save(parts, "", pugi::format_raw);
+    const net::HttpReply reply = client_.send(
+        purpose_, {.method = "POST", .key = key_, .query = {{"uploadId", id_}}, .body = parts.view(), .expected = {404}});
+    // An attempt whose answer was lost may have finished the upload, or begun another.
+    if (reply.status == 404 &&
+        header(client_.send(purpose_, {.method = "HEAD", .key = key_}), "content-length") != std::to_string(size)) {
+      throw purpose_.failure(ErrorCode::Storage, "another program ended its upload");
+    }
+    abort_uploads(client_, purpose_.path);
+  }
+
+ private:
+  Client& client_;
+  const Purpose& purpose_;
+  std::string key_;
+  std::string id_;
+};
+
 class ObjectWriter final : public Writer {
  public:
-  ObjectWriter(std::shared_ptr<Client> client, std::string path)
-      : client_(std::move(client)), path_(std::move(path)), key_(client_->key_of(path_)) {}
+  ObjectWriter(std::shared_ptr<Client> client, std::string path) : client_(std::move(client)), path_(std::move(path)) {}
 
   void append(std::string_view bytes) override {
     const std::size_t part_bytes = client_->config().part_bytes;
@@ -54,52 +95,30 @@ class ObjectWriter final : public Writer {
   }
 
   void finish() override {
-    if (upload_.empty()) {
-      client_->send(purpose_,
-                    {.method = "PUT", .key = key_, .headers = client_->config().encryption_headers, .body = waiting_});
-      return;
-    }
-    send_part();
-    std::ostringstream parts;
-    parts_.save(parts, "", pugi::format_raw);
-    const net::HttpReply reply = client_->send(
-        purpose_,
-        {.method = "POST", .key = key_, .query = {{"uploadId", upload_}}, .body = parts.view(), .expected = {404}});
-    // An attempt whose answer was lost may have finished the upload, or begun another.
-    if (reply.status == 404 &&
-        header(client_->send(purpose_, {.method = "HEAD", .key = key_}), "content-length") != std::to_string(size_)) {
-      throw purpose_.failure(ErrorCode::Storage, "another program ended its upload");
-    }
-    abort_uploads(*client_, path_);
+    if (upload_) return send_part().finish(tags_, size_);
+    client_->send(purpose_, {.method = "PUT",
+                             .key = client_->key_of(path_),
+                             .headers = client_->config().encryption_headers,
+                             .body = waiting_});
   }
 
  private:
-  void send_part() {
-    if (upload_.empty()) {
-      client_->ask(purpose_, {"POST", key_, {{"uploads", ""}}, client_->config().encryption_headers, ""},
-                   "InitiateMultipartUploadResult",
-                   [&](pugi::xml_node begun) { upload_ = begun.child_value("UploadId"); });
-      parts_.append_child("CompleteMultipartUpload");
-    }
-    const std::string number = std::to_string(++count_);
-    const net::HttpReply reply = client_->send(
-        purpose_,
-        {.method = "PUT", .key = key_, .query = {{"partNumber", number}, {"uploadId", upload_}}, .body = waiting_});
-    pugi::xml_node part = parts_.first_child().append_child("Part");
-    part.append_child("PartNumber").text().set(number);
-    part.append_child("ETag").text().set(header(reply, "etag"));
+  Upload& send_part() {
+    Upload& upload = upload_ ? *upload_ : upload_.emplace(*client_, purpose_);
+    Request request = upload.part(tags_.size());
+    request.body = waiting_;
+    tags_.push_back(header(client_->send(purpose_, request), "etag"));
     waiting_.clear();
+    return upload;
   }
 
   std::shared_ptr<Client> client_;
   std::string path_;
-  std::string key_;
   Purpose purpose_{"write", path_};
   std::string waiting_;
   std::uint64_t size_ = 0;
-  std::string upload_;
-  int count_ = 0;
-  pugi::xml_document parts_;
+  std::optional<Upload> upload_;
+  std::vector<std::string> tags_;
 };
 
 }  // namespace
@@ -123,6 +142,31 @@ std::unique_ptr<Reader> open_object(std::shared_ptr<Client> client, const std::s
 
 std::unique_ptr<Writer> create_object(std::shared_ptr<Client> client, std::string path) {
   return std::make_unique<ObjectWriter>(std::move(client), std::move(path));
+}
+
+void copy_object(Client& client, const std::string& from, std::uint64_t size, const std::string& to) {
+  constexpr std::uint64_t kMostParts = 10'000;
+  const Purpose purpose{"copy a file to", to};
+  const std::string source =
+      fmt::format("x-amz-copy-source: /{}/{}", client.config().bucket, net::escape_path(client.key_of(from)));
+  const std::uint64_t part_bytes = std::max<std::uint64_t>(client.config().part_bytes, (size / kMostParts) + 1);
+  if (size <= part_bytes) {
+    Request request{
+        .method = "PUT", .key = client.key_of(to), .headers = client.config().encryption_headers, .body = ""};
+    request.headers.push_back(source);
+    client.send(purpose, request);
+    return;
+  }
+  Upload upload(client, purpose);
+  std::vector<std::string> tags((size + part_bytes - 1) / part_bytes);
+  in_parallel(tags.size(), /*threads=*/4, [&](std::size_t index) {
+    Request request = upload.part(index);
+    request.headers = {source, fmt::format("x-amz-copy-source-range: bytes={}-{}", index * part_bytes,
+                                           std::min((index + 1) * part_bytes, size) - 1)};
+    request.body = "";
+    client.ask(purpose, request, "CopyPartResult", [&](pugi::xml_node part) { tags[index] = part.child_value("ETag"); });
+  });
+  upload.finish(tags, size);
 }
 
 void abort_uploads(Client& client, const std::string& path) {

@@ -60,14 +60,8 @@ class Bucket final : public Storage {
   }
 
   void copy(const std::string& from, const std::string& to, bool /*may_share*/) override {
-    constexpr std::uint64_t kMostBytesAtOnce = std::uint64_t{5} << 30;
     const std::optional<Entry> source = find_object({"read", from});
-    if (!source || source->stamp.size > kMostBytesAtOnce) return copy_between(*this, from, *this, to);
-    Request request{
-        .method = "PUT", .key = client_->key_of(to), .headers = client_->config().encryption_headers, .body = ""};
-    request.headers.push_back(
-        fmt::format("x-amz-copy-source: /{}/{}", client_->config().bucket, net::escape_path(client_->key_of(from))));
-    client_->send({"copy a file to", to}, request);
+    source ? copy_object(*client_, from, source->stamp.size, to) : copy_between(*this, from, *this, to);
   }
 
   void remove(const std::string& path) override {

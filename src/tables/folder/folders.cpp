@@ -39,16 +39,18 @@ std::string default_folder(const CatalogScope& scope, const Table& table) {
   return storage::locate(child(database_folder(scope, table.database), folder_name(table.name)));
 }
 
-OtherTables::OtherTables(const CatalogScope& scope, const std::vector<Table>& except)
-    : home_(scope.context.instance.home()) {
-  for (catalog::Catalog* catalog : scope.stores.catalogs()) {
-    for (const catalog::TableLocation& place : catalog->tables().locations()) {
-      const auto is_it = [&](const Table& table) {
-        return table.id == place.table_id && &scope.stores.catalog_of(table) == catalog;
-      };
-      if (std::ranges::none_of(except, is_it)) others_.emplace(place.location, Other{catalog, place});
+OtherTables::OtherTables(const CatalogScope& scope, const std::vector<Table>& except) : scope_(scope) {
+  for (const Table& table : except) except_.emplace(&scope.stores.catalog_of(table), table.id);
+}
+
+std::optional<OtherTables::Other> OtherTables::find(const Search& search) const {
+  for (catalog::Catalog* catalog : scope_.stores.catalogs()) {
+    for (const catalog::TableLocation& place : search(catalog->tables())) {
+      Other other{catalog, place};
+      if (!except_.contains({catalog, place.table_id}) && other.is_still_there()) return other;
     }
   }
+  return std::nullopt;
 }
 
 bool OtherTables::Other::is_still_there() const {
@@ -58,15 +60,12 @@ bool OtherTables::Other::is_still_there() const {
 }
 
 void OtherTables::check_removal(const std::string& folder) const {
-  if (storage::is_within(home_, folder)) {
+  if (storage::is_within(scope_.context.instance.home().native(), folder)) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} holds Dipper's home folder", folder),
                 Hint{"give the table a folder of its own"});
   }
-  for (auto inner = others_.lower_bound(folder + "/");
-       inner != others_.end() && storage::is_within(inner->first, folder); ++inner) {
-    if (!inner->second.is_still_there()) continue;
-    throw Error(ErrorCode::InvalidArgument,
-                fmt::format("{} holds the folder of the table `{}`", folder, inner->second.name()),
+  if (const auto inner = find([&](catalog::TableStore& tables) { return tables.locations(folder + "/"); })) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("{} holds the folder of the table `{}`", folder, inner->name()),
                 Hint{"give each table a folder of its own, or drop that one first"});
   }
 }
@@ -75,11 +74,10 @@ void OtherTables::check_placing(const Table& table, const std::string& folder) c
   if (table.external) return;
   check_removal(folder);
   for (std::string outer = folder; outer != "/"; outer = storage::parent(outer)) {
-    for (auto [other, end] = others_.equal_range(outer); other != end; ++other) {
-      if (!other->second.is_still_there()) continue;
+    if (const auto other = find([&](catalog::TableStore& tables) { return tables.located_at(outer); })) {
       throw Error(ErrorCode::InvalidArgument,
                   fmt::format("the managed table `{}` cannot lie in {}, the folder of the table `{}`", table.name,
-                              outer, other->second.name()),
+                              outer, other->name()),
                   Hint{"dropping it would delete that table's files: make it EXTERNAL, or give it another LOCATION"});
     }
   }

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+#include <set>
 
 #include "tables/kind.h"
 #include "tables/transaction.h"
@@ -13,7 +14,7 @@ std::string database_folder(const CatalogScope& scope, const std::string& databa
 /// The location of a table that has no LOCATION clause.
 std::string default_folder(const CatalogScope& scope, const catalog::Table& table);
 
-/// The folders of all tables other than `except`, as they were at construction.
+/// The folders of all tables other than `except`.
 class OtherTables {
  public:
   OtherTables(const CatalogScope& scope, const std::vector<catalog::Table>& except);
@@ -33,9 +34,13 @@ class OtherTables {
     catalog::TableLocation place;
   };
 
-  std::string home_;
-  /// Keyed by folder.
-  std::multimap<std::string, Other> others_;
+  using Search = std::function<std::vector<catalog::TableLocation>(catalog::TableStore&)>;
+  /// The first of the other tables that the search finds in any catalog.
+  [[nodiscard]] std::optional<Other> find(const Search& search) const;
+
+  const CatalogScope& scope_;
+  /// Each table's catalog and id.
+  std::set<std::pair<catalog::Catalog*, std::int64_t>> except_;
 };
 
 /// Checks a folder that a statement names. Throws InvalidArgument if the path is a file, or Denied.

@@ -24,14 +24,7 @@ struct Claim {
 /// Finds the tables that read a folder's files.
 class Readers {
  public:
-  explicit Readers(const CatalogScope& scope) : settings_(scope.settings.for_lake()) {
-    for (catalog::Catalog* catalog : scope.stores.catalogs()) {
-      for (const catalog::TableLocation& place : catalog->tables().locations()) {
-        claims_.emplace(place.location, Claim{catalog, place});
-        stores_.emplace(storage::store_of(place.location));
-      }
-    }
-  }
+  explicit Readers(const CatalogScope& scope) : scope_(scope) {}
 
   /// Those that have the folder within their own, in any of its spellings, each with the way from there to it.
   std::vector<std::pair<const Claim*, std::string>> around(const std::string& folder) {
@@ -40,9 +33,7 @@ class Readers {
     for (const std::string& other : spellings(store)) {
       const std::string path = other + folder.substr(store.size());
       for (std::string outer = path; outer != "/"; outer = storage::parent(outer)) {
-        for (auto [claim, end] = claims_.equal_range(outer); claim != end; ++claim) {
-          found.emplace_back(&claim->second, storage::relative(path, outer));
-        }
+        for (const Claim& claim : claims_on(outer)) found.emplace_back(&claim, storage::relative(path, outer));
         if (lake::is_hidden(storage::base_name(outer))) break;
       }
     }
@@ -66,20 +57,36 @@ class Readers {
   }
 
  private:
-  const std::vector<std::string>& spellings(const std::string& store) {
-    const auto [known, is_new] = spellings_.try_emplace(store);
-    if (is_new) {
-      std::ranges::copy_if(stores_, std::back_inserter(known->second),
-                           [&](const std::string& other) { return storage::is_same_store(store, other, settings_); });
+  const std::vector<Claim>& claims_on(const std::string& folder) {
+    const auto [known, is_new] = claims_.try_emplace(folder);
+    if (!is_new) return known->second;
+    for (catalog::Catalog* catalog : scope_.stores.catalogs()) {
+      for (const catalog::TableLocation& place : catalog->tables().located_at(folder)) {
+        known->second.push_back({catalog, place});
+      }
     }
     return known->second;
   }
 
-  Properties settings_;
+  const std::set<std::string>& spellings(const std::string& store) {
+    const auto [known, is_new] = spellings_.try_emplace(store, std::set{store});
+    if (!is_new || !storage::has_other_spellings(store)) return known->second;
+    std::set<std::string> stores;
+    for (catalog::Catalog* catalog : scope_.stores.catalogs()) {
+      for (const catalog::TableLocation& place : catalog->tables().locations("")) {
+        stores.emplace(storage::store_of(place.location));
+      }
+    }
+    const Properties settings = scope_.settings.for_lake();
+    std::erase_if(stores, [&](const std::string& other) { return !storage::is_same_store(store, other, settings); });
+    known->second.merge(stores);
+    return known->second;
+  }
+
+  const CatalogScope& scope_;
   /// By their folders.
-  std::multimap<std::string, Claim> claims_;
-  std::set<std::string> stores_;
-  std::map<std::string, std::vector<std::string>> spellings_;
+  std::map<std::string, std::vector<Claim>> claims_;
+  std::map<std::string, std::set<std::string>> spellings_;
   std::map<const Claim*, std::optional<Table>> tables_;
 };
 

@@ -1,6 +1,7 @@
 #include "tables/folder/table_writer.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "engine/files/format.h"
 #include "lake/foreign_folder.h"
@@ -42,13 +43,8 @@ void TableWriter::check_new_partition(const std::string& name, const std::string
                 fmt::format("the statement makes more than {} partitions of `{}`", most, table_.name),
                 Hint{"check that the keys are the query's last columns, or raise hive.exec.max.dynamic.partitions"});
   }
-  if (!placed_) {
-    placed_.emplace();
-    for (const catalog::TableLocation& place : scope_.stores.catalog_of(table_).tables().locations()) {
-      if (place.table_id == table_.id) placed_->insert(place.location);
-    }
-  }
-  if (!placed_->contains(folder)) return;
+  const std::vector<catalog::TableLocation> there = scope_.stores.catalog_of(table_).tables().located_at(folder);
+  if (std::ranges::count(there, table_.id, &catalog::TableLocation::table_id) == 0) return;
   throw Error(ErrorCode::AlreadyExists,
               fmt::format("the folder for {} is the location of another partition of `{}`", name, table_.name),
               Hint{"add this one first, with ALTER TABLE ... ADD PARTITION ... LOCATION"});

@@ -50,8 +50,6 @@ class TableWriter {
   /// The folder of each written partition, by partition name.
   std::map<std::string, std::string> folders_;
   std::int64_t new_partitions_ = 0;
-  /// The folders of the table's partitions that have locations of their own. Loaded at first use.
-  std::optional<std::set<std::string>> placed_;
 };
 
 }  // namespace dipper::tables

@@ -242,7 +242,7 @@ Error Policies::concealed(const Error& error) const {
   std::string_view cause = "failed on a value, or could not read a table";
   if (error.code() == BadRecord) cause = "met a bad record";
   if (error.code() == Overflow) cause = "made a number overflow";
-  if (error.code() == LimitExceeded) cause = "went past a limit of memory or size";
+  if (error.code() == LimitExceeded || error.code() == OutOfMemory) cause = "went past a limit of memory or size";
   return {error.code(),
           fmt::format("the statement {}; the details are withheld, since you may not see all that it reads", cause),
           Hint{"the server's log has them, under the job " + scope_.context.job_id}};

@@ -17,7 +17,11 @@ constexpr const char* kServersKey = "kafka.bootstrap.servers";
 
 }  // namespace
 
-bool Topics::are_reachable() const { return !trim(scope_.settings.find(kServersKey).value_or("")).empty(); }
+bool Topics::are_named_by(const execution::Settings& settings) {
+  return !trim(settings.find(kServersKey).value_or("")).empty();
+}
+
+bool Topics::are_reachable() const { return are_named_by(scope_.settings); }
 
 Properties Topics::properties() const {
   Properties properties;

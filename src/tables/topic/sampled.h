@@ -13,6 +13,7 @@
 #include "execution/topic_samples.h"
 #include "hiveql/query.h"
 #include "kafka/cluster.h"
+#include "execution/settings.h"
 
 namespace dipper::tables {
 
@@ -27,6 +28,7 @@ class Topics {
 
   explicit Topics(const CatalogScope& scope) : scope_(scope) {}
 
+  [[nodiscard]] static bool are_named_by(const execution::Settings& settings);
   [[nodiscard]] bool are_reachable() const;
   /// Throws InvalidArgument unless `are_reachable`.
   std::shared_ptr<kafka::Cluster> cluster();
