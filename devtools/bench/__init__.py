@@ -4,7 +4,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from devtools.bench import cluster, growth, lake, pipes, policies, release, search, server, shapes, tables, topics
+from devtools.bench import cluster, growth, lake, pipes, policies, release, search, server, shapes, soak, tables, topics
 from devtools.bench.workload import Bench
 from devtools.build import build
 
@@ -28,6 +28,7 @@ PARTS = {
     "server": server.server,
     "crowd": server.crowd,
     "growth": growth.growth,
+    "soak": soak.soak,
     "policies": policies.policies,
     "release": release.release,
     "console": release.console,

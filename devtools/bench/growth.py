@@ -80,7 +80,7 @@ def _partitions(bench: Bench, count: int) -> Cost:
 
 
 def _fill_with_files(bench: Bench, count: int) -> None:
-    _run(bench, f"CREATE TABLE many AS SELECT n FROM {numbers(1000)}")
+    _run(bench, f"CREATE TABLE many AS SELECT n FROM {numbers(1000)} WHERE n < 10")
     [first] = (bench.home / "warehouse/many").glob("*.parquet")
     for n in range(1, count):
         shutil.copy(first, first.with_name(f"copy{n}.parquet"))
@@ -129,10 +129,12 @@ def _timed(server: Server, work: Callable[[], object]) -> Cost:
 def _overtaken_cursor(bench: Bench, count: int) -> Cost:
     _fill_with_files(bench, count)
     with _served(bench) as (server, execute):
-        # The filter keeps the rows few, and the text keeps the server from reading far ahead.
-        cursor = execute("SELECT string(n) FROM many WHERE hash(n) % 100 = 0")
+        began = time.perf_counter()
+        cursor = execute("SELECT string(n) FROM many")
+        first_rows = time.perf_counter() - began
         execute("TRUNCATE TABLE many")
-        return _timed(server, cursor.fetchall)
+        rest = _timed(server, cursor.fetchall)
+        return Cost(first_rows + rest.seconds, rest.peak_mb)
 
 
 def _commits(read: str, bench: Bench, count: int) -> Cost:

@@ -56,8 +56,10 @@ def server(bench: Bench) -> None:
             print(f"  the server's peak was {running.peak_bytes() / 2**20:.0f} MB")
 
 
-def crowd(bench: Bench) -> None:
-    """It runs for two minutes a round."""
+def load_counted(bench: Bench) -> None:
+    """Makes the table `counted`, in which the record at a partition and an offset has n = partition * OFFSETS + offset."""
+    if bench.holds("counted"):
+        return
     bench.kafka.create_topic("counted", PARTITIONS)
     measure(bench.dipper(bench.kafka.table("counted", "n BIGINT")))
     producer = Producer(
@@ -68,6 +70,10 @@ def crowd(bench: Bench) -> None:
             producer.produce("counted", f'{{"n":{n},"text":"record {n:x}"}}', partition=partition)
         producer.flush()
 
+
+def crowd(bench: Bench) -> None:
+    """It runs for two minutes a round."""
+    load_counted(bench)
     with _serve(bench) as running:
 
         def show_use() -> None:

@@ -132,4 +132,9 @@ void simplify_large_expressions(duckdb::Optimizer& optimizer, duckdb::LogicalOpe
   rewriter.rules.push_back(duckdb::make_uniq<duckdb::DistributivityRule>(rewriter));
 }
 
+void fence_large_expressions(duckdb::LogicalOperator& plan) {
+  bool has_cut = false;
+  for_each_expression(plan, [&](Part& expression) { cut_up(*expression, has_cut); });
+}
+
 }  // namespace dipper::engine::duck

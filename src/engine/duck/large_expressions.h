@@ -10,4 +10,7 @@ namespace dipper::engine::duck {
 /// take linear time. Call before the optimiser runs.
 void simplify_large_expressions(duckdb::Optimizer& optimizer, duckdb::LogicalOperator& plan);
 
+/// DuckDB looks through the whole of each call's operands when it prepares to run them, but stops at a fence. Call last.
+void fence_large_expressions(duckdb::LogicalOperator& plan);
+
 }  // namespace dipper::engine::duck

@@ -155,6 +155,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
     if (is_given || !job.query.topics.empty()) add_runtime_filters(*plan);
     if (!job.query.topics.empty()) add_group_dictionaries(*plan);
     remove_barriers(plan);
+    fence_large_expressions(*plan);
   }
   memory::let_new_fail(false);
   if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });

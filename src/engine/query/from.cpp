@@ -22,11 +22,6 @@ constexpr int kMaxTablesRead = 5000;
 
 std::string topic_scan(std::size_t index) { return fmt::format("{}({})", kTopicScan, index); }
 
-bool is_cross_join(const std::variant<Join, hiveql::LateralView>& step) {
-  const Join* join = std::get_if<Join>(&step);
-  return join != nullptr && !join->on && join->using_columns.empty();
-}
-
 }  // namespace
 
 void Translator::check_distinct_tables(const Rows& left, const Rows& right, Position position) {
@@ -40,16 +35,10 @@ void Translator::check_distinct_tables(const Rows& left, const Rows& right, Posi
 }
 
 Rows Translator::from(const hiveql::From& from, const Environment& environment, bool numbered, bool filtered) {
-  // The search for the best order grows steeply, so a long chain of joins is ordered in groups, as PostgreSQL does.
-  constexpr std::size_t kMostJoins = 16;
-  constexpr std::size_t kGroupJoins = 7;
-  const bool is_grouped = from.steps.size() > kMostJoins && std::ranges::none_of(from.steps, is_cross_join);
   Rows rows = source(from.first, environment, numbered);
   for (const auto& step : from.steps) {
-    const auto done = static_cast<std::size_t>(&step - from.steps.data());
-    if (is_grouped && done > 0 && done % kGroupJoins == 0) wrap(rows, "", "");
     const Join* next = std::get_if<Join>(&step);
-    if (dialect_.refuses_cross_joins && is_cross_join(step) && !filtered) {
+    if (next != nullptr && dialect_.refuses_cross_joins && !next->on && next->using_columns.empty() && !filtered) {
       throw Error(ErrorCode::InvalidArgument, "a join without a condition is refused",
                   Hint{"add ON, or SET hive.strict.checks.cartesian.product=false"}, next->right.position);
     }
