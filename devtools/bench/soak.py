@@ -88,7 +88,8 @@ def soak(bench: Bench) -> None:
         wide = f"CREATE TABLE wide AS SELECT n, repeat(md5(string(n)), 32) text FROM {numbers(1_000_000)}"
         measure(bench.dipper(f"{TABLE}; {hung}; {wide}; CREATE TABLE written (client INT, n BIGINT)"))
         clients = [Client(number) for number in range(HEALTHY)]
-        with Server([DIPPER, "--home", bench.home, "--threads", str(THREADS), "--memory-limit=1GB"]) as server:
+        command = [DIPPER, "--home", bench.home, "--threads", str(THREADS), "--memory-limit=1GB"]
+        with Server(command, {"hive.users.in.admin.role": "ann"}) as server:
             print(f"\n{HEALTHY} healthy clients alone, after a warm-up")
             _run_clients(server, clients, 0.5)
             alone = _run_clients(server, clients, 0.4 * bench.rounds)

@@ -45,10 +45,12 @@ void allow_all_descriptors() {
 }
 
 /// Each statement frees some megabytes. If they went back to the system, the next would fault them in again.
-/// Each arena may keep that much, so there are few.
+/// Each arena may keep that much, so there are few. Small blocks are merged as they are freed: merging millions of them
+/// later would hold up every thread of the arena.
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no other thread has started.
   mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe)
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);  // NOLINT(concurrency-mt-unsafe)
 }
 

@@ -102,6 +102,14 @@ def test_a_greedy_query_fails_alone_and_within_the_limit(home, greedy):
         assert server.peak_bytes() < MOST
 
 
+def test_the_groups_that_a_query_never_returned_are_freed(home):
+    query = f"SELECT size(collect_set(repeat(n, 100))) FROM {numbers(100_000)} GROUP BY n LIMIT 1"
+    with serve(home, {}, *LIMITED) as server, postgres(server) as client:
+        for _ in range(20):
+            assert ask(client, query) == [(1,)]
+        assert server.peak_bytes() < 0.8 * LIMIT
+
+
 def test_the_shell_keeps_to_the_limit_too(dipper):
     assert "raise --memory-limit" in dipper.error(GREEDY, *LIMITED)
 

@@ -64,6 +64,8 @@ void RunningJob::OnTaskStop(duckdb::ClientContext& /*client*/) {
   accounts_before.pop_back();
 }
 
+bool RunningJob::is_in_task() { return !accounts_before.empty(); }
+
 duckdb::LogicalType logical_type(const Type& type) {
   return *reinterpret_cast<duckdb::LogicalType*>(formats::storage_type(type).get());
 }

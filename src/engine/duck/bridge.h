@@ -58,6 +58,8 @@ struct RunningJob : duckdb::ClientContextState {
   /// DuckDB's threads charge the job's account while they run its tasks.
   void OnTaskStart(duckdb::ClientContext& client) override;
   void OnTaskStop(duckdb::ClientContext& client) override;
+  /// Whether the calling thread is running a query's task.
+  static bool is_in_task();
 
   Job job;
   std::atomic<memory::Account*> account = nullptr;

@@ -11,6 +11,7 @@
 #include "engine/functions/call.h"
 #include "engine/functions/registry.h"
 #include "common/finally.h"
+#include "engine/duck/accumulators.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -21,9 +22,12 @@ using duckdb::Vector;
 
 struct BoundKernel final : FunctionData {
   explicit BoundKernel(const std::string& spec_text)
-      : text(spec_text), spec(KernelSpec::parse(spec_text)), target(overload_at(spec.key)) {}
+      : text(spec_text),
+        spec(KernelSpec::parse(spec_text)),
+        target(overload_at(spec.key)),
+        accumulators(target.overload.accumulator ? std::make_shared<Accumulators>() : nullptr) {}
 
-  [[nodiscard]] duckdb::unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundKernel>(text); }
+  [[nodiscard]] duckdb::unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<BoundKernel>(*this); }
   [[nodiscard]] bool Equals(const FunctionData& other) const override { return text == other.Cast<BoundKernel>().text; }
 
   [[nodiscard]] std::vector<formats::ColumnReader> readers(Vector* vectors, std::size_t rows) const {
@@ -35,6 +39,8 @@ struct BoundKernel final : FunctionData {
   std::string text;
   KernelSpec spec;
   KeyedOverload target;
+  /// Null for a scalar function. Copies share it, since they work on the same states.
+  std::shared_ptr<Accumulators> accumulators;
 };
 
 /// Gives the function the types that the spec names.
@@ -102,8 +108,7 @@ duckdb::ScalarFunction scalar_bridge() {
   return function;
 }
 
-/// A group's state is a pointer, which stays null until the group needs its accumulator.
-using State = std::unique_ptr<Accumulator>;
+using State = Accumulators::Handle;
 
 /// The state of each row of a call.
 class States {
@@ -118,7 +123,8 @@ class States {
 };
 
 Accumulator& started(State& state, const AggregateInputData& input) {
-  if (!state) state = input.bind_data->Cast<BoundKernel>().target.overload.accumulator();
+  const auto& bound = input.bind_data->Cast<BoundKernel>();
+  if (!state) state = bound.accumulators->add(bound.target.overload.accumulator());
   return *state;
 }
 
@@ -137,7 +143,7 @@ void combine(Vector& source_vector, Vector& target_vector, AggregateInputData& i
   const States targets(target_vector, rows);
   for (std::size_t row = 0; row < rows; ++row) {
     if (!targets[row] && input.combine_type == duckdb::AggregateCombineType::ALLOW_DESTRUCTIVE) {
-      targets[row] = std::move(sources[row]);
+      targets[row] = std::exchange(sources[row], {});
     }
     if (sources[row]) guarded([&] { started(targets[row], input).merge(*sources[row]); });
   }
@@ -159,8 +165,10 @@ duckdb::AggregateFunction aggregate_bridge() {
       finalize, duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   add_binding(function);
   function.destructor = [](Vector& state_vector, AggregateInputData& /*input*/, idx_t rows) {
+    // After a failure a state may be uninitialised, and after the query its owner may be gone.
+    if (!RunningJob::is_in_task() || std::uncaught_exceptions() > 0) return;
     const States states(state_vector, rows);
-    for (std::size_t row = 0; row < rows; ++row) states[row].reset();
+    for (std::size_t row = 0; row < rows; ++row) states[row].release();
   };
   return function;
 }

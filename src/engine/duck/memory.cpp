@@ -15,18 +15,25 @@ namespace {
 using duckdb::Allocator;
 using duckdb::PrivateAllocatorData;
 
-/// Reallocates by the allocator's other two functions.
-template <duckdb::allocate_function_ptr_t kAllocate, duckdb::free_function_ptr_t kFree>
+/// Reallocates by the allocator's other two functions. A closed account is not refused here: DuckDB's streams go on
+/// after that failure as if they had grown.
+template <auto kAllocate, duckdb::free_function_ptr_t kFree>
 duckdb::data_ptr_t reallocate(PrivateAllocatorData* data, duckdb::data_ptr_t block, idx_t old_size, idx_t size) {
-  const duckdb::data_ptr_t moved = kAllocate(data, size);
+  const duckdb::data_ptr_t moved = kAllocate(data, size, /*may_refuse=*/false);
   if (moved == nullptr) return nullptr;
   std::copy_n(block, std::min(old_size, size), moved);
   kFree(data, block, old_size);
   return moved;
 }
 
-duckdb::data_ptr_t allocate_charged(PrivateAllocatorData* data, idx_t size) {
-  return memory::try_charge(size) ? Allocator::DefaultAllocate(data, size) : nullptr;
+template <auto kAllocate>
+duckdb::data_ptr_t allocate(PrivateAllocatorData* data, idx_t size) {
+  return kAllocate(data, size, /*may_refuse=*/true);
+}
+
+duckdb::data_ptr_t allocate_charged(PrivateAllocatorData* data, idx_t size, bool may_refuse) {
+  if (!may_refuse) memory::charge(size);
+  return !may_refuse || memory::try_charge(size) ? Allocator::DefaultAllocate(data, size) : nullptr;
 }
 
 void free_charged(PrivateAllocatorData* data, duckdb::data_ptr_t block, idx_t size) {
@@ -35,7 +42,7 @@ void free_charged(PrivateAllocatorData* data, duckdb::data_ptr_t block, idx_t si
 }
 
 duckdb::unique_ptr<Allocator> charging_allocator() {
-  return duckdb::make_uniq<Allocator>(allocate_charged, free_charged, reallocate<allocate_charged, free_charged>,
+  return duckdb::make_uniq<Allocator>(allocate<allocate_charged>, free_charged, reallocate<allocate_charged, free_charged>,
                                       nullptr);
 }
 
@@ -49,9 +56,9 @@ struct Pool final : PrivateAllocatorData {
   duckdb::BufferManager& buffers;
 };
 
-duckdb::data_ptr_t allocate_in_pool(PrivateAllocatorData* data, idx_t size) {
+duckdb::data_ptr_t allocate_in_pool(PrivateAllocatorData* data, idx_t size, bool may_refuse) {
   data->Cast<Pool>().buffers.ReserveMemory(size);
-  const duckdb::data_ptr_t block = allocate_charged(data, size);
+  const duckdb::data_ptr_t block = allocate_charged(data, size, may_refuse);
   if (block == nullptr) data->Cast<Pool>().buffers.FreeReservedMemory(size);
   return block;
 }
@@ -84,7 +91,7 @@ void replace_pool_allocator(duckdb::DatabaseInstance& database) {
   duckdb::BufferManager& buffers = duckdb::BufferManager::GetBufferManager(database);
   Allocator* allocator = &buffers.GetBufferAllocator();
   std::destroy_at(allocator);
-  std::construct_at(allocator, allocate_in_pool, free_in_pool, reallocate<allocate_in_pool, free_in_pool>,
+  std::construct_at(allocator, allocate<allocate_in_pool>, free_in_pool, reallocate<allocate_in_pool, free_in_pool>,
                     duckdb::make_uniq<Pool>(buffers));
 }
 
