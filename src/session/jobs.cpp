@@ -26,10 +26,13 @@ void Jobs::retire(const std::shared_ptr<Job>& job) {
   const bool is_listed = job->origin() == Job::Origin::User ||
                          (job->origin() == Job::Origin::Schedule && (status.error || status.stats.records_read > 0));
   if (is_listed && options_.on_end) options_.on_end(*job);
+  std::shared_ptr<Job> oldest;  // It is freed outside the lock, which every statement needs.
   const std::scoped_lock lock(mutex_);
   std::erase(under_way_, job);
   if (is_listed) ended_.push_back(job);
-  if (ended_.size() > kMaxEnded) ended_.pop_front();
+  if (ended_.size() <= kMaxEnded) return;
+  oldest = std::move(ended_.front());
+  ended_.pop_front();
 }
 
 std::vector<std::shared_ptr<Job>> Jobs::listed() const {

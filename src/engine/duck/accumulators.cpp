@@ -17,6 +17,13 @@ Accumulators::Handle Accumulators::add(std::unique_ptr<Accumulator> accumulator)
   return {shard, place};
 }
 
+void Accumulators::fail(const std::exception_ptr& failure) {
+  std::call_once(failing_, [&] {
+    failure_ = failure;
+    has_failed_ = true;
+  });
+}
+
 void Accumulators::Handle::release() {
   Shard* shard = std::exchange(shard_, nullptr);
   if (shard == nullptr) return;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <exception>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -39,8 +41,18 @@ class Accumulators {
 
   [[nodiscard]] Handle add(std::unique_ptr<Accumulator> accumulator);
 
+  /// Keeps the first failure of any accumulator.
+  void fail(const std::exception_ptr& failure);
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  void throw_failure() const {
+    if (has_failed_) std::rethrow_exception(failure_);
+  }
+
  private:
   std::array<Shard, 64> shards_;
+  std::once_flag failing_;
+  std::exception_ptr failure_;
+  std::atomic<bool> has_failed_ = false;
 };
 
 }  // namespace dipper::engine::duck

@@ -128,28 +128,54 @@ Accumulator& started(State& state, const AggregateInputData& input) {
   return *state;
 }
 
+/// Throws if an accumulator has failed, or may have missed rows.
+void check_states(const AggregateInputData& input) {
+  input.bind_data->Cast<BoundKernel>().accumulators->throw_failure();
+}
+
+/// Runs a step that changes `rows` states. DuckDB builds a window's tree in small steps, and its other threads would wait
+/// for ever for one that threw, so the failure of a small step is put off.
+template <typename Step>
+void change_states(const AggregateInputData& input, idx_t rows, Step step) {
+  constexpr idx_t kTreeFanout = 16;
+  Accumulators& accumulators = *input.bind_data->Cast<BoundKernel>().accumulators;
+  try {
+    const memory::Account* account = memory::Account::current();
+    if (account != nullptr && account->is_closed()) throw duckdb::InterruptException();
+    if (!accumulators.has_failed()) guarded(step);
+  } catch (...) {
+    accumulators.fail(std::current_exception());
+  }
+  if (rows > kTreeFanout) check_states(input);
+}
+
 void update(Vector* arguments, AggregateInputData& input, idx_t argument_count, Vector& state_vector, idx_t rows) {
   const States states(state_vector, rows);
   std::vector<Vector> inputs(arguments, arguments + argument_count);
   const auto columns = input.bind_data->Cast<BoundKernel>().readers(inputs.data(), rows);
-  for (std::size_t begin = 0, end = 0; begin < rows; begin = end) {
-    while (end < rows && &states[end] == &states[begin]) ++end;
-    guarded([&] { started(states[begin], input).add(columns, begin, end); });
-  }
+  change_states(input, rows, [&] {
+    for (std::size_t begin = 0, end = 0; begin < rows; begin = end) {
+      while (end < rows && &states[end] == &states[begin]) ++end;
+      started(states[begin], input).add(columns, begin, end);
+    }
+  });
 }
 
 void combine(Vector& source_vector, Vector& target_vector, AggregateInputData& input, idx_t rows) {
   const States sources(source_vector, rows);
   const States targets(target_vector, rows);
-  for (std::size_t row = 0; row < rows; ++row) {
-    if (!targets[row] && input.combine_type == duckdb::AggregateCombineType::ALLOW_DESTRUCTIVE) {
-      targets[row] = std::exchange(sources[row], {});
+  change_states(input, rows, [&] {
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (!targets[row] && input.combine_type == duckdb::AggregateCombineType::ALLOW_DESTRUCTIVE) {
+        targets[row] = std::exchange(sources[row], {});
+      }
+      if (sources[row]) started(targets[row], input).merge(*sources[row]);
     }
-    if (sources[row]) guarded([&] { started(targets[row], input).merge(*sources[row]); });
-  }
+  });
 }
 
 void finalize(Vector& state_vector, AggregateInputData& input, Vector& result, idx_t rows, idx_t offset) {
+  check_states(input);
   const States states(state_vector, rows);
   formats::ColumnWriter writer = writer_of(result, input.bind_data->Cast<BoundKernel>().spec.result);
   for (std::size_t row = 0; row < rows; ++row) {
