@@ -57,7 +57,7 @@ def server(bench: Bench) -> None:
 
 
 def load_counted(bench: Bench) -> None:
-    """Makes the table `counted`, in which the record at a partition and an offset has n = partition * OFFSETS + offset."""
+    """Makes the table `counted`, in which each record has n = partition * OFFSETS + offset."""
     if bench.holds("counted"):
         return
     bench.kafka.create_topic("counted", PARTITIONS)

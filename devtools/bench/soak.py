@@ -36,9 +36,13 @@ class Client:
         chance = random.Random(self.number)
         place = {"host": "127.0.0.1", "port": port, "user": "bea", "dbname": "default"}
         with python_driver("psycopg").connect(**place, autocommit=True, prepare_threshold=None) as connection:
-            while time.sleep(chance.uniform(0, 2)) or time.monotonic() < until:
+            while time.monotonic() < until:
+                time.sleep(chance.uniform(0, 2))
                 partition, offset = chance.randrange(PARTITIONS), chance.randrange(OFFSETS - SUMMED)
-                n, where = partition * OFFSETS + offset, f"FROM counted WHERE `__partition` = {partition} AND `__offset`"
+                n, where = (
+                    partition * OFFSETS + offset,
+                    f"FROM counted WHERE `__partition` = {partition} AND `__offset`",
+                )
                 kind = chance.random()
                 if kind < 0.002:
                     connection.execute(f"INSERT INTO written VALUES ({self.number}, 1)")
@@ -62,7 +66,10 @@ def _run_clients(server: Server, clients: list[Client], minutes: float) -> float
     with ThreadPoolExecutor(len(clients)) as pool:
         runs = [pool.submit(client.run, server.pg_port, until) for client in clients]
         while time.monotonic() < until - 1:
-            samples = [time.sleep(1) or server.metrics() for _ in range(min(60, round(until - time.monotonic())))]
+            samples = []
+            for _ in range(min(60, round(until - time.monotonic()))):
+                time.sleep(1)
+                samples.append(server.metrics())
             sizes = [sample["process_resident_memory_bytes"] / 2**20 for sample in samples]
             print(
                 f"  median {statistics.median(sizes):4.0f} MB, most {max(sizes):4.0f} MB, "
@@ -88,14 +95,16 @@ def soak(bench: Bench) -> None:
         wide = f"CREATE TABLE wide AS SELECT n, repeat(md5(string(n)), 32) text FROM {numbers(1_000_000)}"
         measure(bench.dipper(f"{TABLE}; {hung}; {wide}; CREATE TABLE written (client INT, n BIGINT)"))
         clients = [Client(number) for number in range(HEALTHY)]
-        command = [DIPPER, "--home", bench.home, "--threads", str(THREADS), "--memory-limit=1GB"]
+        command = [str(DIPPER), f"--home={bench.home}", f"--threads={THREADS}", "--memory-limit=1GB"]
         with Server(command, {"hive.users.in.admin.role": "ann"}) as server:
             print(f"\n{HEALTHY} healthy clients alone, after a warm-up")
             _run_clients(server, clients, 0.5)
             alone = _run_clients(server, clients, 0.4 * bench.rounds)
             print(f"With troublemakers, for {MINUTES_A_ROUND * bench.rounds} minutes")
             ports = map(str, (server.port, server.pg_port, server.web_port, silent_port))
-            with subprocess.Popen([sys.executable, "-m", "devtools.bench.troublemakers", *ports], stdout=outcomes) as them:
+            with subprocess.Popen(
+                [sys.executable, "-m", "devtools.bench.troublemakers", *ports], stdout=outcomes
+            ) as them:
                 try:
                     troubled = _run_clients(server, clients, MINUTES_A_ROUND * bench.rounds)
                 finally:

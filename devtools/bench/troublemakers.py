@@ -29,7 +29,9 @@ class Ports:
 
 
 def _ask(ports: Ports, statement: str) -> object:
-    with psycopg.connect(host="127.0.0.1", port=ports.postgres, user="ann", dbname="default", autocommit=True) as client:
+    with psycopg.connect(
+        host="127.0.0.1", port=ports.postgres, user="ann", dbname="default", autocommit=True
+    ) as client:
         return client.execute(statement).fetchall()
 
 

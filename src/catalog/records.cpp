@@ -78,7 +78,8 @@ std::vector<Commit> Records::parse_commits(std::vector<std::string> texts) {
   for (std::string& text : texts) {
     auto known = earlier.extract(text);
     commits.push_back(known ? known.mapped() : parse<Commit>(text));
-    known ? void(parsed_commits_.insert(std::move(known))) : void(parsed_commits_.emplace(std::move(text), commits.back()));
+    known ? void(parsed_commits_.insert(std::move(known)))
+          : void(parsed_commits_.emplace(std::move(text), commits.back()));
   }
   return commits;
 }
@@ -87,7 +88,7 @@ int Records::readable_version() {
   const int version = std::stoi(select("PRAGMA user_version")[0][0]);
   if (version > kFormatVersion) {
     fail(fmt::format("its format is version {}, and this Dipper reads up to {}", version, kFormatVersion),
-                 "upgrade Dipper");
+         "upgrade Dipper");
   }
   return version;
 }

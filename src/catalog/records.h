@@ -5,8 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "catalog/home.h"
 #include "catalog/connections.h"
+#include "catalog/home.h"
 
 namespace dipper {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordMark, offset, leader_epoch, digest)

@@ -36,7 +36,6 @@ class Sqlite {
   std::vector<Row> run(std::string_view sql, std::initializer_list<std::string_view> values = {});
   [[nodiscard]] bool in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
-
  private:
   void check(int status) const;
 

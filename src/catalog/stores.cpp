@@ -47,10 +47,10 @@ void PipeStore::remove(const std::string& database, const std::string& name) {
 
 std::vector<Index> IndexStore::list(std::optional<std::int64_t> table_id) {
   std::vector<Index> indexes;
-  for (Sqlite::Row& row :
-       records_->select("SELECT indexes.definition, database, tables.name FROM indexes JOIN tables ON id = table_id WHERE "
-                     "table_id BETWEEN ? AND ? ORDER BY indexes.name",
-                     {std::to_string(table_id.value_or(0)), std::to_string(table_id.value_or(INT64_MAX))})) {
+  for (Sqlite::Row& row : records_->select(
+           "SELECT indexes.definition, database, tables.name FROM indexes JOIN tables ON id = table_id WHERE "
+           "table_id BETWEEN ? AND ? ORDER BY indexes.name",
+           {std::to_string(table_id.value_or(0)), std::to_string(table_id.value_or(INT64_MAX))})) {
     Index& index = indexes.emplace_back(records_->parse<Index>(row[0]));
     index.database = std::move(row[1]);
     index.table = std::move(row[2]);

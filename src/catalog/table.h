@@ -130,8 +130,8 @@ class TableStore {
   virtual void remove(std::int64_t id) = 0;
   /// Removes the indexes, grants and masks of a table that another engine has dropped from the metastore.
   virtual void forget(const std::string& /*database*/, const std::string& /*name*/) {}
-  /// The tables and partitions whose locations begin with the prefix, and those at exactly one folder. With a metastore,
-  /// both list only the tables that this home has seen, at the locations that they had then.
+  /// The tables and partitions whose locations begin with the prefix, and those at exactly one folder. With a
+  /// metastore, both list only the tables that this home has seen, at the locations that they had then.
   virtual std::vector<TableLocation> locations(const std::string& prefix) = 0;
   virtual std::vector<TableLocation> located_at(const std::string& folder) = 0;
 };

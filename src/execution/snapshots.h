@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <tuple>
 #include <set>
+#include <tuple>
 
 #include "engine/names.h"
 #include "execution/executor.h"

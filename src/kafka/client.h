@@ -2,12 +2,12 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <atomic>
 
 #include "common/config/properties.h"
 #include "common/handle.h"

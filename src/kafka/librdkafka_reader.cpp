@@ -126,7 +126,8 @@ class LibrdkafkaReader final : public Reader {
     const bool is_drained = stalled_since_.has_value();
     const std::uint64_t fetched = client_->fetched_bytes();
     if (expanded_bytes_ < kSampledBytes || fetched == 0) return;
-    const auto fitting = static_cast<std::int64_t>(kExpandedBytes * std::min(fetched, expanded_bytes_) / expanded_bytes_);
+    const auto fitting =
+        static_cast<std::int64_t>(kExpandedBytes * std::min(fetched, expanded_bytes_) / expanded_bytes_);
     const bool is_too_large = fetch_bytes_ > kTolerance * std::max(fitting, kOneBatch);
     const bool is_too_small = fetch_bytes_ == kOneBatch && is_drained && std::cmp_greater(fitting, kSampledBytes);
     if (!is_too_large && !is_too_small) return;

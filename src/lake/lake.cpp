@@ -9,8 +9,8 @@
 
 #include "common/error.h"
 #include "common/os/parallel.h"
-#include "storage/path.h"
 #include "lake/lease.h"
+#include "storage/path.h"
 
 namespace dipper::lake {
 namespace {

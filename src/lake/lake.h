@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <optional>
 #include <set>
+#include <string>
+#include <string_view>
 
 #include "catalog/catalog.h"
 #include "common/os/byte_locks.h"

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include <map>
-#include <mutex>
-#include <optional>
 
 #include "lake/lake.h"
 #include "lake/lease.h"

@@ -30,8 +30,8 @@ void ask_each(std::map<Key, Answer>& answers, std::chrono::seconds patience, con
       outer.check();
       answer.problem = error.code() != ErrorCode::Cancelled
                            ? error.what()
-                           : fmt::format("Kafka at {} gave no answer within {} s", answer.cluster->config().bootstrap_servers,
-                                         patience.count());
+                           : fmt::format("Kafka at {} gave no answer within {} s",
+                                         answer.cluster->config().bootstrap_servers, patience.count());
     }
   });
 }
@@ -60,7 +60,9 @@ class Survey {
     ask_each(positions_, 10s, outer, [&](std::size_t index, Question& answer, const Cancellation& limit) {
       if (!is_reachable(answer)) return;
       lags_[index].position =
-          PositionTopic(pipes_[index], answer.cluster->config(), scope_.context.instance.clusters(), limit).read().position;
+          PositionTopic(pipes_[index], answer.cluster->config(), scope_.context.instance.clusters(), limit)
+              .read()
+              .position;
     });
     ask_each(topics_, 10s, outer, [&](const TopicKey& key, TopicQuestion& answer, const Cancellation& limit) {
       if (is_reachable(answer)) answer.snapshot = scan::Snapshot::take(*key.first, key.second, limit, ignore_notice);

@@ -11,11 +11,11 @@
 
 #include "common/config/hadoop_settings.h"
 #include "common/os/descriptor.h"
+#include "common/os/disk_reserve.h"
 #include "common/random_id.h"
 #include "common/strings/text.h"
 #include "security/audit_topic.h"
 #include "settings/server.h"
-#include "common/os/disk_reserve.h"
 
 namespace dipper::security {
 namespace {

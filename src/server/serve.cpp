@@ -50,7 +50,7 @@ void allow_all_descriptors() {
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no other thread has started.
   mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
-  mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_MXFAST, 0);                 // NOLINT(concurrency-mt-unsafe)
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);  // NOLINT(concurrency-mt-unsafe)
 }
 

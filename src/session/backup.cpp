@@ -7,12 +7,12 @@
 #include <set>
 
 #include "common/finally.h"
+#include "common/os/disk_reserve.h"
 #include "common/random_id.h"
 #include "common/strings/text.h"
 #include "execution/local_catalog.h"
 #include "lake/snapshot.h"
 #include "storage/path.h"
-#include "common/os/disk_reserve.h"
 
 namespace dipper::session {
 namespace {
@@ -21,8 +21,8 @@ namespace fs = std::filesystem;
 
 /// Whether an entry of a home folder is of use only to the processes that run there, or is copied as a catalog.
 bool is_passed_over(const std::string& name) {
-  constexpr std::array kNames{"locks", "scratch", "spark.log", "writers", "metastore",
-                              "audit", "indexes", "ranger-1",  "history", ".Trash", DiskReserve::kName};
+  constexpr std::array kNames{"locks",   "scratch",  "spark.log", "writers", "metastore",       "audit",
+                              "indexes", "ranger-1", "history",   ".Trash",  DiskReserve::kName};
   return std::ranges::count(kNames, name) > 0 || starts_with_any(name, {"catalog.db", "spill-"});
 }
 

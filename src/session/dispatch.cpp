@@ -1,13 +1,13 @@
 // What all statements have in common.
 #include "session/dispatch.h"
 
-#include "common/overloaded.h"
-#include "engine/translation.h"
-#include "statements/statements.h"
-#include "tables/trash.h"
 #include "common/config/duration.h"
 #include "common/os/disk_reserve.h"
+#include "common/overloaded.h"
+#include "engine/translation.h"
 #include "session/jobs.h"
+#include "statements/statements.h"
+#include "tables/trash.h"
 
 namespace dipper::session {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <array>
 
+#include "common/finally.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "session/jobs.h"
 #include "session/statement_state.h"
 #include "settings/queries.h"
 #include "tables/trash.h"
-#include "common/finally.h"
 
 namespace dipper::session {
 namespace {

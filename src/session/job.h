@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -10,13 +11,12 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include <atomic>
 
 #include "common/error.h"
+#include "common/memory/account.h"
 #include "execution/result.h"
 #include "execution/settings.h"
 #include "execution/user.h"
-#include "common/memory/account.h"
 
 namespace dipper::session {
 

@@ -89,9 +89,10 @@ void MemoryGuard::end_largest_jobs(std::int64_t wanted_bytes) {
   std::ranges::sort(holders, std::greater(), &Holder::bytes);
   for (const Holder& each : holders) {
     if (wanted_bytes <= 0 || each.bytes <= memory::Account::kSmallBytes) return;
-    each.job->cancel({ErrorCode::OutOfMemory,
-                      fmt::format("the query needs more memory than it may use: all statements share {} MiB", limit_ >> 20),
-                      Hint{"raise --memory-limit, lower --threads, or read fewer groups or columns at a time"}});
+    each.job->cancel(
+        {ErrorCode::OutOfMemory,
+         fmt::format("the query needs more memory than it may use: all statements share {} MiB", limit_ >> 20),
+         Hint{"raise --memory-limit, lower --threads, or read fewer groups or columns at a time"}});
     wanted_bytes -= each.bytes;
   }
 }

@@ -17,7 +17,8 @@ struct Probe {
 
 std::vector<Probe> probes_for(const execution::Settings& settings) {
   std::vector<Probe> probes{
-      {"catalog", "cannot be read", [](StatementState& state) { return state.stores.catalog().commits().version() >= 0; }},
+      {"catalog", "cannot be read",
+       [](StatementState& state) { return state.stores.catalog().commits().version() >= 0; }},
       {"disk", "full", [](StatementState& state) { return !DiskReserve(state.context.instance.home()).is_full(); }}};
   if (settings.has_metastore()) {
     probes.push_back({"metastore", "no answer", [](StatementState& state) {

@@ -10,7 +10,9 @@ StatementState::StatementState(std::shared_ptr<execution::SessionState> session,
     : jobs(all_jobs),
       context(std::move(session)),
       // Whoever can open Spark's pages could read there what another user asks for.
-      executor(context, counters, {[this] { policies.begin_reading(); }, [this] { snapshots.narrow(); }, [this] { return access.is_checked(); }}),
+      executor(context, counters,
+               {[this] { policies.begin_reading(); }, [this] { snapshots.narrow(); },
+                [this] { return access.is_checked(); }}),
       binder(scope, pipes::read_pipe) {}
 
 void StatementState::begin() {

@@ -9,10 +9,10 @@
 
 #include "common/error.h"
 #include "common/os/descriptor.h"
+#include "common/os/disk_reserve.h"
 #include "common/strings/utf8.h"
 #include "storage/path.h"
 #include "storage/storage.h"
-#include "common/os/disk_reserve.h"
 
 namespace dipper::storage {
 namespace {

@@ -74,7 +74,8 @@ std::unique_ptr<Storage> open_storage(Properties settings, const Cancellation& c
 bool has_other_spellings(const std::string& store) { return store.find("hdfs://") != std::string::npos; }
 
 bool is_same_store(const std::string& left, const std::string& right, const Properties& settings) {
-  return left == right || (has_other_spellings(left) && has_other_spellings(right) && hdfs::share_name_node(left, right, settings));
+  return left == right ||
+         (has_other_spellings(left) && has_other_spellings(right) && hdfs::share_name_node(left, right, settings));
 }
 
 void copy_between(Storage& source, const std::string& from, Storage& target, const std::string& to) {

@@ -7,10 +7,10 @@
 #include <thread>
 
 #include "settings/files.h"
+#include "storage/path.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/sharing.h"
 #include "tables/trash.h"
-#include "storage/path.h"
 
 namespace dipper::tables {
 

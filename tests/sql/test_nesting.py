@@ -14,8 +14,12 @@ STEPS = {
     "CASE @ WHEN 1 THEN 4 WHEN n THEN n + 1 WHEN 4 THEN 1 ELSE n END": lambda x, n: (
         4 if x == 1 else n + 1 if x == n and x is not None else 1 if x == 4 else n
     ),
-    "CASE @ WHEN 0 THEN 5 WHEN 99 THEN int(1 DIV (n - n)) WHEN 5 THEN 2 ELSE 0 END": lambda x, n: {0: 5, 5: 2}.get(x, 0),
-    "CASE @ WHEN (SELECT min(id) FROM t) THEN 3 WHEN 3 THEN (SELECT max(n) FROM t) END": lambda x, n: {0: 3, 3: 8}.get(x),
+    "CASE @ WHEN 0 THEN 5 WHEN 99 THEN int(1 DIV (n - n)) WHEN 5 THEN 2 ELSE 0 END": lambda x, n: {0: 5, 5: 2}.get(
+        x, 0
+    ),
+    "CASE @ WHEN (SELECT min(id) FROM t) THEN 3 WHEN 3 THEN (SELECT max(n) FROM t) END": lambda x, n: {0: 3, 3: 8}.get(
+        x
+    ),
     "CASE @ WHEN 2 THEN max(n) OVER () WHEN 8 THEN 1 ELSE 2 END": lambda x, n: {2: 8, 8: 1}.get(x, 2),
     "if(@ BETWEEN 1 AND n, n, 2)": lambda x, n: n if None not in (x, n) and 1 <= x <= n else 2,
     "if(@ NOT IN (1, n, 3), 3, n)": lambda x, n: 3 if None not in (x, n) and x not in (1, n, 3) else n,
@@ -64,7 +68,9 @@ def test_random_nestings(dipper, rounds, query):
 
 def test_a_nesting_of_an_enclosing_querys_column(dipper):
     plain = [pattern for pattern in STEPS if "OVER" not in pattern]
-    check(dipper, [nest([pattern] * 7) for pattern in plain], "SELECT (SELECT {} FROM (SELECT 1) one) FROM t ORDER BY id")
+    check(
+        dipper, [nest([pattern] * 7) for pattern in plain], "SELECT (SELECT {} FROM (SELECT 1) one) FROM t ORDER BY id"
+    )
 
 
 @pytest.mark.parametrize("through", ["", "GROUP BY n", "UNION ALL SELECT 0 FROM t WHERE id < 0"])

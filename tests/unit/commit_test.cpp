@@ -116,8 +116,11 @@ TEST_P(LakeCommit, KeepsRemovedFilesForAnOldSnapshotAndThenGivesThemToTheTrash) 
 
 TEST_P(LakeCommit, WaitsForANarrowLeaseOnlyIfThatOverlapsItsFolder) {
   const std::string store = GetParam();
-  for (const auto& [folder, overlaps] : std::map<std::string, bool>{
-           {store + "/t", true}, {store + "/t/p=1", true}, {store, true}, {store + "/t2", false}, {store + "/u/t", false}}) {
+  for (const auto& [folder, overlaps] : std::map<std::string, bool>{{store + "/t", true},
+                                                                    {store + "/t/p=1", true},
+                                                                    {store, true},
+                                                                    {store + "/t2", false},
+                                                                    {store + "/u/t", false}}) {
     CommitScene scene(store);
     const Snapshot old(scene.lake);
     old.lease().add(folder);

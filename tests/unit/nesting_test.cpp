@@ -15,7 +15,8 @@ namespace {
 
 class NoNames final : public Names {
  public:
-  TableMeaning table(const hiveql::TableName& /*name*/, const std::string& /*database*/, Definer* /*definer*/) override {
+  TableMeaning table(const hiveql::TableName& /*name*/, const std::string& /*database*/,
+                     Definer* /*definer*/) override {
     throw Error(ErrorCode::UnknownTable, "there are no tables");
   }
   std::shared_ptr<const PipeRows> pipe(const hiveql::TableName& /*name*/, const std::string& /*database*/) override {
@@ -29,8 +30,9 @@ class NoNames final : public Names {
 };
 
 /// The columns c0, c1 and so on have these types.
-constexpr std::array kColumnTypes{"int",     "string", "double",        "decimal(10,2)",   "boolean",         "timestamp",
-                                  "binary",  "date",   "array<string>", "map<string,int>", "uniontype<int>", "interval_day_time"};
+constexpr std::array kColumnTypes{"int",           "string",          "double",         "decimal(10,2)",
+                                  "boolean",       "timestamp",       "binary",         "date",
+                                  "array<string>", "map<string,int>", "uniontype<int>", "interval_day_time"};
 
 /// Empty if the expression is refused. Fails the test if it is refused for its size.
 std::optional<Typed> translate_alone(const std::string& expression) {
@@ -80,7 +82,8 @@ std::size_t expect_linear_in_each_place(const std::string& form, std::size_t pla
       const auto compiles_with = [&](const std::string& first, const std::string& others) {
         std::array<std::string, 4> operands{first, others, others, others};
         operands.at(place) = "@";
-        return expect_linear(fmt::format(fmt::runtime(form), operands[0], operands[1], operands[2], operands[3]), column);
+        return expect_linear(fmt::format(fmt::runtime(form), operands[0], operands[1], operands[2], operands[3]),
+                             column);
       };
       bool is_found = false;
       for (const std::string& first : std::set<std::string>{column, "c1", "c4", "c8", "c9"}) {

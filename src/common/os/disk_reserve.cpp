@@ -36,8 +36,8 @@ void DiskReserve::keep() const {
     const Descriptor file(open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
     if (!is_disk_full(file ? posix_fallocate(file.get(), 0, static_cast<off_t>(space.wanted)) : errno)) return;
   }
-  throw Error(ErrorCode::Storage,
-              fmt::format("the disk of the home folder {} is full", file_.parent_path().string()), Hint{kFullDiskHint});
+  throw Error(ErrorCode::Storage, fmt::format("the disk of the home folder {} is full", file_.parent_path().string()),
+              Hint{kFullDiskHint});
 }
 
 bool DiskReserve::is_full() const {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "common/error.h"
+#include "common/memory/account.h"
 #include "engine/database.h"
 #include "formats/vectors/column.h"
-#include "common/memory/account.h"
 
 /// The only code that uses DuckDB's C++ interface.
 namespace dipper::engine::duck {

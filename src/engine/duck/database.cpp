@@ -9,10 +9,10 @@
 
 #include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/instance.h"
+#include "engine/duck/memory.h"
 #include "engine/duck/planning.h"
 #include "engine/explain.h"
 #include "engine/files/format.h"
-#include "engine/duck/memory.h"
 
 namespace dipper::engine::duck {
 namespace {

@@ -10,8 +10,8 @@
 #include <duckdb/planner/operator/logical_materialized_cte.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 
-#include <map>
 #include <algorithm>
+#include <map>
 
 #include "engine/duck/functions.h"
 
@@ -113,7 +113,8 @@ void put_in_fence(duckdb::unique_ptr<duckdb::Expression>& expression) {
   const duckdb::LogicalType type = function.return_type = expression->return_type;
   duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> operand;
   operand.push_back(std::move(expression));
-  expression = duckdb::make_uniq<duckdb::BoundFunctionExpression>(type, std::move(function), std::move(operand), nullptr);
+  expression =
+      duckdb::make_uniq<duckdb::BoundFunctionExpression>(type, std::move(function), std::move(operand), nullptr);
 }
 
 void take_out_of_fence(duckdb::unique_ptr<duckdb::Expression>& expression) {

@@ -7,11 +7,11 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
+#include "common/finally.h"
+#include "engine/duck/accumulators.h"
 #include "engine/duck/bridge.h"
 #include "engine/functions/call.h"
 #include "engine/functions/registry.h"
-#include "common/finally.h"
-#include "engine/duck/accumulators.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -133,8 +133,8 @@ void check_states(const AggregateInputData& input) {
   input.bind_data->Cast<BoundKernel>().accumulators->throw_failure();
 }
 
-/// Runs a step that changes `rows` states. DuckDB builds a window's tree in small steps, and its other threads would wait
-/// for ever for one that threw, so the failure of a small step is put off.
+/// Runs a step that changes `rows` states. DuckDB builds a window's tree in small steps, and its other threads would
+/// wait for ever for one that threw, so the failure of a small step is put off.
 template <typename Step>
 void change_states(const AggregateInputData& input, idx_t rows, Step step) {
   constexpr idx_t kTreeFanout = 16;

@@ -5,11 +5,11 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/extension_helper.hpp>
 
+#include "engine/duck/fences.h"
+#include "engine/duck/memory.h"
 #include "engine/duck/planning.h"
 #include "engine/files/format.h"
 #include "engine/files/storage_files.h"
-#include "engine/duck/memory.h"
-#include "engine/duck/fences.h"
 
 namespace dipper::engine::duck {
 

@@ -96,7 +96,8 @@ void merge_exclusions(duckdb::LogicalFilter& filter) {
                                                                      duckdb::LogicalType::BOOLEAN);
     merged->children.push_back(operand.get().Copy());
     for (Part* test : tests) {
-      merged->children.push_back(std::move(std::exchange(*test, nullptr)->Cast<duckdb::BoundComparisonExpression>().right));
+      merged->children.push_back(
+          std::move(std::exchange(*test, nullptr)->Cast<duckdb::BoundComparisonExpression>().right));
     }
     *tests[0] = std::move(merged);
   }

@@ -42,8 +42,8 @@ void free_charged(PrivateAllocatorData* data, duckdb::data_ptr_t block, idx_t si
 }
 
 duckdb::unique_ptr<Allocator> charging_allocator() {
-  return duckdb::make_uniq<Allocator>(allocate<allocate_charged>, free_charged, reallocate<allocate_charged, free_charged>,
-                                      nullptr);
+  return duckdb::make_uniq<Allocator>(allocate<allocate_charged>, free_charged,
+                                      reallocate<allocate_charged, free_charged>, nullptr);
 }
 
 duckdb::data_ptr_t allocate_block(PrivateAllocatorData* data, idx_t size) {
@@ -77,12 +77,13 @@ std::uint64_t limit_or_default(std::uint64_t limit) {
 
 void charge_default_allocator() {
   // What was allocated so far still points to the earlier allocator.
-  [[maybe_unused]] static const auto* const kEarlier = new duckdb::shared_ptr<Allocator>(
-      std::exchange(Allocator::DefaultAllocatorReference(), charging_allocator()));
+  [[maybe_unused]] static const auto* const kEarlier =
+      new duckdb::shared_ptr<Allocator>(std::exchange(Allocator::DefaultAllocatorReference(), charging_allocator()));
 }
 
 void charge_allocators(duckdb::DBConfig& config) {
-  static Allocator& blocks = *new Allocator(allocate_block, Allocator::DefaultFree, Allocator::DefaultReallocate, nullptr);
+  static Allocator& blocks =
+      *new Allocator(allocate_block, Allocator::DefaultFree, Allocator::DefaultReallocate, nullptr);
   config.allocator = charging_allocator();
   config.block_allocator = duckdb::make_uniq<duckdb::BlockAllocator>(blocks, DEFAULT_BLOCK_ALLOC_SIZE, 0, 0);
 }

@@ -9,10 +9,13 @@
 #include <duckdb/planner/operator/logical_limit.hpp>
 #include <fmt/format.h>
 
+#include "common/finally.h"
 #include "engine/duck/barriers.h"
 #include "engine/duck/cluster/exchange_scan.h"
+#include "engine/duck/fences.h"
 #include "engine/duck/group_dictionary.h"
 #include "engine/duck/json_paths.h"
+#include "engine/duck/large_expressions.h"
 #include "engine/duck/leaves.h"
 #include "engine/duck/runtime_filters.h"
 #include "engine/duck/scans_below.h"
@@ -20,9 +23,6 @@
 #include "engine/files/format.h"
 #include "engine/files/storage_files.h"
 #include "scan/pruning.h"
-#include "common/finally.h"
-#include "engine/duck/fences.h"
-#include "engine/duck/large_expressions.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -207,7 +207,8 @@ Wrapping Wrapping::into_target() { return {"COPY (", fmt::format(") TO '{}' (FOR
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping) {
   const std::string sql = fmt::format("{}SELECT * FROM ({}){}", wrapping.before, query, wrapping.after);
   return translated([&] {
-    auto pending = cancellable_planning(connection, [&] { return connection.PendingQuery(sql, wrapping.before.empty()); });
+    auto pending =
+        cancellable_planning(connection, [&] { return connection.PendingQuery(sql, wrapping.before.empty()); });
     // Starting a query forgets an earlier interrupt.
     if (RunningJob::of(*connection.context).job.context->cancellation().requested()) connection.Interrupt();
     return checked(pending->Execute());

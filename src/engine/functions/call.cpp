@@ -9,11 +9,11 @@
 #include "common/strings/text.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/registry.h"
+#include "engine/functions/repeating.h"
 #include "engine/functions/signature.h"
 #include "formats/vectors/batch.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
-#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {

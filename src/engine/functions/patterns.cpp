@@ -6,8 +6,8 @@
 #include "engine/functions/call.h"
 #include "engine/functions/families.h"
 #include "engine/functions/regex.h"
-#include "engine/functions/rowwise.h"
 #include "engine/functions/repeating.h"
+#include "engine/functions/rowwise.h"
 
 namespace dipper::engine {
 namespace {

@@ -7,8 +7,8 @@
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/registry.h"
-#include "engine/query/translator.h"
 #include "engine/functions/repeating.h"
+#include "engine/query/translator.h"
 
 namespace dipper::engine {
 namespace {

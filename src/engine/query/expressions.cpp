@@ -9,10 +9,10 @@
 #include "common/types/calendar.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
+#include "engine/functions/repeating.h"
 #include "engine/query/translator.h"
 #include "engine/typing/common_type.h"
 #include "engine/typing/convert_value.h"
-#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {

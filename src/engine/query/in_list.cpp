@@ -6,9 +6,9 @@
 
 #include "common/strings/text.h"
 #include "engine/functions/call.h"
+#include "engine/functions/repeating.h"
 #include "engine/query/translator.h"
 #include "engine/typing/convert_value.h"
-#include "engine/functions/repeating.h"
 
 namespace dipper::engine {
 namespace {

@@ -127,8 +127,7 @@ Relation Translator::term(const hiveql::Term& term, const Environment& environme
     return bounded(environment, [&] { return select(*inner, {}, environment); });
   };
   return std::visit(
-      Overloaded{of_select,
-                 [&](const hiveql::Box<hiveql::Query>& inner) { return query(*inner, environment, wanted); },
+      Overloaded{of_select, [&](const hiveql::Box<hiveql::Query>& inner) { return query(*inner, environment, wanted); },
                  [&](const hiveql::Values& rows) { return values(rows, environment, wanted); }},
       term);
 }

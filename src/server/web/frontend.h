@@ -7,8 +7,8 @@
 #include "server/http_login.h"
 #include "server/web/call.h"
 #include "server/web/lags.h"
-#include "server/web/sessions.h"
 #include "server/web/readiness.h"
+#include "server/web/sessions.h"
 
 namespace dipper::server::web {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "common/os/parallel.h"
 #include "common/strings/text.h"
 #include "storage/path.h"
-#include "common/os/parallel.h"
 
 namespace dipper::storage::s3 {
 namespace {
@@ -39,7 +39,8 @@ class ObjectReader final : public RemoteReader {
 /// A multipart upload. Its object appears when it is finished.
 class Upload {
  public:
-  Upload(Client& client, const Purpose& purpose) : client_(client), purpose_(purpose), key_(client.key_of(purpose.path)) {
+  Upload(Client& client, const Purpose& purpose)
+      : client_(client), purpose_(purpose), key_(client.key_of(purpose.path)) {
     client_.ask(purpose_, {"POST", key_, {{"uploads", ""}}, client_.config().encryption_headers, ""},
                 "InitiateMultipartUploadResult", [&](pugi::xml_node begun) { id_ = begun.child_value("UploadId"); });
   }
@@ -61,7 +62,8 @@ class Upload {
     std::ostringstream parts;
     document.save(parts, "", pugi::format_raw);
     const net::HttpReply reply = client_.send(
-        purpose_, {.method = "POST", .key = key_, .query = {{"uploadId", id_}}, .body = parts.view(), .expected = {404}});
+        purpose_,
+        {.method = "POST", .key = key_, .query = {{"uploadId", id_}}, .body = parts.view(), .expected = {404}});
     // An attempt whose answer was lost may have finished the upload, or begun another.
     if (reply.status == 404 &&
         header(client_.send(purpose_, {.method = "HEAD", .key = key_}), "content-length") != std::to_string(size)) {
@@ -164,7 +166,8 @@ void copy_object(Client& client, const std::string& from, std::uint64_t size, co
     request.headers = {source, fmt::format("x-amz-copy-source-range: bytes={}-{}", index * part_bytes,
                                            std::min((index + 1) * part_bytes, size) - 1)};
     request.body = "";
-    client.ask(purpose, request, "CopyPartResult", [&](pugi::xml_node part) { tags[index] = part.child_value("ETag"); });
+    client.ask(purpose, request, "CopyPartResult",
+               [&](pugi::xml_node part) { tags[index] = part.child_value("ETag"); });
   });
   upload.finish(tags, size);
 }

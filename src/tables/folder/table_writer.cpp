@@ -1,6 +1,7 @@
 #include "tables/folder/table_writer.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/files/format.h"

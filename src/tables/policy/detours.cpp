@@ -95,8 +95,9 @@ void refuse_detour(const CatalogScope& scope, const std::string& path) {
   refuse_trash(scope, path);
   if (scope.access.is_admin()) return;
   const Access::Authorizer authorizer = scope.access.authorizer();
-  for (const catalog::TableLocation& place :
-       authorizer->binding_tables().empty() ? std::vector<catalog::TableLocation>() : scope.catalog.tables().locations("")) {
+  for (const catalog::TableLocation& place : authorizer->binding_tables().empty()
+                                                 ? std::vector<catalog::TableLocation>()
+                                                 : scope.catalog.tables().locations("")) {
     if (authorizer->binding_tables().contains(place.table_id) && overlap(scope, path, place.location)) {
       deny_detour(scope, path, place.database, place.table);
     }

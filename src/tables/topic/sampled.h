@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "execution/settings.h"
 #include "execution/topic_samples.h"
 #include "hiveql/query.h"
 #include "kafka/cluster.h"
-#include "execution/settings.h"
 
 namespace dipper::tables {
 
