@@ -35,7 +35,7 @@ def _run(bench: Bench, script: str) -> Cost:
     with tempfile.TemporaryFile("w+") as given:
         given.write(f"SELECT 1; {script}")
         given.seek(0)
-        command = [DIPPER, "--home", bench.home, "--threads", str(THREADS), "--stats"]
+        command = [str(DIPPER), f"--home={bench.home}", f"--threads={THREADS}", "--stats"]
         with subprocess.Popen(command, stdin=given, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
             lines = list(process.stderr or [])
             _, status, usage = os.wait4(process.pid, 0)
