@@ -60,8 +60,7 @@ bool expect_linear(const std::string& pattern, const std::string& column) {
     std::string text = column;
     // The `if` turns the result, whatever its type, into an argument again.
     while (depth-- > 0) {
-      text = fmt::format("{}if({} IS NULL, {}, NULL){}", pattern.substr(0, at), text, column, pattern.substr(at + 1));
-      text = "(" + text + ")";
+      text = fmt::format("({}if({} IS NULL, {}, NULL){})", pattern.substr(0, at), text, column, pattern.substr(at + 1));
     }
     return translate_alone(text);
   };

@@ -78,8 +78,9 @@ Typed bind_in(Binding& in) {
   const std::span<const Typed> list = std::span(in.arguments).subspan(1);
   const bool has_one_type = unify_with_first(in);
   const auto is_constant = [](const Typed& item) { return item.constant.has_value(); };
-  if (has_one_type && list.size() >= kLookedUp && std::ranges::all_of(list, is_constant))
+  if (has_one_type && list.size() >= kLookedUp && std::ranges::all_of(list, is_constant)) {
     return native_in(in.arguments);
+  }
   in.arguments[0].copies = copies;
   return with_first_repeated(std::move(in.arguments), [&](const std::vector<Typed>& operands) {
     if (has_one_type) return native_in(operands);

@@ -110,8 +110,9 @@ HttpReply Frontend::answer(const HttpRequest& request, const net::Peer& peer, co
   }
   if (!is_for_api) {
     const std::optional<Asset> asset = find_asset(request.path);
-    if (!asset)
+    if (!asset) {
       return {404, "this port serves the console at /, its API under /api/v1/, /healthz, /readyz and /metrics\n"};
+    }
     if (!request.only_reads()) return {405, "only GET is served here\n"};
     return {200, std::string(asset->bytes), std::string(asset->type)};
   }
