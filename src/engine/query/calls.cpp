@@ -171,11 +171,16 @@ Typed Translator::macro(const std::string& name, const Macro& macro, std::vector
   };
   if (name.empty()) return body(std::move(arguments));
   const Nested nested(*this, Nested::kExpression, "macro " + name);
-  return within_definition("macro " + name, [&] {
+  Typed result = within_definition("macro " + name, [&] {
     const std::optional<std::size_t> times = most_uses_of_a_name(macro.body);
     return times > 1 && !arguments.empty() ? with_repeated(std::move(arguments), *times, body)
                                            : body(std::move(arguments));
   });
+  // A macro's text is copied again by each macro around it, so all expansions together get a few times the limit.
+  constexpr std::size_t kMostCopies = 4;
+  macro_bytes_ += result.sql.size();
+  check_size(macro_bytes_ / kMostCopies);
+  return result;
 }
 
 std::vector<Typed> Translator::arguments(const Call& call, const Scope& scope) {

@@ -135,7 +135,7 @@ Typed Translator::expression(const Expr& expr, const Scope& scope) {
       const Grouping::Key* key = expr.as<hiveql::Literal>() == nullptr ? scope.find_key({&expr}) : nullptr;
       result = key != nullptr ? key->value : node(expr, scope);
     }
-    check_size(result->sql);
+    check_size(result->sql.size());
     result->copies = std::max(result->copies, parts_.copies);
     result->has_subplan = result->has_subplan || parts_.has_subplan;
     parts_ = {std::max(outer.copies, result->copies), outer.has_subplan || result->has_subplan};

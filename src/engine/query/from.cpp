@@ -44,7 +44,7 @@ Rows Translator::from(const hiveql::From& from, const Environment& environment, 
     }
     rows = next != nullptr ? join(std::move(rows), *next, environment)
                            : lateral_view(std::move(rows), std::get<hiveql::LateralView>(step), environment);
-    check_size(rows.sql);
+    check_size(rows.sql.size());
   }
   return rows;
 }

@@ -48,8 +48,8 @@ Translator::Nested::~Nested() {
   translator_.expanding_.resize(expanding_before_);
 }
 
-void Translator::check_size(const std::string& sql) {
-  if (sql.size() <= kMaxSqlBytes) return;
+void Translator::check_size(std::size_t sql_bytes) {
+  if (sql_bytes <= kMaxSqlBytes) return;
   throw Error(ErrorCode::LimitExceeded, "the query is too large once its views, macros and aliases are expanded",
               Hint{"store a part of it in a temporary table"});
 }
@@ -118,7 +118,7 @@ Relation Translator::query_with_clauses(const hiveql::Query& query, const Enviro
     }
   }
   result.sql = common.before(std::move(result.sql));
-  check_size(result.sql);
+  check_size(result.sql.size());
   return result;
 }
 
@@ -196,7 +196,7 @@ Relation Translator::set_operations(const hiveql::Query& query, const Environmen
     result.sql += fmt::format(" {}{} ({})",
                               std::array{"UNION", "INTERSECT", "EXCEPT"}.at(static_cast<std::size_t>(operation.kind)),
                               operation.all ? " ALL" : "", converted(sides[index + 1], types).sql);
-    check_size(result.sql);
+    check_size(result.sql.size());
   }
   return result;
 }
@@ -231,7 +231,7 @@ Relation Translator::project(const Relation& relation,
 
 Translation Translator::finish(Relation relation) {
   result_.sql = outermost_.before(std::move(relation.sql));
-  check_size(result_.sql);
+  check_size(result_.sql.size());
   note_shared_columns(result_.sql);
   result_.columns = std::move(relation.columns);
   result_.headings = std::move(relation.headings);

@@ -66,7 +66,7 @@ class Translator {
   Relation set_operations(const hiveql::Query& query, const Environment& environment);
   Relation converted(const Relation& relation, const std::vector<Type>& types);
   /// Refuses SQL that views, macros or aliases have multiplied past a limit.
-  static void check_size(const std::string& sql);
+  static void check_size(std::size_t sql_bytes);
 
   // select.cpp
   Relation select(const hiveql::Select& select, const hiveql::Query& around, const Environment& environment);
@@ -171,6 +171,7 @@ class Translator {
   int table_count_ = 0;
   int tables_read_ = 0;
   int depth_ = 0;
+  std::size_t macro_bytes_ = 0;
   /// The views and macros that are being expanded.
   std::vector<std::string> expanding_;
   std::map<std::pair<std::string, std::string>, std::optional<UserFunction>> user_functions_;
