@@ -111,9 +111,8 @@ TEST(Nesting, EveryFunctionGrowsLinearlyInEachArgument) {
   // These need arguments of a special form. `grouping` takes only keys, so it cannot hold itself.
   EXPECT_EQ(never_nested,
             (std::set<std::string>{"grouping", "json_read", "kafka_header", "named_struct", "sort_array_by"}));
-  for (const char* pattern :
-       {"json_read(@, 'int')", "kafka_header(array(named_struct('key', @, 'value', c6)), 'a')",
-        "named_struct('a', @, 'b', 1)", "sort_array_by(array(named_struct('a', @)), 'a')"}) {
+  for (const char* pattern : {"json_read(@, 'int')", "kafka_header(array(named_struct('key', @, 'value', c6)), 'a')",
+                              "named_struct('a', @, 'b', 1)", "sort_array_by(array(named_struct('a', @)), 'a')"}) {
     EXPECT_TRUE(expect_linear(pattern, "c1")) << pattern;
   }
 }
