@@ -23,9 +23,12 @@ def kcat() -> str:
     return shutil.which("kcat") or shlex.join(["env", f"LD_LIBRARY_PATH={libraries}", str(root / "usr/bin/kcat")])
 
 
+def duckdb_shell() -> Command:
+    return [environment("duckdb", HERE / "environment.yml") / "bin/duckdb", "-noheader", "-list", "-separator", "\t"]
+
+
 def duckdb(sql: str) -> Command:
-    shell = environment("duckdb", HERE / "environment.yml") / "bin/duckdb"
-    return [shell, "-noheader", "-list", "-separator", "\t", "-c", f"SET threads={THREADS}; {sql}"]
+    return [*duckdb_shell(), "-c", f"SET threads={THREADS}; {sql}"]
 
 
 def spark_connector() -> str:
