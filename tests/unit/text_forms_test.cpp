@@ -5,6 +5,7 @@
 #include "common/types/calendar.h"
 #include "formats/text/base64.h"
 #include "formats/text/date_pattern.h"
+#include "formats/text/date_printer.h"
 #include "formats/text/numbers.h"
 #include "formats/text/times.h"
 #include "support.h"
@@ -42,7 +43,9 @@ TEST(Decimals, EveryDecimalReadsBackFromItsText) {
 }
 
 TEST(Times, EveryTimeReadsBackFromItsTextAndFromAPattern) {
-  const DatePattern pattern("EEE dd MMM yyyy hh:mm:ss.SSSSSS a XXX");
+  constexpr std::string_view kPattern = "EEE dd MMM yyyy hh:mm:ss.SSSSSS a XXX";
+  const DatePattern pattern(kPattern);
+  DatePrinter printer(kPattern);
   const TimeZone zone = TimeZone::named("Australia/Lord_Howe");
   test::expect_property(2000, [&] {
     const auto micros = *rc::gen::resize(
@@ -50,7 +53,7 @@ TEST(Times, EveryTimeReadsBackFromItsTextAndFromAPattern) {
     RC_ASSERT(parse_time(timestamp_text(micros)).value_or(WrittenTime()).local == micros);
     RC_ASSERT(parse_date(date_text(calendar::day_of(micros))) == calendar::day_of(micros));
     RC_ASSERT(parse_day_time(day_time_text(micros)) == micros);
-    RC_ASSERT(pattern.parse(pattern.format(micros, zone)).value_or(DatePattern::Parsed()).time.instant({}) == micros);
+    RC_ASSERT(pattern.parse(printer.print(micros, zone)).value_or(DatePattern::Parsed()).time.instant({}) == micros);
   });
 }
 

@@ -8,6 +8,7 @@
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "formats/text/date_pattern.h"
+#include "formats/text/date_printer.h"
 #include "formats/text/times.h"
 
 namespace dipper::engine {
@@ -19,35 +20,41 @@ using calendar::kMicrosPerDay;
 using calendar::kMicrosPerHour;
 using calendar::kMicrosPerMinute;
 using calendar::kMicrosPerSecond;
+using formats::TimeText;
 using std::int64_t;
 using std::string_view;
 
-Overload of_date(int64_t (*field)(int64_t days)) { return {"(date day) -> int", rowwise(field)}; }
+template <typename Field>
+Overload of_date(Field field) {
+  return {"(date day) -> int", rowwise(field)};
+}
 
 /// A field of a time, of a time of day such as `10:11:12`, or of an interval.
-Function clock_field(string_view name, string_view summary, int64_t unit, int64_t count) {
-  const auto field = [=](int64_t micros) { return calendar::floor_mod(micros, kMicrosPerDay) / unit % count; };
-  const auto of_text = [=](string_view text) -> std::optional<int64_t> {
+template <int64_t kUnit, int64_t kCount>
+Function clock_field(string_view name, string_view summary) {
+  static constexpr auto kField = [](int64_t micros) { return calendar::floor_mod(micros, kUnit * kCount) / kUnit; };
+  const auto of_text = [](string_view text) -> std::optional<int64_t> {
+    if (const auto local = formats::parse_plain_time(text)) return kField(*local);
     auto time = formats::parse_time(text);
-    if (!time) time = formats::parse_time("1970-01-01 " + std::string(text));
-    return time && !trim(text).empty() ? std::optional(field(time->local)) : std::nullopt;
+    if (!time) time = formats::parse_time_of_day(text);
+    return time ? std::optional(kField(time->local)) : std::nullopt;
   };
   return {name,
           summary,
           {{"(text time) -> int", rowwise(of_text)},
-           {"(timestamp time) -> int", rowwise(field)},
-           {"(interval_day_time span) -> int", rowwise([=](int64_t micros) { return micros / unit % count; })}}};
+           {"(timestamp time) -> int", rowwise(kField)},
+           {"(interval_day_time span) -> int", rowwise([](int64_t micros) { return micros / kUnit % kCount; })}}};
 }
 
 int64_t bounded(int64_t count) { return std::clamp<int64_t>(count, INT32_MIN, INT32_MAX); }
 
 /// The last day of a month stays the last.
-std::string add_months(int64_t micros, int64_t months, const formats::DatePattern& pattern) {
+string_view add_months(int64_t micros, int64_t months, formats::DatePrinter& printer) {
   DateTime time = DateTime::of(micros);
   const bool at_end = time.date.day == time.date.days_in_month();
   time.date = time.date.plus_months(static_cast<std::int32_t>(bounded(months)));
   if (at_end) time.date.day = time.date.days_in_month();
-  return pattern.format(time.micros(), {});
+  return printer.print(time.micros());
 }
 
 double months_between(int64_t end, int64_t start) {
@@ -63,32 +70,40 @@ double months_between(int64_t end, int64_t start) {
   return std::round(exact * 1e8) / 1e8;
 }
 
-std::string last_day(int64_t days) {
+TimeText last_day(int64_t days) {
   const Date date = Date::of(days);
-  return formats::date_text(days - date.day + date.days_in_month());
+  return TimeText::of_date(days - date.day + date.days_in_month());
 }
 
-std::optional<std::string> next_day(int64_t days, string_view name) {
-  for (int ahead = 1; ahead <= 7; ++ahead) {
-    const string_view full = formats::weekday_name(calendar::weekday(days + ahead));
+/// The weekday that a text names in full, or by its first two or three letters.
+struct Weekday {
+  explicit Weekday(string_view name) {
     const bool is_short = name.size() == 2 || name.size() == 3;
-    if (equals_ignoring_case(name, is_short ? full.substr(0, name.size()) : full)) {
-      return formats::date_text(days + ahead);
+    for (int day = 0; day < 7; ++day) {
+      const string_view full = formats::weekday_name(day);
+      if (equals_ignoring_case(name, is_short ? full.substr(0, name.size()) : full)) index = day;
     }
   }
-  return std::nullopt;
+
+  std::optional<int> index;
+};
+
+std::optional<TimeText> next_day(int64_t days, const Weekday& weekday) {
+  if (!weekday.index) return std::nullopt;
+  return TimeText::of_date(days + 7 - calendar::weekday(days - *weekday.index));
 }
 
 int64_t floor_to(int64_t micros, int64_t unit, int64_t origin = 0) {
   return micros - calendar::floor_mod(micros - origin, unit);
 }
 
-int64_t floor_to_months(int64_t micros, int months) {
+inline int64_t floor_to_months(int64_t micros, int months) {
   const Date date = Date::of(calendar::day_of(micros));
   return Date{date.year, date.month - ((date.month - 1) % months), 1}.days() * kMicrosPerDay;
 }
 
-Function flooring(string_view name, string_view summary, int64_t (*floor)(int64_t)) {
+template <typename Floor>
+Function flooring(string_view name, string_view summary, Floor floor) {
   const auto zoned = [floor](int64_t instant, const formats::TimeZone& zone) {
     return zone.to_instant(floor(zone.to_local(instant)));
   };
@@ -128,9 +143,9 @@ Functions calendar_functions() {
       {"weekofyear", "The ISO 8601 week.", {of_date([](int64_t days) -> int64_t {
          return calendar::iso_week(days).number;
        })}},
-      clock_field("hour", "The hour.", kMicrosPerHour, 24),
-      clock_field("minute", "The minute.", kMicrosPerMinute, 60),
-      clock_field("second", "The whole second.", kMicrosPerSecond, 60),
+      clock_field<kMicrosPerHour, 24>("hour", "The hour."),
+      clock_field<kMicrosPerMinute, 60>("minute", "The minute."),
+      clock_field<kMicrosPerSecond, 60>("second", "The whole second."),
       {"date_add",
        "Some days later.",
        {{"(date day, int days) -> date", rowwise([](int64_t day, int64_t days) { return day + bounded(days); })}}},

@@ -6,6 +6,7 @@
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "formats/text/date_pattern.h"
+#include "formats/text/date_printer.h"
 #include "formats/text/times.h"
 
 namespace dipper::engine {
@@ -13,12 +14,13 @@ namespace {
 
 using calendar::kMicrosPerSecond;
 using formats::DatePattern;
+using formats::DatePrinter;
 using formats::TimeZone;
 using std::int64_t;
 using std::string_view;
 
 int64_t seconds(int64_t micros) { return calendar::floor_div(micros, kMicrosPerSecond); }
-int64_t millis(int64_t micros) { return calendar::floor_div(micros, calendar::kMicrosPerMilli); }
+constexpr auto kMillis = [](int64_t micros) { return calendar::floor_div(micros, calendar::kMicrosPerMilli); };
 
 Typed local_now(const Binding& call) {
   return integer_constant(call.dialect.zone.to_local(call.dialect.now), Kind::Timestamp);
@@ -37,13 +39,14 @@ std::optional<int64_t> parse_seconds(string_view text, const DatePattern& patter
 
 /// Without a pattern the text must have a time of day, with seconds.
 std::optional<int64_t> parse_default_seconds(string_view text, const TimeZone& zone) {
+  if (const auto local = formats::parse_plain_time(text)) return seconds(zone.to_instant(*local));
   const auto time = text.find(':') != text.rfind(':') ? formats::parse_time(text) : std::nullopt;
   return time ? std::optional(seconds(time->instant(zone))) : std::nullopt;
 }
 
 std::vector<Overload> to_seconds() {
   return {{"(text time, zone) -> bigint", rowwise(parse_default_seconds)},
-          {"(instant time, text pattern = '') -> bigint", rowwise(seconds)},
+          {"(instant time, text pattern = '') -> bigint", rowwise([](int64_t instant) { return seconds(instant); })},
           {"(time time, zone, text pattern = '') -> bigint",
            [](Binding& call) {
              call.convert(0, Kind::Timestamp);
@@ -53,22 +56,23 @@ std::vector<Overload> to_seconds() {
           {"(text time, text pattern, zone) -> bigint", bind_pattern, rowwise(parse_seconds)}};
 }
 
-std::string format_seconds(int64_t count, const DatePattern& pattern, const TimeZone& zone) {
-  return pattern.format(calendar::checked_micros(count, kMicrosPerSecond), zone);
+string_view format_seconds(int64_t count, DatePrinter& printer, const TimeZone& zone) {
+  return printer.print(calendar::checked_micros(count, kMicrosPerSecond), zone);
 }
 
 /// An integer counts milliseconds, and any other number seconds.
-Overload zone_shift(int64_t (TimeZone::*shift)(int64_t) const) {
+template <int64_t (TimeZone::*kShift)(int64_t) const>
+Overload zone_shift() {
   const auto bind = [](Binding& call) {
     call.convert(0, Kind::Timestamp);
     return call.kernel(Kind::Timestamp);
   };
   return {"(primitive time, string zone_name) -> timestamp", bind,
-          rowwise([shift](int64_t time, const TimeZone& zone) { return (zone.*shift)(time); })};
+          rowwise([](int64_t time, const TimeZone& zone) { return (zone.*kShift)(time); })};
 }
 
 int64_t scale_interval(Decimal count, int64_t unit) {
-  const Int128 total = count.unscaled * unit / power_of_ten(count.scale);
+  const Int128 total = count.scale == 0 ? count.unscaled * unit : count.unscaled * unit / power_of_ten(count.scale);
   return calendar::checked_micros(static_cast<int64_t>(std::clamp<Int128>(total, INT64_MIN, INT64_MAX)));
 }
 
@@ -90,7 +94,7 @@ Functions time_functions() {
        std::move(now_or_seconds)},
       {"to_epoch_milli",
        "Milliseconds since 1970 of a time in UTC.",
-       {{"(instant time) -> bigint", rowwise(millis)}, {"(timestamp time) -> bigint", rowwise(millis)}}},
+       {{"(instant time) -> bigint", rowwise(kMillis)}, {"(timestamp time) -> bigint", rowwise(kMillis)}}},
       {"from_unixtime",
        "Seconds since 1970 as text, in the connection's zone.",
        {{"(int seconds, text pattern = 'uuuu-MM-dd HH:mm:ss', zone) -> string", bind_pattern,
@@ -98,13 +102,13 @@ Functions time_functions() {
       {"date_format",
        "A time as text, by a pattern of `java.time`.",
        {{"(timestamp time, text pattern, zone) -> string", bind_pattern,
-         rowwise([](int64_t local, const DatePattern& pattern, const TimeZone& zone) {
-           return pattern.format(zone.to_instant(local), zone);
+         rowwise([](int64_t local, DatePrinter& printer, const TimeZone& zone) {
+           return printer.print(zone.to_instant(local), zone);
          })}}},
       {"from_utc_timestamp",
        "A time in UTC as the time in a zone. An integer counts milliseconds, and a fraction seconds.",
-       {zone_shift(&TimeZone::to_local)}},
-      {"to_utc_timestamp", "A time in a zone as the time in UTC.", {zone_shift(&TimeZone::to_instant)}},
+       {zone_shift<&TimeZone::to_local>()}},
+      {"to_utc_timestamp", "A time in a zone as the time in UTC.", {zone_shift<&TimeZone::to_instant>()}},
       {"$interval", "", {{"(any count, int unit) -> any", rowwise(scale_interval)}}},
   };
 }

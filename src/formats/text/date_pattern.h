@@ -30,7 +30,7 @@ class DatePattern {
   /// Throws InvalidArgument.
   explicit DatePattern(std::string_view pattern);
 
-  [[nodiscard]] std::string format(std::int64_t instant, const TimeZone& zone) const;
+  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   /// Empty unless the whole text matches, in any letter case, and names a real time.
   [[nodiscard]] std::optional<Parsed> parse(std::string_view text) const;
 

@@ -1,5 +1,6 @@
 // Reads a text by a date pattern.
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "common/types/calendar.h"
@@ -25,12 +26,37 @@ struct Fields {
   int day_of_year = 0;
 };
 
-bool take_name(Scanner& in, int& index, int count, std::string_view (*name)(int), int names) {
-  for (index = 0; index < names; ++index) {
-    if (in.accept(count == 4 ? name(index) : name(index).substr(0, 3))) return true;
+/// The English names of the months or of the weekdays, which differ in their first three letters.
+class Names {
+ public:
+  Names(std::string_view (*name)(int), int count) : name_(name) {
+    for (int index = 0; index < count; ++index) keys_.at(index) = key_of(name(index));
   }
-  return false;
-}
+
+  bool take(Scanner& in, int& index, bool in_full) const {
+    if (in.rest().size() < kShort) return false;
+    const std::uint32_t key = key_of(in.rest());
+    int found = 0;
+    for (int at = 0; at < kMost; ++at) found += keys_[at] == key ? at + 1 : 0;
+    if (found == 0) return false;
+    index = found - 1;
+    in.skip(kShort);
+    return !in_full || in.accept(name_(index).substr(kShort));
+  }
+
+ private:
+  static constexpr std::size_t kShort = 3;
+  static constexpr int kMost = 12;
+
+  /// The first three letters in lower case. Only a letter's two cases give its bits.
+  static std::uint32_t key_of(std::string_view text) {
+    const unsigned char* bytes = unsigned_data(text);
+    return bytes[0] | (bytes[1] << 8) | (bytes[2] << 16) | 0x20'2020;
+  }
+
+  std::string_view (*name_)(int);
+  std::array<std::uint32_t, kMost> keys_{};
+};
 
 bool take_zone(Fields& fields) {
   const std::string_view rest = fields.in.rest();
@@ -65,17 +91,21 @@ bool take_month(Fields& fields, int count) {
   int& month = fields.time.date.month;
   fields.has_month = true;
   if (count < 3) return fields.in.number(month, count, 2);
-  const bool found = take_name(fields.in, month, count, month_name, 12);
+  static const Names kMonths(month_name, 12);
+  const bool found = kMonths.take(fields.in, month, count == 4);
   ++month;
   return found;
+}
+
+bool take_weekday(Fields& fields, int count) {
+  static const Names kWeekdays(weekday_name, 7);
+  return kWeekdays.take(fields.in, fields.weekday, count == 4);
 }
 
 bool take_part(Fields& fields, const Part& part) {
   Scanner& in = fields.in;
   calendar::DateTime& time = fields.time;
   switch (part.letter) {
-    case 0:
-      return in.accept(part.literal);
     case 'y':
     case 'u':
       fields.has_year = in.number(time.date.year, part.count, part.count == 2 ? 2 : 4);
@@ -90,7 +120,7 @@ bool take_part(Fields& fields, const Part& part) {
     case 'D':
       return in.number(fields.day_of_year, part.count, 3) && fields.day_of_year > 0;
     case 'E':
-      return take_name(in, fields.weekday, part.count, weekday_name, 7);
+      return take_weekday(fields, part.count);
     case 'a':
       fields.afternoon = in.accept("PM") ? 1 : 0;
       return fields.afternoon == 1 || in.accept("AM");
@@ -120,6 +150,10 @@ bool take_part(Fields& fields, const Part& part) {
   }
 }
 
+bool take_literal(Scanner& in, std::string_view text) {
+  return (text.size() == 1 && in.accept(text[0])) || in.accept(text);
+}
+
 /// Reads all the parts. An optional section that does not match is passed over.
 bool take_parts(Fields& fields, std::span<const Part> parts) {
   std::vector<Fields> section_starts;
@@ -131,7 +165,7 @@ bool take_parts(Fields& fields, std::span<const Part> parts) {
       section_starts.push_back(fields);
     } else if (part.letter == ']') {
       if (!section_starts.empty()) section_starts.pop_back();
-    } else if (!take_part(fields, part)) {
+    } else if (!(part.letter == 0 ? take_literal(fields.in, part.literal) : take_part(fields, part))) {
       if (section_starts.empty()) return false;
       fields = section_starts.back();
       section_starts.pop_back();
@@ -157,7 +191,7 @@ std::optional<DatePattern::Parsed> DatePattern::parse(std::string_view text) con
   if (!time.valid() || (has_date && fields.weekday >= 0 && fields.weekday != calendar::weekday(time.date.days()))) {
     return std::nullopt;
   }
-  return Parsed{{time.micros(), fields.zone}, has_date};
+  return Parsed{{time.micros(), std::move(fields.zone)}, has_date};
 }
 
 }  // namespace dipper::formats

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -18,7 +19,7 @@ class Scanner {
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] bool done() const { return rest_.empty(); }
-  [[nodiscard]] bool at_digit() const { return !done() && is_digit(rest_[0]); }
+  [[nodiscard]] bool at_digit() const { return has_digit(0); }
   void skip(std::size_t size) { rest_.remove_prefix(size); }
 
   bool accept(char c) {
@@ -29,25 +30,39 @@ class Scanner {
 
   /// Ignores letter case.
   bool accept(std::string_view word) {
-    if (!equals_ignoring_case(rest_.substr(0, word.size()), word)) return false;
+    if (rest_.size() < word.size()) return false;
+    for (std::size_t at = 0; at < word.size(); ++at) {
+      if (rest_[at] != word[at] && !(is_letter(word[at]) && (rest_[at] ^ word[at]) == ('a' ^ 'A'))) return false;
+    }
     skip(word.size());
     return true;
   }
 
   /// From `least` to `most` digits, where `most` is at most 9.
   bool number(int& result, int least, int most) {
+    if (most == 2 && rest_.size() >= 2 && is_digit(rest_[0]) && is_digit(rest_[1])) {
+      result = ((rest_[0] - '0') * 10) + (rest_[1] - '0');
+      skip(2);
+      return least <= 2;
+    }
     int count = 0;
-    for (result = 0; count < most && at_digit(); ++count, skip(1)) result = (result * 10) + (rest_[0] - '0');
+    int sum = 0;
+    for (; count < most && has_digit(count); ++count) sum = (sum * 10) + (rest_[count] - '0');
+    result = sum;
+    skip(count);
     return count >= least;
   }
 
   /// The digits after a decimal point. Those past the sixth are dropped.
   bool fraction(int& micros, std::size_t least = 1, std::size_t most = 9) {
+    static constexpr std::array kUnits{100'000, 10'000, 1000, 100, 10, 1};
     std::size_t count = 0;
-    micros = 0;
-    for (int unit = 100'000; count < most && at_digit(); ++count, unit /= 10, skip(1)) {
-      micros += (rest_[0] - '0') * unit;
+    int sum = 0;
+    for (; count < most && has_digit(count); ++count) {
+      if (count < kUnits.size()) sum += (rest_[count] - '0') * kUnits[count];
     }
+    micros = sum;
+    skip(count);
     return count >= least;
   }
 
@@ -64,6 +79,8 @@ class Scanner {
   }
 
  private:
+  [[nodiscard]] bool has_digit(std::size_t at) const { return at < rest_.size() && is_digit(rest_[at]); }
+
   std::string_view rest_;
 };
 

@@ -13,23 +13,10 @@
 namespace dipper::formats {
 namespace {
 
-/// The usual spelling, `2031-04-09 07:05:00`, in which every digit has a known place.
-std::optional<std::int64_t> parse_plain_time(std::string_view text) {
-  if (text.size() != 19 || text[4] != '-' || text[7] != '-' || (text[10] != ' ' && text[10] != 'T') ||
-      text[13] != ':' || text[16] != ':') {
-    return std::nullopt;
-  }
-  bool are_digits = true;
-  const auto pair = [&](std::size_t at) {
-    are_digits &= is_digit(text[at]) && is_digit(text[at + 1]);
-    return ((text[at] - '0') * 10) + (text[at + 1] - '0');
-  };
-  const calendar::DateTime time{{(pair(0) * 100) + pair(2), pair(5), pair(8)}, pair(11), pair(14), pair(17)};
-  return are_digits && time.valid() ? std::optional(time.micros()) : std::nullopt;
-}
-
 /// In `09-03-24`, any of the numbers could be the year.
-bool begins_with_year(std::string_view text) { return trim(text).find('-') == 4; }
+bool begins_with_year(std::string_view text) {
+  return (text.empty() || is_digit(text[0]) ? text : trim(text)).find('-') == 4;
+}
 
 }  // namespace
 
