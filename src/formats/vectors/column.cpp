@@ -158,15 +158,26 @@ void ColumnWriter::mark_valid(std::size_t row) {
   for (ColumnWriter& field : children_) field.reopen(row);
 }
 
-std::size_t ColumnWriter::add_item(std::size_t row) {
-  if (item_count_ >= item_capacity_) {
-    item_capacity_ = std::max(kBatchRows, item_count_ * 2);
-    if (duckdb_list_vector_reserve(vector_, item_capacity_) != DuckDBSuccess) throw std::bad_alloc();
-    for (ColumnWriter& part : children_) {
-      part.refresh();
-      part.hide_unread(item_capacity_);
-    }
+void ColumnWriter::reserve_items(std::size_t count) {
+  item_capacity_ = std::max({kBatchRows, item_count_ * 2, count});
+  if (duckdb_list_vector_reserve(vector_, item_capacity_) != DuckDBSuccess) throw std::bad_alloc();
+  for (ColumnWriter& part : children_) {
+    part.refresh();
+    part.hide_unread(item_capacity_);
   }
+}
+
+std::size_t ColumnWriter::set_items(std::size_t row, std::size_t count) {
+  const std::size_t first = item_count_;
+  if (first + count > item_capacity_) reserve_items(first + count);
+  store(row, duckdb_list_entry{first, count});
+  item_count_ += count;
+  duckdb_list_vector_set_size(vector_, item_count_);
+  return first;
+}
+
+std::size_t ColumnWriter::add_item(std::size_t row) {
+  if (item_count_ >= item_capacity_) reserve_items(item_count_ + 1);
   // A decoder may abandon an item half-way, and DuckDB walks even the items that no row holds.
   for (ColumnWriter& part : children_) part.blank(item_count_);
   ++static_cast<duckdb_list_entry*>(data_)[row].length;
@@ -203,6 +214,20 @@ void ColumnWriter::set_value(std::size_t row, const Value& value) {
   for (const Value& item : value.items()) {
     const std::size_t index = add_item(row);
     type_->kind == Kind::Array ? child(0).set_value(index, item) : set_fields(index, item);
+  }
+}
+
+void ColumnWriter::set_cell(std::size_t row, const ColumnReader& source, std::size_t source_row) {
+  if (source.is_null(source_row)) return set_null(row);
+  if (type_->is_floating()) return set_real(row, source.real(source_row));
+  if (width_ > 0) return set_unscaled(row, source.decimal(source_row).unscaled);
+  if (!type_->is_nested()) return set_text(row, source.text(source_row));
+  const duckdb_list_entry items = has_items(*type_) ? source.items(source_row) : duckdb_list_entry{source_row, 1};
+  const std::size_t first = has_items(*type_) ? set_items(row, items.length) : row;
+  for (std::size_t part = 0; part < children_.size(); ++part) {
+    for (std::size_t item = 0; item < items.length; ++item) {
+      child(part).set_cell(first + item, source.child(part), items.offset + item);
+    }
   }
 }
 

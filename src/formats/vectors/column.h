@@ -34,6 +34,16 @@ class ColumnReader {
   [[nodiscard]] const Type& type() const { return *type_; }
   [[nodiscard]] duckdb_vector vector() const { return vector_; }
 
+  [[nodiscard]] bool is_constant() const { return row_mask_ == 0; }
+  [[nodiscard]] bool may_hold_null() const { return validity_ != nullptr; }
+  /// As `storage_width` gives it.
+  [[nodiscard]] std::size_t width() const { return width_; }
+  /// The stored numbers, for a loop over all rows. A constant vector has only one, and a NULL's is arbitrary.
+  template <typename Number>
+  [[nodiscard]] const Number* numbers() const {
+    return static_cast<const Number*>(data_);
+  }
+
   [[nodiscard]] bool is_null(std::size_t row) const {
     row &= row_mask_;
     return validity_ != nullptr && ((validity_[row / 64] >> (row % 64)) & 1) == 0;
@@ -151,16 +161,36 @@ class ColumnWriter {
                      load_little_u64(bytes + 4) & load_little_u64(mask + 4)});
   }
 
+  /// As `set_text`, but points to a long text instead of copying it. The bytes must live as long as the vector's rows.
+  void borrow_text(std::size_t row, std::string_view text) {
+    auto& stored = static_cast<duckdb_string_t*>(data_)[row].value;
+    if (text.size() <= sizeof stored.inlined.inlined) return set_text(row, text);
+    stored.pointer.length = text.size();
+    text.copy(static_cast<char*>(stored.pointer.prefix), sizeof stored.pointer.prefix);
+    stored.pointer.ptr = const_cast<char*>(&text.front());  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+  }
+
+  /// The stored numbers, for a loop over all rows.
+  template <typename Number>
+  Number* numbers() {
+    return static_cast<Number*>(data_);
+  }
+
   /// Makes the row an empty array or map. Only the row that was begun last can grow.
   void begin_items(std::size_t row) { store(row, duckdb_list_entry{item_count_, 0}); }
   /// Adds an element or entry, and returns its row in the children.
   std::size_t add_item(std::size_t row);
+  /// Makes the row an array or map of `count` items, all of which must then be set. Returns the first one's row in the
+  /// children.
+  std::size_t set_items(std::size_t row, std::size_t count);
   /// Removes the item that was added last.
   void drop_item(std::size_t row);
   /// Children are indexed as in ColumnReader. Every field of a struct or union that `is_read` must be set.
   ColumnWriter& child(std::size_t index) { return children_[index]; }
 
   void set_value(std::size_t row, const Value& value);
+  /// Copies a row of a column of the same type.
+  void set_cell(std::size_t row, const ColumnReader& source, std::size_t source_row);
 
  private:
   template <typename T>
@@ -169,6 +199,7 @@ class ColumnWriter {
   }
   void set_long_text(std::size_t row, std::string_view text);
   void mark_valid(std::size_t row);
+  void reserve_items(std::size_t count);
   /// Writes zero, or an empty value.
   void blank(std::size_t row);
   /// Reloads the pointers into the vector's memory after the vector has grown.
