@@ -32,6 +32,7 @@ struct BoundKernel : duckdb::FunctionData {
     for (const Type& type : spec.arguments) function.arguments.push_back(logical_type(type));
     function.return_type = logical_type(spec.result);
     if (target.function.use == Function::Use::Volatile) function.stability = duckdb::FunctionStability::VOLATILE;
+    if (!target.overload.can_fail) function.errors = duckdb::FunctionErrors::CANNOT_ERROR;
   }
 
   std::string text;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/strings/text.h"
@@ -12,9 +13,25 @@
 namespace dipper::engine::duck {
 namespace {
 
+/// DuckDB's own flattening would copy every text's bytes.
+void flatten_texts(duckdb::Vector& vector, std::size_t rows) {
+  duckdb::UnifiedVectorFormat source;
+  vector.ToUnifiedFormat(rows, source);
+  const auto* const texts = duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(source);
+  duckdb::Vector flat(vector.GetType(), std::max<idx_t>(rows, STANDARD_VECTOR_SIZE));
+  auto* const gathered = duckdb::FlatVector::GetData<duckdb::string_t>(flat);
+  for (std::size_t row = 0; row < rows; ++row) gathered[row] = texts[source.sel->get_index(row)];
+  if (!source.validity.AllValid()) duckdb::FlatVector::Validity(flat).CopySel(source.validity, *source.sel, 0, 0, rows);
+  duckdb::StringVector::AddHeapReference(flat, vector);
+  vector.Reference(flat);
+}
+
 void flatten_deeply(duckdb::Vector& vector, std::size_t rows) {
-  vector.Flatten(rows);
   const duckdb::PhysicalType layout = vector.GetType().InternalType();
+  if (layout == duckdb::PhysicalType::VARCHAR && vector.GetVectorType() == duckdb::VectorType::DICTIONARY_VECTOR) {
+    return flatten_texts(vector, rows);
+  }
+  vector.Flatten(rows);
   if (layout == duckdb::PhysicalType::LIST) {
     flatten_deeply(duckdb::ListVector::GetEntry(vector), duckdb::ListVector::GetListSize(vector));
   }

@@ -3,48 +3,41 @@
 
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/storage/statistics/base_statistics.hpp>
 
-#include "common/finally.h"
 #include "engine/duck/aggregate_bridge.h"
 #include "engine/duck/bound_kernel.h"
 #include "engine/duck/bridge.h"
+#include "engine/duck/kernel_runner.h"
 #include "engine/functions/call.h"
 #include "engine/functions/registry.h"
 
 namespace dipper::engine::duck {
 namespace {
 
-using duckdb::FunctionData;
-using duckdb::Vector;
+void run_kernel(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& result) {
+  duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<KernelRunner>().run(arguments, result);
+}
 
-struct ThreadKernel final : duckdb::FunctionLocalState {
-  explicit ThreadKernel(Kernel copy) : kernel(std::move(copy)) {}
-  Kernel kernel;
-};
-
-void run_kernel(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, Vector& result) {
-  const auto& bound = state.expr.Cast<duckdb::BoundFunctionExpression>().bind_info->Cast<BoundKernel>();
-  const bool constant = bound.target.function.use != Function::Use::Volatile && arguments.AllConstant();
-  const std::size_t rows = constant ? 1 : arguments.size();
-  // Flattening changes a vector in place, and the chunk's own are kept for the next call.
-  std::vector<Vector> inputs(arguments.data.begin(), arguments.data.end());
-  formats::ColumnWriter writer = writer_of(result, bound.spec.result);
-  // One call can take any amount of memory. A user's library may not survive a failure.
-  const bool before = memory::let_new_fail(!bound.spec.key.starts_with("$native"));
-  const Finally restore([&] { memory::let_new_fail(before); });
-  guarded([&] {
-    duckdb::ExecuteFunctionState::GetFunctionState(state)->Cast<ThreadKernel>().kernel(
-        bound.readers(inputs.data(), rows), writer, rows);
-  });
-  if (constant) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+duckdb::unique_ptr<duckdb::BaseStatistics> result_statistics(duckdb::ClientContext& /*client*/,
+                                                             duckdb::FunctionStatisticsInput& input) {
+  const auto& range = input.bind_data->Cast<BoundKernel>().target.overload.range;
+  if (!range) return nullptr;
+  const duckdb::LogicalType& type = input.expr.return_type;
+  duckdb::BaseStatistics statistics = duckdb::NumericStats::CreateUnknown(type);
+  duckdb::NumericStats::SetMin(statistics, duckdb::Value::Numeric(type, range->first));
+  duckdb::NumericStats::SetMax(statistics, duckdb::Value::Numeric(type, range->second));
+  statistics.Set(duckdb::StatsInfo::CAN_HAVE_NULL_AND_VALID_VALUES);
+  return statistics.ToUnique();
 }
 
 duckdb::ScalarFunction scalar_bridge() {
   duckdb::ScalarFunction function(kScalarBridge, {duckdb::LogicalType::VARCHAR}, duckdb::LogicalType::ANY, run_kernel);
   add_binding<BoundKernel>(function);
-  function.init_local_state = [](duckdb::ExpressionState& /*state*/, const duckdb::BoundFunctionExpression& /*call*/,
-                                 FunctionData* data) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
-    return duckdb::make_uniq<ThreadKernel>(data->Cast<BoundKernel>().target.overload.kernel);
+  function.statistics = result_statistics;
+  function.init_local_state = [](duckdb::ExpressionState& /*state*/, const duckdb::BoundFunctionExpression& call,
+                                 duckdb::FunctionData* /*data*/) -> duckdb::unique_ptr<duckdb::FunctionLocalState> {
+    return duckdb::make_uniq<KernelRunner>(call);
   };
   return function;
 }
@@ -68,6 +61,14 @@ const KernelSpec* kernel_of(const duckdb::Expression& expression) {
 bool is_bytes_as_text(const duckdb::Expression& expression) {
   const KernelSpec* cast = function_name(expression) == "$cast" ? kernel_of(expression) : nullptr;
   return cast != nullptr && cast->arguments[0].kind == Kind::Binary && cast->result.kind == Kind::String;
+}
+
+duckdb::unique_ptr<duckdb::Expression> kernel_call(const KernelSpec& spec, Expressions arguments) {
+  duckdb::ScalarFunction function = scalar_bridge();
+  auto bound = duckdb::make_uniq<BoundKernel>(spec.text());
+  bound->specialise(function);
+  return duckdb::make_uniq<duckdb::BoundFunctionExpression>(function.return_type, function, std::move(arguments),
+                                                            std::move(bound));
 }
 
 void register_functions(duckdb::ExtensionLoader& loader) {

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/dialect.h"
@@ -75,7 +77,21 @@ struct Overload {
   Binder bind;
   Kernel kernel;
   AccumulatorFactory accumulator;
+  /// The least and the greatest result of a kernel that gives integers. With it, groups need no hashing.
+  std::optional<std::pair<std::int64_t, std::int64_t>> range;
+  /// False for a kernel that throws for no value. DuckDB may then move a call, and run it on rows that a filter drops.
+  bool can_fail = true;
 };
+
+inline Overload infallible(Overload overload) {
+  overload.can_fail = false;
+  return overload;
+}
+
+inline Overload within(std::int64_t least, std::int64_t most, Overload overload) {
+  overload.range = {least, most};
+  return overload;
+}
 
 struct Function {
   enum class Use : std::uint8_t {

@@ -12,7 +12,10 @@
 #include <vector>
 
 #include "common/types/value.h"
+#include "engine/functions/cell.h"
 #include "engine/functions/kernel.h"
+#include "engine/functions/result_column.h"
+#include "engine/functions/value_size.h"
 #include "formats/text/time_zone.h"
 
 /// Makes a kernel from a function of one row. The function's parameter types say how each argument is read:
@@ -20,29 +23,39 @@
 /// - `std::int64_t`, `bool`, `double`, `Decimal`, `std::string_view`, `Value` or `Cell`: a NULL gives a NULL result.
 /// - `std::optional` of any type above: the function sees the NULL.
 /// - A reference to any other class, such as `Regex&`: compiled from the argument's text, once for each text.
-/// - Last, `Rest` for the remaining arguments, or `const Type&` for the result's type.
 ///
-/// The function returns one of the plain kinds, a `std::string`, a vector of strings, or an optional of any of them.
+/// These take no single argument, and come last:
+///
+/// - `Rest` for the remaining arguments, and `const Type&` for the result's type.
+/// - `std::string&` or `std::vector<T>&`: empty, but with the capacity from earlier rows. The result may point into it.
+/// - `Slot`, for a function that writes its result itself and returns nothing.
+///
+/// ResultColumn lists what the function may return.
 namespace dipper::engine {
-
-/// One row of one argument, read in place.
-struct Cell {
-  const formats::ColumnReader* column;
-  std::size_t row;
-
-  [[nodiscard]] const Type& type() const { return column->type(); }
-  [[nodiscard]] Value value() const { return column->value(row); }
-};
 
 struct Rest {
   Arguments columns;
   std::size_t row;
 };
 
-/// The most bytes that a function may put in one value.
-inline constexpr std::size_t kMaxValueBytes = std::size_t{256} << 20;
-/// Throws LimitExceeded if `count` pieces of `size` bytes exceed kMaxValueBytes.
-void check_value_size(std::size_t size, std::size_t count = 1);
+struct Slot {
+  formats::ColumnWriter* column;
+  std::size_t row;
+};
+
+template <typename T, typename... Kinds>
+concept OneOf = (std::is_same_v<T, Kinds> || ...);
+
+/// Reads a row that is not NULL.
+template <OneOf<std::int64_t, bool, double, Decimal, std::string_view, Value, Cell> T>
+T read_as(const formats::ColumnReader& column, std::size_t row) {
+  if constexpr (std::is_integral_v<T>) return static_cast<T>(column.integer(row));
+  if constexpr (std::is_same_v<T, double>) return column.real(row);
+  if constexpr (std::is_same_v<T, Decimal>) return column.decimal(row);
+  if constexpr (std::is_same_v<T, std::string_view>) return column.text(row);
+  if constexpr (std::is_same_v<T, Value>) return column.value(row);
+  if constexpr (std::is_same_v<T, Cell>) return {&column, row};
+}
 
 namespace detail {
 
@@ -57,7 +70,7 @@ T compile(std::string_view text) {
 
 struct Place {
   Arguments arguments;
-  const Type& result;
+  formats::ColumnWriter& result;
   std::size_t index;
   std::size_t row;
 
@@ -69,35 +82,31 @@ class Parameter {
  public:
   static constexpr bool kStrict = true;
 
-  T& read(const Place& at) {
-    constexpr std::size_t kMaxCached = 256;
-    const std::string_view text = at.column().text(at.row);
-    auto found = cache_.find(text);
-    if (found != cache_.end()) return *found->second;
-    if (cache_.size() == kMaxCached) cache_.clear();
-    return *cache_.emplace(text, std::make_shared<T>(compile<T>(text))).first->second;
-  }
+  void begin_vector() { constant_ = nullptr; }
+  T& read(const Place& at) { return constant_ != nullptr ? *constant_ : look_up(at.column(), at.row); }
 
  private:
-  std::map<std::string, std::shared_ptr<T>, std::less<>> cache_;
-};
+  [[gnu::noinline]] T& look_up(const formats::ColumnReader& column, std::size_t row) {
+    constexpr std::size_t kMaxCached = 256;
+    const std::string_view text = column.text(row);
+    auto found = cache_.find(text);
+    if (found == cache_.end()) {
+      if (cache_.size() == kMaxCached) cache_.clear();
+      found = cache_.emplace(text, std::make_shared<T>(compile<T>(text))).first;
+    }
+    if (column.is_constant()) constant_ = found->second.get();
+    return *found->second;
+  }
 
-template <typename T, typename... Kinds>
-concept OneOf = (std::is_same_v<T, Kinds> || ...);
+  std::map<std::string, std::shared_ptr<T>, std::less<>> cache_;
+  T* constant_ = nullptr;
+};
 
 template <OneOf<std::int64_t, bool, double, Decimal, std::string_view, Value, Cell> T>
 class Parameter<T> {
  public:
   static constexpr bool kStrict = true;
-
-  static T read(const Place& at) {
-    if constexpr (std::is_integral_v<T>) return static_cast<T>(at.column().integer(at.row));
-    if constexpr (std::is_same_v<T, double>) return at.column().real(at.row);
-    if constexpr (std::is_same_v<T, Decimal>) return at.column().decimal(at.row);
-    if constexpr (std::is_same_v<T, std::string_view>) return at.column().text(at.row);
-    if constexpr (std::is_same_v<T, Value>) return at.column().value(at.row);
-    if constexpr (std::is_same_v<T, Cell>) return {&at.column(), at.row};
-  }
+  static T read(const Place& at) { return read_as<T>(at.column(), at.row); }
 };
 
 template <typename T>
@@ -120,55 +129,65 @@ template <>
 class Parameter<Type> {
  public:
   static constexpr bool kStrict = false;
-  static const Type& read(const Place& at) { return at.result; }
+  static const Type& read(const Place& at) { return at.result.type(); }
 };
 
-/// Throws Overflow if the number does not fit.
-void store_integer(formats::ColumnWriter& result, std::size_t row, std::int64_t number);
-/// A number that does not fit gives NULL.
-void store_decimal(formats::ColumnWriter& result, std::size_t row, const Decimal& number);
+template <>
+class Parameter<Slot> {
+ public:
+  static constexpr bool kStrict = false;
+  static Slot read(const Place& at) { return {&at.result, at.row}; }
+};
 
-template <typename T>
-void store(formats::ColumnWriter& result, std::size_t row, const T& value) {
-  if constexpr (std::is_integral_v<T>) {
-    store_integer(result, row, static_cast<std::int64_t>(value));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    result.set_real(row, value);
-  } else if constexpr (std::is_same_v<T, Decimal>) {
-    store_decimal(result, row, value);
-  } else if constexpr (std::is_same_v<T, Value>) {
-    result.set_value(row, value);
-  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-    result.set_text(row, value);
-  } else if constexpr (requires { value.has_value(); }) {
-    value ? store(result, row, *value) : result.set_null(row);
-  } else {
-    result.begin_items(row);
-    for (const auto& item : value) store(result.child(0), result.add_item(row), item);
+template <typename Container>
+class Scratch {
+ public:
+  static constexpr bool kStrict = false;
+  Container& read(const Place& /*at*/) {
+    container_.clear();
+    return container_;
   }
-}
 
-template <typename Function, typename Signature>
+ private:
+  Container container_;
+};
+
+template <>
+class Parameter<std::string> : public Scratch<std::string> {};
+template <typename T>
+class Parameter<std::vector<T>> : public Scratch<std::vector<T>> {};
+
+template <TextSource kSource, typename Function, typename Signature>
 class RowwiseKernel;
 
-template <typename Function, typename Result, typename... Parameters>
-class RowwiseKernel<Function, std::function<Result(Parameters...)>> {
+template <TextSource kSource, typename Function, typename Result, typename... Parameters>
+class RowwiseKernel<kSource, Function, std::function<Result(Parameters...)>> {
  public:
   explicit RowwiseKernel(Function function) : function_(std::move(function)) {}
 
   void operator()(Arguments arguments, formats::ColumnWriter& result, std::size_t rows) {
+    std::apply([](auto&... parameter) { (begin_vector(parameter), ...); }, parameters_);
     run(arguments, result, rows, std::index_sequence_for<Parameters...>());
   }
 
  private:
+  template <typename Reader>
+  static void begin_vector(Reader& parameter) {
+    if constexpr (requires { parameter.begin_vector(); }) parameter.begin_vector();
+  }
+
   template <std::size_t... kIndex>
   void run([[maybe_unused]] Arguments arguments, formats::ColumnWriter& result, std::size_t rows,
            std::index_sequence<kIndex...> /*indexes*/) {
+    const ResultColumn<kSource> out(result);
+    const bool has_nulls = ((Parameter<std::decay_t<Parameters>>::kStrict && arguments[kIndex].may_hold_null()) || ...);
     for (std::size_t row = 0; row < rows; ++row) {
-      if (((Parameter<std::decay_t<Parameters>>::kStrict && arguments[kIndex].is_null(row)) || ...)) {
+      if (has_nulls && ((Parameter<std::decay_t<Parameters>>::kStrict && arguments[kIndex].is_null(row)) || ...)) {
         result.set_null(row);
+      } else if constexpr (std::is_void_v<Result>) {
+        function_(std::get<kIndex>(parameters_).read({arguments, result, kIndex, row})...);
       } else {
-        store(result, row, function_(std::get<kIndex>(parameters_).read({arguments, result.type(), kIndex, row})...));
+        out.store(row, function_(std::get<kIndex>(parameters_).read({arguments, result, kIndex, row})...));
       }
     }
   }
@@ -177,11 +196,47 @@ class RowwiseKernel<Function, std::function<Result(Parameters...)>> {
   std::tuple<Parameter<std::decay_t<Parameters>>...> parameters_;
 };
 
+template <TextSource kSource, typename Function>
+auto kernel_of(Function function) {
+  return RowwiseKernel<kSource, Function, decltype(std::function(function))>(std::move(function));
+}
+
+/// Turns a function into a type of its own, so that a loop can inline it.
+template <auto kFunction, typename Result, typename... Parameters>
+auto inlined(Result (* /*function*/)(Parameters...)) {
+  return [](Parameters... arguments) -> Result { return kFunction(std::forward<Parameters>(arguments)...); };
+}
+
 }  // namespace detail
 
 template <typename Function>
 Kernel rowwise(Function function) {
-  return detail::RowwiseKernel<Function, decltype(std::function(function))>(std::move(function));
+  return detail::kernel_of<TextSource::Anywhere>(std::move(function));
+}
+
+/// The same for a small function, whose call would cost as much as its work.
+template <auto kFunction>
+Kernel rowwise() {
+  return rowwise(detail::inlined<kFunction>(kFunction));
+}
+
+/// As `rowwise`, for a function whose texts are literals or parts of its text arguments. They are not copied.
+template <typename Function>
+Kernel slicing(Function function) {
+  return detail::kernel_of<TextSource::Arguments>(std::move(function));
+}
+
+/// A kernel for a first argument of any primitive type. `make<T>()` gives the kernel that reads the argument as T.
+template <typename Make>
+Kernel for_any_primitive(Make make) {
+  return [integers = make.template operator()<std::int64_t>(), reals = make.template operator()<double>(),
+          decimals = make.template operator()<Decimal>(), texts = make.template operator()<std::string_view>()](
+             Arguments arguments, formats::ColumnWriter& result, std::size_t rows) {
+    const Type& type = arguments[0].type();
+    if (type.is_floating()) return reals(arguments, result, rows);
+    if (type.kind == Kind::Decimal) return decimals(arguments, result, rows);
+    (arguments[0].width() > 0 ? integers : texts)(arguments, result, rows);
+  };
 }
 
 /// `value` if the condition holds, and otherwise NULL.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+namespace dipper::engine {
+
+/// The most bytes that a function may put in one value.
+inline constexpr std::size_t kMaxValueBytes = std::size_t{256} << 20;
+
+/// While it lives, the thread computes values that no row may need, so they must stay small.
+class Speculation {
+ public:
+  static constexpr std::size_t kMaxBytes = 4096;
+
+  Speculation();
+  Speculation(const Speculation&) = delete;
+  Speculation& operator=(const Speculation&) = delete;
+  ~Speculation();
+};
+
+namespace detail {
+void check_large_value(std::size_t size, std::size_t count);
+}
+
+/// Throws LimitExceeded if `count` pieces of `size` bytes are too long for one value.
+inline void check_value_size(std::size_t size, std::size_t count = 1) {
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(size, count, &bytes) || bytes > Speculation::kMaxBytes) {
+    detail::check_large_value(size, count);
+  }
+}
+
+}  // namespace dipper::engine
