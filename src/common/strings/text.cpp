@@ -3,41 +3,31 @@
 #include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unicode/locid.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "common/strings/characters.h"
 #include "common/strings/utf8.h"
 
 namespace dipper {
 namespace {
 
 char lower_ascii(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-char upper_ascii(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
+
+/// For a few characters, a loop takes less time than the call in `find`.
+bool is_among(char c, std::string_view characters) { return std::ranges::find(characters, c) != characters.end(); }
+
+std::string recased(std::string_view text, std::string_view (*into)(std::string_view, std::string&)) {
+  std::string result;
+  utf8::is_ascii(text) ? into(text, result) : into(utf8::repair(text), result);
+  return result;
+}
 
 }  // namespace
 
-std::string lower(std::string_view text) {
-  std::string result;
-  if (!utf8::is_ascii(text)) {
-    return icu::UnicodeString::fromUTF8(text).toLower(icu::Locale::getRoot()).toUTF8String(result);
-  }
-  result = text;
-  std::ranges::transform(result, result.begin(), lower_ascii);
-  return result;
-}
-
-std::string upper(std::string_view text) {
-  std::string result;
-  if (!utf8::is_ascii(text)) {
-    return icu::UnicodeString::fromUTF8(text).toUpper(icu::Locale::getRoot()).toUTF8String(result);
-  }
-  result = text;
-  std::ranges::transform(result, result.begin(), upper_ascii);
-  return result;
-}
+std::string lower(std::string_view text) { return recased(text, utf8::lower_into); }
+std::string upper(std::string_view text) { return recased(text, utf8::upper_into); }
 
 bool equals_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower_ascii, lower_ascii);
@@ -48,12 +38,13 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 }
 
 std::string_view trim(std::string_view text, std::string_view characters) {
-  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+  while (!text.empty() && is_among(text.front(), characters)) text.remove_prefix(1);
   return trim_end(text, characters);
 }
 
 std::string_view trim_end(std::string_view text, std::string_view characters) {
-  return text.substr(0, text.find_last_not_of(characters) + 1);
+  while (!text.empty() && is_among(text.back(), characters)) text.remove_suffix(1);
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -1,28 +1,79 @@
 #include "common/strings/utf8.h"
 
-#include <unicode/utf8.h>
+#include <unicode/bytestream.h>
+#include <unicode/casemap.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
+
+#include "common/strings/characters.h"
 
 namespace dipper::utf8 {
 namespace {
 
 constexpr char32_t kReplacement = 0xFFFD;
+constexpr std::uint64_t kEachByte = 0x0101010101010101;
+constexpr std::uint64_t kHighBits = kEachByte * 0x80;
 
 bool starts_character(char byte) { return !U8_IS_TRAIL(byte); }
+
+template <typename Word>
+Word word_at(std::string_view text, std::size_t at) {
+  Word word = 0;
+  std::memcpy(&word, &text[at], sizeof word);
+  return word;
+}
+
+/// Calls `visit(word, at)` for words that cover the text, and may overlap.
+template <typename Visit>
+void for_each_word(std::string_view text, Visit visit) {
+  const auto cover = [&]<typename Word>(Word /*kind*/) {
+    const std::size_t last = text.size() - sizeof(Word);
+    for (std::size_t at = 0; at < last; at += sizeof(Word)) visit(word_at<Word>(text, at), at);
+    visit(word_at<Word>(text, last), last);
+  };
+  if (text.size() >= sizeof(std::uint64_t)) return cover(std::uint64_t{});
+  if (text.size() >= sizeof(std::uint32_t)) return cover(std::uint32_t{});
+  if (!text.empty()) cover(std::uint8_t{});
+}
+
+/// Changes the case of the 26 letters from `first` on, and of other text by ICU's function.
+template <typename Map>
+std::string_view recase(std::string_view text, std::string& out, char first, Map map) {
+  if (!is_ascii(text)) {
+    out.clear();
+    icu::StringByteSink sink(&out);
+    UErrorCode status = U_ZERO_ERROR;
+    map("", 0, text, sink, nullptr, status);
+    return out;
+  }
+  out.resize(text.size());
+  for_each_word(text, [&, bytes = out.data()](auto word, std::size_t at) {
+    // A sum's high bit shows whether the byte has reached a bound.
+    const std::uint64_t letters = (word + (kEachByte * (0x80 - first))) & ~(word + (kEachByte * (0x80 - first - 26)));
+    word ^= (letters & kHighBits) >> 2;
+    std::memcpy(bytes + at, &word, sizeof word);
+  });
+  return out;
+}
 
 }  // namespace
 
 bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return U8_IS_SINGLE(byte); });
+  std::uint64_t bits = 0;
+  for_each_word(text, [&](std::uint64_t word, std::size_t /*at*/) { bits |= word; });
+  return (bits & kHighBits) == 0;
 }
 
-std::size_t length(std::string_view text) { return std::ranges::count_if(text, starts_character); }
+std::size_t length(std::string_view text) {
+  return is_ascii(text) ? text.size() : std::ranges::count_if(text, starts_character);
+}
 
 std::string_view prefix(std::string_view text, std::size_t characters) {
   if (characters >= text.size()) return text;
+  if (is_ascii(text.substr(0, characters + 1))) return text.substr(0, characters);
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (starts_character(text[i]) && characters-- == 0) return text.substr(0, i);
   }
@@ -31,12 +82,8 @@ std::string_view prefix(std::string_view text, std::size_t characters) {
 
 std::u32string decode(std::string_view text) {
   std::u32string characters;
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
-  for (std::size_t i = 0; i < text.size();) {
-    UChar32 character = 0;
-    U8_NEXT_OR_FFFD(bytes, i, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
-    characters.push_back(character);
-  }
+  characters.reserve(text.size());
+  for_each_character(text, [&](char32_t character, std::string_view /*bytes*/) { characters.push_back(character); });
   return characters;
 }
 
@@ -47,13 +94,31 @@ std::string encode(std::u32string_view characters) {
 }
 
 void append(std::string& text, char32_t character) {
+  if (U8_LENGTH(character) == 1) return text.push_back(static_cast<char>(character));
   if (U_IS_SURROGATE(character) || character > 0x10FFFF) character = kReplacement;
   std::array<char, U8_MAX_LENGTH> bytes{};
-  std::size_t size = 0;
-  U8_APPEND_UNSAFE(bytes, size, character);
-  text.append(bytes.data(), size);
+  text.append(bytes.data(), write(bytes.data(), character));
 }
 
-std::string repair(std::string_view bytes) { return is_ascii(bytes) ? std::string(bytes) : encode(decode(bytes)); }
+std::string repair(std::string_view bytes) {
+  if (is_ascii(bytes)) return std::string(bytes);
+  std::string text;
+  const char* copied = bytes.begin();
+  for_each_character(bytes, [&](char32_t character, std::string_view spelling) {
+    if (character != kReplacement) return;
+    append(text.append(copied, spelling.begin()), kReplacement);
+    copied = spelling.end();
+  });
+  text.append(copied, bytes.end());
+  return text;
+}
+
+std::string_view lower_into(std::string_view text, std::string& out) {
+  return recase(text, out, 'A', [](auto&&... arguments) { icu::CaseMap::utf8ToLower(arguments...); });
+}
+
+std::string_view upper_into(std::string_view text, std::string& out) {
+  return recase(text, out, 'a', [](auto&&... arguments) { icu::CaseMap::utf8ToUpper(arguments...); });
+}
 
 }  // namespace dipper::utf8

@@ -1,11 +1,13 @@
 #include "common/types/decimal.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "common/strings/text.h"
+#include "common/types/round_real.h"
 #include "common/types/type.h"
 
 namespace dipper {
@@ -24,7 +26,7 @@ Int128 drop_digits(Int128 number, int digits, Rounding rounding) {
   const bool drops_all = digits > kMaxPrecision;
   const Int128 divisor = power_of_ten(std::min(digits, kMaxPrecision));
   const Int128 quotient = number / divisor;
-  const Int128 rest = magnitude(number % divisor);
+  const Int128 rest = magnitude(number - (quotient * divisor));
   if (rest == 0) return quotient;
   const Int128 away = quotient + (number < 0 ? -1 : 1);
   switch (rounding) {
@@ -48,7 +50,21 @@ bool take_minus(std::string_view& text) {
   return negative;
 }
 
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, [](char c) { return is_digit(c); }));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+template <typename Real>
+std::optional<Decimal> shortest_decimal(Real number, int max_scale) {
+  std::array<char, 32> text{};
+  return Decimal::parse({text.data(), fmt::format_to(text.data(), FMT_COMPILE("{}"), number)}, max_scale);
+}
+
 std::optional<std::int64_t> parse_exponent(std::string_view text) {
+  if (text[0] != 'e' && text[0] != 'E') return std::nullopt;
+  text.remove_prefix(1);
   const bool negative = take_minus(text);
   const auto exponent = parse_number<std::uint32_t>(text);
   if (!exponent) return std::nullopt;
@@ -61,24 +77,23 @@ Int128 power_of_ten(int exponent) { return kPowers.at(exponent); }
 
 std::optional<Decimal> Decimal::parse(std::string_view text, int max_scale) {
   const bool negative = take_minus(text);
-  const std::size_t e = text.find_first_of("eE");
-  const auto exponent = e == std::string_view::npos ? 0 : parse_exponent(text.substr(e + 1));
-  const std::string_view mantissa = text.substr(0, e);
-  const std::size_t point = std::min(mantissa.find('.'), mantissa.size());
-  std::string digits(mantissa);
-  digits.erase(point, 1);
-  if (!exponent || digits.empty() || !std::ranges::all_of(digits, is_digit)) return std::nullopt;
+  const std::string_view before = take_digits(text);
+  const std::string_view after = text.starts_with('.') ? take_digits(text = text.substr(1)) : "";
+  const auto exponent = text.empty() ? 0 : parse_exponent(text);
+  const std::int64_t count = std::ssize(before) + std::ssize(after);
+  if (!exponent || count == 0) return std::nullopt;
+  const auto written = [&](std::size_t i) { return (i < before.size() ? before[i] : after[i - before.size()]) - '0'; };
 
-  const std::size_t zeros = digits.find_first_not_of('0');
-  if (zeros == std::string::npos) return Decimal{};
-  digits.erase(0, zeros);
-  const std::int64_t whole = static_cast<std::int64_t>(point) - static_cast<std::int64_t>(zeros) + *exponent;
+  std::int64_t zeros = 0;
+  while (zeros < count && written(zeros) == 0) ++zeros;
+  if (zeros == count) return Decimal{};
+  const std::int64_t whole = std::ssize(before) - zeros + *exponent;
   if (whole > kMaxPrecision) return std::nullopt;
 
   const std::int64_t room = std::min<std::int64_t>(max_scale, kMaxPrecision - whole);
-  Decimal result{0, static_cast<int>(std::clamp<std::int64_t>(std::ssize(digits) - whole, 0, room))};
+  Decimal result{0, static_cast<int>(std::clamp<std::int64_t>(count - zeros - whole, 0, room))};
   const std::int64_t kept = whole + result.scale;
-  const auto digit = [&](std::int64_t i) { return i >= 0 && i < std::ssize(digits) ? digits[i] - '0' : 0; };
+  const auto digit = [&](std::int64_t i) { return i >= 0 && zeros + i < count ? written(zeros + i) : 0; };
   for (std::int64_t i = 0; i < kept; ++i) result.unscaled = (result.unscaled * 10) + digit(i);
   if (digit(kept) >= 5) ++result.unscaled;
   if (negative) result.unscaled = -result.unscaled;
@@ -87,12 +102,11 @@ std::optional<Decimal> Decimal::parse(std::string_view text, int max_scale) {
 }
 
 std::optional<Decimal> Decimal::from_double(double number, int max_scale) {
-  return parse(fmt::to_string(number), max_scale);
+  const auto digits = rounded_digits(number, max_scale, Rounding::HalfUp);
+  return digits ? Decimal{*digits, max_scale} : shortest_decimal(number, max_scale);
 }
 
-std::optional<Decimal> Decimal::from_float(float number, int max_scale) {
-  return parse(fmt::to_string(number), max_scale);
-}
+std::optional<Decimal> Decimal::from_float(float number, int max_scale) { return shortest_decimal(number, max_scale); }
 
 std::optional<Int128> Decimal::fit(int precision, int to_scale, Rounding rounding) const {
   Int128 digits = unscaled;
@@ -126,8 +140,8 @@ int Decimal::precision() const {
 
 double Decimal::to_double() const {
   // Both operands are exact within these limits, so one division rounds correctly.
-  if (magnitude(unscaled) < (Int128{1} << 53) && scale <= 22) {
-    return static_cast<double>(static_cast<std::int64_t>(unscaled)) / static_cast<double>(power_of_ten(scale));
+  if (magnitude(unscaled) < (Int128{1} << 53) && scale < std::ssize(kRealPowersOfTen)) {
+    return static_cast<double>(static_cast<std::int64_t>(unscaled)) / kRealPowersOfTen[scale];
   }
   return parse_number<double>(to_string()).value_or(0);
 }

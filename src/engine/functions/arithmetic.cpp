@@ -8,6 +8,7 @@
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/decimal_arithmetic.h"
+#include "engine/functions/decimal_kernel.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "engine/typing/common_type.h"
@@ -32,20 +33,17 @@ Typed infix(const Binding& call, std::string_view sign, Type type) {
 Typed bind_decimal(Binding& call, Operation operation) {
   const Type left = decimal_for(call.arguments[0]);
   const Type right = decimal_for(call.arguments[1]);
-  call.convert(0, left);
-  call.convert(1, right);
   auto [type, cut] = decimal_result(operation, widened(left), widened(right));
   if (operation != Operation::Multiply && operation != Operation::Divide) {
     const DecimalResult narrow = decimal_result(operation, left, right);
     type = with_spare_digits(narrow.type, type);
     cut = narrow.cut;
   }
-  if (cut || operation >= Operation::Divide) return call.kernel(type);
-  // DuckDB would keep a result in 64 bits if both operands are, and then overflow.
-  if (type.precision > kMaxNarrowPrecision && call.type(0).precision <= kMaxNarrowPrecision) {
-    call.convert(0, Type::decimal(kMaxNarrowPrecision + 1, call.type(0).scale));
-  }
-  return native_cast(infix(call, symbol(operation), type), type);
+  // DuckDB is slow in 128 bits. The kernel reads a column of integers as it is.
+  const bool is_native = !cut && operation < Operation::Divide && type.precision <= kMaxNarrowPrecision;
+  if (is_native || call.arguments[0].constant) call.convert(0, left);
+  if (is_native || call.arguments[1].constant) call.convert(1, right);
+  return is_native ? native_cast(infix(call, symbol(operation), type), type) : call.kernel(type);
 }
 
 /// Text counts as DOUBLE, and so does NULL unless it stands beside an integer.
@@ -73,8 +71,7 @@ Typed bind_numbers(Binding& call) {
 
 template <Operation kOperation>
 Overload numbers() {
-  return {"(primitive a, primitive b) -> number", bind_numbers<kOperation>,
-          rowwise([](Decimal a, Decimal b, const Type& result) { return calculate(kOperation, a, b, result); })};
+  return infallible({"(primitive a, primitive b) -> number", bind_numbers<kOperation>, decimal_kernel(kOperation)});
 }
 
 int64_t plus_months(int64_t time, int64_t months, const Type& type) {
@@ -166,13 +163,20 @@ Typed bind_pmod(Binding& pmod) {
 }
 
 /// Moves a remainder to the divisor's side of zero.
-Value with_divisors_sign(Cell remainder, Cell divisor) {
-  const auto move = [](auto rest, auto by) { return rest != 0 && (rest < 0) != (by < 0) ? rest + by : rest; };
-  const Value rest = remainder.value();
-  const Value by = divisor.value();
-  if (remainder.type().is_floating()) return Value::of_real(move(rest.real(), by.real()) + 0.0);
-  if (remainder.type().is_integer()) return Value::of_integer(move(rest.integer(), by.integer()));
-  return Value::of_unscaled(move(rest.unscaled(), by.unscaled()));
+template <typename Number>
+Number with_divisors_sign(Number rest, Number by) {
+  if constexpr (std::is_same_v<Number, Decimal>) {
+    return {with_divisors_sign(rest.unscaled, by.unscaled), rest.scale};
+  } else {
+    // Adding zero turns -0.0 into 0.0.
+    return rest + (rest != 0 && (rest < 0) != (by < 0) ? by : 0);
+  }
+}
+
+void pmod_kernel(Arguments arguments, formats::ColumnWriter& result, std::size_t rows) {
+  if (result.type().is_floating()) return rowwise<with_divisors_sign<double>>()(arguments, result, rows);
+  if (result.type().is_integer()) return rowwise<with_divisors_sign<int64_t>>()(arguments, result, rows);
+  rowwise<with_divisors_sign<Decimal>>()(arguments, result, rows);
 }
 
 Function bitwise(std::string_view name, std::string_view summary, std::string_view sql) {
@@ -210,8 +214,8 @@ Functions arithmetic_operators() {
       {"% mod", "The remainder, with the sign of `a`. A zero divisor gives NULL.", {numbers<Operation::Remainder>()}},
       {"pmod",
        "The remainder, with the sign of `b`.",
-       {{"(primitive a, primitive b) -> number", repeating(2, bind_pmod), rowwise(with_divisors_sign)}}},
-      {"div", "Divides integers, dropping the fraction.", {{"(int a, int b) -> bigint", rowwise(whole_quotient)}}},
+       {{"(primitive a, primitive b) -> number", repeating(2, bind_pmod), Kernel(pmod_kernel)}}},
+      {"div", "Divides integers, dropping the fraction.", {{"(int a, int b) -> bigint", rowwise<whole_quotient>()}}},
       {"negative positive", "`-a` and `+a`.", {{"(primitive a) -> number", bind_sign, rowwise(negate_constant)}}},
       bitwise("&", "Bitwise AND.", "({} & {})"),
       bitwise("|", "Bitwise OR.", "({} | {})"),
@@ -222,8 +226,8 @@ Functions arithmetic_operators() {
       shift("shiftright", "Shifts right, keeping the sign.", [](auto a, int64_t bits) { return a >> bits; }),
       shift("shiftrightunsigned", "Shifts right, filling with zeros.",
             [](auto a, int64_t bits) { return static_cast<decltype(a)>(as_unsigned(a) >> bits); }),
-      {"$add", "", {{"(any a, any b) -> any", rowwise(add)}}},
-      {"$negate", "", {{"(any a) -> any", rowwise(negate)}}},
+      {"$add", "", {{"(any a, any b) -> any", rowwise<add>()}}},
+      {"$negate", "", {{"(any a) -> any", rowwise<negate>()}}},
       {"$add_months", "", {{"(any time, any months) -> same", rowwise(plus_months)}}},
   };
 }

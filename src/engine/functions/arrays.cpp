@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <ranges>
+#include <utility>
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
@@ -16,7 +17,7 @@
 namespace dipper::engine {
 namespace {
 
-using Items = Value::Items;
+using Cells = std::vector<Cell>;
 
 /// Brings an array's elements and the value or array after it to one type.
 void unify(Binding& call, bool second_is_array) {
@@ -42,76 +43,93 @@ Typed bind_contains(Binding& call) {
   return call.sql("coalesce(list_contains({}, {}), FALSE)", Kind::Boolean);
 }
 
-/// The first of each value that `keep` accepts.
-template <typename Keep>
-Value distinct(const Items& items, Keep keep) {
-  std::set<Value> seen;
-  Items kept;
-  std::ranges::copy_if(items, std::back_inserter(kept),
-                       [&](const Value& item) { return keep(item) && seen.insert(item).second; });
-  return Value::of_items(std::move(kept));
+auto elements(const Cell& array) {
+  return std::views::iota(std::size_t{0}, array.size()) |
+         std::views::transform(
+             [first = array.item(0)](std::size_t index) { return Cell{first.column, first.row + index}; });
 }
 
-Value distinct_items(const Value& array) {
-  return distinct(array.items(), [](const Value& /*item*/) { return true; });
+void add_distinct(const Cell& array, DistinctCells& seen, Cells& kept) {
+  for (const Cell& element : elements(array)) {
+    if (seen.add(element).second) kept.push_back(element);
+  }
 }
 
-Value united(const Value& a, const Value& b) {
-  Items both = a.items();
-  std::ranges::copy(b.items(), std::back_inserter(both));
-  return distinct_items(Value::of_items(std::move(both)));
+const Cells& distinct_items(Cell array, Cells& kept) {
+  DistinctCells seen;
+  add_distinct(array, seen, kept);
+  return kept;
+}
+
+const Cells& united(Cell a, Cell b, Cells& kept) {
+  DistinctCells seen;
+  add_distinct(a, seen, kept);
+  add_distinct(b, seen, kept);
+  return kept;
 }
 
 Overload filtered_by(bool membership) {
-  return {"(array a, array b) -> array", bind_with_array, rowwise([membership](const Value& a, const Value& b) {
-            const std::set<Value> others(b.items().begin(), b.items().end());
-            return distinct(a.items(), [&](const Value& item) { return others.contains(item) == membership; });
+  return {"(array a, array b) -> array", bind_with_array,
+          rowwise([membership](Cell a, Cell b, Cells& kept) -> const Cells& {
+            DistinctCells others;
+            for (const Cell& element : elements(b)) others.add(element);
+            distinct_items(a, kept);
+            std::erase_if(kept, [&](const Cell& element) { return others.find(element).has_value() != membership; });
+            return kept;
           })};
 }
 
-Value without(const Value& array, const Value& unwanted) {
-  Items items = array.items();
-  std::erase(items, unwanted);
-  return Value::of_items(std::move(items));
+const Cells& without(Cell array, Cell unwanted, Cells& kept) {
+  std::ranges::remove_copy(elements(array), std::back_inserter(kept), unwanted);
+  return kept;
 }
 
-Value appended(const Value& array, std::optional<Value> element) {
-  Items items = array.items();
-  items.push_back(std::move(element).value_or(Value()));
-  return Value::of_items(std::move(items));
+const Cells& appended(Cell array, Rest element, Cells& all) {
+  std::ranges::copy(elements(array), std::back_inserter(all));
+  all.push_back({element.columns.data(), element.row});
+  return all;
 }
 
-std::int64_t position(const Value& array, const Value& wanted) {
-  const auto found = std::ranges::find(array.items(), wanted);
-  return found == array.items().end() ? 0 : found - array.items().begin() + 1;
+std::int64_t position(Cell array, Cell wanted) {
+  const auto all = elements(array);
+  const auto found = std::ranges::find(all, wanted);
+  return found == all.end() ? 0 : std::ranges::distance(all.begin(), found) + 1;
 }
 
-Value slice(const Value& array, std::int64_t start, std::int64_t length) {
-  const Items& items = array.items();
-  if (start < 0 || length < 0 || length > std::ssize(items) - start) return Value::of_items({});
-  return Value::of_items({items.begin() + start, items.begin() + start + length});
+const Cells& slice(Cell array, std::int64_t start, std::int64_t length, Cells& kept) {
+  if (start < 0 || length < 0 || length > static_cast<std::int64_t>(array.size()) - start) return kept;
+  for (std::int64_t index = start; index < start + length; ++index) kept.push_back(array.item(index));
+  return kept;
 }
 
-std::string joined(const formats::TimeZone& zone, Cell array, std::string_view separator,
-                   std::optional<std::string_view> for_null) {
-  std::vector<std::string> parts;
-  const auto [first, count] = array.column->items(array.row);
-  check_value_size(separator.size(), count);
-  for (std::size_t item = first; item < first + count; ++item) {
-    if (!array.column->child(0).is_null(item)) {
-      formats::print_value(parts.emplace_back(), array.column->child(0), item, zone);
-    } else if (for_null) {
-      parts.emplace_back(*for_null);
+std::string_view joined(const formats::TimeZone& zone, Cell array, std::string_view separator,
+                        std::optional<std::string_view> for_null, std::string& text) {
+  check_value_size(separator.size(), array.size());
+  bool is_first = true;
+  for (const Cell& element : elements(array)) {
+    if (element.is_null() && !for_null) continue;
+    if (!std::exchange(is_first, false)) text += separator;
+    if (element.is_null()) {
+      text += *for_null;
+    } else {
+      formats::print_value(text, *element.column, element.row, zone);
     }
   }
-  return utf8::repair(join(parts, separator));
+  return utf8::is_ascii(text) ? text : text = utf8::repair(text);
 }
 
-Value sorted(const Value& array) {
-  Items items = array.items();
-  std::ranges::stable_sort(items, std::less<>());
-  return Value::of_items(std::move(items));
+/// Elements that `order` finds equal keep their places, without the allocation that `stable_sort` makes.
+template <typename Order>
+const Cells& sort_elements(const Cell& array, Cells& all, Order order) {
+  std::ranges::copy(elements(array), std::back_inserter(all));
+  std::ranges::sort(all, [&](const Cell& a, const Cell& b) {
+    const std::weak_ordering result = order(a, b);
+    return std::is_eq(result) ? a.row < b.row : std::is_lt(result);
+  });
+  return all;
 }
+
+const Cells& sorted(Cell array, Cells& all) { return sort_elements(array, all, std::compare_three_way()); }
 
 /// Replaces the names of the fields with whether to descend, and then their indexes.
 Typed bind_sort_by(Binding& call) {
@@ -133,18 +151,16 @@ Typed bind_sort_by(Binding& call) {
   return call.kernel(type);
 }
 
-Value sorted_by(const Value& array, bool descending, Rest fields) {
-  const auto key = [&](const Value& item) {
-    Items parts;
-    for (const formats::ColumnReader& field : fields.columns) {
-      parts.push_back(item.is_null() ? item : item.items()[field.integer(fields.row)]);
+/// A NULL struct has NULL fields.
+const Cells& sorted_by(Cell array, bool descending, Rest fields, Cells& all) {
+  return sort_elements(array, all, [&](const Cell& a, const Cell& b) {
+    std::weak_ordering result = std::weak_ordering::equivalent;
+    for (const formats::ColumnReader& column : fields.columns) {
+      const std::size_t field = column.integer(fields.row);
+      if (std::is_eq(result)) result = a.field(field) <=> b.field(field);
     }
-    return parts;
-  };
-  Items items = array.items();
-  std::ranges::stable_sort(
-      items, [&](const Value& a, const Value& b) { return descending ? key(b) < key(a) : key(a) < key(b); });
-  return Value::of_items(std::move(items));
+    return descending ? 0 <=> result : result;
+  });
 }
 
 Overload extreme(std::string_view sql) {

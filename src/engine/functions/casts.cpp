@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/strings/text.h"
 #include "engine/functions/call.h"
+#include "engine/functions/cast_kernel.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
 #include "engine/functions/inferred_text.h"
@@ -102,8 +103,11 @@ std::string java_pattern(std::string_view format, bool for_parsing) {
   return pattern;
 }
 
-Value cast_cell(Cell cell, const TimeZone& zone, const Type& to) {
-  return convert_value(cell.value(), cell.type(), to, zone);
+/// Whether the cast gives a value or NULL, and never an error.
+bool is_infallible(const Type& from, const Type& to) {
+  if (from.is_nested() || from.kind == Kind::Instant) return false;
+  if (to.is_text() || to.is_floating() || to.kind == Kind::Decimal || to.kind == Kind::Boolean) return true;
+  return to.is_integer() && (from.is_text() || from.kind == Kind::Decimal);
 }
 
 std::string nested_text(Cell cell, const TimeZone& zone) {
@@ -156,12 +160,12 @@ Typed convert(Typed operand, const Type& to, const Dialect& dialect) {
   if (needs_no_work(from, to)) return {std::move(operand.sql), to, std::move(operand.constant)};
   // assert_true has the type VOID, and must still run.
   if (from.is_void()) return operand.constant ? null_of(to) : call_kernel("$cast", {operand, text_constant("UTC")}, to);
-  if (!operand.constant && widens(from, to)) return native_cast(operand, to);
+  const bool drops_time = from.kind == Kind::Timestamp && to.kind == Kind::Date;
+  if (!operand.constant && (widens(from, to) || drops_time)) return native_cast(operand, to);
   if (!operand.constant && from.is_text() && to.kind == Kind::Binary) {
     return {fmt::format("encode({})", operand.sql), to};
   }
-  if (from.kind == Kind::String && to.is_integer()) return call_kernel("$integer", {operand}, to);
-  return call_kernel("$cast", {operand, text_constant(dialect.zone.name())}, to);
+  return call_kernel(is_infallible(from, to) ? "$cast#1" : "$cast", {operand, text_constant(dialect.zone.name())}, to);
 }
 
 void convert_all(std::vector<Typed>& operands, const Type& to, const Dialect& dialect) {
@@ -227,6 +231,7 @@ Type prepare_comparison(Typed& left, Typed& right, const Dialect& dialect) {
 }
 
 Functions cast_functions() {
+  const Overload kernel("(any value, zone) -> any", Kernel{cast_column});
   return {
       {"tinyint smallint int bigint float double boolean string binary date timestamp",
        "The same as CAST to the type of that name.",
@@ -235,8 +240,7 @@ Functions cast_functions() {
       {"typeof",
        "The name of the value's type.",
        {{"(any value) -> string", [](Binding& call) { return text_constant(call.type(0).name()); }}}},
-      {"$cast", "", {{"(any value, zone) -> any", rowwise(cast_cell)}}},
-      {"$integer", "", {{"(string text) -> any", rowwise(integer_from_text)}}},
+      {"$cast", "", {kernel, infallible(kernel)}},
       {"$nested_text", "", {{"(any value, zone) -> string", rowwise(nested_text)}}},
       {"$parse_time", "", {{"(text value, text pattern) -> timestamp", rowwise(parse_with_format)}}},
   };

@@ -153,7 +153,7 @@ Functions comparison_operators() {
       truth_test("isnotfalse", "`a IS NOT FALSE`.", "({} IS NOT FALSE)"),
       {"isnull", "`a IS NULL`.", {{"(any a) -> boolean", native("({} IS NULL)")}}},
       {"isnotnull", "`a IS NOT NULL`.", {{"(any a) -> boolean", native("({} IS NOT NULL)")}}},
-      {"$compare", "", {{"(any a, any b, boolean null_is_value) -> int", rowwise(compare_decimals)}}},
+      {"$compare", "", {infallible({"(any a, any b, boolean null_is_value) -> int", rowwise<compare_decimals>()})}},
   };
 }
 

@@ -38,15 +38,17 @@ Function extreme(std::string_view name, std::string_view summary, std::weak_orde
     convert_all(call.arguments, meet(call.arguments, comparison_type), call.dialect);
     return call.kernel(call.type(0));
   };
-  const auto choose = [better](Value best, Rest others) {
-    for (const formats::ColumnReader& column : others.columns) {
-      Value other = column.value(others.row);
-      if (other.is_null()) return other;
-      if ((other <=> best) == better) best = std::move(other);
-    }
-    return best;
-  };
-  return {name, summary, {{"(primitive a, primitive b, primitive more...) -> any", bind, rowwise(choose)}}};
+  const Kernel kernel = for_any_primitive([better]<typename T>() {
+    return slicing([better](T best, Rest others) -> std::optional<T> {
+      for (const formats::ColumnReader& column : others.columns) {
+        if (column.is_null(others.row)) return std::nullopt;
+        const T other = read_as<T>(column, others.row);
+        best = order(other, best) == better ? other : best;
+      }
+      return best;
+    });
+  });
+  return {name, summary, {{"(primitive a, primitive b, primitive more...) -> any", bind, kernel}}};
 }
 
 Value assert_true(std::optional<bool> condition) {

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "common/error.h"
 #include "common/strings/text.h"
@@ -77,19 +76,22 @@ Typed bind_map(Binding& call) {
 }
 
 /// A repeated key keeps its first place and its last value.
-Value make_map(Rest parts) {
-  Value::Items entries;
-  std::map<Value, std::size_t> places;
+void make_map(Rest parts, Slot result, std::vector<std::pair<Cell, Cell>>& entries) {
+  DistinctCells keys;
   for (std::size_t index = 0; index < parts.columns.size(); index += 2) {
-    const Value key = parts.columns[index].value(parts.row);
+    const Cell key{&parts.columns[index], parts.row};
+    const Cell value{&parts.columns[index + 1], parts.row};
     if (key.is_null()) {
       throw Error(ErrorCode::InvalidArgument, "a map's key cannot be NULL", Hint{"give it a value with coalesce"});
     }
-    const std::size_t place = places.try_emplace(key, entries.size()).first->second;
-    entries.resize(places.size());
-    entries[place] = Value::of_items({key, parts.columns[index + 1].value(parts.row)});
+    const auto [place, is_new] = keys.add(key);
+    (is_new ? entries.emplace_back() : entries[place]) = {key, value};
   }
-  return Value::of_items(std::move(entries));
+  std::size_t item = result.column->set_items(result.row, entries.size());
+  for (const auto& [key, value] : entries) {
+    result.column->child(0).set_cell(item, *key.column, key.row);
+    result.column->child(1).set_cell(item++, *value.column, value.row);
+  }
 }
 
 Typed bind_union(Binding& call) {
@@ -180,9 +182,9 @@ Functions constructor_functions() {
         {"(map entries) -> int", native("coalesce(CAST(cardinality({}) AS int), -1)")}}},
       map_side("map_keys", "A map's keys. NULL gives an empty array.", "coalesce(map_keys({}), [])", 0),
       map_side("map_values", "A map's values. NULL gives an empty array.", "coalesce(map_values({}), [])", 1),
-      {"$position", "", {{"(int index) -> bigint", rowwise([](std::int64_t index) {
-                            return only_if(index >= 0, std::min<std::int64_t>(index, INT32_MAX) + 1);
-                          })}}},
+      {"$position", "", {infallible({"(int index) -> bigint", rowwise([](std::int64_t index) {
+                                       return only_if(index >= 0, std::min<std::int64_t>(index, INT32_MAX) + 1);
+                                     })})}},
   };
 }
 

@@ -3,6 +3,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include <algorithm>
+#include <bit>
 
 namespace dipper::engine {
 namespace {
@@ -22,16 +23,40 @@ Integer divide_half_up(const Integer& dividend, const Integer& divisor) {
   return (twice + (twice < 0 ? -1 : 1)) / 2;
 }
 
+/// An operation's steps: the digits by which each operand is shifted first, and the scale that the result then has.
+struct Shifts {
+  int left = 0;
+  int right = 0;
+  int scale = 0;
+};
+
+Shifts shifts_for(Operation operation, const Decimal& left, const Decimal& right, const Type& result) {
+  if (operation == Operation::Multiply) return {0, 0, left.scale + right.scale};
+  if (operation == Operation::Divide) {
+    const int digits = result.scale + right.scale - left.scale;
+    return {std::max(digits, 0), std::max(-digits, 0), result.scale};
+  }
+  const int scale = std::max(left.scale, right.scale);
+  return {scale - left.scale, scale - right.scale, scale};
+}
+
+/// At least the bits that the number needs once it is shifted.
+int shifted_bits(Int128 number, int digits) {
+  const auto size = static_cast<unsigned __int128>(number < 0 ? -number : number);
+  const auto high = static_cast<std::uint64_t>(size >> 64);
+  const int bits = high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<std::uint64_t>(size));
+  return bits + (((digits * 10) + 2) / 3);
+}
+
+/// Leaves room for a carry, and for the doubling in `divide_half_up`.
+constexpr int kNarrowBits = 125;
+
 template <typename Integer>
 std::optional<Decimal> calculate_in(Operation operation, const Decimal& left, const Decimal& right,
-                                    const Type& result) {
-  Integer a(left.unscaled);
-  Integer b(right.unscaled);
-  int scale = std::max(left.scale, right.scale);
-  if (operation != Operation::Multiply) {
-    a = shifted(a, scale - left.scale);
-    b = shifted(b, scale - right.scale);
-  }
+                                    const Shifts& shifts, const Type& result) {
+  Integer a = shifted(Integer(left.unscaled), shifts.left);
+  const Integer b = shifted(Integer(right.unscaled), shifts.right);
+  const int scale = shifts.scale;
   switch (operation) {
     case Operation::Add:
       a += b;
@@ -44,11 +69,9 @@ std::optional<Decimal> calculate_in(Operation operation, const Decimal& left, co
       break;
     case Operation::Multiply:
       a *= b;
-      scale = left.scale + right.scale;
       break;
     case Operation::Divide:
-      a = divide_half_up(shifted(a, result.scale), b);
-      scale = result.scale;
+      a = divide_half_up(a, b);
       break;
   }
   a = scale > result.scale ? divide_half_up(a, shifted(Integer(1), scale - result.scale))
@@ -81,19 +104,23 @@ DecimalResult decimal_result(Operation operation, const Type& left, const Type& 
 
 std::optional<Decimal> calculate(Operation operation, const Decimal& left, const Decimal& right, const Type& result) {
   if (operation >= Operation::Divide && right.unscaled == 0) return std::nullopt;
-  // With 18 digits in each operand and at most 18 more from shifts, nothing passes 128 bits.
-  const auto is_small = [](const Decimal& number) {
-    return number.unscaled < power_of_ten(18) && number.unscaled > -power_of_ten(18);
-  };
-  if (is_small(left) && is_small(right) && std::max(left.scale, right.scale) + result.scale <= 18) {
-    return calculate_in<Int128>(operation, left, right, result);
-  }
-  return calculate_in<Wide>(operation, left, right, result);
+  const Shifts shifts = shifts_for(operation, left, right, result);
+  const int left_bits = shifted_bits(left.unscaled, shifts.left);
+  const int right_bits = shifted_bits(right.unscaled, shifts.right);
+  const int bits = operation == Operation::Multiply ? left_bits + right_bits : std::max(left_bits, right_bits);
+  const int rescaling = shifted_bits(1, std::abs(result.scale - shifts.scale));
+  const bool is_narrow = (result.scale > shifts.scale ? bits + rescaling : std::max(bits, rescaling)) <= kNarrowBits;
+  return is_narrow ? calculate_in<Int128>(operation, left, right, shifts, result)
+                   : calculate_in<Wide>(operation, left, right, shifts, result);
 }
 
 int compare(const Decimal& left, const Decimal& right) {
-  const Wide difference = shifted(Wide(left.unscaled), right.scale) - shifted(Wide(right.unscaled), left.scale);
-  return difference.sign();
+  const Shifts shifts = shifts_for(Operation::Subtract, left, right, {});
+  if (std::max(shifted_bits(left.unscaled, shifts.left), shifted_bits(right.unscaled, shifts.right)) > kNarrowBits) {
+    return Wide(shifted(Wide(left.unscaled), shifts.left) - shifted(Wide(right.unscaled), shifts.right)).sign();
+  }
+  const Int128 difference = shifted(left.unscaled, shifts.left) - shifted(right.unscaled, shifts.right);
+  return static_cast<int>(difference > 0) - static_cast<int>(difference < 0);
 }
 
 }  // namespace dipper::engine

@@ -1,4 +1,6 @@
 // Bytes as text, and encryption.
+#include <boost/algorithm/hex.hpp>
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
@@ -17,7 +19,15 @@ namespace {
 
 using std::string_view;
 
-std::string upper_hex(string_view bytes) { return upper(to_hex(bytes)); }
+string_view upper_hex(string_view bytes, Room& room) {
+  char* const first = room.take_unchecked(bytes.size() * 2);
+  return {first, boost::algorithm::hex(bytes, first)};
+}
+
+string_view integer_hex(std::int64_t number, Room& room) {
+  char* const first = room.take_unchecked(sizeof number * 2);
+  return {first, fmt::format_to(first, FMT_COMPILE("{:X}"), static_cast<std::uint64_t>(number))};
+}
 
 /// A lone first digit is a byte of its own.
 std::optional<std::string> unhex(string_view text) { return from_hex(std::string(text.size() % 2, '0').append(text)); }
@@ -32,25 +42,46 @@ std::optional<std::string> from_base64(string_view text) {
   return formats::decode_base64(digits);
 }
 
-/// ECB mode with PKCS #5 padding, which is Java's default. NULL unless the key has 16, 24 or 32 bytes.
-Function aes(string_view name, string_view summary, bool encrypts) {
-  const auto run = [encrypts](string_view input, string_view key) -> std::optional<std::string> {
-    const EVP_CIPHER* cipher = EVP_get_cipherbyname(fmt::format("aes-{}-ecb", key.size() * 8).c_str());
-    if (cipher == nullptr) return std::nullopt;
-    const Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> context(EVP_CIPHER_CTX_new());
-    std::string output(input.size() + EVP_MAX_BLOCK_LENGTH, '\0');
+/// ECB mode with PKCS #5 padding, which is Java's default.
+class Aes {
+ public:
+  explicit Aes(bool encrypts) : encrypts_(encrypts ? 1 : 0) {}
+
+  /// Empty unless the key has 16, 24 or 32 bytes.
+  std::optional<string_view> run(string_view input, string_view key, Room& room) {
+    if (key != key_) {
+      const EVP_CIPHER* cipher = EVP_get_cipherbyname(fmt::format("aes-{}-ecb", key.size() * 8).c_str());
+      has_key_ =
+          cipher != nullptr && EVP_CipherInit(context_.get(), cipher, unsigned_data(key), nullptr, encrypts_) == 1;
+      key_ = key;
+    }
+    if (!has_key_) return std::nullopt;
+    char* const first = room.take_unchecked(input.size() + EVP_MAX_BLOCK_LENGTH);
+    auto* const out = reinterpret_cast<unsigned char*>(first);
     int body = 0;
     int tail = 0;
-    if (EVP_CipherInit(context.get(), cipher, unsigned_data(key), nullptr, encrypts ? 1 : 0) != 1 ||
-        EVP_CipherUpdate(context.get(), unsigned_data(output), &body, unsigned_data(input),
-                         static_cast<int>(input.size())) != 1 ||
-        (EVP_CipherFinal(context.get(), unsigned_data(output) + body, &tail) != 1 && !input.empty())) {
+    if (EVP_CipherInit_ex2(context_.get(), nullptr, nullptr, nullptr, encrypts_, nullptr) != 1 ||
+        EVP_CipherUpdate(context_.get(), out, &body, unsigned_data(input), static_cast<int>(input.size())) != 1 ||
+        (EVP_CipherFinal(context_.get(), out + body, &tail) != 1 && !input.empty())) {
       throw Error(ErrorCode::InvalidArgument, "aes_decrypt has the wrong key, or data that aes_encrypt did not make");
     }
-    output.resize(body + tail);
-    return output;
+    return string_view(first, body + tail);
+  }
+
+ private:
+  int encrypts_;
+  Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> context_{EVP_CIPHER_CTX_new()};
+  std::string key_;
+  bool has_key_ = false;
+};
+
+Function aes(string_view name, string_view summary, bool encrypts) {
+  const Kernel kernel = [encrypts](Arguments arguments, formats::ColumnWriter& result, std::size_t rows) {
+    Aes cipher(encrypts);
+    rowwise([&](string_view input, string_view key, Room& room) { return cipher.run(input, key, room); })(arguments,
+                                                                                                          result, rows);
   };
-  return {name, summary, {{"(binary data, binary key) -> binary", rowwise(run)}}};
+  return {name, summary, {{"(binary data, binary key) -> binary", kernel}}};
 }
 
 }  // namespace
@@ -62,8 +93,7 @@ Functions encoding_functions() {
       {"unbase64", "The bytes of base64 text.", {{"(string text) -> binary", rowwise(from_base64)}}},
       {"hex",
        "A 64-bit integer, or bytes, in hexadecimal.",
-       {{"(int n) -> string",
-         rowwise([](std::int64_t n) { return fmt::format("{:X}", static_cast<std::uint64_t>(n)); })},
+       {{"(int n) -> string", rowwise(integer_hex)},
         {"(binary data) -> string", rowwise(upper_hex)},
         {"(string text) -> string", rowwise(upper_hex)}}},
       {"unhex", "The bytes of hexadecimal text, or NULL.", {{"(string text) -> binary", rowwise(unhex)}}},

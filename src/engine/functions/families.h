@@ -33,6 +33,7 @@ Functions text_functions();
 Functions time_functions();
 Functions url_functions();
 Functions window_functions();
+Functions word_functions();
 Functions xml_functions();
 
 /// Binds a table function that gives a STRING column for each argument after its first.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/error.h"
 #include "common/strings/text.h"
@@ -38,7 +39,7 @@ std::string fixed_text(const Decimal& number, int places, Rounding rounding) {
 
 /// One conversion of a format, such as `%-8.2f`.
 struct Conversion {
-  string_view flags;
+  std::string flags;
   std::size_t width = 0;
   std::optional<int> precision;
   char letter = 0;
@@ -98,44 +99,64 @@ std::string converted(const Conversion& how, const Cell& cell, const formats::Ti
   return utf8::repair(utf8::prefix(text, how.precision.value_or(INT32_MAX)));
 }
 
-class Printf {
+class PrintfFormat {
  public:
-  std::string operator()(const formats::TimeZone& zone, string_view format, Rest values) {
-    if (!syntax_) {
-      syntax_ = std::make_shared<formats::Regex>(R"(%(?:(\d{1,4})\$)?([-#+ 0,(]*)(\d{1,6})?(?:\.(\d{1,3}))?(.?))");
-    }
-    std::string out;
+  explicit PrintfFormat(string_view format) {
+    thread_local formats::Regex syntax(R"(%(?:(\d{1,4})\$)?([-#+ 0,(]*)(\d{1,6})?(?:\.(\d{1,3}))?(.?))");
+    const auto part = [](std::size_t group) { return syntax.group(group).value_or(""); };
     std::size_t next = 0;
-    const char* copied = format.data();
-    for (bool found = syntax_->find(format); found; found = syntax_->find_next()) {
-      out.append(copied, part(0).begin());
+    const char* copied = format.begin();
+    for (bool found = syntax.find(format); found; found = syntax.find_next()) {
+      last_text_.append(copied, part(0).begin());
       copied = part(0).end();
-      const Conversion how{part(2), parse_number<std::size_t>(part(3)).value_or(0), parse_number<int>(part(4)),
-                           lower(part(5))[0]};
+      const Conversion how{std::string(part(2)), parse_number<std::size_t>(part(3)).value_or(0),
+                           parse_number<int>(part(4)), lower(part(5))[0]};
       if (how.letter == '%' || how.letter == 'n') {
-        out += how.letter == '%' ? '%' : '\n';
+        last_text_ += how.letter == '%' ? '%' : '\n';
         continue;
       }
-      const std::size_t index = part(1).empty() ? next++ : parse_number<std::size_t>(part(1)).value_or(0) - 1;
-      if (index >= values.columns.size() || string_view("bcdefosx").find(how.letter) == string_view::npos) {
+      std::size_t index = part(1).empty() ? next++ : parse_number<std::size_t>(part(1)).value_or(0) - 1;
+      if (string_view("bcdefosx").find(how.letter) == string_view::npos) index = SIZE_MAX;
+      pieces_.push_back(
+          {std::exchange(last_text_, {}), std::string(part(0)), how, index, !part(5).starts_with(how.letter)});
+    }
+    last_text_.append(copied, format.end());
+  }
+
+  string_view print(const formats::TimeZone& zone, const Rest& values, std::string& out) const {
+    for (const Piece& piece : pieces_) {
+      if (piece.argument >= values.columns.size()) {
         throw Error(ErrorCode::InvalidArgument,
-                    fmt::format("{} in printf's format is not supported, or has no argument", excerpt(part(0))),
+                    fmt::format("{} in printf's format is not supported, or has no argument", excerpt(piece.spelling)),
                     Hint{"write %% for a percent sign"});
       }
-      std::string text = converted(how, {&values.columns[index], values.row}, zone);
-      if (part(5)[0] != how.letter) text = upper(text);
-      const std::string padding(how.width - std::min(how.width, utf8::length(text)), ' ');
-      out += how.has('-') ? text + padding : padding + text;
+      std::string text = converted(piece.how, {&values.columns[piece.argument], values.row}, zone);
+      if (piece.is_upper_case) text = upper(text);
+      const std::size_t padding = piece.how.width - std::min(piece.how.width, utf8::length(text));
+      out += piece.text_before;
+      piece.how.has('-') ? out.append(text).append(padding, ' ') : out.append(padding, ' ').append(text);
       check_value_size(out.size());
     }
-    return out.append(copied, format.end());
+    return out.append(last_text_);
   }
 
  private:
-  [[nodiscard]] string_view part(std::size_t group) const { return syntax_->group(group).value_or(""); }
+  struct Piece {
+    std::string text_before;
+    std::string spelling;
+    Conversion how;
+    /// Past the last argument if the conversion is not supported.
+    std::size_t argument = 0;
+    bool is_upper_case = false;
+  };
 
-  std::shared_ptr<formats::Regex> syntax_;
+  std::vector<Piece> pieces_;
+  std::string last_text_;
 };
+
+string_view print_formatted(const formats::TimeZone& zone, const PrintfFormat& format, Rest values, std::string& out) {
+  return format.print(zone, values, out);
+}
 
 /// Rounds a DOUBLE by its exact binary value, unlike `round`.
 std::optional<std::string> format_places(Cell number, std::int64_t places) {
@@ -185,7 +206,7 @@ Functions formatting_functions() {
   return {
       {"printf",
        "Formats as Java does, with `%s`, `%d`, `%f`, `%e`, `%x`, `%o`, `%b`, `%c` and `%n`.",
-       {{"(zone, text format, primitive values...) -> string", rowwise(Printf())}}},
+       {{"(zone, text format, primitive values...) -> string", rowwise(print_formatted)}}},
       {"format_number",
        "A number with commas and some decimal places, or by a pattern such as `#,##0.0%`. Halves round to even.",
        {{"(number x, int places) -> string", rowwise(format_places)},

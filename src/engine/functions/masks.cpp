@@ -2,7 +2,9 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <array>
 
+#include "common/strings/characters.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "common/types/calendar.h"
@@ -47,22 +49,26 @@ Option class_of(char32_t character) {
   }
 }
 
-std::string mask_text(string_view text, Selection is_masked, int64_t n, const Rest& options) {
-  const std::u32string characters = utf8::decode(text);
-  std::string result;
-  for (int64_t index = 0; index < std::ssize(characters); ++index) {
-    const Option kind = class_of(characters[index]);
-    string_view replacement = option(options, kind);
-    if (replacement.empty() && kind != Option::Other) {
-      replacement = string_view("Xxn").substr(static_cast<std::size_t>(kind), 1);
-    }
-    if (is_masked(index, std::ssize(characters), n) && !replacement.empty() && replacement != "-1") {
-      result += utf8::prefix(replacement, 1);
-    } else {
-      utf8::append(result, characters[index]);
-    }
-  }
-  return result;
+/// What replaces the characters of a class. Empty if they are kept.
+std::optional<char32_t> replacement_for(Option kind, const Rest& options) {
+  const string_view given = option(options, kind);
+  if (given == "-1" || (given.empty() && kind == Option::Other)) return std::nullopt;
+  return given.empty() ? std::u32string_view(U"Xxn")[static_cast<std::size_t>(kind)] : utf8::first_character(given);
+}
+
+string_view mask_text(string_view text, Selection is_masked, int64_t n, const Rest& options, Room& room) {
+  const std::array replacements{replacement_for(Option::Upper, options), replacement_for(Option::Lower, options),
+                                replacement_for(Option::Digit, options), replacement_for(Option::Other, options)};
+  const auto size = static_cast<int64_t>(utf8::length(text));
+  char* const first = room.take_unchecked(text.size() * U8_MAX_LENGTH);
+  char* out = first;
+  int64_t index = 0;
+  utf8::for_each_character(text, [&](char32_t character, string_view /*bytes*/) {
+    const bool hides = is_masked(index++, size, n);
+    out = utf8::write(
+        out, hides ? replacements[static_cast<std::size_t>(class_of(character))].value_or(character) : character);
+  });
+  return {first, out};
 }
 
 Value mask_integer(int64_t number, const Type& type, Selection is_masked, int64_t n, const Rest& options) {
@@ -98,15 +104,16 @@ Function masking(string_view name, string_view summary, Selection is_masked) {
     call.arguments.resize(2 + static_cast<std::size_t>(Option::Year) + 1, null_of(Kind::String));
     return call.kernel(masked_type(call.type(0)));
   };
-  const auto mask = [is_masked](Cell cell, int64_t n, Rest options) {
-    const Value value = cell.value();
+  const auto mask = [is_masked](Cell cell, int64_t count, Rest options, Slot result, Room& room) {
+    const int64_t n = std::max<int64_t>(count, 0);
+    const formats::ColumnReader& column = *cell.column;
     if (cell.type().is_text()) {
-      return Value::of_text(mask_text(value.text(), is_masked, std::max<int64_t>(n, 0), options));
+      return result.column->set_text(result.row, mask_text(column.text(cell.row), is_masked, n, options, room));
     }
-    if (cell.type().is_integer()) {
-      return mask_integer(value.integer(), cell.type(), is_masked, std::max<int64_t>(n, 0), options);
-    }
-    return cell.type().kind == Kind::Date ? mask_date(value.integer(), options) : Value();
+    Value masked;
+    if (cell.type().is_integer()) masked = mask_integer(column.integer(cell.row), cell.type(), is_masked, n, options);
+    if (cell.type().kind == Kind::Date) masked = mask_date(column.integer(cell.row), options);
+    result.column->set_value(result.row, masked);
   };
   return {name,
           summary,

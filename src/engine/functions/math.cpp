@@ -18,11 +18,12 @@ namespace {
 using std::int64_t;
 
 Function real(std::string_view names, std::string_view summary, double (*function)(double)) {
-  return {names, summary, {{"(double x) -> double", rowwise(function)}}};
+  return {names, summary, {infallible({"(double x) -> double", rowwise(function)})}};
 }
 
 Overload logarithm(double (*function)(double)) {
-  return {"(double x) -> double", rowwise([function](double x) { return only_if(!(x <= 0), function(x)); })};
+  return infallible(
+      {"(double x) -> double", rowwise([function](double x) { return only_if(!(x <= 0), function(x)); })});
 }
 
 Function fixed(std::string_view name, std::string_view summary, double number) {

@@ -1,6 +1,5 @@
 // LIKE, and functions of regular expressions.
 #include <algorithm>
-#include <map>
 
 #include "common/strings/utf8.h"
 #include "engine/functions/call.h"
@@ -8,6 +7,7 @@
 #include "engine/functions/repeating.h"
 #include "engine/functions/rowwise.h"
 #include "formats/text/regex.h"
+#include "formats/vectors/cells.h"
 
 namespace dipper::engine {
 namespace {
@@ -64,17 +64,37 @@ std::optional<string_view> extract(string_view text, formats::Regex& regex, std:
   return regex.find(text) ? regex.group(group) : "";
 }
 
-Value to_map(string_view text, formats::Regex& between_entries, formats::Regex& after_key) {
-  Value::Items entries;
-  std::map<string_view, std::size_t> places;
-  for (const string_view entry : between_entries.split(text)) {
-    const std::vector<string_view> parts = after_key.split(entry, 2);
-    const std::size_t place = places.try_emplace(parts[0], entries.size()).first->second;
-    entries.resize(places.size());
-    entries[place] = Value::of_items(
-        {Value::of_text(std::string(parts[0])), parts.size() > 1 ? Value::of_text(std::string(parts[1])) : Value()});
+using Parts = std::vector<string_view>;
+
+const Parts& split_text(string_view text, formats::Regex& regex, Parts& parts) {
+  regex.split(text, parts);
+  return parts;
+}
+
+/// The position counts from 1.
+std::optional<string_view> split_part(string_view text, formats::Regex& regex, std::int64_t position, Parts& parts) {
+  regex.split(text, parts, position + 1);
+  return position <= std::ssize(parts) ? std::optional(parts[position - 1]) : std::nullopt;
+}
+
+string_view replace_matches(string_view text, formats::Regex& regex, string_view replacement, std::string& out) {
+  regex.replace_all(text, replacement, max_value_bytes(), out);
+  check_value_size(out.size());
+  return out;
+}
+
+void to_map(string_view text, formats::Regex& between_entries, formats::Regex& after_key, Slot result, Parts& entries,
+            Parts& parts) {
+  formats::MapFiller map(*result.column, result.row);
+  between_entries.split(text, entries);
+  for (const string_view entry : entries) {
+    parts.clear();
+    after_key.split(entry, parts, 2);
+    const auto [item, is_new] = map.entry(parts[0]);
+    formats::ColumnWriter& values = result.column->child(1);
+    if (is_new) result.column->child(0).set_text(item, parts[0]);
+    parts.size() > 1 ? values.set_text(item, parts[1]) : values.set_null(item);
   }
-  return Value::of_items(std::move(entries));
 }
 
 }  // namespace
@@ -83,7 +103,7 @@ Functions pattern_functions() {
   return {
       {"like",
        "`text LIKE pattern`: `%` is any text, `_` is one character, and a backslash makes either plain.",
-       {{"(string text, string pattern) -> boolean", bind_like, rowwise(like)}}},
+       {infallible({"(string text, string pattern) -> boolean", bind_like, rowwise<like>()})}},
       {"likeany likeall",
        "`text LIKE ANY (...)` and `text LIKE ALL (...)`.",
        {{"(string text, string pattern, string more...) -> boolean", bind_like_list}}},
@@ -93,19 +113,14 @@ Functions pattern_functions() {
          rowwise([](string_view text, formats::Regex& regex) { return !regex.empty() && regex.find(text); })}}},
       {"regexp_extract",
        "A group of the first match, or an empty text if there is none.",
-       {{"(string text, string regex, int group = 1) -> string", bind_regex, rowwise(extract)}}},
+       {{"(string text, string regex, int group = 1) -> string", bind_regex, slicing(extract)}}},
       {"regexp_replace",
        "With every match replaced. `$1` stands for a group.",
-       {{"(string text, string regex, string replacement) -> string", bind_regex,
-         rowwise([](string_view text, formats::Regex& regex, string_view replacement) {
-           std::string replaced = regex.replace_all(text, replacement, kMaxValueBytes);
-           check_value_size(replaced.size());
-           return replaced;
-         })}}},
+       {{"(string text, string regex, string replacement) -> string", bind_regex, rowwise<replace_matches>()}}},
       {"split",
        "The parts between the matches of a regular expression.",
-       {{"(string text, string regex) -> array<string>", bind_regex,
-         rowwise([](string_view text, formats::Regex& regex) { return regex.split(text); })}}},
+       {{"(string text, string regex) -> array<string>", bind_regex, slicing(split_text)}}},
+      {"$split_part", "", {{"(string text, string regex, int position) -> string", slicing(split_part)}}},
       {"str_to_map",
        "A map from text, split by two regular expressions.",
        {{"(string text, string between_entries = ',', string after_key = ':') -> map<string,string>", bind_regex,

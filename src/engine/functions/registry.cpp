@@ -65,7 +65,8 @@ const std::vector<Family>& function_families() {
     all.push_back(family("Operators", {arithmetic_operators, comparison_operators}));
     all.push_back(family("Conditions and casts", {conditional_functions, cast_functions, inferred_text_functions}));
     all.push_back(family("Numbers", {math_functions, rounding_functions}));
-    all.push_back(family("Text", {text_functions, pattern_functions, formatting_functions, url_functions}));
+    all.push_back(
+        family("Text", {text_functions, word_functions, pattern_functions, formatting_functions, url_functions}));
     all.push_back(family("Encodings, hashes and masks", {encoding_functions, hash_functions, mask_functions}));
     all.push_back(family("Dates and times", {calendar_functions, time_functions}));
     all.push_back(family("Arrays, maps, structs and unions", {constructor_functions, array_functions}));

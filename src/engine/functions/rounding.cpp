@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/types/calendar.h"
+#include "common/types/round_real.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "engine/typing/convert_value.h"
@@ -32,18 +33,24 @@ double round_real(double number, int places, Rounding rounding, bool is_float) {
 }
 
 template <Rounding kRounding>
+double round_double(double number, int64_t places) {
+  const int kept = clamp_places(places);
+  const auto digits = rounded_digits(number, kept, kRounding);
+  return digits ? static_cast<double>(*digits) / kRealPowersOfTen[kept] : round_real(number, kept, kRounding, false);
+}
+
+template <Rounding kRounding>
 std::vector<Overload> to_places() {
   const Kernel exact = rowwise([](Decimal x, int64_t places) { return x.round(clamp_places(places), kRounding); });
-  const Kernel real = rowwise([](double x, int64_t places, const Type& type) {
-    return round_real(x, clamp_places(places), kRounding, type.kind == Kind::Float);
-  });
+  const Kernel single =
+      rowwise([](double x, int64_t places) { return round_real(x, clamp_places(places), kRounding, true); });
   const auto bind_decimal = [](Binding& call) {
     return call.kernel(rounded_type(call.type(0), clamp_places(call.known(1).integer()), kRounding));
   };
   return {{"(int x, int places = 0) -> same", exact},
-          {"(decimal x, int places = 0) -> decimal", bind_decimal, exact},
-          {"(float x, int places = 0) -> float", real},
-          {"(double x, int places = 0) -> double", real}};
+          infallible({"(decimal x, int places = 0) -> decimal", bind_decimal, exact}),
+          infallible({"(float x, int places = 0) -> float", single}),
+          infallible({"(double x, int places = 0) -> double", rowwise<round_double<kRounding>>()})};
 }
 
 template <Rounding kRounding>
@@ -58,7 +65,7 @@ std::vector<Overload> to_whole() {
            })}};
 }
 
-std::optional<std::string> truncate_date(int64_t days, std::string_view unit) {
+std::optional<formats::TimeText> truncate_date(int64_t days, std::string_view unit) {
   calendar::Date date = calendar::Date::of(days);
   date.day = 1;
   if (unit == "YEAR" || unit == "YYYY" || unit == "YY") {
@@ -68,14 +75,14 @@ std::optional<std::string> truncate_date(int64_t days, std::string_view unit) {
   } else if (unit != "MONTH" && unit != "MON" && unit != "MM") {
     return std::nullopt;
   }
-  return formats::date_text(date.days());
+  return formats::TimeText::of_date(date.days());
 }
 
 }  // namespace
 
 Functions rounding_functions() {
   std::vector<Overload> truncations = to_places<Rounding::Down>();
-  truncations.emplace_back("(date day, text unit) -> string", rowwise(truncate_date));
+  truncations.push_back(infallible({"(date day, text unit) -> string", rowwise<truncate_date>()}));
   return {
       {"round", "Rounds half away from zero.", to_places<Rounding::HalfUp>()},
       {"bround", "Rounds half to even.", to_places<Rounding::HalfEven>()},

@@ -27,7 +27,7 @@
 /// These take no single argument, and come last:
 ///
 /// - `Rest` for the remaining arguments, and `const Type&` for the result's type.
-/// - `std::string&` or `std::vector<T>&`: empty, but with the capacity from earlier rows. The result may point into it.
+/// - `Room&`, or an empty `std::string&` or `std::vector<T>&`: memory from earlier rows. The result may point into it.
 /// - `Slot`, for a function that writes its result itself and returns nothing.
 ///
 /// ResultColumn lists what the function may return.
@@ -137,6 +137,16 @@ class Parameter<Slot> {
  public:
   static constexpr bool kStrict = false;
   static Slot read(const Place& at) { return {&at.result, at.row}; }
+};
+
+template <>
+class Parameter<Room> {
+ public:
+  static constexpr bool kStrict = false;
+  Room& read(const Place& /*at*/) { return room_; }
+
+ private:
+  Room room_;
 };
 
 template <typename Container>

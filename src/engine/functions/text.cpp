@@ -2,13 +2,15 @@
 #include "common/strings/text.h"
 
 #include <fmt/format.h>
-#include <unicode/brkiter.h>
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <ranges>
 
 #include "common/error.h"
+#include "common/strings/characters.h"
 #include "common/strings/utf8.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
@@ -38,14 +40,19 @@ Typed bind_concat(Binding& call) {
   return call.kernel(type);
 }
 
-std::optional<std::string> concat(Rest parts) {
-  std::string text;
+/// Appends to a text that has room, without the checks and calls of `append`.
+char* put(char* out, string_view part) { return std::ranges::copy(part, out).out; }
+
+std::optional<string_view> concat(Rest parts, std::vector<string_view>& texts, Room& room) {
+  std::size_t size = 0;
   for (const formats::ColumnReader& part : parts.columns) {
     if (part.is_null(parts.row)) return std::nullopt;
-    text += part.text(parts.row);
-    check_value_size(text.size());
+    size += texts.emplace_back(part.text(parts.row)).size();
   }
-  return text;
+  char* const first = room.take(size);
+  char* out = first;
+  for (const string_view text : texts) out = put(out, text);
+  return string_view(first, size);
 }
 
 Typed bind_concat_ws(Binding& call) {
@@ -58,27 +65,25 @@ Typed bind_concat_ws(Binding& call) {
   return call.kernel(Kind::String);
 }
 
-std::string concat_ws(string_view separator, Rest parts) {
-  std::string text;
-  bool first = true;
-  const auto append = [&](string_view part) {
-    text.append(first ? "" : separator).append(part);
-    check_value_size(text.size());
-    first = false;
+string_view concat_ws(string_view separator, Rest parts, std::vector<string_view>& texts, Room& room) {
+  std::size_t size = 0;
+  const auto add = [&](const Cell& part) {
+    if (!part.is_null()) size += separator.size() + texts.emplace_back(part.column->text(part.row)).size();
   };
-  const auto add = [&](const formats::ColumnReader& column, std::size_t row) {
-    if (!column.is_null(row)) append(column.text(row));
-  };
-  for (const formats::ColumnReader& part : parts.columns) {
-    if (part.type().kind != Kind::Array) {
-      add(part, parts.row);
-    } else if (!part.is_null(parts.row)) {
-      const auto [offset, count] = part.items(parts.row);
-      if (count == 0) append("");
-      for (std::size_t item = offset; item < offset + count; ++item) add(part.child(0), item);
+  for (const formats::ColumnReader& column : parts.columns) {
+    const Cell part{&column, parts.row};
+    if (column.type().kind != Kind::Array) {
+      add(part);
+    } else if (!part.is_null()) {
+      if (part.size() == 0) size += separator.size() + texts.emplace_back().size();
+      for (std::size_t index = 0; index < part.size(); ++index) add(part.item(index));
     }
   }
-  return text;
+  if (texts.empty()) return {};
+  char* const first = room.take(size - separator.size());
+  char* out = put(first, texts[0]);
+  for (const string_view text : std::span(texts).subspan(1)) out = put(put(out, separator), text);
+  return {first, out};
 }
 
 Typed bind_substring(Binding& call) {
@@ -112,19 +117,21 @@ string_view substring_index(string_view text, string_view separator, int64_t cou
 int64_t locate(string_view part, string_view text, std::optional<int64_t> start) {
   if (start.value_or(0) < 1) return 0;
   if (part.empty()) return 1;
-  const string_view skipped = utf8::prefix(text, *start - 1);
-  const std::size_t found = std::cmp_less(utf8::length(skipped), *start - 1) ? kNone : text.find(part, skipped.size());
+  const std::size_t skipped = *start == 1 ? 0 : utf8::prefix(text, *start - 1).size();
+  const std::size_t found = text.find(part, skipped);
   return found == kNone ? 0 : static_cast<int64_t>(utf8::length(text.substr(0, found))) + 1;
 }
 
 int64_t find_in_set(string_view item, string_view list) {
-  const std::vector<string_view> items = split(list, ',');
-  const auto found = std::ranges::find(items, item);
-  return found == items.end() ? 0 : found - items.begin() + 1;
+  for (int64_t position = 1;; ++position) {
+    const std::size_t comma = list.find(',');
+    if (list.substr(0, comma) == item) return position;
+    if (comma == kNone) return 0;
+    list.remove_prefix(comma + 1);
+  }
 }
 
-std::string replace(string_view text, string_view from, string_view to) {
-  std::string result;
+string_view replace(string_view text, string_view from, string_view to, std::string& result) {
   for (std::size_t at = 0; (at = text.find(from)) != kNone;) {
     result.append(text.substr(0, at)).append(to);
     check_value_size(result.size());
@@ -135,36 +142,67 @@ std::string replace(string_view text, string_view from, string_view to) {
     result += character;
     text.remove_prefix(character.size());
   }
-  return result.append(text);
+  return result.empty() ? text : result.append(text);
 }
 
-std::string translate(string_view text, string_view from, string_view to) {
-  const std::u32string sources = utf8::decode(from);
-  const std::u32string targets = utf8::decode(to);
-  std::string result;
-  for (const char32_t character : utf8::decode(text)) {
-    const std::size_t index = sources.find(character);
-    if (index == kNone || index < targets.size()) utf8::append(result, index == kNone ? character : targets[index]);
+string_view quote(string_view text, std::string& escaped, std::string& result) {
+  return result.append("'").append(replace(text, "'", "\\'", escaped)).append("'");
+}
+
+/// The characters of a text, each of which can be found by its position and the other way round.
+class Alphabet {
+ public:
+  explicit Alphabet(string_view text) : characters_(utf8::decode(text)) {
+    for (char32_t code = 0; code < ascii_.size(); ++code) ascii_[code] = characters_.find(code);
   }
-  return result;
+
+  [[nodiscard]] const std::u32string& characters() const { return characters_; }
+  [[nodiscard]] std::size_t find(char32_t code) const {
+    return code < ascii_.size() ? ascii_[code] : characters_.find(code);
+  }
+
+ private:
+  std::u32string characters_;
+  std::array<std::size_t, 128> ascii_{};
+};
+
+string_view translate(string_view text, const Alphabet& from, const Alphabet& to, Room& room) {
+  char* const first = room.take_unchecked(text.size() * U8_MAX_LENGTH);
+  char* out = first;
+  utf8::for_each_character(text, [&](char32_t character, string_view /*bytes*/) {
+    const std::size_t index = from.find(character);
+    if (index == kNone) out = utf8::write(out, character);
+    if (index < to.characters().size()) out = utf8::write(out, to.characters()[index]);
+  });
+  return {first, out};
 }
 
-std::string repeat(string_view text, int64_t count) {
-  std::string result;
-  if (count <= 0 || text.empty()) return result;
+/// Writes `size` bytes of a text that is repeated without end.
+char* put_repeated(char* out, string_view text, std::size_t size) {
+  if (text.size() == 1) return std::fill_n(out, size, text[0]);
+  for (; size > text.size(); size -= text.size()) out = put(out, text);
+  return put(out, text.substr(0, size));
+}
+
+string_view repeat(string_view text, int64_t count, Room& room) {
+  if (count <= 0 || text.empty()) return {};
   check_value_size(text.size(), count);
-  while (count-- > 0) result += text;
-  return result;
+  char* const first = room.take(text.size() * count);
+  return {first, put_repeated(first, text, text.size() * count)};
 }
 
 Function padding(string_view name, string_view summary, bool on_left) {
-  const auto pad = [on_left](string_view text, int64_t length, string_view filler) -> std::optional<std::string> {
+  const auto pad = [on_left](string_view text, int64_t length, string_view filler,
+                             Room& room) -> std::optional<string_view> {
     if (filler.empty() || length < 0) return std::nullopt;
-    const std::string kept(utf8::prefix(text, length));
-    const int64_t missing = length - static_cast<int64_t>(utf8::length(kept));
-    const auto unit = static_cast<int64_t>(utf8::length(filler));
-    const std::string fill = repeat(filler, missing / unit).append(utf8::prefix(filler, missing % unit));
-    return on_left ? fill + kept : kept + fill;
+    const string_view kept = utf8::prefix(text, length);
+    const std::size_t missing = length - utf8::length(kept);
+    const std::size_t unit = utf8::length(filler);
+    check_value_size(filler.size(), missing / unit);
+    const std::size_t fill = (missing / unit * filler.size()) + utf8::prefix(filler, missing % unit).size();
+    char* const first = room.take_unchecked(kept.size() + fill);
+    return string_view(
+        first, on_left ? put(put_repeated(first, filler, fill), kept) : put_repeated(put(first, kept), filler, fill));
   };
   return {name, summary, {{"(string text, int length, string filler) -> string", rowwise(pad)}}};
 }
@@ -172,102 +210,70 @@ Function padding(string_view name, string_view summary, bool on_left) {
 Function trimming(string_view name, string_view summary, bool left, bool right) {
   const auto cut = [left, right](string_view text, string_view characters) {
     // In UTF-8 a whole character is found only where it stands as a whole.
-    const auto is_cut = [&](string_view character) { return characters.find(character) != kNone; };
-    while (left && !text.empty() && is_cut(utf8::prefix(text, 1))) text.remove_prefix(utf8::prefix(text, 1).size());
+    const auto is_cut = [&](string_view character) {
+      return characters.size() == 1 ? characters[0] == character[0] : characters.find(character) != kNone;
+    };
+    while (left && !text.empty()) {
+      const string_view first = text.substr(0, 1 + U8_COUNT_TRAIL_BYTES_UNSAFE(text[0]));
+      if (!is_cut(first)) break;
+      text.remove_prefix(first.size());
+    }
     while (right && !text.empty()) {
       std::size_t last = text.size() - 1;
-      while (last > 0 && (text[last] & 0xC0) == 0x80) --last;
+      while (last > 0 && U8_IS_TRAIL(text[last])) --last;
       if (!is_cut(text.substr(last))) break;
       text = text.substr(0, last);
     }
     return text;
   };
-  return {name, summary, {{"(string text, string characters = ' ') -> string", rowwise(cut)}}};
+  return {name, summary, {infallible({"(string text, string characters = ' ') -> string", slicing(cut)})}};
 }
 
-Function recasing(string_view names, string_view summary, std::string (*change)(string_view)) {
-  const Kernel kernel = rowwise(
-      [change](string_view text, const Type& type) { return std::string(formats::fit_text(change(text), type)); });
-  return {names, summary, {{"(text text) -> same", kernel}, {"(string text) -> string", kernel}}};
+Function recasing(string_view names, string_view summary, string_view (*change)(string_view, std::string&)) {
+  // The changed text outlives the row, so that it need not be filled with zeros again.
+  const Kernel kernel = rowwise([change, changed = std::string()](string_view text, const Type& type) mutable {
+    return type.kind == Kind::String ? change(text, changed) : formats::fit_text(change(text, changed), type);
+  });
+  return {
+      names, summary, {infallible({"(text text) -> same", kernel}), infallible({"(string text) -> string", kernel})}};
 }
 
-std::string initcap(string_view text) {
-  std::string result;
+string_view initcap(string_view text, std::string& lowered, Room& room) {
+  char* const first = room.take_unchecked(utf8::lower_into(text, lowered).size() * U8_MAX_LENGTH);
+  char* out = first;
   bool starts_word = true;
-  for (const char32_t character : utf8::decode(lower(text))) {
+  utf8::for_each_character(lowered, [&](char32_t character, string_view /*bytes*/) {
     const auto code = static_cast<UChar32>(character);
-    utf8::append(result, starts_word ? u_totitle(code) : code);
-    starts_word = u_isWhitespace(code) != 0;
-  }
-  return result;
+    out = utf8::write(out, starts_word ? u_totitle(code) : code);
+    starts_word = (code <= ' ' || code > '~') && u_isWhitespace(code) != 0;
+  });
+  return {first, out};
 }
 
-std::string reverse(string_view text) {
-  std::u32string characters = utf8::decode(text);
-  std::ranges::reverse(characters);
-  return utf8::encode(characters);
+string_view reverse(string_view text, Room& room) {
+  char* const first = room.take_unchecked(text.size());
+  char* out = first + text.size();
+  utf8::for_each_character(text, [&](char32_t /*character*/, string_view bytes) {
+    for (const char byte : bytes | std::views::reverse) *--out = byte;
+  });
+  return {first, text.size()};
 }
 
-std::string character(double code) {
-  return code >= 0 && std::isfinite(code) ? utf8::encode(std::u32string(1, static_cast<char32_t>(std::fmod(code, 256))))
-                                          : "";
+string_view character(double code, std::string& text) {
+  // A double of this size is a multiple of 256.
+  constexpr double kHuge = 0x1p62;
+  if (code >= 0 && std::isfinite(code)) utf8::append(text, static_cast<int64_t>(std::min(code, kHuge)) % 256);
+  return text;
 }
 
-std::size_t levenshtein(string_view a, string_view b) {
-  constexpr std::size_t kMaxSteps = 1'000'000'000;
-  if (a.size() * b.size() > kMaxSteps) {
-    throw Error(ErrorCode::LimitExceeded, "the texts are too long for levenshtein", Hint{"cut them with substr"});
-  }
-  return edit_distance(utf8::decode(a), utf8::decode(b));
+std::optional<Cell> nth_choice(int64_t position, Rest choices) {
+  if (position < 1 || position > std::ssize(choices.columns)) return std::nullopt;
+  return Cell{&choices.columns[position - 1], choices.row};
 }
 
-std::optional<std::string> soundex(string_view text) {
-  constexpr string_view kCodes = "0123012-02245501262301-202";  // From A to Z. H and W do not part equal codes.
-  if (!utf8::is_ascii(text)) return std::nullopt;
-  std::string result;
-  char last = 0;
-  for (const char c : upper(text)) {
-    if (!is_letter(c)) continue;
-    const char code = kCodes[c - 'A'];
-    if (result.empty() || (code > '0' && code != last)) result += result.empty() ? c : code;
-    if (code != '-') last = code;
-  }
-  if (!result.empty()) result.resize(4, '0');
-  return result;
-}
-
-using Breaks = std::unique_ptr<icu::BreakIterator>;
-
-std::vector<std::vector<std::string>> sentences(string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  const Breaks by_sentence(icu::BreakIterator::createSentenceInstance(icu::Locale::getUS(), status));
-  const Breaks by_word(icu::BreakIterator::createWordInstance(icu::Locale::getUS(), status));
-  const auto pieces = [](icu::BreakIterator& breaks, const icu::UnicodeString& whole) {
-    std::vector<icu::UnicodeString> parts;
-    breaks.setText(whole);
-    for (int from = 0, to = 0; (to = breaks.next()) != icu::BreakIterator::DONE; from = to) {
-      parts.emplace_back(whole, from, to - from);
-    }
-    return parts;
-  };
-  std::vector<std::vector<std::string>> result;
-  for (const icu::UnicodeString& sentence : pieces(*by_sentence, icu::UnicodeString::fromUTF8(text))) {
-    result.emplace_back();
-    for (const icu::UnicodeString& word : pieces(*by_word, sentence)) {
-      if (u_isalnum(word.char32At(0)) != 0) word.toUTF8String(result.back().emplace_back());
-    }
-  }
-  return result;
-}
-
-Value nth_choice(int64_t position, Rest choices) {
-  return position >= 1 && position <= std::ssize(choices.columns) ? choices.columns[position - 1].value(choices.row)
-                                                                  : Value();
-}
-
-int64_t field(std::optional<Value> wanted, Rest choices) {
+int64_t field(std::optional<Cell> wanted, Rest choices) {
   const auto found =
-      std::ranges::find_if(choices.columns, [&](const auto& choice) { return choice.value(choices.row) == wanted; });
+      std::ranges::find_if(choices.columns, [&](const auto& choice) { return Cell{&choice, choices.row} == wanted; });
   return found == choices.columns.end() ? 0 : found - choices.columns.begin() + 1;
 }
 
@@ -287,20 +293,24 @@ Functions text_functions() {
   return {
       {"concat",
        "Joins its arguments, as `a || b` does. NULL if any is NULL.",
-       {{"(primitive a, primitive more...) -> text", bind_concat, rowwise(concat)}}},
+       {{"(primitive a, primitive more...) -> text", bind_concat, rowwise<concat>()}}},
       {"concat_ws",
        "Joins texts and arrays of text with a separator, leaving out NULLs.",
-       {{"(text separator, any a, any more...) -> string", bind_concat_ws, rowwise(concat_ws)}}},
-      {"length", "The number of characters, or of a BINARY's bytes.", {{"(binary text) -> int", rowwise(length)}}},
-      {"char_length character_length", "The number of characters.", {{"(string text) -> int", rowwise(utf8::length)}}},
+       {{"(text separator, any a, any more...) -> string", bind_concat_ws, rowwise<concat_ws>()}}},
+      {"length",
+       "The number of characters, or of a BINARY's bytes.",
+       {infallible({"(binary text) -> int", rowwise<length>()})}},
+      {"char_length character_length",
+       "The number of characters.",
+       {infallible({"(string text) -> int", rowwise(utf8::length)})}},
       {"octet_length",
        "The number of bytes.",
-       {{"(binary text) -> int", rowwise([](string_view text) { return text.size(); })}}},
-      recasing("lower lcase", "In lower case.", lower),
-      recasing("upper ucase", "In upper case.", upper),
+       {infallible({"(binary text) -> int", rowwise([](string_view text) { return text.size(); })})}},
+      recasing("lower lcase", "In lower case.", utf8::lower_into),
+      recasing("upper ucase", "In upper case.", utf8::upper_into),
       {"initcap",
        "With each word's first letter in upper case, and the rest in lower.",
-       {{"(string text) -> string", rowwise(initcap)}}},
+       {infallible({"(string text) -> string", rowwise(initcap)})}},
       trimming("trim", "Without the given characters at either end.", true, true),
       trimming("ltrim", "Without the given characters at the start.", true, false),
       trimming("rtrim", "Without the given characters at the end.", false, true),
@@ -308,35 +318,38 @@ Functions text_functions() {
       padding("rpad", "Filled on the right, or cut, to a length.", false),
       {"substr substring mid",
        "A part of a text or a BINARY. A negative start counts from the end.",
-       {{"(primitive text, int start, int length = 2147483647) -> text", bind_substring, rowwise(substring)}}},
+       {infallible(
+           {"(primitive text, int start, int length = 2147483647) -> text", bind_substring, slicing(substring)})}},
       {"substring_index",
        "What comes before the nth separator, or after the nth from the end if `n` is negative.",
-       {{"(string text, string separator, int n) -> string", rowwise(substring_index)}}},
+       {infallible({"(string text, string separator, int n) -> string", slicing(substring_index)})}},
       {"instr",
        "The position of a part, or 0.",
-       {{"(string text, string part) -> int",
-         rowwise([](string_view text, string_view part) { return locate(part, text, 1); })}}},
+       {infallible({"(string text, string part) -> int",
+                    rowwise([](string_view text, string_view part) { return locate(part, text, 1); })})}},
       {"locate position",
        "The position of a part at or after `start`, or 0.",
-       {{"(string part, string text, int start = 1) -> int", rowwise(locate)}}},
+       {infallible({"(string part, string text, int start = 1) -> int", rowwise<locate>()})}},
       {"find_in_set",
        "The position of an item in a list with commas, or 0.",
-       {{"(string item, string list) -> int", rowwise(find_in_set)}}},
+       {infallible({"(string item, string list) -> int", rowwise(find_in_set)})}},
       {"replace",
        "With every `from` replaced.",
        {{"(string text, string from, string to) -> string", rowwise(replace)}}},
       {"translate",
        "With each character of `from` replaced by that of `to`, or dropped if `to` is too short.",
        {{"(string text, string from, string to) -> string", rowwise(translate)}}},
-      {"reverse", "Backwards.", {{"(string text) -> string", rowwise(reverse)}}},
+      {"reverse", "Backwards.", {infallible({"(string text) -> string", rowwise(reverse)})}},
       {"repeat", "Repeated `n` times.", {{"(string text, int n) -> string", rowwise(repeat)}}},
-      {"space", "`n` spaces.", {{"(int n) -> string", rowwise([](int64_t n) { return repeat(" ", n); })}}},
+      {"space",
+       "`n` spaces.",
+       {{"(int n) -> string", rowwise([](int64_t n, Room& room) { return repeat(" ", n, room); })}}},
       {"quote",
        "In single quotes, with a backslash before each one inside.",
-       {{"(string text) -> string", rowwise([](string_view text) { return "'" + replace(text, "'", "\\'") + "'"; })}}},
-      {"ascii", "The code of the first character, or 0.", {{"(string text) -> int", rowwise([](string_view text) {
-                                                              return int64_t{utf8::decode(utf8::prefix(text, 1))[0]};
-                                                            })}}},
+       {{"(string text) -> string", rowwise(quote)}}},
+      {"ascii",
+       "The code of the first character, or 0.",
+       {infallible({"(string text) -> int", rowwise<utf8::first_character>()})}},
       {"chr", "The character whose code is `n` modulo 256.", {{"(double n) -> string", rowwise(character)}}},
       {"elt",
        "The nth of the other arguments.",
@@ -344,13 +357,6 @@ Functions text_functions() {
       {"field",
        "The position of `a` among the other arguments, or 0.",
        {{"(primitive a, primitive b, primitive more...) -> int", bind_field, rowwise(field)}}},
-      {"levenshtein",
-       "The fewest edits that turn one text into the other.",
-       {{"(string a, string b) -> int", rowwise(levenshtein)}}},
-      {"soundex", "The Soundex code of ASCII text.", {{"(string text) -> string", rowwise(soundex)}}},
-      {"sentences",
-       "The words of each sentence.",
-       {{"(string text, string language = '', string country = '') -> array<array<string>>", rowwise(sentences)}}},
   };
 }
 

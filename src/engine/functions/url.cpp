@@ -32,7 +32,8 @@ Part url_part(string_view url, string_view name) {
   constexpr auto kProtocols = std::to_array<string_view>({"http", "https", "ftp", "file", "jar", "mailto"});
   string_view scheme = trim(url);
   string_view rest = cut_after(scheme, ':').value_or("");
-  const auto* protocol = std::ranges::find(kProtocols, lower(scheme));
+  const auto* protocol =
+      std::ranges::find_if(kProtocols, [&](string_view known) { return equals_ignoring_case(known, scheme); });
   if (protocol == kProtocols.end() || rest.empty()) return std::nullopt;
 
   const Part fragment = cut_after(rest, '#');
@@ -53,21 +54,24 @@ Part url_part(string_view url, string_view name) {
 
 Part query_value(string_view url, string_view name, string_view key) {
   const Part query = name == "QUERY" ? url_part(url, name) : std::nullopt;
-  for (string_view parameter : split(query.value_or(""), '&')) {
+  for (Part rest = query; rest;) {
+    string_view parameter = *rest;
+    rest = cut_after(parameter, '&');
     if (const Part value = cut_after(parameter, '='); value && parameter == key) return value;
   }
   return std::nullopt;
 }
 
-Value url_tuple(std::optional<string_view> url, Rest names) {
-  Value::Items parts;
-  for (const formats::ColumnReader& column : names.columns) {
+void url_tuple(std::optional<string_view> url, Rest names, Slot result) {
+  const std::size_t row = result.column->set_items(result.row, 1);
+  for (std::size_t index = 0; index < names.columns.size(); ++index) {
+    const formats::ColumnReader& column = names.columns[index];
     string_view name = column.is_null(names.row) ? "" : column.text(names.row);
     const Part key = cut_after(name, ':');
     const Part part = key ? query_value(url.value_or(""), name, *key) : url_part(url.value_or(""), name);
-    parts.push_back(part ? Value::of_text(std::string(*part)) : Value());
+    formats::ColumnWriter& field = result.column->child(0).child(index);
+    part ? field.set_text(row, *part) : field.set_null(row);
   }
-  return Value::of_items({Value::of_items(std::move(parts))});
 }
 
 }  // namespace
@@ -77,8 +81,8 @@ Functions url_functions() {
       {"parse_url",
        "A URL's `PROTOCOL`, `HOST`, `PATH`, `QUERY`, `REF`, `FILE`, `AUTHORITY` or `USERINFO`, or one key of its "
        "query.",
-       {{"(string url, string part) -> string", rowwise(url_part)},
-        {"(string url, string part, string key) -> string", rowwise(query_value)}}},
+       {infallible({"(string url, string part) -> string", slicing(url_part)}),
+        infallible({"(string url, string part, string key) -> string", slicing(query_value)})}},
       {"parse_url_tuple",
        "A table function: one row with a column for each part. `QUERY:k` is one key.",
        {{"(string url, string part, string more...) -> rows", bind_text_tuple, rowwise(url_tuple)}},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace dipper::engine {
 
@@ -18,6 +19,9 @@ class Speculation {
   ~Speculation();
 };
 
+/// kMaxValueBytes, or less during a Speculation.
+std::size_t max_value_bytes();
+
 namespace detail {
 void check_large_value(std::size_t size, std::size_t count);
 }
@@ -29,5 +33,23 @@ inline void check_value_size(std::size_t size, std::size_t count = 1) {
     detail::check_large_value(size, count);
   }
 }
+
+/// Reusable memory for a result whose size is known before it is written. Each call invalidates the earlier bytes.
+class Room {
+ public:
+  /// Throws LimitExceeded.
+  char* take(std::size_t size) {
+    check_value_size(size);
+    return take_unchecked(size);
+  }
+  /// For a size that the arguments' own sizes bound.
+  char* take_unchecked(std::size_t size) {
+    if (size > bytes_.size()) bytes_.resize(size);
+    return bytes_.data();
+  }
+
+ private:
+  std::string bytes_;
+};
 
 }  // namespace dipper::engine

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
-#include <cmath>
-
 #include "common/error.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
@@ -58,7 +56,7 @@ Value node_values(const pugi::xpath_query& query, const pugi::xml_document& docu
 
 Value number(const pugi::xpath_query& query, const pugi::xml_document& document, const Type& type) {
   const double value = query.evaluate_number(document);
-  return type.is_floating() ? Value::of_real(value) : truncate_real(std::isnan(value) ? 0 : value, type);
+  return type.is_floating() ? Value::of_real(value) : Value::of_integer(truncate_real(value, type).value_or(0));
 }
 
 }  // namespace

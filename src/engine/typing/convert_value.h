@@ -13,8 +13,10 @@ bool can_convert(const Type& from, const Type& to);
 /// that does not fit. Throws Overflow where Hive would wrap an integer around.
 Value convert_value(const Value& value, const Type& from, const Type& to, const formats::TimeZone& zone);
 
-/// The whole part of a number. Throws Overflow, and gives NULL for NaN.
-Value truncate_real(double number, const Type& to);
+/// Throws Overflow unless the number fits the integer type.
+std::int64_t checked_integer(std::int64_t number, const Type& to);
+/// The whole part of a number. Throws Overflow, and is empty for NaN.
+std::optional<std::int64_t> truncate_real(double number, const Type& to);
 
 Error integer_overflow(const std::string& number, const Type& type);
 /// As `convert_value` from text to an integer type, but without building a Value.

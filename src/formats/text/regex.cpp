@@ -75,6 +75,19 @@ std::string from_java(std::string_view rest) {
   return pattern;
 }
 
+/// The text that a pattern spells if it has only plain characters and escaped punctuation. Otherwise empty.
+std::string literal_of(std::string_view pattern) {
+  constexpr std::string_view kSpecial = R"(\^$.|?*+()[]{})";
+  std::string text;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const bool is_escaped = pattern[at] == '\\' && at + 1 < pattern.size();
+    at += is_escaped ? 1 : 0;
+    if (is_escaped != (kSpecial.find(pattern[at]) != std::string_view::npos)) return {};
+    text += pattern[at];
+  }
+  return text;
+}
+
 std::string message_of(int code) {
   std::string message(256, '\0');
   message.resize(std::max(pcre2_get_error_message(code, unsigned_data(message), message.size()), 0));
@@ -93,6 +106,7 @@ struct Regex::Compiled {
   Handle<pcre2_match_data, pcre2_match_data_free> match;
   Handle<pcre2_match_context, pcre2_match_context_free> context{pcre2_match_context_create(nullptr)};
   Handle<pcre2_jit_stack, pcre2_jit_stack_free> stack;
+  decltype(&pcre2_match) run = pcre2_match;
 };
 
 Regex::Regex(std::string_view pattern, Extent extent) : pattern_(pattern), compiled_(std::make_unique<Compiled>()) {
@@ -110,7 +124,11 @@ Regex::Regex(std::string_view pattern, Extent extent) : pattern_(pattern), compi
                 fmt::format("the regular expression {} is not valid: {}", excerpt(pattern), message_of(error)),
                 Hint{R"(inside quotes, write each of its backslashes twice, as in '\\(')"});
   }
-  pcre2_jit_compile(compiled_->code.get(), PCRE2_JIT_COMPLETE);
+  if (extent == Extent::Anywhere) literal_ = literal_of(pattern);
+  std::size_t machine_code = 0;
+  if (literal_.empty()) pcre2_jit_compile(compiled_->code.get(), PCRE2_JIT_COMPLETE);
+  pcre2_pattern_info(compiled_->code.get(), PCRE2_INFO_JITSIZE, &machine_code);
+  if (machine_code > 0) compiled_->run = pcre2_jit_match;
   compiled_->match.reset(pcre2_match_data_create_from_pattern(compiled_->code.get(), nullptr));
   pcre2_set_match_limit(compiled_->context.get(), kMaxSteps);
   pcre2_set_heap_limit(compiled_->context.get(), kMaxStackBytes >> 10);
@@ -133,14 +151,23 @@ bool Regex::find_next() {
 }
 
 bool Regex::find_from(std::size_t offset) {
+  if (literal_.empty()) return match_from(offset);
+  const std::size_t at = literal_.size() == 1 ? text_.find(literal_[0], offset) : text_.find(literal_, offset);
+  if (at == std::string_view::npos) return false;
+  begin_ = at;
+  end_ = at + literal_.size();
+  return true;
+}
+
+bool Regex::match_from(std::size_t offset) {
   Compiled& regex = *compiled_;
-  const int result = pcre2_match(regex.code.get(), unsigned_data(text_), text_.size(), offset, PCRE2_NO_UTF_CHECK,
-                                 regex.match.get(), regex.context.get());
+  const int result = regex.run(regex.code.get(), unsigned_data(text_), text_.size(), offset, PCRE2_NO_UTF_CHECK,
+                               regex.match.get(), regex.context.get());
   if (result == PCRE2_ERROR_NOMATCH) return false;
   if (result == PCRE2_ERROR_JIT_STACKLIMIT && !regex.stack) {
     regex.stack.reset(pcre2_jit_stack_create(kMaxStackBytes >> 8, kMaxStackBytes, nullptr));
     pcre2_jit_stack_assign(regex.context.get(), nullptr, regex.stack.get());
-    if (regex.stack) return find_from(offset);
+    if (regex.stack) return match_from(offset);
   }
   if (result < 0) {
     throw Error(ErrorCode::LimitExceeded,
@@ -154,6 +181,7 @@ bool Regex::find_from(std::size_t offset) {
 }
 
 std::optional<std::string_view> Regex::group(std::size_t number) const {
+  if (number == 0) return text_.substr(begin_, end_ - begin_);
   if (number >= pcre2_get_ovector_count(compiled_->match.get())) {
     throw Error(
         ErrorCode::InvalidArgument,
@@ -164,15 +192,20 @@ std::optional<std::string_view> Regex::group(std::size_t number) const {
   return bounds[0] == PCRE2_UNSET ? std::nullopt : std::optional(text_.substr(bounds[0], bounds[1] - bounds[0]));
 }
 
-std::string Regex::replace_all(std::string_view text, std::string_view replacement, std::size_t max_bytes) {
+std::string Regex::replace_all(std::string_view text, std::string_view replacement) {
   std::string result;
+  replace_all(text, replacement, SIZE_MAX, result);
+  return result;
+}
+
+void Regex::replace_all(std::string_view text, std::string_view replacement, std::size_t max_bytes, std::string& out) {
   std::size_t copied = 0;
-  for (bool found = find(text); found && result.size() <= max_bytes; found = find_next()) {
-    result += text.substr(copied, begin_ - copied);
-    expand(replacement, max_bytes, result);
+  for (bool found = find(text); found && out.size() <= max_bytes; found = find_next()) {
+    out += text.substr(copied, begin_ - copied);
+    expand(replacement, max_bytes, out);
     copied = end_;
   }
-  return result.append(text.substr(copied));
+  out += text.substr(copied);
 }
 
 void Regex::expand(std::string_view replacement, std::size_t max_bytes, std::string& out) const {
@@ -212,15 +245,13 @@ std::size_t Regex::take_group_number(std::string_view& reference) const {
   return number;
 }
 
-std::vector<std::string_view> Regex::split(std::string_view text, std::size_t limit) {
-  std::vector<std::string_view> parts;
+void Regex::split(std::string_view text, std::vector<std::string_view>& parts, std::size_t limit) {
   std::size_t start = 0;
   for (bool found = find(text); found && parts.size() + 1 < limit; found = find_next()) {
     if (end_ > 0) parts.push_back(text.substr(start, begin_ - start));
     start = end_;
   }
   parts.push_back(text.substr(start));
-  return parts;
 }
 
 }  // namespace dipper::formats

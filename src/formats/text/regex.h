@@ -35,19 +35,23 @@ class Regex {
   [[nodiscard]] std::optional<std::string_view> group(std::size_t number) const;
 
   /// Replaces every match. `$1` and `${name}` stand for groups, and a backslash makes the next character plain.
-  /// Stops, with a result that is incomplete, once that has more than `max_bytes`.
-  std::string replace_all(std::string_view text, std::string_view replacement, std::size_t max_bytes = SIZE_MAX);
-  /// Keeps empty parts at the end, and makes at most `limit` parts.
-  std::vector<std::string_view> split(std::string_view text, std::size_t limit = SIZE_MAX);
+  std::string replace_all(std::string_view text, std::string_view replacement);
+  /// The same into an empty `out`. Stops, with a result that is incomplete, once that has more than `max_bytes`.
+  void replace_all(std::string_view text, std::string_view replacement, std::size_t max_bytes, std::string& out);
+  /// Fills an empty `parts`. Keeps empty parts at the end, and makes at most `limit` parts.
+  void split(std::string_view text, std::vector<std::string_view>& parts, std::size_t limit = SIZE_MAX);
 
  private:
   struct Compiled;
 
   bool find_from(std::size_t offset);
+  bool match_from(std::size_t offset);
   void expand(std::string_view replacement, std::size_t max_bytes, std::string& out) const;
   [[nodiscard]] std::size_t take_group_number(std::string_view& reference) const;
 
   std::string pattern_;
+  /// The only text that matches, or empty if there are others.
+  std::string literal_;
   std::unique_ptr<Compiled> compiled_;
   std::string_view text_;
   std::size_t begin_ = 0;
