@@ -13,6 +13,7 @@
 #include "engine/duck/barriers.h"
 #include "engine/duck/cluster/exchange_scan.h"
 #include "engine/duck/fences.h"
+#include "engine/duck/fused_calls.h"
 #include "engine/duck/group_dictionary.h"
 #include "engine/duck/json_paths.h"
 #include "engine/duck/large_expressions.h"
@@ -147,6 +148,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
     remove_fences(*plan);
     // Constants are folded by now.
     show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
+    fuse_calls(input.optimizer, *plan);
     RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
     if (!job.query.topics.empty()) find_leaves(*plan);
   }
