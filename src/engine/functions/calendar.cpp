@@ -24,9 +24,21 @@ using formats::TimeText;
 using std::int64_t;
 using std::string_view;
 
+/// A field of a day, which counts from 1 to `most` if that is given. A TIMESTAMP needs no cast first.
 template <typename Field>
-Overload of_date(Field field) {
-  return {"(date day) -> int", rowwise(field)};
+Function date_field(string_view names, string_view summary, std::optional<int64_t> most, Field field,
+                    std::optional<Overload> of_interval = {}) {
+  const auto of_time = [field](Cell time) {
+    const int64_t count = time.column->integer(time.row);
+    return field(time.type().kind == Kind::Date ? count : calendar::day_of(count));
+  };
+  Function function{names, summary};
+  for (Overload each :
+       {Overload("(time time) -> int", rowwise(of_time)), Overload("(date day) -> int", rowwise(field))}) {
+    function.overloads.push_back(infallible(most ? within(1, *most, std::move(each)) : std::move(each)));
+  }
+  if (of_interval) function.overloads.push_back(std::move(*of_interval));
+  return function;
 }
 
 /// A field of a time, of a time of day such as `10:11:12`, or of an interval.
@@ -41,8 +53,8 @@ Function clock_field(string_view name, string_view summary) {
   };
   return {name,
           summary,
-          {{"(text time) -> int", rowwise(of_text)},
-           {"(timestamp time) -> int", rowwise(kField)},
+          {within(0, kCount - 1, infallible({"(text time) -> int", rowwise(of_text)})),
+           within(0, kCount - 1, infallible({"(timestamp time) -> int", rowwise(kField)})),
            {"(interval_day_time span) -> int", rowwise([](int64_t micros) { return micros / kUnit % kCount; })}}};
 }
 
@@ -122,27 +134,20 @@ Functions calendar_functions() {
   constexpr int64_t kFirstMonday = 4 * kMicrosPerDay;
   return {
       {"to_date", "The date of a time.", {{"(date day) -> date", [](Binding& call) { return call.arguments[0]; }}}},
-      {"year",
-       "The year.",
-       {of_date([](int64_t days) -> int64_t { return Date::of(days).year; }),
-        {"(interval_year_month span) -> int", rowwise([](int64_t months) { return months / 12; })}}},
-      {"quarter", "The quarter, from 1 to 4.", {of_date([](int64_t days) -> int64_t {
-         return (Date::of(days).month + 2) / 3;
-       })}},
-      {"month",
-       "The month, from 1 to 12.",
-       {of_date([](int64_t days) -> int64_t { return Date::of(days).month; }),
-        {"(interval_year_month span) -> int", rowwise([](int64_t months) { return months % 12; })}}},
-      {"day dayofmonth",
-       "The day of the month.",
-       {of_date([](int64_t days) -> int64_t { return Date::of(days).day; }),
-        {"(interval_day_time span) -> int", rowwise([](int64_t micros) { return micros / kMicrosPerDay; })}}},
-      {"dayofweek", "The day of the week, from 1 for Sunday.", {of_date([](int64_t days) -> int64_t {
-         return calendar::weekday(days) + 1;
-       })}},
-      {"weekofyear", "The ISO 8601 week.", {of_date([](int64_t days) -> int64_t {
-         return calendar::iso_week(days).number;
-       })}},
+      date_field(
+          "year", "The year.", std::nullopt, [](int64_t days) { return Date::of(days).year; },
+          Overload("(interval_year_month span) -> int", rowwise([](int64_t months) { return months / 12; }))),
+      date_field("quarter", "The quarter, from 1 to 4.", 4,
+                 [](int64_t days) { return (Date::of(days).month + 2) / 3; }),
+      date_field(
+          "month", "The month, from 1 to 12.", 12, [](int64_t days) { return Date::of(days).month; },
+          Overload("(interval_year_month span) -> int", rowwise([](int64_t months) { return months % 12; }))),
+      date_field(
+          "day dayofmonth", "The day of the month.", 31, [](int64_t days) { return Date::of(days).day; },
+          Overload("(interval_day_time span) -> int", rowwise([](int64_t micros) { return micros / kMicrosPerDay; }))),
+      date_field("dayofweek", "The day of the week, from 1 for Sunday.", 7,
+                 [](int64_t days) { return calendar::weekday(days) + 1; }),
+      date_field("weekofyear", "The ISO 8601 week.", 53, [](int64_t days) { return calendar::iso_week(days).number; }),
       clock_field<kMicrosPerHour, 24>("hour", "The hour."),
       clock_field<kMicrosPerMinute, 60>("minute", "The minute."),
       clock_field<kMicrosPerSecond, 60>("second", "The whole second."),
@@ -157,14 +162,14 @@ Functions calendar_functions() {
        {{"(date end, date start) -> int", rowwise([](int64_t end, int64_t start) { return end - start; })}}},
       {"add_months",
        "Some months later. The last day of a month stays the last.",
-       {{"(timestamp time, int months, text pattern = 'yyyy-MM-dd') -> string", rowwise(add_months)}}},
+       {{"(timestamp time, int months, text pattern = 'yyyy-MM-dd') -> string", rowwise<add_months>()}}},
       {"months_between",
        "The months from `start` to `end`, with a fraction of 31 days.",
-       {{"(timestamp end, timestamp start) -> double", rowwise(months_between)}}},
-      {"last_day", "The last day of the month.", {{"(date day) -> string", rowwise(last_day)}}},
+       {{"(timestamp end, timestamp start) -> double", rowwise<months_between>()}}},
+      {"last_day", "The last day of the month.", {{"(date day) -> string", rowwise<last_day>()}}},
       {"next_day",
        "The first later date on a weekday such as `TU`, `tue` or `Tuesday`.",
-       {{"(date day, text weekday) -> string", rowwise(next_day)}}},
+       {{"(date day, text weekday) -> string", rowwise<next_day>()}}},
       flooring("floor_second", "Rounds a time down to its second.",
                [](int64_t time) { return floor_to(time, kMicrosPerSecond); }),
       flooring("floor_minute", "Rounds down to the minute.",
@@ -178,7 +183,7 @@ Functions calendar_functions() {
       flooring("floor_year", "Rounds down to the year.", [](int64_t time) { return floor_to_months(time, 12); }),
       {"tumbling_window",
        "The start of the window that holds the time. Windows count from `origin`, or from 1970.",
-       {{"(timestamp time, interval_day_time width, timestamp origin = NULL) -> timestamp", rowwise(tumble)}}},
+       {{"(timestamp time, interval_day_time width, timestamp origin = NULL) -> timestamp", rowwise<tumble>()}}},
   };
 }
 

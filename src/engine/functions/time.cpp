@@ -20,7 +20,7 @@ using std::int64_t;
 using std::string_view;
 
 int64_t seconds(int64_t micros) { return calendar::floor_div(micros, kMicrosPerSecond); }
-constexpr auto kMillis = [](int64_t micros) { return calendar::floor_div(micros, calendar::kMicrosPerMilli); };
+int64_t millis(int64_t micros) { return calendar::floor_div(micros, calendar::kMicrosPerMilli); }
 
 Typed local_now(const Binding& call) {
   return integer_constant(call.dialect.zone.to_local(call.dialect.now), Kind::Timestamp);
@@ -45,19 +45,30 @@ std::optional<int64_t> parse_default_seconds(string_view text, const TimeZone& z
 }
 
 std::vector<Overload> to_seconds() {
-  return {{"(text time, zone) -> bigint", rowwise(parse_default_seconds)},
-          {"(instant time, text pattern = '') -> bigint", rowwise([](int64_t instant) { return seconds(instant); })},
+  return {{"(text time, zone) -> bigint", rowwise<parse_default_seconds>()},
+          {"(instant time, text pattern = '') -> bigint", rowwise<seconds>()},
           {"(time time, zone, text pattern = '') -> bigint",
            [](Binding& call) {
              call.convert(0, Kind::Timestamp);
              return call.kernel(call.result);
            },
            rowwise([](int64_t local, const TimeZone& zone) { return seconds(zone.to_instant(local)); })},
-          {"(text time, text pattern, zone) -> bigint", bind_pattern, rowwise(parse_seconds)}};
+          {"(text time, text pattern, zone) -> bigint", bind_pattern, rowwise<parse_seconds>()}};
 }
 
 string_view format_seconds(int64_t count, DatePrinter& printer, const TimeZone& zone) {
   return printer.print(calendar::checked_micros(count, kMicrosPerSecond), zone);
+}
+
+string_view format_local(int64_t local, DatePrinter& printer, const TimeZone& zone) {
+  return printer.print(zone.to_instant(local), zone);
+}
+
+/// A DATE is not cast first, so that a column's dictionary reaches the kernel.
+string_view format_time(Cell time, DatePrinter& printer, const TimeZone& zone) {
+  const int64_t count = time.column->integer(time.row);
+  const bool is_date = time.type().kind == Kind::Date;
+  return format_local(is_date ? calendar::checked_micros(count, calendar::kMicrosPerDay) : count, printer, zone);
 }
 
 /// An integer counts milliseconds, and any other number seconds.
@@ -94,22 +105,20 @@ Functions time_functions() {
        std::move(now_or_seconds)},
       {"to_epoch_milli",
        "Milliseconds since 1970 of a time in UTC.",
-       {{"(instant time) -> bigint", rowwise(kMillis)}, {"(timestamp time) -> bigint", rowwise(kMillis)}}},
+       {{"(instant time) -> bigint", rowwise<millis>()}, {"(timestamp time) -> bigint", rowwise<millis>()}}},
       {"from_unixtime",
        "Seconds since 1970 as text, in the connection's zone.",
        {{"(int seconds, text pattern = 'uuuu-MM-dd HH:mm:ss', zone) -> string", bind_pattern,
-         rowwise(format_seconds)}}},
+         rowwise<format_seconds>()}}},
       {"date_format",
        "A time as text, by a pattern of `java.time`.",
-       {{"(timestamp time, text pattern, zone) -> string", bind_pattern,
-         rowwise([](int64_t local, DatePrinter& printer, const TimeZone& zone) {
-           return printer.print(zone.to_instant(local), zone);
-         })}}},
+       {{"(time time, text pattern, zone) -> string", bind_pattern, rowwise<format_time>()},
+        {"(timestamp time, text pattern, zone) -> string", bind_pattern, rowwise<format_local>()}}},
       {"from_utc_timestamp",
        "A time in UTC as the time in a zone. An integer counts milliseconds, and a fraction seconds.",
        {zone_shift<&TimeZone::to_local>()}},
       {"to_utc_timestamp", "A time in a zone as the time in UTC.", {zone_shift<&TimeZone::to_instant>()}},
-      {"$interval", "", {{"(any count, int unit) -> any", rowwise(scale_interval)}}},
+      {"$interval", "", {{"(any count, int unit) -> any", rowwise<scale_interval>()}}},
   };
 }
 
