@@ -5,6 +5,7 @@ import random
 import re
 from collections import namedtuple
 
+import pyarrow.parquet as pq
 import pytest
 
 from devtools.cache import ROOT
@@ -89,6 +90,32 @@ def test_random_histories_match_the_model(dipper, scd_type, tracked, keeps_seque
                 rows = model(events[:end], own_type, tracked)
                 assert sorted(next(answers).rows) == text(row if keeps_sequence else row[:3] + row[4:] for row in rows)
         assert counts[:3] == [0, 0, 0], "a replay changes nothing"
+
+
+@pytest.mark.parametrize("scd_type", [0, 1, 2, 3])
+@pytest.mark.parametrize("most_events", [1, 4])
+@pytest.mark.parametrize("left_out", ["gone", "gone, seq"])
+def test_a_first_load_leaves_what_any_later_batch_would(dipper, scd_type, most_events, left_out):
+    chance = random.Random(f"{scd_type}{most_events}{left_out}")
+    events = [
+        Event(key, *chance.choices(["x", "y", None], k=2), seq, most_events > 1 and chance.random() < 0.3)
+        for key in range(60)
+        for seq in chance.sample(range(50), chance.randint(1, most_events))
+    ]
+    clauses = f"{CLAUSES.replace('(gone)', f'({left_out})')} STORED AS SCD TYPE {scd_type}"
+    other_key = listed([Event(-1, "a", "b", 1, False)])
+    answers = dipper.answers(f"""
+        APPLY CHANGES INTO later FROM {other_key} {clauses};
+        APPLY CHANGES INTO later FROM {listed(events)} {clauses};
+        APPLY CHANGES INTO empty FROM {listed(events)} {clauses}""")
+    assert answers[1].rows == answers[2].rows
+
+    def stored(name, files):
+        paths = (dipper.home / "warehouse" / name).glob(files)
+        return sorted(str(row) for path in paths for row in pq.read_table(path).to_pylist() if row["k"] >= 0)
+
+    assert stored("empty", "*.parquet") == stored("later", "*.parquet") != []
+    assert stored("empty", "_events-1/*") == stored("later", "_events-1/*")
 
 
 def apply(dipper, events, scd_type=2):

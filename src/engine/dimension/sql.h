@@ -42,5 +42,7 @@ std::string content(const Roles& roles, const Indexes& columns);
 /// hidden table must keep the event because later events could make it matter. For type 2 from a log, each event also
 /// needs `t`, the time that its row shows.
 std::string judge(const Roles& roles, const std::string& events);
+/// As `judge`, for events that delete nothing and are each their key's only one. It needs no sort.
+std::string judge_lone(const Roles& roles, const std::string& events);
 
 }  // namespace dipper::engine::dimension

@@ -144,18 +144,23 @@ std::string Steps::hidden_events() const {
                      held_rows_name(kOldEvents));
 }
 
+std::string Steps::now() const {
+  return constant(Value::of_integer(dialect_.zone.to_local(dialect_.now)), Kind::Timestamp).sql;
+}
+
+std::string Steps::new_events(const std::string& sequence) const {
+  return fmt::format("SELECT *, {} AS o FROM ({}) WHERE {}", +kBatch, batch_at(sequence),
+                     roles_.type == 0 ? "NOT d" : "TRUE");
+}
+
 std::string Steps::all_events() const {
   // The run's time must follow every version's, whatever the clock has done.
-  const std::string now =
-      roles_.type != 2
-          ? "0"
-          : fmt::format("(SELECT greatest({}, max(coalesce({}, {})) + INTERVAL 1 MICROSECOND) FROM ({}))",
-                        constant(Value::of_integer(dialect_.zone.to_local(dialect_.now)), Kind::Timestamp).sql,
-                        value_of(roles_.valid_to), value_of(roles_.valid_from), old_values());
+  const std::string time =
+      roles_.type != 2 ? "0"
+                       : fmt::format("(SELECT greatest({}, max(coalesce({}, {})) + INTERVAL 1 MICROSECOND) FROM ({}))",
+                                     now(), value_of(roles_.valid_to), value_of(roles_.valid_from), old_values());
   const std::string hidden = hidden_events();
-  std::vector<std::string> parts{
-      fmt::format("SELECT *, {} AS o FROM ({}) WHERE {}", +kBatch, batch_at(now), roles_.type == 0 ? "NOT d" : "TRUE"),
-      hidden};
+  std::vector<std::string> parts{new_events(time), hidden};
   const std::optional<std::size_t> sequence = roles_.type == 2 ? roles_.valid_from : roles_.sequence;
   // A row without its sequence counts as the oldest event, which in type 0 would beat its own hidden one.
   const std::string unless_hidden =
@@ -166,7 +171,7 @@ std::string Steps::all_events() const {
     parts.push_back(fmt::format("SELECT {0}, {1}, TRUE, {2} FROM ({3}) WHERE {1} IS NOT NULL", keys_alone(),
                                 value_of(roles_.valid_to), +kVersionEnd, old_values()));
   }
-  if (is_snapshot_) parts.push_back(missing(now));
+  if (is_snapshot_) parts.push_back(missing(time));
   if (!roles_.sequence_type.is_nested()) return join(parts, " UNION ALL ");
   // A stored sequence that has no place in the order counts as missing.
   return fmt::format("SELECT * REPLACE (CASE WHEN {} THEN s END AS s) FROM ({})", is_ordered("s", roles_.sequence_type),

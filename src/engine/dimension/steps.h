@@ -11,7 +11,17 @@
 namespace dipper::engine::dimension {
 
 /// The ids of held rows. The rows held as kSource serve both tables of type 4.
-enum Held : std::uint8_t { kSource, kOldRows, kOldEvents, kJudged, kRowChanges, kEventChanges, kSpans, kErasedChanges };
+enum Held : std::uint8_t {
+  kSource,
+  kOldRows,
+  kOldEvents,
+  kJudged,
+  kRowChanges,
+  kEventChanges,
+  kSpans,
+  kErasedChanges,
+  kBusyKeys
+};
 
 /// The queries that apply a batch of events to one table, in the order in which they run. For each key with a new
 /// event, the queries recompute the key's rows from its old rows, its hidden events and its new events.
@@ -49,6 +59,14 @@ class Steps {
  protected:
   /// The batch's events.
   [[nodiscard]] virtual std::string batch() const;
+  /// The batch's events. `sequence` is used if the statement has no SEQUENCE BY.
+  [[nodiscard]] std::string batch_at(const std::string& sequence) const;
+  /// SQL for the statement's time.
+  [[nodiscard]] std::string now() const;
+  /// The batch's events that count, with their source `o`.
+  [[nodiscard]] std::string new_events(const std::string& sequence) const;
+  /// The events that `judged` judges.
+  [[nodiscard]] virtual std::string all_events() const;
   /// SQL over the source's rows for a column's value, as the table would store it.
   [[nodiscard]] std::string new_value(std::size_t column) const;
   /// The old rows as events, with the table's columns only.
@@ -75,11 +93,8 @@ class Steps {
   std::string deletes_;
 
  private:
-  /// `sequence` is used if the statement has no SEQUENCE BY.
-  [[nodiscard]] std::string batch_at(const std::string& sequence) const;
   /// The events that delete the keys which a snapshot lacks.
   [[nodiscard]] std::string missing(const std::string& sequence) const;
-  [[nodiscard]] std::string all_events() const;
   /// Leaves out the new events that are no later than an UPDATE or DELETE of their key.
   [[nodiscard]] std::string unless_erased(const std::string& events) const;
 };

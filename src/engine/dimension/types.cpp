@@ -82,17 +82,30 @@ Verdict previous_values(const Roles& roles, const std::string& events) {
   return verdict;
 }
 
-}  // namespace
+/// A key's only event is its row, which in type 2 is current.
+Verdict lone_event(const Roles& roles, const std::string& events) {
+  if (roles.type != 2) return {events, "TRUE", roles.sequence ? "FALSE" : "TRUE"};
+  return {events, "TRUE", "FALSE", {{roles.valid_from, "s"}, {roles.is_current, "TRUE"}}};
+}
 
-std::string judge(const Roles& roles, const std::string& events) {
-  const auto in_one_row = roles.type == 3 ? previous_values : one_event;
-  const Verdict verdict = roles.type == 2 ? versions(roles, events) : in_one_row(roles, events);
+std::string with_verdict(const Roles& roles, const Verdict& verdict) {
   const std::string row = each(first_indexes(roles.columns.size()), [&](std::size_t column) {
     return fmt::format("{} AS r{}", verdict.columns.contains(column) ? verdict.columns.at(column) : value_of(column),
                        column);
   });
   return fmt::format("SELECT *, {} AS shown, coalesce({}, FALSE) AS kept, {} FROM ({})", verdict.shown, verdict.kept,
                      row, verdict.events);
+}
+
+}  // namespace
+
+std::string judge(const Roles& roles, const std::string& events) {
+  const auto in_one_row = roles.type == 3 ? previous_values : one_event;
+  return with_verdict(roles, roles.type == 2 ? versions(roles, events) : in_one_row(roles, events));
+}
+
+std::string judge_lone(const Roles& roles, const std::string& events) {
+  return with_verdict(roles, lone_event(roles, events));
 }
 
 }  // namespace dipper::engine::dimension

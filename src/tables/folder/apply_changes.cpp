@@ -152,6 +152,11 @@ std::unique_ptr<dimension::Steps> ChangeApplier::steps_for(const Target& target)
   const auto rows = rows_of(scope_, target.table);
   const auto events = rows_of(scope_, events_table(target.table, roles.hidden_columns()));
   const auto erasures = has_erased ? rows_of(scope_, erased) : nullptr;
+  const auto is_empty = [](const lake::Table& table) { return table.files(table.partitions()).empty(); };
+  if (!debezium_ && !erasures && is_empty(*rows) && is_empty(*events)) {
+    return std::make_unique<dimension::FirstSteps>(apply_, roles, events_.columns, rows, events, nullptr,
+                                                   scope_.dialect);
+  }
   if (!debezium_) {
     return std::make_unique<dimension::Steps>(apply_, roles, events_.columns, rows, events, erasures, scope_.dialect);
   }
@@ -209,10 +214,12 @@ void ChangeApplier::judge_log(dimension::LogSteps& steps, const Target& target) 
   }
 }
 
-void ChangeApplier::judge_events(const dimension::Steps& steps) {
+void ChangeApplier::refuse_nulls(const dimension::Steps& steps) {
   refuse_any(steps.find_null(), "an event has a NULL key or sequence",
              "leave such rows out, with WHERE in a query after FROM");
-  judge(steps);
+}
+
+void ChangeApplier::refuse_clashes(const dimension::Steps& steps) {
   if (apply_.sequence.empty()) {
     refuse_any(steps.find_clash(), "two different rows have one key", "say which is the later, with SEQUENCE BY");
   } else {
@@ -224,8 +231,14 @@ void ChangeApplier::judge_events(const dimension::Steps& steps) {
 ChangeCounts ChangeApplier::apply_to(const Target& target) {
   const std::unique_ptr<dimension::Steps> planned = steps_for(target);
   const dimension::Steps& steps = *planned;
-  auto* of_log = dynamic_cast<dimension::LogSteps*>(planned.get());
-  of_log != nullptr ? judge_log(*of_log, target) : judge_events(steps);
+  if (auto* first = dynamic_cast<dimension::FirstSteps*>(planned.get())) return fill(target, *first);
+  if (auto* of_log = dynamic_cast<dimension::LogSteps*>(planned.get())) {
+    judge_log(*of_log, target);
+  } else {
+    refuse_nulls(steps);
+    judge(steps);
+    refuse_clashes(steps);
+  }
 
   write(target.table, dimension::kRowChanges, steps.row_changes());
   // Without a sequence no event can be late, so none need be remembered.
@@ -241,6 +254,23 @@ ChangeCounts ChangeApplier::apply_to(const Target& target) {
         counts[4].integer(), target.table.name));
   }
   return {counts[0].integer(), counts[1].integer(), counts[2].integer(), counts[3].integer()};
+}
+
+ChangeCounts ChangeApplier::fill(const Target& target, dimension::FirstSteps& steps) {
+  refuse_nulls(steps);
+  const std::uint64_t busy_keys = scope_.executor.hold(dimension::kBusyKeys, steps.busy_keys());
+  steps.plan(busy_keys);
+  if (busy_keys > 0) {
+    scope_.executor.hold(dimension::kJudged, steps.judged());
+    refuse_clashes(steps);
+  }
+  const std::vector<Value> totals = scope_.executor.values_of(scope_.executor.job(steps.totals())).at(0);
+  if (totals[3].integer() > 0) writers_.emplace_back(scope_, transaction_, target.table).write(steps.rows());
+  if (totals[4].integer() > 0 && !apply_.sequence.empty()) {
+    const Table events = events_table(target.table, target.roles.value().hidden_columns());
+    writers_.emplace_back(scope_, transaction_, events).write(steps.events());
+  }
+  return {.inserted = totals[0].integer(), .updated = totals[1].integer(), .unchanged = totals[2].integer()};
 }
 
 void ChangeApplier::refuse_any(engine::Translation query, std::string_view problem, std::string hint) {

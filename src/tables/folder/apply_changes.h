@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/dimension/first_steps.h"
 #include "engine/dimension/log_steps.h"
 #include "execution/result.h"
 #include "tables/debezium/batch.h"
@@ -60,9 +61,11 @@ class ChangeApplier {
   void prepare(Target& target, const std::vector<Field>& source);
   std::unique_ptr<engine::dimension::Steps> steps_for(const Target& target);
   void judge(const engine::dimension::Steps& steps);
-  void judge_events(const engine::dimension::Steps& steps);
+  void refuse_nulls(const engine::dimension::Steps& steps);
+  void refuse_clashes(const engine::dimension::Steps& steps);
   void judge_log(engine::dimension::LogSteps& steps, const Target& target);
   ChangeCounts apply_to(const Target& target);
+  ChangeCounts fill(const Target& target, engine::dimension::FirstSteps& steps);
   /// Throws if the query finds an event.
   void refuse_any(engine::Translation query, std::string_view problem, std::string hint);
   void write(const catalog::Table& table, engine::dimension::Held id, engine::Translation changes);
