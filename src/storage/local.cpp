@@ -64,6 +64,11 @@ class LocalWriter final : public Writer {
 
   void append(std::string_view bytes) override {
     if (!file_.write_all(bytes)) fail("write", path_);
+    unstarted_ += bytes.size();
+    if (!durable_ || unstarted_ < kWriteBackBytes) return;
+    // The disk works while the next bytes are made, so `finish` has little to wait for. It also reports any failure.
+    sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    unstarted_ = 0;
   }
 
   void finish() override {
@@ -71,9 +76,13 @@ class LocalWriter final : public Writer {
   }
 
  private:
+  static constexpr std::size_t kWriteBackBytes = std::size_t{8} << 20;
+
   std::string path_;
   Descriptor file_;
   bool durable_;
+  /// The bytes that the disk has not been asked to write yet.
+  std::size_t unstarted_ = 0;
 };
 
 class LocalStorage final : public Storage {

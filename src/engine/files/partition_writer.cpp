@@ -8,53 +8,71 @@
 
 namespace dipper::engine::duck {
 
-namespace {
-
-constexpr idx_t kGroupRows = 122'880;
-
-}  // namespace
-
 Encoding::Encoding(duckdb::ClientContext& of, const FileTarget& to)
     : client(of),
       target(to),
-      group_bytes(std::min<std::uint64_t>({std::uint64_t{32} << 20, to.layout.file_bytes,
-                                           duckdb::BufferManager::GetBufferManager(of).GetMaxMemory() / 16})),
+      group_bytes(most_group_bytes(of, to.layout)),
       encoder(file_format(to.layout.definition.serde).encoder(of, to.layout)) {}
+
+std::uint64_t Encoding::most_group_bytes(duckdb::ClientContext& client, const lake::Layout& layout) {
+  return std::min<std::uint64_t>({std::uint64_t{32} << 20, layout.file_bytes,
+                                  duckdb::BufferManager::GetBufferManager(client).GetMaxMemory() / 16});
+}
+
+void Encoding::append(duckdb::DataChunk& rows, RowGroup& group) const {
+  duckdb::DataChunk stored;
+  stored.SetCardinality(rows);
+  encoder->convert(rows, stored);
+  if (!group) group = duckdb::make_uniq<duckdb::ColumnDataCollection>(client, encoder->types());
+  group->Append(stored);
+}
+
+EncodedGroup Encoding::encode_all(RowGroup rows) const {
+  if (rows->Types() == encoder->types()) return encoder->encode(std::move(rows));
+  RowGroup stored;
+  for (duckdb::DataChunk& chunk : rows->Chunks()) append(chunk, stored);
+  rows.reset();
+  return encoder->encode(std::move(stored));
+}
 
 PartitionWriter::PartitionWriter(const Encoding& encoding, std::string partition)
     : encoding_(encoding), partition_(std::move(partition)) {}
 
 void PartitionWriter::add(duckdb::DataChunk& rows) {
-  duckdb::DataChunk stored;
-  stored.SetCardinality(rows);
-  encoding_.encoder->convert(rows, stored);
   std::unique_lock gathering(gathering_);
-  if (!group_) group_ = duckdb::make_uniq<duckdb::ColumnDataCollection>(encoding_.client, stored.GetTypes());
-  group_->Append(stored);
-  if (group_->Count() >= kGroupRows || group_->SizeInBytes() >= encoding_.group_bytes) {
-    write_group(std::move(gathering));
+  encoding_.append(rows, group_);
+  if (group_->Count() >= encoding_.encoder->group_rows() || group_->SizeInBytes() >= encoding_.group_bytes) {
+    write_gathered(std::move(gathering));
   }
 }
 
+void PartitionWriter::add(EncodedGroup rows) {
+  write_gathered(std::unique_lock(gathering_));
+  write(std::move(rows));
+}
+
 void PartitionWriter::finish() {
-  if (group_) write_group(std::unique_lock(gathering_));
+  write_gathered(std::unique_lock(gathering_));
   if (!file_ && encoding_.target.needs_file) begin_file();
   if (file_) std::exchange(file_, nullptr)->finish();
 }
 
-void PartitionWriter::begin_file() { file_ = encoding_.encoder->open(encoding_.target.create(partition_)); }
-
-void PartitionWriter::write_group(std::unique_lock<std::mutex> gathering) {
+void PartitionWriter::write_gathered(std::unique_lock<std::mutex> gathering) {
   RowGroup rows = std::move(group_);
-  if (file_ && file_->is_full()) {
-    const std::unique_lock alone(writing_);
-    std::exchange(file_, nullptr)->finish();
-  }
-  if (!file_) begin_file();
-  const std::shared_lock shared(writing_);
-  FileWriter& file = *file_;
   gathering.unlock();
-  file.write(std::move(rows));
+  if (rows) write(encoding_.encoder->encode(std::move(rows)));
 }
+
+void PartitionWriter::write(EncodedGroup rows) {
+  std::unique_lock writing(writing_);
+  const std::unique_ptr<FileWriter> full = file_ && file_->is_full() ? std::move(file_) : nullptr;
+  if (!file_) begin_file();
+  file_->write(std::move(rows));
+  writing.unlock();
+  // Finishing waits for the disk or the store, and other threads need not.
+  if (full) full->finish();
+}
+
+void PartitionWriter::begin_file() { file_ = encoding_.encoder->open(encoding_.target.create(partition_)); }
 
 }  // namespace dipper::engine::duck

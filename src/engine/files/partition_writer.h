@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <string>
 #include <vector>
 
@@ -18,9 +17,15 @@ namespace dipper::engine::duck {
 struct Encoding {
   Encoding(duckdb::ClientContext& of, const FileTarget& to);
 
+  /// The most memory that a row group's rows take before they are encoded.
+  static std::uint64_t most_group_bytes(duckdb::ClientContext& client, const lake::Layout& layout);
+  /// Adds a chunk's first columns to a group, which it makes if that is null.
+  void append(duckdb::DataChunk& rows, RowGroup& group) const;
+  /// Encodes a query's rows as one group.
+  [[nodiscard]] EncodedGroup encode_all(RowGroup rows) const;
+
   duckdb::ClientContext& client;
   const FileTarget& target;
-  /// The most memory that a row group's rows take before they are encoded.
   std::uint64_t group_bytes;
   std::unique_ptr<FileEncoder> encoder;
 };
@@ -33,18 +38,20 @@ class PartitionWriter {
 
   /// The chunk's first columns must be the columns that the files store.
   void add(duckdb::DataChunk& rows);
+  /// The group follows the rows that were added before.
+  void add(EncodedGroup rows);
   void finish();
 
  private:
+  void write_gathered(std::unique_lock<std::mutex> gathering);
+  void write(EncodedGroup rows);
   void begin_file();
-  void write_group(std::unique_lock<std::mutex> gathering);
 
   const Encoding& encoding_;
   std::string partition_;
   std::mutex gathering_;
-  duckdb::unique_ptr<duckdb::ColumnDataCollection> group_;
-  /// Locked shared to write to the file, and exclusively to finish the file.
-  std::shared_mutex writing_;
+  RowGroup group_;
+  std::mutex writing_;
   std::unique_ptr<FileWriter> file_;
 };
 

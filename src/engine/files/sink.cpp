@@ -1,6 +1,7 @@
 // Writes a query's rows to the files of any number of partitions, in bounded memory.
 #include <duckdb/function/copy_function.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "common/os/parallel.h"
 #include "engine/duck/bridge.h"
 #include "engine/files/partition_writer.h"
 #include "engine/partition_values.h"
@@ -28,15 +30,18 @@ class Router {
   /// One thread's memory of where the keys that it has seen go.
   using Routes = std::unordered_map<std::string, std::uint8_t>;
 
-  explicit Router(const Encoding& encoding)
+  /// `passes` routers work at once, and share the memory.
+  explicit Router(const Encoding& encoding, std::size_t passes = 1)
       : encoding_(encoding),
         layout_(encoding.target.layout),
+        passes_(passes),
         most_writers_(std::clamp<std::size_t>(
-            duckdb::BufferManager::GetBufferManager(encoding.client).GetMaxMemory() / 4 / encoding.group_bytes, 1,
-            kWriters)) {}
+            duckdb::BufferManager::GetBufferManager(encoding.client).GetMaxMemory() / 4 / encoding.group_bytes / passes,
+            1, kWriters)) {}
 
   /// Thread-safe.
   void add(DataChunk& rows, Routes& routes) {
+    if (layout_.keys.empty() && rows.size() > 0) return only_writer().add(rows);
     std::vector<duckdb::Vector> vectors(rows.data.end() - std::ssize(layout_.keys), rows.data.end());
     std::vector<formats::ColumnReader> keys;
     for (const Field& key : layout_.keys) keys.push_back(reader_of(vectors[keys.size()], key.type, rows.size()));
@@ -63,22 +68,34 @@ class Router {
     }
   }
 
+  /// For a table without partition keys.
+  void add(EncodedGroup rows) { only_writer().add(std::move(rows)); }
+
+  void add(duckdb::ColumnDataCollection& rows) {
+    Routes routes;
+    for (DataChunk& chunk : rows.Chunks()) {
+      RunningJob::of(encoding_.client).job.context->cancellation().check();
+      add(chunk, routes);
+    }
+  }
+
   void finish() {
     if (slots_.empty()) PartitionWriter(encoding_, "").finish();
-    for (std::unique_ptr<PartitionWriter>& writer : writers_) {
-      if (writer) std::exchange(writer, nullptr)->finish();
-    }
+    const std::size_t open = std::min(slots_.size(), most_writers_);
+    const std::size_t threads = std::clamp<std::size_t>(
+        duckdb::TaskScheduler::GetScheduler(encoding_.client).NumberOfThreads() / passes_, 1, most_writers_);
+    in_parallel(open, threads, [&](std::size_t slot) { std::exchange(writers_[slot], nullptr)->finish(); });
+
+    std::vector<RowGroup> waiting;
     for (Bucket& bucket : buckets_) {
-      if (!bucket.rows) continue;
-      Router next(encoding_);
-      Routes routes;
-      for (DataChunk& rows : bucket.rows->Chunks()) {
-        RunningJob::of(encoding_.client).job.context->cancellation().check();
-        next.add(rows, routes);
-      }
-      bucket.rows.reset();
-      next.finish();
+      if (bucket.rows) waiting.push_back(std::move(bucket.rows));
     }
+    in_parallel(waiting.size(), threads, [&](std::size_t index) {
+      Router next(encoding_, passes_ * std::min(threads, waiting.size()));
+      next.add(*waiting[index]);
+      waiting[index].reset();
+      next.finish();
+    });
   }
 
  private:
@@ -87,7 +104,7 @@ class Router {
 
   struct Bucket {
     std::mutex mutex;
-    std::unique_ptr<duckdb::ColumnDataCollection> rows;
+    RowGroup rows;
   };
 
   /// Bytes that tell one value of the column from any other.
@@ -114,14 +131,17 @@ class Router {
     return slots_[name] = count < most_writers_ ? count : kWriters + (count % kBuckets);
   }
 
+  PartitionWriter& only_writer() { return *writers_[choose_slot({}, 0)]; }
+
   void set_aside(Bucket& bucket, DataChunk& rows) const {
     const std::scoped_lock lock(bucket.mutex);
-    if (!bucket.rows) bucket.rows = std::make_unique<duckdb::ColumnDataCollection>(encoding_.client, rows.GetTypes());
+    if (!bucket.rows) bucket.rows = duckdb::make_uniq<duckdb::ColumnDataCollection>(encoding_.client, rows.GetTypes());
     bucket.rows->Append(rows);
   }
 
   const Encoding& encoding_;
   const lake::Layout& layout_;
+  std::size_t passes_;
   std::size_t most_writers_;
   std::mutex mutex_;
   std::map<std::string, std::uint8_t> slots_;
@@ -140,6 +160,44 @@ struct ThreadState final : duckdb::LocalFunctionData {
   Router::Routes routes;
 };
 
+/// A stretch of sorted rows. Any thread encodes it, and the stretches are then written in their order. Rows that do not
+/// make one row group are left for the router.
+struct Stretch final : duckdb::PreparedBatchData {
+  Stretch(const Encoding& encoding, RowGroup of) {
+    if (encoding.target.layout.keys.empty() && of->SizeInBytes() <= 2 * encoding.group_bytes) {
+      encoded = encoding.encode_all(std::move(of));
+    } else {
+      rows = std::move(of);
+    }
+  }
+
+  EncodedGroup encoded;
+  RowGroup rows;
+};
+
+void add_sorted_writing(duckdb::CopyFunction& function) {
+  function.desired_batch_size = [](ClientContext& client, FunctionData& /*data*/) -> idx_t {
+    constexpr idx_t kUsualValueBytes = 16;
+    const lake::Layout& layout = RunningJob::of(client).target->layout;
+    const idx_t row_bytes = kUsualValueBytes * (layout.columns.size() + 1);
+    return std::clamp<idx_t>(Encoding::most_group_bytes(client, layout) / row_bytes, STANDARD_VECTOR_SIZE,
+                             DEFAULT_ROW_GROUP_SIZE);
+  };
+  function.prepare_batch = [](ClientContext& /*client*/, FunctionData& /*data*/, duckdb::GlobalFunctionData& shared,
+                              RowGroup rows) -> EncodedGroup {
+    return guarded([&] { return duckdb::make_uniq<Stretch>(shared.Cast<SharedState>().encoding, std::move(rows)); });
+  };
+  function.flush_batch = [](ClientContext& client, FunctionData& /*data*/, duckdb::GlobalFunctionData& shared,
+                            duckdb::PreparedBatchData& batch) {
+    Router& router = shared.Cast<SharedState>().router;
+    auto& stretch = batch.Cast<Stretch>();
+    guarded([&] {
+      RunningJob::of(client).job.context->cancellation().check();
+      stretch.encoded ? router.add(std::move(stretch.encoded)) : router.add(*stretch.rows);
+    });
+  };
+}
+
 }  // namespace
 
 void register_file_sink(duckdb::ExtensionLoader& loader) {
@@ -151,9 +209,11 @@ void register_file_sink(duckdb::ExtensionLoader& loader) {
     return duckdb::make_uniq<duckdb::TableFunctionData>();
   };
   // Sorted rows stay sorted in the files, which lets later filters skip row groups.
-  function.execution_mode = [](bool is_sorted, bool /*has_batches*/) {
-    return is_sorted ? Mode::REGULAR_COPY_TO_FILE : Mode::PARALLEL_COPY_TO_FILE;
+  function.execution_mode = [](bool is_sorted, bool has_batches) {
+    if (!is_sorted) return Mode::PARALLEL_COPY_TO_FILE;
+    return has_batches ? Mode::BATCH_COPY_TO_FILE : Mode::REGULAR_COPY_TO_FILE;
   };
+  add_sorted_writing(function);
   function.copy_to_initialize_global = [](ClientContext& client, FunctionData& /*data*/,
                                           const std::string& /*path*/) -> unique_ptr<duckdb::GlobalFunctionData> {
     return duckdb::make_uniq<SharedState>(client);

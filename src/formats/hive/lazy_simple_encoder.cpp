@@ -13,14 +13,15 @@ class LazySimpleEncoder final : public Encoder {
   explicit LazySimpleEncoder(const Options& options) : options_(options) {}
 
   void encode(Sources columns, std::size_t row, std::string& out) override {
+    const std::string& separator = options_.marks.separator;
     const std::size_t start = out.size();
     for (std::size_t column = 0; column < columns.size(); ++column) {
-      if (column > 0) out += options_.marks.separator;
+      if (column > 0) separator.size() == 1 ? out += separator[0] : out += separator;
       const bool takes_rest = options_.last_takes_rest && column + 1 == columns.size();
       blame(column, [&] { write_column(columns[column], row, takes_rest, out); });
     }
     // A reader drops one line break from the end, and ignores the field that a separator adds.
-    if (out.size() > start && out.back() == '\n') out += options_.last_takes_rest ? "\n" : options_.marks.separator;
+    if (out.size() > start && out.back() == '\n') out += options_.last_takes_rest ? "\n" : separator;
   }
 
  private:
@@ -28,7 +29,8 @@ class LazySimpleEncoder final : public Encoder {
     const std::string& separator = options_.marks.separator;
     const std::size_t start = out.size();
     const bool is_quoted = options_.is_quoted == true;
-    cutting_.assign(takes_rest || is_quoted || separator.size() > 1 ? 0 : 1, separator[0]);
+    cutting_.clear();
+    if (!takes_rest && !is_quoted && separator.size() == 1) cutting_.push_back(separator[0]);
     write(column, row, 1, out);
     if (column.is_null(row) || !cutting_.empty() || takes_rest) return;
     const std::string field = out.substr(start);
@@ -84,17 +86,20 @@ class LazySimpleEncoder final : public Encoder {
   }
 
   void write_scalar(const ColumnReader& column, std::size_t row, std::string& out) {
-    text_.clear();
+    if (options_.escape && column.type().is_text()) {
+      text_.clear();
+      print_value(text_, column, row, zone_);
+      return write_escaped(out);
+    }
+    const std::size_t start = out.size();
     if (column.type().kind == Kind::Binary) {
-      text_ = trim_end(encode_base64(column.text(row)), "=");
+      out += trim_end(encode_base64(column.text(row)), "=");
     } else {
-      print_value(text_, column, row, {});
+      print_value(out, column, row, zone_);
     }
-    if (options_.escape && column.type().is_text()) return write_escaped(out);
-    if (const std::size_t at = text_.find_first_of(cutting_); at != std::string::npos) {
-      refuse(text_, text_.substr(at, 1), column.type());
-    }
-    out += text_;
+    const std::string_view text = std::string_view(out).substr(start);
+    const std::size_t at = cutting_.size() == 1 ? text.find(cutting_[0]) : text.find_first_of(cutting_);
+    if (at != std::string_view::npos) refuse(text, text.substr(at, 1), column.type());
   }
 
   void write_escaped(std::string& out) const {
@@ -109,6 +114,7 @@ class LazySimpleEncoder final : public Encoder {
   }
 
   const Options& options_;
+  TimeZone zone_;
   /// The separators at which a reader would cut the text that is being written.
   std::string cutting_;
   std::string text_;

@@ -33,10 +33,12 @@ class ParquetWriter final : public FileWriter {
               [&] { state_ = copy.function.copy_to_initialize_global(copy.client, *copy.options, kHandedFile); });
   }
 
-  void write(RowGroup rows) override {
-    const auto encoded = copy_.function.prepare_batch(copy_.client, *copy_.options, *state_, std::move(rows));
-    copy_.function.flush_batch(copy_.client, *copy_.options, *state_, *encoded);
+  /// The group does not belong to this file: DuckDB gives it its offsets only when a file takes it.
+  EncodedGroup encode(RowGroup rows) const {
+    return copy_.function.prepare_batch(copy_.client, *copy_.options, *state_, std::move(rows));
   }
+
+  void write(EncodedGroup rows) override { copy_.function.flush_batch(copy_.client, *copy_.options, *state_, *rows); }
 
   bool is_full() override { return copy_.function.rotate_next_file(*state_, *copy_.options, copy_.file_bytes); }
 
@@ -49,6 +51,12 @@ class ParquetWriter final : public FileWriter {
   const BoundCopy& copy_;
   std::unique_ptr<storage::Writer> file_;
   duckdb::unique_ptr<duckdb::GlobalFunctionData> state_;
+};
+
+class Nowhere final : public storage::Writer {
+ public:
+  void append(std::string_view /*bytes*/) override {}
+  void finish() override {}
 };
 
 class ParquetEncoder final : public FileEncoder {
@@ -71,7 +79,11 @@ class ParquetEncoder final : public FileEncoder {
     options.options["kv_metadata"] = {duckdb::Value::STRUCT({{"writer.date.proleptic", duckdb::Value("true")}})};
     duckdb::CopyFunctionBindInput input(options);
     copy_.options = copy_.function.copy_to_bind(client, input, names, types_);
+    encoding_.emplace(copy_, std::make_unique<Nowhere>());
   }
+
+  [[nodiscard]] const duckdb::vector<duckdb::LogicalType>& types() const override { return types_; }
+  [[nodiscard]] std::size_t group_rows() const override { return DEFAULT_ROW_GROUP_SIZE; }
 
   void convert(duckdb::DataChunk& rows, duckdb::DataChunk& stored) const override {
     for (const Reshape& reshape : reshapes_) {
@@ -81,6 +93,8 @@ class ParquetEncoder final : public FileEncoder {
     }
   }
 
+  [[nodiscard]] EncodedGroup encode(RowGroup rows) const override { return encoding_.value().encode(std::move(rows)); }
+
   [[nodiscard]] std::unique_ptr<FileWriter> open(std::unique_ptr<storage::Writer> file) const override {
     return std::make_unique<ParquetWriter>(copy_, std::move(file));
   }
@@ -89,6 +103,8 @@ class ParquetEncoder final : public FileEncoder {
   BoundCopy copy_;
   duckdb::vector<duckdb::LogicalType> types_;
   std::vector<Reshape> reshapes_;
+  /// Encodes the groups of every file, since only a writer can.
+  std::optional<ParquetWriter> encoding_;
 };
 
 class ParquetFormat final : public FileFormat {

@@ -11,19 +11,29 @@ class TextEncoder final : public FileEncoder {
  public:
   TextEncoder(duckdb::ClientContext& client, const lake::Layout& layout)
       : layout_(layout),
+        types_(logical_types(layout.columns)),
         options_(layout.definition),
         cancellation_(RunningJob::of(client).job.context->cancellation()) {}
+
+  [[nodiscard]] const duckdb::vector<duckdb::LogicalType>& types() const override { return types_; }
+  /// Text gains nothing from a large group, and a small one stays in the processor's cache.
+  [[nodiscard]] std::size_t group_rows() const override { return STANDARD_VECTOR_SIZE; }
 
   void convert(duckdb::DataChunk& rows, duckdb::DataChunk& stored) const override {
     while (stored.data.size() < layout_.columns.size()) stored.data.emplace_back(rows.data[stored.data.size()]);
   }
 
+  [[nodiscard]] EncodedGroup encode(RowGroup rows) const override {
+    return encode_lines(layout_, options_, *rows, cancellation_);
+  }
+
   [[nodiscard]] std::unique_ptr<FileWriter> open(std::unique_ptr<storage::Writer> file) const override {
-    return std::make_unique<TextWriter>(layout_, options_, std::move(file), cancellation_);
+    return std::make_unique<TextWriter>(layout_, options_, std::move(file));
   }
 
  private:
   const lake::Layout& layout_;
+  duckdb::vector<duckdb::LogicalType> types_;
   TextOptions options_;
   const Cancellation& cancellation_;
 };

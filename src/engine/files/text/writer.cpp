@@ -51,6 +51,21 @@ class DeflatingWriter final : public storage::Writer {
   z_stream stream_{};
 };
 
+struct EncodedLines final : duckdb::PreparedBatchData {
+  std::string text;
+};
+
+void check_line(std::string_view line, const lake::Layout& layout, const TextOptions& options) {
+  if (line.find('\n') == std::string_view::npos && line.find('\r') == std::string_view::npos) return;
+  const bool is_quoted = options.separated() != nullptr && options.separated()->is_quoted() == true;
+  if (is_quoted && line.size() <= kMaxBrokenRowBytes - kReadPadding) return;
+  throw Error(
+      ErrorCode::InvalidArgument,
+      fmt::format("the text table `{}` cannot hold the line break in {}", layout.name, excerpt(line)),
+      Hint{is_quoted ? fmt::format("use Parquet or JSON for such a row of over {} MiB", kMaxBrokenRowBytes >> 20)
+                     : "use Parquet, JSON or CSV, or ESCAPED BY with the property serialization.escape.crlf"});
+}
+
 }  // namespace
 
 std::string text_suffix(const Properties& properties) {
@@ -62,12 +77,37 @@ std::string text_suffix(const Properties& properties) {
               Hint{fmt::format("SET {}=org.apache.hadoop.io.compress.GzipCodec", settings::kOutputCodec.key)});
 }
 
-TextWriter::TextWriter(const lake::Layout& layout, const TextOptions& options, std::unique_ptr<storage::Writer> file,
-                       const Cancellation& cancellation)
-    : layout_(layout),
-      options_(options),
-      file_(std::move(file)),
-      encoder_(options_.line_format->encoder(cancellation)) {
+EncodedGroup encode_lines(const lake::Layout& layout, const TextOptions& options, duckdb::ColumnDataCollection& rows,
+                          const Cancellation& cancellation) {
+  const std::unique_ptr<formats::Encoder> encoder = options.line_format->encoder(cancellation);
+  auto lines = duckdb::make_uniq<EncodedLines>();
+  std::string& text = lines->text;
+  text.reserve(rows.SizeInBytes());
+  for (duckdb::DataChunk& chunk : rows.Chunks()) {
+    std::vector<formats::ColumnReader> readers;
+    for (const Field& column : layout.columns) {
+      readers.push_back(reader_of(chunk.data[readers.size()], column.type, chunk.size()));
+    }
+    for (std::size_t row = 0; row < chunk.size(); ++row) {
+      const std::size_t start = text.size();
+      try {
+        encoder->encode(readers, row, text);
+      } catch (const formats::UnfitColumn& bad) {
+        throw Error(ErrorCode::InvalidArgument, fmt::format("cannot write the column `{}` of `{}`: {}",
+                                                            layout.columns[bad.column].name, layout.name, bad.what()));
+      }
+      const std::string_view line = std::string_view(text).substr(start);
+      check_line(line, layout, options);
+      // An empty line could be taken for no row. A reader ignores the field that a separator adds.
+      if (line.empty()) text += options.line_format->field_separator();
+      text += '\n';
+    }
+  }
+  return lines;
+}
+
+TextWriter::TextWriter(const lake::Layout& layout, const TextOptions& options, std::unique_ptr<storage::Writer> file)
+    : layout_(layout), options_(options), file_(std::move(file)) {
   if (const std::string suffix = text_suffix(layout.definition.properties); !suffix.empty()) {
     file_ = std::make_unique<DeflatingWriter>(std::move(file_), suffix == ".gz");
   }
@@ -75,51 +115,7 @@ TextWriter::TextWriter(const lake::Layout& layout, const TextOptions& options, s
   write_skipped_lines(options.header_lines);
 }
 
-void TextWriter::write(RowGroup rows) {
-  const std::scoped_lock lock(mutex_);
-  for (duckdb::DataChunk& chunk : rows->Chunks()) {
-    std::vector<formats::ColumnReader> readers;
-    for (const Field& column : layout_.columns) {
-      readers.push_back(reader_of(chunk.data[readers.size()], column.type, chunk.size()));
-    }
-    write_lines({readers, chunk.size()});
-  }
-}
-
-bool TextWriter::is_full() {
-  const std::scoped_lock lock(mutex_);
-  return size_ > layout_.file_bytes;
-}
-
-void TextWriter::write_lines(const formats::RowsView& rows) {
-  text_.clear();
-  for (std::size_t row = 0; row < rows.size; ++row) {
-    const std::size_t start = text_.size();
-    try {
-      encoder_->encode(rows.columns, row, text_);
-    } catch (const formats::UnfitColumn& bad) {
-      throw Error(ErrorCode::InvalidArgument, fmt::format("cannot write the column `{}` of `{}`: {}",
-                                                          layout_.columns[bad.column].name, layout_.name, bad.what()));
-    }
-    const std::string_view line = std::string_view(text_).substr(start);
-    check_line(line);
-    // An empty line could be taken for no row. A reader ignores the field that a separator adds.
-    if (line.empty()) text_ += options_.line_format->field_separator();
-    text_ += '\n';
-  }
-  append(text_);
-}
-
-void TextWriter::check_line(std::string_view line) const {
-  if (line.find('\n') == std::string_view::npos && line.find('\r') == std::string_view::npos) return;
-  const bool is_quoted = options_.separated() != nullptr && options_.separated()->is_quoted() == true;
-  if (is_quoted && line.size() <= kMaxBrokenRowBytes - kReadPadding) return;
-  throw Error(
-      ErrorCode::InvalidArgument,
-      fmt::format("the text table `{}` cannot hold the line break in {}", layout_.name, excerpt(line)),
-      Hint{is_quoted ? fmt::format("use Parquet or JSON for such a row of over {} MiB", kMaxBrokenRowBytes >> 20)
-                     : "use Parquet, JSON or CSV, or ESCAPED BY with the property serialization.escape.crlf"});
-}
+void TextWriter::write(EncodedGroup rows) { append(rows->Cast<EncodedLines>().text); }
 
 void TextWriter::append(std::string_view text) {
   std::string encoded;
