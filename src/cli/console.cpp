@@ -11,6 +11,7 @@
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
 #include "common/finally.h"
+#include "formats/results/encoder.h"
 
 namespace dipper::cli {
 namespace {
@@ -29,38 +30,31 @@ std::string pointed_line(const session::ScriptError::Place& place) {
                      display_width(before));
 }
 
-std::unique_ptr<formats::RowPrinter> make_printer(const execution::Result& result, const OutputOptions& options) {
+formats::RowPrinter printer_for(const execution::Result& result, const OutputOptions& options) {
   using Form = formats::Delimited::Form;
   switch (options.layout) {
-    case Layout::Table:
-    case Layout::Vertical:
-      return make_table_printer(result, options);
     case Layout::Json:
-      return formats::make_json_printer(result.printed(), formats::JsonRows::Array);
+      return formats::json_printer(result.printed(), formats::JsonRows::Array);
     case Layout::JsonLines:
-      return formats::make_json_printer(result.printed(), formats::JsonRows::Lines);
+      return formats::json_printer(result.printed(), formats::JsonRows::Lines);
     default:
-      return formats::make_delimited_printer(result.printed(), {options.layout == Layout::Csv ? Form::Csv : Form::Tsv,
-                                                                options.header, options.null_as_empty});
+      return formats::delimited_printer(result.printed(), {options.layout == Layout::Csv ? Form::Csv : Form::Tsv,
+                                                           options.header, options.null_as_empty});
   }
 }
 
 }  // namespace
 
 std::uint64_t Console::write(execution::Result& result) {
-  const std::unique_ptr<formats::RowPrinter> printer = make_printer(result, options_);
   is_following_ = result.is_live;
   const Finally stop([&] { is_following_ = false; });
+  if (options_.layout == Layout::Table || options_.layout == Layout::Vertical) return print_table(result, options_);
+  formats::RowPrinter printer = printer_for(result, options_);
   std::uint64_t count = 0;
-  std::string text;
-  while (const std::optional<formats::RowsView> rows = result.rows->next()) {
-    printer->add(*rows, text);
-    count += rows->size;
-    write_output(text);
-    text.clear();
+  for (formats::EncodedRows rows; result.rows->next_encoded(printer.encoder(), rows); count += rows.size) {
+    write_output(printer.add(rows, rows.size));
   }
-  printer->end(text);
-  write_output(text);
+  write_output(printer.end());
   return count;
 }
 

@@ -24,6 +24,7 @@ std::string harmless(std::string_view bytes) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (utf8::is_ascii(text)) return text.size();
   std::size_t width = 0;
   for (const char32_t character : utf8::decode(text)) {
     const auto code = static_cast<UChar32>(character);
@@ -36,6 +37,8 @@ std::size_t display_width(std::string_view text) {
 }
 
 std::string_view fitting_start(std::string_view text, std::size_t width) {
+  // The character after the last that fits could be a mark, which has no width.
+  if (width > 0 && utf8::is_ascii(text.substr(0, width + 1))) return text.substr(0, width);
   std::size_t size = 0;
   for (std::size_t used = 0; size < text.size();) {
     const std::string_view character = utf8::prefix(text.substr(size), 1);

@@ -9,22 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "engine/row_stream.h"
 #include "engine/tasks/cluster.h"
 #include "engine/translation.h"
-#include "formats/vectors/column.h"
 #include "scan/context.h"
 
 namespace dipper::engine {
 
 class FileFormat;
-
-/// A query's result, pulled batch by batch. Destroying the stream stops the query.
-class RowStream {
- public:
-  virtual ~RowStream() = default;
-  /// The next rows, or empty at the end. The view is valid until the next call. Throws Error.
-  virtual std::optional<formats::RowsView> next() = 0;
-};
 
 /// A translated query, with the state that its scans share.
 struct Job {

@@ -9,7 +9,7 @@
 #include "common/types/type.h"
 #include "engine/database.h"
 #include "engine/tasks/task_ledger.h"
-#include "formats/text/row_printer.h"
+#include "formats/results/row_printer.h"
 #include "formats/text/time_zone.h"
 
 namespace dipper::execution {

@@ -7,6 +7,7 @@
 #include "common/finally.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
+#include "formats/results/encoder.h"
 #include "session/jobs.h"
 #include "session/statement_state.h"
 #include "settings/queries.h"
@@ -45,6 +46,12 @@ class CheckedRows final : public engine::RowStream {
     std::optional<formats::RowsView> rows = rows_->next();
     if (rows) policies_.check_again();
     return rows;
+  }
+
+  bool next_encoded(const engine::SharedEncoder& encoder, formats::EncodedRows& into) override {
+    const bool has_rows = rows_->next_encoded(encoder, into);
+    if (has_rows) policies_.check_again();
+    return has_rows;
   }
 
  private:
@@ -106,34 +113,46 @@ void Job::run() {
   });
 }
 
-/// A result that has begun never queues again, or a client would wait for a whole statement before each batch.
-std::optional<formats::RowsView> Job::next_rows() {
-  if (queue_ != nullptr) {
-    queue_->take();
-    has_slot_ = true;
-  }
-  const Finally release([&] { release_slot(); });
-  return result_.rows->next();
-}
-
-std::size_t Job::fetch(std::size_t most, const Take& take) {
+template <typename Pull, typename TakePart>
+std::size_t Job::fetch_part(std::size_t most, Pull pull, TakePart take) {
   std::size_t count = 0;
   work([&] {
-    if (batch_used_ == batch_.size) {
-      const std::optional<formats::RowsView> rows = next_rows();
-      if (!rows) return end(std::nullopt);
-      batch_ = *rows;
+    if (batch_used_ == batch_size_) {
+      // A result that has begun never queues again, or a client would wait for a whole statement before each batch.
+      if (queue_ != nullptr) {
+        queue_->take();
+        has_slot_ = true;
+      }
+      const Finally release([&] { release_slot(); });
+      batch_size_ = pull();
       batch_used_ = 0;
     }
+    if (batch_size_ == 0) return end(std::nullopt);
     if (!result_.is_live) state_->policies.check_again();
-    count = std::min(most, batch_.size - batch_used_);
+    count = std::min(most, batch_size_ - batch_used_);
     // The caller frees what `take` makes.
     const memory::Charging nobody(nullptr);
-    take(batch_, std::exchange(batch_used_, batch_used_ + count), count);
+    take(std::exchange(batch_used_, batch_used_ + count), count);
     const std::scoped_lock lock(mutex_);
     status_.stats.rows += count;
   });
   return count;
+}
+
+std::size_t Job::fetch(std::size_t most, const Take& take) {
+  const auto pull = [&] { return (batch_ = result_.rows->next().value_or(formats::RowsView())).size; };
+  return fetch_part(most, pull, [&](std::size_t first, std::size_t count) { take(batch_, first, count); });
+}
+
+std::size_t Job::fetch_encoded(const MakeEncoder& make_encoder, std::size_t most, const TakeEncoded& take) {
+  const auto pull = [&] {
+    if (!encoder_) {
+      encoded_batch_ = std::make_unique<formats::EncodedRows>();
+      encoder_ = make_encoder();
+    }
+    return result_.rows->next_encoded(encoder_, *encoded_batch_) ? encoded_batch_->size : 0;
+  };
+  return fetch_part(most, pull, [&](std::size_t first, std::size_t count) { take(*encoded_batch_, first, count); });
 }
 
 void Job::deliver(Output& output) {
@@ -217,6 +236,8 @@ void Job::add_to_log(std::string line) {
 void Job::end(std::optional<Error> error) {
   if (!state_) return;
   result_.rows.reset();
+  encoder_.reset();
+  encoded_batch_.reset();
   work_ = nullptr;
   try {
     state_->finish(/*has_succeeded=*/!error);

@@ -110,6 +110,11 @@ class Job : public std::enable_shared_from_this<Job> {
   /// `take` must not block. Returns the number of rows, which is 0 only at the end.
   using Take = std::function<void(const formats::RowsView& rows, std::size_t first, std::size_t count)>;
   std::size_t fetch(std::size_t most, const Take& take);
+  /// As `fetch`, for rows that the engine's threads encode. Only the first call uses `make_encoder`. A job's rows are
+  /// fetched either all by this method, or all by `fetch`.
+  using MakeEncoder = std::function<engine::SharedEncoder()>;
+  using TakeEncoded = std::function<void(const formats::EncodedRows& rows, std::size_t first, std::size_t count)>;
+  std::size_t fetch_encoded(const MakeEncoder& make_encoder, std::size_t most, const TakeEncoded& take);
   void deliver(Output& output);
 
   /// Makes the job fail with `reason`, unless the job has ended. Does not wait for a running statement to notice.
@@ -133,7 +138,9 @@ class Job : public std::enable_shared_from_this<Job> {
   void acquire_slot(std::uint64_t rows);
   /// A job holds its slot only while it computes, not while it waits for its client, another service or a lock.
   void release_slot();
-  std::optional<formats::RowsView> next_rows();
+  /// `pull` makes the next batch the current one and returns its size, or 0 at the end. `take` is given a part of it.
+  template <typename Pull, typename TakePart>
+  std::size_t fetch_part(std::size_t most, Pull pull, TakePart take);
   void enter(Phase phase);
   void add_to_log(std::string line);
   /// The caller holds `working_`.
@@ -157,6 +164,9 @@ class Job : public std::enable_shared_from_this<Job> {
   Work work_;
   Result result_;
   formats::RowsView batch_;
+  engine::SharedEncoder encoder_;
+  std::unique_ptr<formats::EncodedRows> encoded_batch_;
+  std::size_t batch_size_ = 0;
   std::size_t batch_used_ = 0;
   /// Null until the job has had a slot.
   QueryQueue* queue_ = nullptr;

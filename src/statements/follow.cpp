@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/translation.h"
+#include "formats/results/encoder.h"
 #include "pipes/flow.h"
 #include "pipes/plan.h"
 #include "settings/queries.h"
@@ -52,11 +53,28 @@ class Follower final : public engine::RowStream {
   }
 
   std::optional<formats::RowsView> next() override {
+    std::optional<formats::RowsView> rows;
+    const auto take = [&] {
+      rows = stream_->next();
+      return rows ? &rows->size : nullptr;
+    };
+    return pull(take) ? rows : std::nullopt;
+  }
+
+  bool next_encoded(const engine::SharedEncoder& encoder, formats::EncodedRows& into) override {
+    return pull([&] { return stream_->next_encoded(encoder, into) ? &into.size : nullptr; });
+  }
+
+ private:
+  /// `take` reads the current part's next batch and points to its size, which the LIMIT may lower. It returns null at
+  /// the part's end. False once the LIMIT is reached.
+  template <typename Take>
+  bool pull(Take take) {
     while (left_ > 0) {
-      if (std::optional<formats::RowsView> rows = stream_ ? stream_->next() : std::nullopt) {
-        rows->size = std::min<std::size_t>(rows->size, left_);
-        left_ -= static_cast<std::int64_t>(rows->size);
-        return rows;
+      if (std::size_t* const size = stream_ ? take() : nullptr) {
+        *size = std::min<std::size_t>(*size, left_);
+        left_ -= static_cast<std::int64_t>(*size);
+        return true;
       }
       stream_.reset();
       const pipes::Ranges ranges = await_records();
@@ -65,10 +83,9 @@ class Follower final : public engine::RowStream {
       stream_ = scope_.executor.connection().run(
           scope_.executor.local_job(engine::translate(query_, binder, scope_.dialect)));
     }
-    return std::nullopt;
+    return false;
   }
 
- private:
   /// A busy topic is asked for its ends often, and a quiet one ten times a second.
   pipes::Ranges await_records() {
     for (const auto began = kafka::Clock::now();; look_again()) {

@@ -11,6 +11,7 @@
 #include "engine/duck/instance.h"
 #include "engine/duck/memory.h"
 #include "engine/duck/planning.h"
+#include "engine/duck/result_stream.h"
 #include "engine/explain.h"
 #include "engine/files/format.h"
 
@@ -26,10 +27,9 @@ class DuckConnection final : public Connection {
 
   std::unique_ptr<RowStream> run(Job job) override {
     const Job& running = begin(std::move(job));
-    limit_read_ahead(connection(), running.query.columns);
-    Outcome result = running.distribution ? run_plan(connection(), StagePlanner(connection()).for_driver())
-                                          : run_sql(connection(), running.query.sql);
-    return stream_of(connection(), std::move(result), running.query.columns);
+    const std::string sql =
+        running.distribution ? stand_in_for(connection(), StagePlanner(connection()).for_driver()) : running.query.sql;
+    return stream_of(connection(), [&] { return start_sql(connection(), sql); }, running.query.columns);
   }
 
   std::vector<std::string> explain(Job job) override {

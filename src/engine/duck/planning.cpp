@@ -34,44 +34,6 @@ duckdb::unique_ptr<Result> checked(duckdb::unique_ptr<Result> result) {
   return result;
 }
 
-class Stream final : public RowStream {
- public:
-  Stream(duckdb::Connection& connection, Outcome result, std::vector<Field> columns)
-      : connection_(connection), result_(std::move(result)), columns_(std::move(columns)) {}
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-
-  /// DuckDB ends a half-read query only when the connection starts another.
-  ~Stream() override {  // NOLINT(bugprone-exception-escape): the running job is there, since this query made it.
-    RunningJob& running = RunningJob::of(*connection_.context);
-    if (!finished_) {
-      running.job.on_planned = nullptr;
-      connection_.Interrupt();
-      connection_.Query("SELECT 1");
-    }
-    running.end_query();
-  }
-
-  std::optional<formats::RowsView> next() override {
-    chunk_ = fetch(*result_);
-    finished_ = !chunk_;
-    if (finished_) return std::nullopt;
-    readers_.clear();
-    for (const Field& column : columns_) {
-      readers_.push_back(reader_of(chunk_->data[readers_.size()], column.type, chunk_->size()));
-    }
-    return formats::RowsView{readers_, chunk_->size()};
-  }
-
- private:
-  duckdb::Connection& connection_;
-  Outcome result_;
-  std::vector<Field> columns_;
-  duckdb::unique_ptr<duckdb::DataChunk> chunk_;
-  std::vector<formats::ColumnReader> readers_;
-  bool finished_ = false;
-};
-
 /// DuckDB's search for repeated expressions takes cubic time on a long chain such as `a + a + ...`, so it passes over
 /// the operators that hold one.
 class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
@@ -186,35 +148,24 @@ auto cancellable_planning(duckdb::Connection& connection, Call call) {
 
 }  // namespace
 
-void limit_read_ahead(duckdb::Connection& connection, const std::vector<Field>& columns) {
-  constexpr idx_t kChunks = 4;
-  constexpr idx_t kMostBytes = 1'000'000;
-  // DuckDB's measure of a chunk leaves out the bytes of its strings.
-  idx_t row_bytes = 0;
-  bool has_strings = false;
-  for (const duckdb::LogicalType& type : logical_types(columns)) {
-    row_bytes += duckdb::GetTypeIdSize(type.InternalType());
-    has_strings = has_strings || !duckdb::TypeIsConstantSize(type.InternalType());
-  }
-  duckdb::ClientConfig::GetConfig(*connection.context).streaming_buffer_size =
-      has_strings ? std::clamp<idx_t>(kChunks * STANDARD_VECTOR_SIZE * row_bytes, 1, kMostBytes) : kMostBytes;
-}
-
 void register_optimisers(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension::Register(config, {.optimize_function = finish_plan, .pre_optimize_function = begin_plan});
 }
 
 Wrapping Wrapping::into_target() { return {"COPY (", fmt::format(") TO '{}' (FORMAT {})", kHandedFile, kFileSink)}; }
 
-Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping) {
+Pending start_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping, bool streams) {
   const std::string sql = fmt::format("{}SELECT * FROM ({}){}", wrapping.before, query, wrapping.after);
-  return translated([&] {
-    auto pending =
-        cancellable_planning(connection, [&] { return connection.PendingQuery(sql, wrapping.before.empty()); });
-    // Starting a query forgets an earlier interrupt.
-    if (RunningJob::of(*connection.context).job.context->cancellation().requested()) connection.Interrupt();
-    return checked(pending->Execute());
-  });
+  Pending pending = translated(
+      [&] { return cancellable_planning(connection, [&] { return connection.PendingQuery(sql, streams); }); });
+  // Starting a query forgets an earlier interrupt.
+  if (RunningJob::of(*connection.context).job.context->cancellation().requested()) connection.Interrupt();
+  return pending;
+}
+
+Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping) {
+  const Pending pending = start_sql(connection, query, wrapping, /*streams=*/wrapping.before.empty());
+  return translated([&] { return checked(pending->Execute()); });
 }
 
 NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query) {
@@ -230,14 +181,17 @@ NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query) {
   return taken;
 }
 
-Outcome run_plan(duckdb::Connection& connection, NamedPlan plan, const Wrapping& wrapping) {
-  // DuckDB plans a query with the same columns, and is then handed this plan in its place.
+std::string stand_in_for(duckdb::Connection& connection, NamedPlan plan) {
   constexpr std::int64_t kStandIn = 0;
   RunningJob& running = RunningJob::of(*connection.context);
   plan.plan->ResolveOperatorTypes();
   running.exchanges[kStandIn] = {plan.plan->types, std::move(plan.names)};
   running.given_plan = std::move(plan.plan);
-  return run_sql(connection, exchange_sql(kStandIn), wrapping);
+  return exchange_sql(kStandIn);
+}
+
+Outcome run_plan(duckdb::Connection& connection, NamedPlan plan, const Wrapping& wrapping) {
+  return run_sql(connection, stand_in_for(connection, std::move(plan)), wrapping);
 }
 
 duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& result) {
@@ -247,15 +201,5 @@ duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& result) {
 }
 
 std::uint64_t count_of(const Outcome& result) { return result->Fetch()->GetValue(0, 0).GetValue<std::uint64_t>(); }
-
-std::unique_ptr<RowStream> stream_of(duckdb::Connection& connection, Outcome result, std::vector<Field> columns) {
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    if (result->types.at(index) == logical_type(columns[index].type)) continue;
-    throw Error(ErrorCode::Internal,
-                fmt::format("the engine gave column {} another type than {}", index + 1, columns[index].type.name()),
-                Hint{"please report it, with the statement"});
-  }
-  return std::make_unique<Stream>(connection, std::move(result), std::move(columns));
-}
 
 }  // namespace dipper::engine::duck

@@ -14,6 +14,7 @@
 namespace dipper::engine::duck {
 
 using Outcome = duckdb::unique_ptr<duckdb::QueryResult>;
+using Pending = duckdb::unique_ptr<duckdb::PendingQueryResult>;
 
 void register_optimisers(duckdb::DBConfig& config);
 
@@ -25,8 +26,9 @@ struct Wrapping {
   static Wrapping into_target();
 };
 
-/// Sets how far the next query, which has these columns, computes rows that have not been fetched.
-void limit_read_ahead(duckdb::Connection& connection, const std::vector<Field>& columns);
+/// Plans the query and starts its tasks. With `streams`, its result will be DuckDB's own stream.
+Pending start_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping = {},
+                  bool streams = false);
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping = {});
 
 struct NamedPlan {
@@ -35,13 +37,13 @@ struct NamedPlan {
   duckdb::vector<std::string> names;
 };
 NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query);
+/// A query with the same columns. If it is the next to start, the plan runs in its place.
+std::string stand_in_for(duckdb::Connection& connection, NamedPlan plan);
 Outcome run_plan(duckdb::Connection& connection, NamedPlan plan, const Wrapping& wrapping = {});
 
 /// The result's next chunk, or null at the end.
 duckdb::unique_ptr<duckdb::DataChunk> fetch(duckdb::QueryResult& result);
 /// The single number that a wrapped query returns.
 std::uint64_t count_of(const Outcome& result);
-/// Wraps the result as a stream, after checking that the result has `columns`.
-std::unique_ptr<RowStream> stream_of(duckdb::Connection& connection, Outcome result, std::vector<Field> columns);
 
 }  // namespace dipper::engine::duck

@@ -16,8 +16,6 @@ namespace dipper::formats {
 void print_value(std::string& out, const ColumnReader& column, std::size_t row, const TimeZone& zone);
 /// Appends a value as JSON: BINARY in base64, and keys, times and numbers that JSON lacks as strings.
 void print_json(std::string& out, const ColumnReader& column, std::size_t row, const TimeZone& zone);
-/// Appends well-formed text for a person: a nested value is JSON, and BINARY is its text or else `0x` and its digits.
-void print_readable(std::string& out, const ColumnReader& column, std::size_t row, const TimeZone& zone);
 /// Appends well-formed text as a JSON string.
 void print_json_string(std::string& out, std::string_view text);
 

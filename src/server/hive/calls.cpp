@@ -6,8 +6,9 @@
 #include <map>
 
 #include "common/strings/text.h"
+#include "server/hive/column_sets.h"
 #include "server/hive/listings.h"
-#include "server/hive/rows.h"
+#include "server/hive/schema.h"
 #include "server/hive/states.h"
 #include "server/log.h"
 #include "settings/queries.h"
@@ -181,7 +182,7 @@ class Call {
     reply.__set_schema(schema_of(found->job->result(), found->has_headings, found->client->version));
   }
 
-  void fetch(const wire::FetchRequest& request, wire::FetchReply& reply) {
+  void fetch(const wire::FetchRequest& request, FetchReply& reply) {
     enum : std::uint8_t { Next = 0, First = 4, Log = 1 };
     const std::shared_ptr<Operation> found = operation(request);
     const bool is_log = request.source == Log;
@@ -189,7 +190,7 @@ class Call {
       throw Error(ErrorCode::Unsupported, "rows are computed as they are fetched, so a result cannot go back",
                   Hint{"ask for a forward-only result, or run the query again"});
     }
-    Fetched fetched;
+    ColumnSet fetched;
     if (is_log) {
       if (request.orientation == First) found->log_lines_sent = 0;
       fetched = line_rows(found->job->log(found->log_lines_sent));
@@ -198,11 +199,10 @@ class Call {
       await_result(*found);
       const std::int64_t most = request.max_rows > 0 ? request.max_rows : server_.config.default_fetch_rows;
       fetched = fetch_rows(*found->job, std::min(most, server_.config.max_fetch_rows));
-      reply.rows.first = found->rows_sent.fetch_add(fetched.count);
+      reply.first = found->rows_sent.fetch_add(fetched.count);
     }
-    reply.__set_has_more(!is_log && fetched.count > 0);
-    reply.__isset.rows = true;
-    reply.rows.columns = std::move(fetched.columns);
+    reply.has_more = !is_log && fetched.count > 0;
+    reply.rows = std::move(fetched);
   }
 
   std::string method;

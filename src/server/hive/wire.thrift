@@ -163,36 +163,4 @@ struct FetchRequest {
   4: optional i16 source
 }
 
-struct Booleans { 1: required list<bool> values, 2: required binary nulls }
-struct Bytes { 1: required list<i8> values, 2: required binary nulls }
-struct Shorts { 1: required list<i16> values, 2: required binary nulls }
-struct Ints { 1: required list<i32> values, 2: required binary nulls }
-struct Longs { 1: required list<i64> values, 2: required binary nulls }
-struct Doubles { 1: required list<double> values, 2: required binary nulls }
-struct Texts { 1: required list<binary> values, 2: required binary nulls }
-
-struct Column {
-  1: optional Booleans booleans
-  2: optional Bytes bytes
-  3: optional Shorts shorts
-  4: optional Ints ints
-  5: optional Longs longs
-  6: optional Doubles doubles
-  7: optional Texts texts
-  8: optional Texts binaries
-}
-
-// Clients before version 6 took rows, so the list must be there, but it stays empty.
-struct Row {}
-
-struct Rows {
-  1: required i64 first
-  2: required list<Row> rows
-  3: list<Column> columns
-}
-
-struct FetchReply {
-  1: required Status status
-  2: optional bool has_more
-  3: optional Rows rows
-}
+// column_sets.cpp writes the reply to a FetchRequest.

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "common/strings/text.h"
+#include "formats/results/encoder.h"
 #include "hiveql/script.h"
 #include "server/config.h"
+#include "server/postgres/rows.h"
 #include "server/postgres/types.h"
 
 namespace dipper::server::postgres {
@@ -257,22 +259,19 @@ std::uint64_t Conversation::send_rows(const Portal& portal, session::Job& job, s
   constexpr std::uint64_t kRowsAtOnce = 256;
   constexpr std::size_t kFlushBytes = std::size_t{64} << 10;
   const execution::Result& result = job.result();
-  std::string body;
-  const auto take = [&](const formats::RowsView& rows, std::size_t first, std::size_t count) {
-    for (std::size_t row = first; row < first + count; ++row) {
-      body = int16(std::ssize(rows.columns));
-      for (std::size_t index = 0; index < rows.columns.size(); ++index) {
-        const std::size_t start = body.append(int32(-1)).size();
-        if (rows.columns[index].is_null(row)) continue;
-        (portal.is_binary(index) ? append_binary : append_text)(body, rows.columns[index], row, result.zone);
-        body.replace(start - 4, 4, int32(static_cast<std::int64_t>(body.size() - start)));
-      }
-      wire_.send('D', body);
-    }
+  const session::Job::MakeEncoder make_encoder = [&] {
+    std::vector<bool> is_binary;
+    while (is_binary.size() < result.columns.size()) is_binary.push_back(portal.is_binary(is_binary.size()));
+    return data_row_encoder(std::move(is_binary), result.zone);
+  };
+  const auto take = [&](const formats::EncodedRows& rows, std::size_t first, std::size_t count) {
+    wire_.send_whole(rows.lanes[0].joined(first, count));
   };
   std::uint64_t sent = 0;
-  for (std::size_t count = 0; sent < most && (count = job.fetch(std::min(most - sent, kRowsAtOnce), take)) > 0;
-       sent += count) {
+  while (sent < most) {
+    const std::size_t count = job.fetch_encoded(make_encoder, std::min(most - sent, kRowsAtOnce), take);
+    if (count == 0) break;
+    sent += count;
     if (result.is_live || wire_.queued() > kFlushBytes) wire_.flush();
   }
   return sent;

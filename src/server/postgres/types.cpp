@@ -4,15 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cmath>
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "common/types/calendar.h"
 #include "formats/bytes.h"
-#include "formats/text/printing.h"
 #include "formats/text/times.h"
+#include "server/postgres/rows.h"
 #include "server/postgres/wire.h"
 
 namespace dipper::server::postgres {
@@ -43,55 +41,10 @@ constexpr auto kTypes = std::to_array<PgType>({
     {705, "unknown", "unknown", -2, Kind::String},
 });
 
-/// PostgreSQL counts from 2000-01-01.
-constexpr std::int64_t kEpochDays = 10957;
-constexpr std::size_t kGroupDigits = 4;
-constexpr std::uint16_t kNegative = 0x4000;
-
-std::string clock_text(std::int64_t micros) {
-  const std::int64_t seconds = micros / calendar::kMicrosPerSecond;
-  const std::string text = fmt::format("{:02}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60,
-                                       micros % calendar::kMicrosPerSecond);
-  return std::string(trim_end(trim_end(text, "0"), "."));
-}
-
-std::string time_text(Kind kind, std::int64_t value, const formats::TimeZone& zone) {
-  std::int64_t local = kind == Kind::Date ? value * kMicrosPerDay : value;
-  if (kind == Kind::Instant) local = zone.to_local(value);
-  const calendar::Date date = calendar::Date::of(calendar::day_of(local));
-  std::string text = fmt::format("{:04}-{:02}-{:02}", date.year > 0 ? date.year : 1 - date.year, date.month, date.day);
-  if (kind != Kind::Date) text += " " + clock_text(calendar::floor_mod(local, kMicrosPerDay));
-  if (kind == Kind::Instant) {
-    text += (local < value ? "-" : "+") + clock_text(std::abs(local - value));
-    for (int part = 0; part < 2 && text.ends_with(":00"); ++part) text.resize(text.size() - 3);
-  }
-  return date.year > 0 ? text : text + " BC";
-}
-
 std::string real_text(double number, bool is_float) {
-  if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
-  return is_float ? fmt::to_string(static_cast<float>(number)) : fmt::to_string(number);
-}
-
-/// Digits in groups of four, counted from the point.
-std::string numeric_bytes(const Decimal& number) {
-  const auto padding = [](std::size_t size) {
-    return std::string((kGroupDigits - (size % kGroupDigits)) % kGroupDigits, '0');
-  };
-  std::string digits = number.to_string();
-  std::erase_if(digits, [](char c) { return !is_digit(c); });
-  digits = padding(digits.size() - number.scale) + digits + padding(number.scale);
-  std::int64_t weight = static_cast<std::int64_t>((digits.size() - number.scale) / kGroupDigits) - 1;
-  for (; digits.starts_with("0000"); --weight) digits.erase(0, kGroupDigits);
-  while (digits.ends_with("0000")) digits.resize(digits.size() - kGroupDigits);
-  std::string bytes = int16(static_cast<std::int64_t>(digits.size() / kGroupDigits)) +
-                      int16(digits.empty() ? 0 : weight) + int16(number.unscaled < 0 ? kNegative : 0) +
-                      int16(number.scale);
-  for (std::size_t at = 0; at < digits.size(); at += kGroupDigits) {
-    bytes += int16(parse_number<int>(digits.substr(at, kGroupDigits)).value_or(0));
-  }
-  return bytes;
+  formats::Printout text;
+  print_real(text, number, is_float);
+  return std::string(text.view());
 }
 
 std::string numeric_text(std::string_view bytes) {
@@ -184,54 +137,6 @@ const PgType& pg_type(const Type& type) {
 std::int32_t type_modifier(const Type& type) {
   if (type.kind == Kind::Decimal) return ((type.precision << 16) | type.scale) + 4;
   return type.kind == Kind::Varchar || type.kind == Kind::Char ? type.precision + 4 : -1;
-}
-
-void append_text(std::string& out, const formats::ColumnReader& column, std::size_t row,
-                 const formats::TimeZone& zone) {
-  const Type& type = column.type();
-  if (type.kind == Kind::Boolean) {
-    out += column.integer(row) != 0 ? 't' : 'f';
-  } else if (type.is_floating()) {
-    out += real_text(column.real(row), type.kind == Kind::Float);
-  } else if (type.kind == Kind::Binary) {
-    out += "\\x" + to_hex(column.text(row));
-  } else if (type.is_time()) {
-    out += time_text(type.kind, column.value(row).integer(), zone);
-  } else if (type.kind == Kind::YearMonthInterval) {
-    const std::int64_t months = column.value(row).integer();
-    out += fmt::format("{} years {} mons", months / 12, months % 12);
-  } else if (type.kind == Kind::DayTimeInterval) {
-    const std::int64_t micros = column.value(row).integer();
-    out += fmt::format("{} days {}{}", micros / kMicrosPerDay, micros < 0 ? "-" : "",
-                       clock_text(std::abs(micros % kMicrosPerDay)));
-  } else {
-    type.is_nested() ? formats::print_json(out, column, row, zone) : formats::print_value(out, column, row, zone);
-  }
-}
-
-void append_binary(std::string& out, const formats::ColumnReader& column, std::size_t row,
-                   const formats::TimeZone& zone) {
-  const Type& type = column.type();
-  if (type.is_integer() || type.kind == Kind::Boolean) {
-    out += big_endian(column.integer(row), pg_type(type).size);
-  } else if (type.kind == Kind::Float) {
-    out += int32(std::bit_cast<std::int32_t>(static_cast<float>(column.real(row))));
-  } else if (type.kind == Kind::Double) {
-    out += big_endian(std::bit_cast<std::int64_t>(column.real(row)), 8);
-  } else if (type.kind == Kind::Decimal) {
-    out += numeric_bytes(column.decimal(row));
-  } else if (type.is_time()) {
-    out += big_endian(column.value(row).integer() - (kEpochDays * (type.kind == Kind::Date ? 1 : kMicrosPerDay)),
-                      pg_type(type).size);
-  } else if (type.is_interval()) {
-    const std::int64_t amount = column.value(row).integer();
-    const std::int64_t micros = type.kind == Kind::DayTimeInterval ? amount : 0;
-    out += big_endian(micros % kMicrosPerDay, 8) + int32(micros / kMicrosPerDay) + int32(amount - micros);
-  } else if (type.kind == Kind::Binary) {
-    out += column.text(row);
-  } else {
-    append_text(out, column, row, zone);
-  }
 }
 
 hiveql::Parameter open_parameter(std::int32_t oid) {

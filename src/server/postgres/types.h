@@ -7,12 +7,15 @@
 #include <string_view>
 
 #include "common/types/type.h"
-#include "formats/text/time_zone.h"
-#include "formats/vectors/column.h"
 #include "hiveql/reading.h"
 
 /// Maps Hive's values to PostgreSQL's. A nested value becomes `json`.
 namespace dipper::server::postgres {
+
+/// The binary forms count from 2000-01-01.
+inline constexpr std::int64_t kEpochDays = 10957;
+/// The sign of a negative `numeric`.
+inline constexpr std::uint16_t kNegative = 0x4000;
 
 struct PgType {
   std::int32_t oid;
@@ -28,11 +31,6 @@ std::span<const PgType> pg_types();
 const PgType& pg_type(const Type& type);
 /// A length, or a precision and scale, or -1.
 std::int32_t type_modifier(const Type& type);
-
-/// Appends a value that is not NULL.
-void append_text(std::string& out, const formats::ColumnReader& column, std::size_t row, const formats::TimeZone& zone);
-void append_binary(std::string& out, const formats::ColumnReader& column, std::size_t row,
-                   const formats::TimeZone& zone);
 
 /// A parameter that has no value yet. An oid of 0 leaves the type open, and the parameter is then a STRING.
 hiveql::Parameter open_parameter(std::int32_t oid);

@@ -47,6 +47,8 @@ class Wire {
 
   /// `send`, `send_error` and `send_notice` only queue their messages.
   void send(char type, std::string_view body = {});
+  /// Queues messages that already have their types and lengths.
+  void send_whole(std::string_view messages) { queue_ += messages; }
   /// `statement` is the text that the error's position refers to.
   void send_error(const Error& error, std::string_view statement);
   void send_notice(const std::string& text);

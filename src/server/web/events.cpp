@@ -5,35 +5,13 @@
 #include <thread>
 
 #include "common/config/duration.h"
-#include "formats/text/printing.h"
+#include "formats/results/row_printer.h"
 #include "server/web/query.h"
 
 namespace dipper::server::web {
 namespace {
 
 using nlohmann::json;
-
-/// Each value is a string or null, so that no reader of JSON rounds a number.
-void append_rows(std::string& line, const formats::RowsView& rows, const formats::TimeZone& zone) {
-  if (rows.size == 0) return;
-  std::string text;
-  line += R"({"rows":[)";
-  for (std::size_t row = 0; row < rows.size; ++row) {
-    line += row == 0 ? "[" : ",[";
-    for (const formats::ColumnReader& column : rows.columns) {
-      if (&column != rows.columns.data()) line += ',';
-      if (column.is_null(row)) {
-        line += "null";
-        continue;
-      }
-      text.clear();
-      formats::print_readable(text, column, row, zone);
-      formats::print_json_string(line, text);
-    }
-    line += ']';
-  }
-  line += "]}\n";
-}
 
 json progress_event(const session::Job::Status& status) {
   const execution::Progress& progress = status.progress;
@@ -92,10 +70,8 @@ class Events {
     job.run();
     if (job->result().columns.empty()) return;
     send(fmt::format("{{\"columns\":{}}}\n", execution::columns_as_json(job->result())));
-    std::string line;
-    while (job.fetch([&](const formats::RowsView& rows) { append_rows(line, rows, job->result().zone); })) {
-      send(std::exchange(line, {}));
-    }
+    formats::RowPrinter printer = formats::json_strings_printer(job->result().printed(), R"({"rows":[)", "]}\n");
+    for (std::string line; job.print(printer, line); line.clear()) send(line += printer.end());
   }
 
   void report_progress(const Attended& job, const std::stop_token& stop) try {

@@ -4,7 +4,8 @@
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
-#include "formats/text/row_printer.h"
+#include "formats/results/encoder.h"
+#include "formats/results/row_printer.h"
 
 namespace dipper::server::web {
 namespace {
@@ -62,10 +63,12 @@ json details_object(const Browser::Details& details) {
 }  // namespace
 
 json objects_of(const execution::Result& result) {
-  const auto printer = formats::make_json_printer(result.printed(), formats::JsonRows::Array);
+  formats::RowPrinter printer = formats::json_printer(result.printed(), formats::JsonRows::Array);
   std::string text;
-  while (const std::optional<formats::RowsView> rows = result.rows->next()) printer->add(*rows, text);
-  printer->end(text);
+  for (formats::EncodedRows rows; result.rows->next_encoded(printer.encoder(), rows);) {
+    text += printer.add(rows, rows.size);
+  }
+  text += printer.end();
   return json::parse(utf8::repair(text));
 }
 

@@ -1,7 +1,7 @@
 #include "server/web/query.h"
 
 #include "common/os/spool.h"
-#include "formats/text/row_printer.h"
+#include "formats/results/row_printer.h"
 
 namespace dipper::server::web {
 namespace {
@@ -15,23 +15,23 @@ Format format_of(const HttpRequest& request) {
 
 struct Printing {
   std::string type;
-  std::unique_ptr<formats::RowPrinter> printer;
+  formats::RowPrinter printer;
 };
 
 Printing printing_of(const formats::Printed& result, Format format) {
   using Form = formats::Delimited::Form;
   switch (format) {
     case Format::Json:
-      return {"application/json", formats::make_json_printer(result, formats::JsonRows::Array)};
+      return {"application/json", formats::json_printer(result, formats::JsonRows::Array)};
     case Format::JsonLines:
-      return {"application/x-ndjson", formats::make_json_printer(result, formats::JsonRows::Lines)};
+      return {"application/x-ndjson", formats::json_printer(result, formats::JsonRows::Lines)};
     case Format::Tsv:
-      return {"text/tab-separated-values; charset=utf-8", formats::make_delimited_printer(result, {Form::Tsv})};
+      return {"text/tab-separated-values; charset=utf-8", formats::delimited_printer(result, {Form::Tsv})};
     case Format::Csv:
-      return {"text/csv; charset=utf-8", formats::make_delimited_printer(result, {Form::Csv})};
+      return {"text/csv; charset=utf-8", formats::delimited_printer(result, {Form::Csv})};
     default:
       return {"text/csv; charset=utf-8",
-              formats::make_delimited_printer(result, {.form = Form::Spreadsheet, .null_as_empty = true})};
+              formats::delimited_printer(result, {.form = Form::Spreadsheet, .null_as_empty = true})};
   }
 }
 
@@ -40,10 +40,10 @@ HttpReply rows_reply(const std::shared_ptr<Attended>& job, Format format) {
   const execution::Result& result = (*job)->result();
   if (result.columns.empty()) return json_reply({{"rows_written", (*job)->status().stats.rows}});
   auto [type, made] = printing_of(result.printed(), format);
-  const std::shared_ptr<formats::RowPrinter> printer = std::move(made);
+  const auto printer = std::make_shared<formats::RowPrinter>(std::move(made));
   const auto print_next = [job, printer](std::string& text) {
-    const bool has_more = job->fetch([&](const formats::RowsView& rows) { printer->add(rows, text); });
-    if (!has_more) printer->end(text);
+    const bool has_more = job->print(*printer, text);
+    if (!has_more) text += printer->end();
     return has_more;
   };
   constexpr std::size_t kHeldBytes = std::size_t{1} << 20;
@@ -52,8 +52,8 @@ HttpReply rows_reply(const std::shared_ptr<Attended>& job, Format format) {
     if (!print_next(reply.body)) return reply;
   }
   reply.stream = [print_next](const HttpWrite& write) {
-    for (bool has_more = true; has_more;) {
-      std::string text;
+    std::string text;
+    for (bool has_more = true; has_more; text.clear()) {
       has_more = print_next(text);
       write(text);
     }
@@ -95,8 +95,7 @@ HttpReply answer_query(const Call& call) {
     for (; statement != &script.statements.back(); ++statement) {
       Attended job(call.session->prepare(script.request_for(*statement)), call.gone, script.limit);
       job.run();
-      while (job.fetch([](const formats::RowsView& /*unwanted*/) {})) {
-      }
+      job.drain();
     }
     return run_last(call, script, format);
   } catch (const Error& error) {

@@ -82,16 +82,26 @@ void Attended::run() const try { job_->run(); } catch (const std::exception& fai
   throw session::as_error(failure);
 }
 
-bool Attended::fetch(const std::function<void(const formats::RowsView&)>& take) try {
+bool Attended::print(formats::RowPrinter& printer, std::string& text) {
+  const auto take = [&](const formats::EncodedRows& rows, std::size_t /*first*/, std::size_t count) {
+    text += printer.add(rows, std::min<std::uint64_t>(count, left_));
+  };
+  return advance([&] { return job_->fetch_encoded([&] { return printer.encoder(); }, SIZE_MAX, take); });
+}
+
+void Attended::drain() {
+  while (advance([&] { return job_->fetch(SIZE_MAX, [](const auto&... /*unwanted*/) {}); })) {
+  }
+}
+
+bool Attended::advance(const std::function<std::size_t()>& fetch) try {
   // A live result would wait for the row that tells whether it was cut.
   const bool may_go_on = left_ > 0 || !job_->result().is_live;
-  const auto within_limit = [&](formats::RowsView rows, std::size_t /*first*/, std::size_t count) {
-    rows.size = std::min<std::uint64_t>(count, left_);
-    left_ -= rows.size;
-    is_cut_ = rows.size < count;
-    take(rows);
-  };
-  if (!is_cut_ && may_go_on && job_->fetch(SIZE_MAX, within_limit) > 0) return true;
+  if (const std::size_t count = !is_cut_ && may_go_on ? fetch() : 0; count > 0) {
+    is_cut_ = count > left_;
+    left_ -= std::min<std::uint64_t>(count, left_);
+    return true;
+  }
   job_->close();
   return false;
 } catch (const std::exception& failure) {

@@ -41,8 +41,10 @@ class Attended {
   session::Job* operator->() const { return job_.get(); }
   /// Throws Error. Any other exception is converted to an Error.
   void run() const;
-  /// Passes the next rows within the limit to `take`. At the end, closes the job and returns false. Throws Error.
-  bool fetch(const std::function<void(const formats::RowsView&)>& take);
+  /// Appends the text of the next rows within the limit. At the end, closes the job and returns false. Throws Error.
+  bool print(formats::RowPrinter& printer, std::string& text);
+  /// Computes the rows within the limit, and drops them. Throws Error.
+  void drain();
   /// Whether the result had more rows than the limit.
   [[nodiscard]] bool is_cut() const { return is_cut_; }
 
@@ -51,6 +53,9 @@ class Attended {
     session::Job* job;
     void operator()() const { job->cancel({ErrorCode::Cancelled, "the client hung up"}); }
   };
+
+  /// Calls `fetch`, which takes a batch and returns its size, unless the limit was reached. False at the end.
+  bool advance(const std::function<std::size_t()>& fetch);
 
   std::shared_ptr<session::Job> job_;
   std::stop_callback<Cancel> on_hang_up_;

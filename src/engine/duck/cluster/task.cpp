@@ -12,6 +12,7 @@
 #include "engine/duck/cluster/batches.h"
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/instance.h"
+#include "engine/duck/result_stream.h"
 #include "engine/files/format.h"
 #include "engine/tasks/task_ledger.h"
 #include "storage/path.h"
@@ -70,8 +71,8 @@ class DuckTask final : public Task {
 
   RowStream& rows() override {
     if (rows_) return *rows_;
-    Outcome result = translated([&] { return start({}); });
-    return *(rows_ = stream_of(*connection_, std::move(result), columns()));
+    const std::string sql = translated([&] { return prepare(); });
+    return *(rows_ = stream_of(*connection_, [&] { return start_sql(*connection_, sql); }, columns()));
   }
 
   std::string report(const std::optional<Error>& failure) override {
@@ -95,6 +96,12 @@ class DuckTask final : public Task {
   }
 
   Outcome start(const Wrapping& wrapping, const FileTarget* target = nullptr) {
+    const std::string sql = prepare(target);
+    return run_sql(*connection_, sql, wrapping);
+  }
+
+  /// Connects, and returns the query that runs the task's plan.
+  std::string prepare(const FileTarget* target = nullptr) {
     const Fragment& work = fragment();
     const TaskSplit split = split_bytes_.empty() ? TaskSplit() : TaskSplit::load(split_bytes_);
     for (const auto& [path, bytes] : work.libraries) provide_library(path, bytes);
@@ -120,7 +127,7 @@ class DuckTask final : public Task {
       plan = duckdb::BinaryDeserializer::Deserialize<duckdb::LogicalOperator>(in, *connection_->context, no_parameters);
     });
     set_ranges(*plan, split.ranges);
-    return run_plan(*connection_, {std::move(plan)}, wrapping);
+    return stand_in_for(*connection_, {std::move(plan)});
   }
 
   /// Each attempt's files have names of their own, and the driver adopts those of one.
