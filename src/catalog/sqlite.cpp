@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/error.h"
+#include "common/finally.h"
 #include "common/os/disk_reserve.h"
 
 namespace dipper::catalog {
@@ -48,10 +49,23 @@ void Sqlite::use_write_ahead_log() {
   }
 }
 
-std::vector<Sqlite::Row> Sqlite::run(std::string_view sql, std::initializer_list<std::string_view> values) {
+sqlite3_stmt* Sqlite::compiled(std::string_view sql) {
+  constexpr std::size_t kMostKept = 128;
+  if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+  if (statements_.size() == kMostKept) statements_.clear();
   sqlite3_stmt* prepared = nullptr;
   check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, nullptr));
-  const Handle<sqlite3_stmt, sqlite3_finalize> owner(prepared);
+  Handle<sqlite3_stmt, sqlite3_finalize> owner(prepared);
+  statements_.emplace(sql, std::move(owner));
+  return prepared;
+}
+
+std::vector<Sqlite::Row> Sqlite::run(std::string_view sql, std::initializer_list<std::string_view> values) {
+  sqlite3_stmt* const prepared = compiled(sql);
+  const Finally reset([&] {
+    sqlite3_reset(prepared);
+    sqlite3_clear_bindings(prepared);
+  });
   int index = 0;
   for (const std::string_view value : values) {
     check(sqlite3_bind_text(prepared, ++index, value.data(), static_cast<int>(value.size()), nullptr));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,10 +38,13 @@ class Sqlite {
   [[nodiscard]] bool in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
  private:
+  /// Compiling a statement takes longer than running it, so each is kept.
+  sqlite3_stmt* compiled(std::string_view sql);
   void check(int status) const;
 
   std::filesystem::path file_;
   Handle<sqlite3, sqlite3_close> connection_;
+  std::map<std::string, Handle<sqlite3_stmt, sqlite3_finalize>, std::less<>> statements_;
 };
 
 }  // namespace dipper::catalog
