@@ -1,12 +1,12 @@
 #include "server/serve.h"
 
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
 #include <thread>
 
+#include "common/memory/heap.h"
 #include "server/frontends.h"
 #include "server/log.h"
 #include "session/schedules.h"
@@ -44,16 +44,6 @@ void allow_all_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Each statement frees some megabytes. If they went back to the system, the next would fault them in again.
-/// Each arena may keep that much, so there are few. Small blocks are merged as they are freed: merging millions of them
-/// later would hold up every thread of the arena.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no other thread has started.
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
-  mallopt(M_MXFAST, 0);                 // NOLINT(concurrency-mt-unsafe)
-  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);  // NOLINT(concurrency-mt-unsafe)
-}
-
 void log_notice(const std::string& text) { log(Level::Warning, "notice", {{"text", text}}); }
 
 void log_job(const session::Job& job, const session::Job::Status& status) {
@@ -88,7 +78,7 @@ void keep_schedules(const std::stop_token& stop, session::Service& service, cons
 void serve(session::Service::Options options, const Properties& given) {
   const StopSignals signals;
   allow_all_descriptors();
-  keep_freed_memory();
+  memory::tune_heap_for_server();
   const Properties settings = execution::server_settings(given);
   const Config config(settings, log_notice);
   Metrics metrics;

@@ -12,6 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// How long freed pages stay at hand. `malloc` itself returns only the top of each heap, so under a steady load the
+/// holes below would add up.
+constexpr auto kKeptFor = 5s;
+
 /// A job as it was at one moment, since its figures change while they are sorted.
 struct Holder {
   std::shared_ptr<Job> job;
@@ -38,7 +42,11 @@ MemoryGuard::MemoryGuard(engine::Database& database, Jobs& jobs)
   memory::Limit& limit = memory::Limit::of_process();
   limit.set(limit_);
   thread_ = std::jthread([this, &limit](const std::stop_token& stop) {
-    for (; limit.await_shortage(stop); std::this_thread::sleep_for(10ms)) {
+    for (auto due = Job::Clock::now() + kKeptFor; limit.await_shortage(stop, due); std::this_thread::sleep_for(10ms)) {
+      if (Job::Clock::now() >= due) {
+        database_.return_free_memory();
+        due = Job::Clock::now() + kKeptFor;
+      }
       relieve();
       limit.announce_relief();
     }

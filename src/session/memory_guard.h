@@ -9,7 +9,8 @@
 namespace dipper::session {
 
 /// Holds the process to the database's memory limit. Past the limit, a thread gives freed pages back, then spills, and
-/// then ends the jobs that hold the most. A process may have one guard at a time. Both arguments must outlive it.
+/// then ends the jobs that hold the most. It also gives freed pages back every few seconds. A process may have one
+/// guard at a time. Both arguments must outlive it.
 class MemoryGuard {
  public:
   MemoryGuard(engine::Database& database, Jobs& jobs);

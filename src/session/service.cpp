@@ -2,13 +2,16 @@
 
 #include <pthread.h>
 
+#include "common/memory/heap.h"
 #include "net/bundle.h"
 
 namespace dipper::session {
 
 Service::Service(const Options& options, const NoticeSink& notice, Jobs::Options jobs)
     : execution::Instance(options, notice), jobs_(std::move(jobs)) {
-  if (options.owns_process) memory_guard_.emplace(database(), jobs_);
+  if (!options.owns_process) return;
+  if (options.server_settings.empty()) memory::tune_heap_for_shell(database().memory_limit());
+  memory_guard_.emplace(database(), jobs_);
 }
 
 void Service::enforce_limits() {

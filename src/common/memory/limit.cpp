@@ -50,13 +50,13 @@ void Limit::await_room(std::uint64_t bytes, const Account& account) {
   awaited_ -= bytes;
 }
 
-bool Limit::await_shortage(const std::stop_token& stop) {
+bool Limit::await_shortage(const std::stop_token& stop, std::chrono::steady_clock::time_point deadline) {
   const std::stop_callback wake(stop, [this] {
     const std::scoped_lock lock(mutex_);
     shortage_.notify_one();
   });
   std::unique_lock lock(mutex_);
-  shortage_.wait(lock, [&] { return is_short_ || stop.stop_requested(); });
+  shortage_.wait_until(lock, deadline, [&] { return is_short_ || stop.stop_requested(); });
   is_short_ = false;
   return !stop.stop_requested();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -31,8 +32,8 @@ class Limit {
   /// the guard needs.
   void await_room(std::uint64_t bytes, const Account& account);
 
-  /// For the guard: waits for a shortage. Returns false on a stop.
-  bool await_shortage(const std::stop_token& stop);
+  /// For the guard: waits for a shortage, or until the deadline. Returns false on a stop.
+  bool await_shortage(const std::stop_token& stop, std::chrono::steady_clock::time_point deadline);
   /// For the guard: has the waiting threads look again.
   void announce_relief() { relieved_.notify_all(); }
 
