@@ -31,21 +31,26 @@ public class Load {
         (name, all) -> {
           Collections.sort(all);
           System.out.printf(
-              Locale.ROOT, "%s\t%d\t%.2f\t%.2f%n", name, all.size(), all.get(all.size() / 2), all.get(all.size() * 99 / 100));
+              Locale.ROOT, "%s\t%d\t%.3f\t%.2f%n", name, all.size(), all.get(all.size() / 2), all.get(all.size() * 99 / 100));
         });
     System.exit(0);
   }
 
   private static void idle(String url, int rounds) throws Exception {
     Random random = new Random(1);
-    try (Connection connection = DriverManager.getConnection(url, "ann", "")) {
+    String lookUp = "SELECT `__offset`, %s FROM events WHERE `__partition` = ? AND `__offset` = ?";
+    try (Connection connection = DriverManager.getConnection(url, "ann", "");
+        PreparedStatement one = connection.prepareStatement("SELECT 1");
+        PreparedStatement page = connection.prepareStatement(lookUp.formatted("page"));
+        PreparedStatement all = connection.prepareStatement(lookUp.formatted("*"))) {
       for (int round = -rounds; round < rounds; round++) {
         if (round == 0) times.clear();
-        timed("SELECT 1", () -> expect(connection, "SELECT 1", 1));
-        for (String columns : List.of("page", "*")) {
+        timed("SELECT 1", () -> expect(one.executeQuery(), "SELECT 1", 1));
+        for (PreparedStatement statement : List.of(page, all)) {
           long offset = random.nextInt(OFFSETS / 10);
-          String sql = "SELECT `__offset`, %s FROM events WHERE `__partition` = %d AND `__offset` = %d";
-          timed("look-up " + columns, () -> expect(connection, sql.formatted(columns, random.nextInt(8), offset), offset));
+          statement.setInt(1, random.nextInt(8));
+          statement.setLong(2, offset);
+          timed(statement == page ? "look-up page" : "look-up *", () -> expect(statement.executeQuery(), lookUp, offset));
         }
       }
     }
@@ -106,7 +111,13 @@ public class Load {
   }
 
   private static void expect(Connection connection, String sql, long value) throws SQLException {
-    try (Statement statement = connection.createStatement(); ResultSet rows = statement.executeQuery(sql)) {
+    try (Statement statement = connection.createStatement()) {
+      expect(statement.executeQuery(sql), sql, value);
+    }
+  }
+
+  private static void expect(ResultSet rows, String sql, long value) throws SQLException {
+    try (rows) {
       if (!rows.next() || rows.getLong(1) != value || rows.next()) throw new IllegalStateException("wrong: " + sql);
     }
   }

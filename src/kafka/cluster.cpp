@@ -135,6 +135,10 @@ std::vector<std::string> Cluster::topic_names(const Cancellation& cancellation) 
 }
 
 TopicInfo Cluster::describe(const std::string& topic, const Cancellation& cancellation) {
+  {
+    const std::scoped_lock lock(mutex_);
+    last_logs_.erase(topic);
+  }
   const char* name = topic.c_str();
   const Handle<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics(
       rd_kafka_TopicCollection_of_topic_names(&name, 1));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "kafka/client.h"
 #include "kafka/client_config.h"
 #include "kafka/idle_connections.h"
+#include "kafka/record.h"
 #include "kafka/topic.h"
 
 namespace dipper::kafka {
@@ -75,6 +77,16 @@ class Cluster {
   std::optional<Layout> look_again(const std::string& topic, const std::vector<OffsetQuestion>& questions,
                                    const Cancellation& cancellation);
 
+  /// A topic, with the offsets that each of its partitions had at one time.
+  struct Logs {
+    TopicInfo info;
+    std::vector<Split> offsets;
+    std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
+  };
+  void remember(Logs logs);
+  /// Null if the last logs are old, or if the topic has been described since, as a reader does when a fetch fails.
+  std::shared_ptr<const Logs> recall(const std::string& topic);
+
   /// Empty if the user may not see them.
   Properties topic_settings(const std::string& topic, const Cancellation& cancellation);
 
@@ -90,6 +102,7 @@ class Cluster {
   std::atomic<bool> has_answered_ = false;
   std::mutex mutex_;
   std::map<std::string, std::vector<PartitionInfo>> last_described_;
+  std::map<std::string, std::shared_ptr<const Logs>> last_logs_;
 };
 
 /// By a topic's settings. Empty if they do not say.

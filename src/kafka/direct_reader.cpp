@@ -143,7 +143,9 @@ class DirectReader final : public Reader {
     if (connection_ == nullptr) connect();
     // Near the split's end, ask for little more than is left of it.
     const double left = 1.25 * bytes_per_offset_ * static_cast<double>(unfetched_.size());
-    const double wanted = std::min(left + kFirstFetchBytes, static_cast<double>(fetch_bytes_));
+    // The first batch always comes whole, and is all that one offset needs.
+    const double wanted =
+        unfetched_.size() == 1 ? 1 : std::min(left + kFirstFetchBytes, static_cast<double>(fetch_bytes_));
     const auto max_bytes = static_cast<std::int32_t>(std::min<double>(wanted, config_.fetch_bytes));
     const Stall stall = stall_.value_or(Stall());
     connection_->send({&topic_, partition_, stall.last_offset.value_or(unfetched_.begin), max_bytes, config_.isolation,

@@ -90,4 +90,20 @@ std::optional<Cluster::Layout> Cluster::look_again(const std::string& topic,
   return Layout{std::move(*info), std::move(offsets)};
 }
 
+void Cluster::remember(Logs logs) {
+  // Without an id, a fetch cannot tell the topic from a later one of its name.
+  if (logs.info.topic.id == TopicId()) return;
+  const auto kept = std::make_shared<const Logs>(std::move(logs));
+  const std::scoped_lock lock(mutex_);
+  last_logs_[kept->info.topic.name] = kept;
+}
+
+std::shared_ptr<const Cluster::Logs> Cluster::recall(const std::string& topic) {
+  // A fetch from a broker that has vanished takes longer to fail than a look at the topic.
+  constexpr std::chrono::seconds kLongest{30};
+  const std::scoped_lock lock(mutex_);
+  const auto found = last_logs_.find(topic);
+  return found != last_logs_.end() && Clock::now() - found->second->time < kLongest ? found->second : nullptr;
+}
+
 }  // namespace dipper::kafka

@@ -2,8 +2,17 @@
 
 namespace dipper::scan {
 
+Context::TopicKey Context::key_of(const Table& table) {
+  return {table.client().bootstrap_servers, table.topic(), table.client().isolation, table.client().login};
+}
+
+bool Context::has_snapshot(const Table& table) {
+  const std::scoped_lock lock(mutex_);
+  return !snapshots_.empty() && snapshots_.contains(key_of(table));
+}
+
 const Snapshot& Context::snapshot(const Table& table) {
-  const TopicKey key{table.client().bootstrap_servers, table.topic(), table.client().isolation, table.client().login};
+  const TopicKey key = key_of(table);
   const std::scoped_lock lock(mutex_);
   if (!snapshots_.contains(key)) {
     snapshots_[key] = Snapshot::take(*cluster(table), table.topic(), cancellation_, notice_);
@@ -25,6 +34,11 @@ bool Context::waits_out(const Error& error, const Table& table) {
 Context::MatchState& Context::match_state(const Table& table, Part part) {
   const std::scoped_lock lock(mutex_);
   return matches_[{table.name_in_hints(), part}];
+}
+
+void Context::forget_matches() {
+  const std::scoped_lock lock(mutex_);
+  matches_.clear();
 }
 
 void Context::count_skipped(const std::string& folder, std::int64_t offsets) {

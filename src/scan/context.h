@@ -61,6 +61,7 @@ class Context {
   std::shared_ptr<kafka::Cluster> cluster(const Table& table) { return clusters_.get(table.client(), notice_); }
   /// The snapshot is taken at the first call for a topic, so that all of a statement's scans of the topic agree.
   const Snapshot& snapshot(const Table& table);
+  [[nodiscard]] bool has_snapshot(const Table& table);
 
   /// What a statement's threads know about whether a table's columns match its records. See ColumnMatch.
   struct MatchState {
@@ -71,6 +72,8 @@ class Context {
     std::optional<Error> failure;
   };
   MatchState& match_state(const Table& table, Part part);
+  /// Call only while no scan runs.
+  void forget_matches();
 
   /// Adds to the count of offsets that the index in `folder` let the statement skip.
   void count_skipped(const std::string& folder, std::int64_t offsets);
@@ -78,6 +81,7 @@ class Context {
 
  private:
   using TopicKey = std::tuple<std::string, std::string, kafka::Isolation, Properties>;
+  static TopicKey key_of(const Table& table);
 
   kafka::ClusterPool& clusters_;
   const Cancellation& cancellation_;

@@ -36,6 +36,7 @@ Snapshot Snapshot::take(kafka::Cluster& cluster, const std::string& topic, const
     snapshot.logs.push_back({partition, {std::min(begins.at(partition).offset.value(), end), end}});
     if (end < written.at(partition).offset) held_back.push_back(partition);
   }
+  if (quick) cluster.remember({snapshot.info, snapshot.logs});
   if (!held_back.empty()) {
     notice(fmt::format("an open transaction holds back the newest records of topic '{}', in partition {}", topic,
                        fmt::join(held_back, ", ")));

@@ -9,6 +9,7 @@
 
 #include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/instance.h"
+#include "engine/duck/look_up/cache.h"
 #include "engine/duck/memory.h"
 #include "engine/duck/planning.h"
 #include "engine/duck/result_stream.h"
@@ -23,9 +24,11 @@ using Opening = std::shared_future<std::shared_ptr<duckdb::DuckDB>>;
 
 class DuckConnection final : public Connection {
  public:
-  explicit DuckConnection(Opening database) : database_(std::move(database)) {}
+  DuckConnection(Opening database, LookUpCache& look_ups) : database_(std::move(database)), look_ups_(look_ups) {}
 
   std::unique_ptr<RowStream> run(Job job) override {
+    const auto client = [&]() -> duckdb::ClientContext& { return *connection().context; };
+    if (std::unique_ptr<RowStream> rows = look_ups_.run(job, client)) return rows;
     const Job& running = begin(std::move(job));
     const std::string sql =
         running.distribution ? stand_in_for(connection(), StagePlanner(connection()).for_driver()) : running.query.sql;
@@ -120,6 +123,7 @@ class DuckConnection final : public Connection {
   }
 
   Opening database_;
+  LookUpCache& look_ups_;
   /// Guards the making of the connection against `interrupt`.
   std::mutex mutex_;
   std::unique_ptr<duckdb::Connection> connection_;
@@ -137,7 +141,7 @@ class DuckDatabase final : public Database {
   [[nodiscard]] std::size_t threads() const override {
     return translated([&] { return database_.get()->NumberOfThreads(); });
   }
-  std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(database_); }
+  std::unique_ptr<Connection> connect() override { return std::make_unique<DuckConnection>(database_, look_ups_); }
 
   [[nodiscard]] std::uint64_t memory_limit() const override {
     constexpr std::uint64_t kProgramBytes = std::uint64_t{128} << 20;
@@ -156,6 +160,7 @@ class DuckDatabase final : public Database {
  private:
   std::uint64_t memory_bytes_;
   Opening database_;
+  LookUpCache look_ups_;
 };
 
 }  // namespace
