@@ -239,6 +239,14 @@ std::string Translator::over(Window window, const Scope& scope) {
   std::vector<Typed> keys;
   for (const auto& key : window.partition_by) keys.push_back(expression(*key, inner));
   std::string sql = keys.empty() ? "" : "PARTITION BY " + sql_list(keys);
+  // DuckDB turns a window without an order into a join with the partitions' totals, whatever its frame.
+  const auto is_edge = [](const FrameBound& bound) {
+    return bound.side != FrameBound::Side::Current && !bound.distance;
+  };
+  if (!keys.empty() && window.order_by.empty() && frame && frame->rows &&
+      !(is_edge(frame->start) && is_edge(frame->end))) {
+    sql += " ORDER BY " + keys[0].sql;
+  }
   keys.clear();
   for (const hiveql::SortKey& key : window.order_by) {
     keys.push_back(measured ? measurable(expression(*key.expression, inner))
