@@ -2,8 +2,6 @@
 
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
-#include <duckdb/planner/filter/conjunction_filter.hpp>
-#include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/planner/operator/logical_limit.hpp>
 
 #include "engine/duck/operand.h"
@@ -13,26 +11,10 @@
 namespace dipper::engine::duck {
 namespace {
 
-/// Whether the filter is the bound that an ORDER BY with a LIMIT gives a scan as the query runs.
-bool is_top_n_bound(const duckdb::TableFilter& filter) {
-  using enum duckdb::TableFilterType;
-  return filter.filter_type == OPTIONAL_FILTER &&
-         filter.Cast<duckdb::OptionalFilter>().child_filter->filter_type == DYNAMIC_FILTER;
-}
-
-/// DuckDB's own dynamic filters do pass through a LIMIT. A reader chooses their bounds, and could tell what a hidden
-/// row holds from whether a bad value in that row is read.
+/// A join's filter must not reach a hidden row, whose values could show by whether a bad value in that row is read.
 void drop_dynamic_filters(duckdb::LogicalOperator& step) {
   for (const auto& child : step.children) drop_dynamic_filters(*child);
-  if (step.type != duckdb::LogicalOperatorType::LOGICAL_GET) return;
-  auto& get = step.Cast<duckdb::LogicalGet>();
-  get.dynamic_filters = nullptr;
-  for (auto& [column, filter] : get.table_filters.filters) {
-    if (filter->filter_type != duckdb::TableFilterType::CONJUNCTION_AND) continue;
-    std::erase_if(filter->Cast<duckdb::ConjunctionAndFilter>().child_filters,
-                  [](const auto& part) { return is_top_n_bound(*part); });
-  }
-  std::erase_if(get.table_filters.filters, [](const auto& entry) { return is_top_n_bound(*entry.second); });
+  if (step.type == duckdb::LogicalOperatorType::LOGICAL_GET) step.Cast<duckdb::LogicalGet>().dynamic_filters = nullptr;
 }
 
 }  // namespace

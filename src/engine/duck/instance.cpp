@@ -20,7 +20,9 @@ std::shared_ptr<duckdb::DuckDB> start_instance(const Database::Options& options)
   if (options.charges_accounts) charge_allocators(config);
   config.options.temporary_directory = options.spill_folder.string();
   config.options.allowed_directories = {(options.spill_folder / "").string(), kHandedFolder};
-  config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS};
+  // planning.cpp has its own versions of these.
+  config.options.disabled_optimizers = {duckdb::OptimizerType::COMMON_SUBEXPRESSIONS,
+                                        duckdb::OptimizerType::TOP_N_WINDOW_ELIMINATION};
   for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access",
                              "enable_external_file_cache", "preserve_insertion_order", "ieee_floating_point_ops"}) {
     config.SetOptionByName(option, duckdb::Value::BOOLEAN(false));

@@ -12,16 +12,23 @@
 #include "common/finally.h"
 #include "engine/duck/barriers.h"
 #include "engine/duck/cluster/exchange_scan.h"
+#include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/fences.h"
 #include "engine/duck/fused_calls.h"
 #include "engine/duck/group_dictionary.h"
 #include "engine/duck/json_paths.h"
 #include "engine/duck/large_expressions.h"
 #include "engine/duck/leaves.h"
+#include "engine/duck/rewrites/dense_joins.h"
+#include "engine/duck/rewrites/dynamic_filters.h"
+#include "engine/duck/rewrites/late_columns.h"
+#include "engine/duck/rewrites/partial_aggregates.h"
+#include "engine/duck/rewrites/ranked_rows.h"
 #include "engine/duck/runtime_filters.h"
 #include "engine/duck/scans_below.h"
 #include "engine/duck/topic_scan.h"
 #include "engine/files/format.h"
+#include "engine/files/parquet/survey.h"
 #include "engine/files/storage_files.h"
 #include "scan/pruning.h"
 
@@ -56,8 +63,15 @@ class RepeatFinder final : public duckdb::CommonSubExpressionOptimizer {
   }
 };
 
+bool reads_only_files(const Job& job) {
+  return !job.distribution && job.query.topics.empty() && !job.query.files.empty();
+}
+
 void begin_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
-  const Translation& query = RunningJob::of(input.context).job.query;
+  const Job& job = RunningJob::of(input.context).job;
+  const Translation& query = job.query;
+  if (!job.distribution) group_once_for_sets(input.optimizer, plan);
+  if (reads_only_files(job)) plan_with_footers(input.context, *plan);
   if (!query.topics.empty()) push_json_paths(input.optimizer, plan);
   if (!query.files.empty()) {
     std::vector<std::string_view> scans;
@@ -93,6 +107,21 @@ std::uint64_t rows_to_read(duckdb::ClientContext& client, duckdb::LogicalOperato
   return rows;
 }
 
+/// Whether filters and joins may hold back a few rows until they have more, which changes the rows' order. A large
+/// join has none to keep, unless it follows a sort.
+bool may_gather_rows(duckdb::ClientContext& client, duckdb::LogicalOperator& plan) {
+  using enum duckdb::LogicalOperatorType;
+  constexpr std::uint64_t kLeastRows = 250'000;
+  const auto sorts = [](duckdb::LogicalOperator& step) {
+    return step.type == LOGICAL_ORDER_BY || step.type == LOGICAL_TOP_N;
+  };
+  const auto follows_sort = [&](duckdb::LogicalOperator& step) {
+    return (step.type == LOGICAL_FILTER || step.children.size() > 1) && any_step(step, sorts);
+  };
+  const auto joins = [](duckdb::LogicalOperator& step) { return step.type == LOGICAL_COMPARISON_JOIN; };
+  return any_step(plan, joins) && rows_to_read(client, plan, UINT64_MAX) >= kLeastRows && !any_step(plan, follows_sort);
+}
+
 /// The query within a statement that wraps one.
 Plan& query_in(Plan& statement) {
   using enum duckdb::LogicalOperatorType;
@@ -107,6 +136,8 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   if (is_given) {
     query_in(plan) = std::move(running.given_plan);
   } else {
+    drop_unsound_filters(*plan);
+    read_columns_late(input.optimizer, plan);
     remove_fences(*plan);
     // Constants are folded by now.
     show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
@@ -118,9 +149,13 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   if (running.taken_plan == nullptr) {
     if (is_given || !job.query.topics.empty()) add_runtime_filters(*plan);
     if (!job.query.topics.empty()) add_group_dictionaries(*plan);
+    if (reads_only_files(job)) index_dense_keys(*plan);
+    keep_first_ranks(input.optimizer, plan);
     remove_barriers(plan);
     fence_large_expressions(*plan);
   }
+  duckdb::ClientConfig::GetConfig(input.context).enable_caching_operators =
+      reads_only_files(job) && may_gather_rows(input.context, *plan);
   memory::let_new_fail(false);
   if (job.on_planned) guarded([&] { job.on_planned(rows_to_read(input.context, *plan, UINT64_MAX)); });
   if (running.taken_plan != nullptr) {

@@ -71,6 +71,8 @@ void FilePlan::serialize(duckdb::Serializer& out) const {
   out.WriteProperty(102, "partitions", kept);
   const std::scoped_lock lock(columns_->mutex);
   out.WriteProperty(103, "confirmed", columns_->is_given);
+  out.WriteProperty(104, "footers", uses_footers_);
+  out.WriteObject(105, "hints", [&](duckdb::Serializer& inner) { hints_.serialize(inner); });
 }
 
 FilePlan FilePlan::deserialize(duckdb::Deserializer& in) {
@@ -80,7 +82,15 @@ FilePlan FilePlan::deserialize(duckdb::Deserializer& in) {
     plan.partitions_->push_back({std::move(name), std::move(folder)});
   }
   plan.columns_->is_given = in.ReadProperty<bool>(103, "confirmed");
+  plan.uses_footers_ = in.ReadProperty<bool>(104, "footers");
+  in.ReadObject(105, "hints", [&](duckdb::Deserializer& inner) { plan.hints_ = FilterHints::deserialize(inner); });
   return plan;
+}
+
+void FilePlan::use_footers(duckdb::ClientContext& client) {
+  const auto& tables = RunningJob::of(client).job.query.files;
+  index_ = std::ranges::find(tables, table_) - tables.begin();
+  uses_footers_ = true;
 }
 
 void FilePlan::confirm_columns(const std::function<bool()>& look) const {
@@ -111,6 +121,7 @@ std::vector<duckdb::Value> FilePlan::constants(const lake::DataFile& file) const
 void FilePlan::narrow(duckdb::ClientContext& client, const duckdb::LogicalGet& get, const Tests& filters) {
   Tests tests;
   for (const Test& filter : filters) {
+    hints_.note(get, *filter);
     if (Test test = test_of_keys(*filter, get, table_->layout())) tests.push_back(std::move(test));
   }
   keep_passing(client, tests);

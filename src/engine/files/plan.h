@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/files/filter_hints.h"
 #include "lake/table.h"
 
 namespace dipper::engine::duck {
@@ -26,6 +27,10 @@ class FilePlan {
 
   [[nodiscard]] std::size_t index() const { return index_; }
   [[nodiscard]] const lake::Table& table() const { return *table_; }
+  /// Has the optimiser use the files' footers, and see that this scan and another of the same table are alike.
+  void use_footers(duckdb::ClientContext& client);
+  [[nodiscard]] bool uses_footers() const { return uses_footers_; }
+  [[nodiscard]] const FilterHints& hints() const { return hints_; }
   void declare(duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) const;
   /// The values of the columns that follow the stored columns. The values are constant within a file.
   [[nodiscard]] std::vector<duckdb::Value> constants(const lake::DataFile& file) const;
@@ -60,6 +65,8 @@ class FilePlan {
 
   std::size_t index_;
   std::shared_ptr<const lake::Table> table_;
+  bool uses_footers_ = false;
+  FilterHints hints_;
   /// Empty until the catalog has been asked.
   mutable std::optional<std::vector<lake::Partition>> partitions_;
   std::shared_ptr<Confirmation> columns_ = std::make_shared<Confirmation>();

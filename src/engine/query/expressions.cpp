@@ -209,7 +209,8 @@ Typed Translator::interval(const hiveql::Interval& interval, const Scope& scope)
   const Unit unit = interval.unit;
   const Type type = unit <= Unit::Month || unit == Unit::YearToMonth ? Kind::YearMonthInterval : Kind::DayTimeInterval;
   const Typed amount = expression(*interval.amount, scope);
-  Typed result = convert(amount, unit > Unit::Second ? type : Type::decimal(24, 6), dialect_);
+  const bool is_count = unit <= Unit::Second && amount.type.is_integer() && amount.type.kind != Kind::BigInt;
+  Typed result = is_count ? amount : convert(amount, unit > Unit::Second ? type : Type::decimal(24, 6), dialect_);
   if (unit <= Unit::Second) {
     result = call_kernel("$interval",
                          {result, integer_constant(kSizes.at(static_cast<std::size_t>(unit)), Kind::BigInt)}, type);

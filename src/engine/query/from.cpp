@@ -22,6 +22,18 @@ constexpr int kMaxTablesRead = 5000;
 
 std::string topic_scan(std::size_t index) { return fmt::format("{}({})", kTopicScan, index); }
 
+using FileTables = std::vector<std::shared_ptr<const lake::Table>>;
+
+std::string last_file_scan(const FileTables& all) {
+  return fmt::format("{}({})", scan_of(*all.back()), all.size() - 1);
+}
+
+std::string without_file_id(const FileTables& all) {
+  const lake::Layout& layout = all.back()->layout();
+  return fmt::format("SELECT * EXCLUDE (c{}) FROM {}", layout.columns.size() + layout.keys.size() + 1,
+                     last_file_scan(all));
+}
+
 }  // namespace
 
 void Translator::check_distinct_tables(const Rows& left, const Rows& right, Position position) {
@@ -142,15 +154,14 @@ Relation Translator::file_rows(const std::shared_ptr<const lake::Table>& table) 
   std::vector<Field> columns = table->layout().all_columns();
   columns.push_back({"input__file__name", Kind::String});
   result_.files.push_back(table);
-  return {fmt::format("SELECT * EXCLUDE (c{}) FROM {}({})", columns.size(), scan_of(*table), result_.files.size() - 1),
-          columns};
+  return {without_file_id(result_.files), columns};
 }
 
 Relation Translator::numbered_rows(const std::shared_ptr<const lake::Table>& table) {
   Relation rows = file_rows(table);
   rows.columns.resize(rows.columns.size() + 2, {"", Kind::BigInt});
-  rows.sql = fmt::format("SELECT *, file_row_number AS c{} FROM {}({})", rows.columns.size() - 1, scan_of(*table),
-                         result_.files.size() - 1);
+  rows.sql =
+      fmt::format("SELECT *, file_row_number AS c{} FROM {}", rows.columns.size() - 1, last_file_scan(result_.files));
   return rows;
 }
 
@@ -284,10 +295,14 @@ Rows Translator::lateral_view(Rows rows, const hiveql::LateralView& view, const 
 
 Rows Translator::rows_of(const Relation& relation, const std::string& table) {
   const std::string name = new_table_name();
-  // A topic's scan needs no subquery, whose planning a look-up would feel.
-  const std::string last_scan = topic_scan(result_.topics.size() - 1);
-  const bool is_scan = relation.sql == "SELECT * FROM " + last_scan;
-  Rows rows{fmt::format("{} {}", is_scan ? last_scan : "(" + relation.sql + ")", name)};
+  // A scan needs no subquery. That would be planned with all its columns, and keep filters that can fail off the scan.
+  std::string source = topic_scan(result_.topics.size() - 1);
+  if (!result_.files.empty() && relation.sql == without_file_id(result_.files)) {
+    source = last_file_scan(result_.files);
+  } else if (relation.sql != "SELECT * FROM " + source) {
+    source = "(" + relation.sql + ")";
+  }
+  Rows rows{fmt::format("{} {}", source, name)};
   for (const Field& column : relation.columns) {
     rows.columns.push_back({table, column.name, {fmt::format("{}.c{}", name, rows.columns.size()), column.type}});
   }

@@ -87,7 +87,10 @@ void store_text(ColumnWriter& column, std::size_t row, std::string_view text, co
   column.set_text(row, fit_text(text, type));
 }
 
-bool is_utf8(std::string_view bytes) { return utf8::is_ascii(bytes) || simdjson::validate_utf8(bytes); }
+bool is_utf8(std::string_view bytes) {
+  constexpr std::size_t kWorthVectors = 64;
+  return (bytes.size() < kWorthVectors && utf8::is_ascii(bytes)) || simdjson::validate_utf8(bytes);
+}
 
 std::string not_utf8(std::string_view bytes) { return excerpt(bytes) + " is not valid UTF-8"; }
 

@@ -1,5 +1,6 @@
 #include "engine/duck/cluster/plan_edits.h"
 
+#include <duckdb/optimizer/column_binding_replacer.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 
@@ -31,6 +32,18 @@ Plan stack(Plan upper, Plan lower) {
 
 Plan project(Plan input, Terms columns, idx_t table_index) {
   return stack(duckdb::make_uniq<duckdb::LogicalProjection>(table_index, std::move(columns)), std::move(input));
+}
+
+void replace_step(duckdb::LogicalOperator& plan, Plan& step, const duckdb::vector<duckdb::ColumnBinding>& old_columns,
+                  Plan other) {
+  duckdb::ColumnBindingReplacer renaming;
+  const auto columns = other->GetColumnBindings();
+  for (const duckdb::ColumnBinding& old : old_columns) {
+    renaming.replacement_bindings.emplace_back(old, columns[renaming.replacement_bindings.size()]);
+  }
+  renaming.stop_operator = other.get();
+  step = std::move(other);
+  renaming.VisitOperator(plan);
 }
 
 void set_ranges(duckdb::LogicalOperator& step, const std::vector<kafka::Split>& ranges) {

@@ -15,7 +15,10 @@
 #include "engine/duck/bridge.h"
 #include "engine/files/parquet/footer.h"
 #include "engine/files/parquet/format.h"
+#include "engine/files/parquet/reader/open.h"
 #include "engine/files/parquet/reshape.h"
+#include "engine/files/parquet/row_filters.h"
+#include "engine/files/parquet/survey.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -142,7 +145,7 @@ duckdb::unique_ptr<TableFilter> filter_on(const LogicalType& stored, const Table
 
 /// Has the reader give one of its columns, and returns the expression that makes the table's from that.
 ExpressionPtr read_column(BaseFileReader& reader, std::size_t stored, const LogicalType& wanted, const Reshape& reshape,
-                          const TableFilter* filter) {
+                          const TableFilter* filter, Filtered what) {
   const LogicalType& type = reader.columns[stored].type;
   const idx_t place = reader.column_ids.size();
   reader.column_ids.emplace_back(stored);
@@ -151,10 +154,10 @@ ExpressionPtr read_column(BaseFileReader& reader, std::size_t stored, const Logi
   if (filter != nullptr) {
     const bool is_same_number = reshape.keeps_values() || type.IsIntegral();
     duckdb::unique_ptr<TableFilter> early = is_same_number ? filter_on(type, *filter) : nullptr;
-    if (is_same) early = filter->Copy();
+    if (is_same) early = for_rows(*filter, wanted, what);
     if (!is_same && !early) {
       reader.expression_map[stored] = reshaped(reshape, type, wanted, 0);
-      reader.filters->filters[place] = filter->Copy();
+      reader.filters->filters[place] = for_rows(*filter, wanted, Filtered::Values);
       return duckdb::make_uniq<duckdb::BoundReferenceExpression>(wanted, place);
     }
     reader.filters->filters[place] = std::move(early);
@@ -163,11 +166,38 @@ ExpressionPtr read_column(BaseFileReader& reader, std::size_t stored, const Logi
   return reshaped(reshape, type, wanted, place);
 }
 
+/// A table's column that a file has.
+struct Match {
+  std::size_t column;
+  std::size_t stored;
+  Reshape reshape;
+};
+
+ExpressionPtr read_stored(duckdb::ClientContext& client, const ScanRequest& request, BaseFileReader& reader,
+                          const Match& match, const TableFilter* filter) {
+  const LogicalType wanted = logical_type(request.plan.table().layout().columns[match.column].type);
+  const bool is_same =
+      reader.columns[match.stored].type == wanted && match.reshape.keeps_values() && !wanted.IsNested();
+  const bool is_alone = is_same && filter != nullptr && request.filters->filters.size() == 1;
+  ExpressionPtr value =
+      read_column(reader, match.stored, wanted, match.reshape, filter,
+                  is_alone && has_dictionaries(reader, match.stored) ? Filtered::Dictionary : Filtered::Values);
+  if (const auto bounds = request.survey != nullptr ? request.survey->bounds(match.column) : std::nullopt) {
+    expect_within(reader, *bounds);
+  }
+  if (const FilterHints& hints = request.plan.hints(); is_same && hints.has_range_test(match.column)) {
+    skip_groups(reader, match.stored, std::bind_front(&FilterHints::may_pass, &hints, std::ref(client), match.column));
+  }
+  return value;
+}
+
 }  // namespace
 
-bool map_columns(duckdb::ClientContext& client, const FilePlan& plan, const lake::DataFile& file,
-                 const duckdb::vector<duckdb::ColumnIndex>& columns, const duckdb::TableFilterSet* filters,
+bool map_columns(duckdb::ClientContext& client, const ScanRequest& request, const lake::DataFile& file,
                  duckdb::MultiFileReaderData& opened) {
+  const FilePlan& plan = request.plan;
+  const duckdb::vector<duckdb::ColumnIndex>& columns = request.columns;
+  const duckdb::TableFilterSet* filters = request.filters;
   BaseFileReader& reader = *opened.reader;
   const std::vector<Field>& own = plan.table().layout().columns;
   const Matching matching(plan.table(), file, reader);
@@ -181,13 +211,14 @@ bool map_columns(duckdb::ClientContext& client, const FilePlan& plan, const lake
       reader.columns.emplace_back("row", LogicalType::BIGINT);
       reader.AddVirtualColumn(column);
       opened.expressions.push_back(read_column(reader, reader.columns.size() - 1, LogicalType::BIGINT,
-                                               Reshape::for_writing(Kind::BigInt), filter));
+                                               Reshape::for_writing(Kind::BigInt), filter, Filtered::RowNumbers));
     } else if (const auto stored = column < own.size() ? matching.find(column) : std::nullopt) {
       opened.expressions.push_back(
-          read_column(reader, *stored, logical_type(own[column].type), matching.reshape(column, *stored), filter));
+          read_stored(client, request, reader, {column, *stored, matching.reshape(column, *stored)}, filter));
     } else {
       duckdb::Value value(column < own.size() ? logical_type(own[column].type) : LogicalType::BOOLEAN);
       if (column >= own.size() && !duckdb::IsVirtualColumn(column)) value = constants[column - own.size()];
+      if (column == duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX) value = duckdb::Value::UBIGINT(file.id);
       opened.expressions.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)));
       if (filter == nullptr) continue;
       const duckdb::Value passes =
@@ -197,6 +228,19 @@ bool map_columns(duckdb::ClientContext& client, const FilePlan& plan, const lake
   }
   if (reader.filters->filters.empty()) reader.filters.reset();
   return true;
+}
+
+std::vector<std::optional<std::size_t>> unchanged_columns(const lake::Table& table, const lake::DataFile& file,
+                                                          BaseFileReader& reader) {
+  const Matching matching(table, file, reader);
+  std::vector<std::optional<std::size_t>> places;
+  for (const Field& column : table.layout().columns) {
+    const std::optional<std::size_t> stored = column.type.is_nested() ? std::nullopt : matching.find(places.size());
+    const bool is_same = stored && matching.reshape(places.size(), *stored).keeps_values() &&
+                         reader.columns[*stored].type == logical_type(column.type);
+    places.push_back(is_same ? stored : std::nullopt);
+  }
+  return places;
 }
 
 bool has_declared_column(const lake::Layout& layout, BaseFileReader& reader) {

@@ -12,6 +12,7 @@
 #include "engine/files/parquet/footer.h"
 #include "engine/files/parquet/format.h"
 #include "engine/files/parquet/reader/open.h"
+#include "engine/files/parquet/survey.h"
 #include "engine/files/plan.h"
 #include "engine/files/storage_files.h"
 #include "formats/text/regex.h"
@@ -77,6 +78,11 @@ class FileList final : public MultiFileList {
     return *files_;
   }
 
+  const std::shared_ptr<const Survey>& survey(ClientContext& client) const {
+    if (!survey_) survey_ = plan.uses_footers() ? Survey::of(client, plan.table(), files()) : nullptr;
+    return *survey_;
+  }
+
   duckdb::vector<OpenFileInfo> GetAllFiles() const override {
     duckdb::vector<OpenFileInfo> all;
     while (all.size() < files().size()) all.push_back(GetFile(all.size()));
@@ -84,8 +90,9 @@ class FileList final : public MultiFileList {
   }
   duckdb::FileExpandResult GetExpandResult() const override { return duckdb::FileExpandResult::MULTIPLE_FILES; }
   idx_t GetTotalFileCount() const override { return files().size(); }
-  unique_ptr<duckdb::NodeStatistics> GetCardinality(ClientContext& /*client*/) const override {
-    return plan.estimate();
+  unique_ptr<duckdb::NodeStatistics> GetCardinality(ClientContext& client) const override {
+    const std::shared_ptr<const Survey>& known = survey(client);
+    return known ? duckdb::make_uniq<duckdb::NodeStatistics>(known->rows(), known->rows()) : plan.estimate();
   }
   unique_ptr<MultiFileList> Copy() const override { return duckdb::make_uniq<FileList>(plan); }
 
@@ -114,6 +121,7 @@ class FileList final : public MultiFileList {
 
  private:
   mutable std::optional<std::vector<lake::DataFile>> files_;
+  mutable std::optional<std::shared_ptr<const Survey>> survey_;
 };
 
 const FileList& files_of(const duckdb::GlobalTableFunctionState& scan) {
@@ -166,15 +174,16 @@ class TableReader final : public duckdb::MultiFileReader {
     return reader;
   }
 
-  duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& opened, const MultiFileBindData& /*data*/,
+  duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& opened, const MultiFileBindData& data,
                                                 const duckdb::vector<duckdb::MultiFileColumnDefinition>& /*all*/,
                                                 const duckdb::vector<duckdb::ColumnIndex>& columns,
                                                 duckdb::optional_ptr<duckdb::TableFilterSet> filters,
                                                 ClientContext& client,
                                                 duckdb::MultiFileGlobalState& /*scan*/) override {
     const lake::DataFile& file = ListedFile::of(opened.file_to_be_opened);
-    const bool may_pass = reading([&] { return file.file.path; },
-                                  [&] { return map_columns(client, plan_, file, columns, filters.get(), opened); });
+    const ScanRequest request{parquet_plan(data), columns, filters.get(), parquet_survey(client, data).get()};
+    const bool may_pass =
+        reading([&] { return file.file.path; }, [&] { return map_columns(client, request, file, opened); });
     if (!may_pass) opened.reader.reset();
     return may_pass ? duckdb::ReaderInitializeType::INITIALIZED : duckdb::ReaderInitializeType::SKIP_READING_FILE;
   }
@@ -221,6 +230,7 @@ unique_ptr<FunctionData> bind_plan(ClientContext& client, FilePlan plan, duckdb:
 }
 
 unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& client, duckdb::TableFunctionInitInput& input) {
+  parquet_survey(client, *input.bind_data);  // From here on, threads only read it.
   auto scan = parquet().init_global(client, input);
   if (!files_of(*scan).plan.is_worth_threads()) scan->Cast<duckdb::MultiFileGlobalState>().max_threads = 1;
   return scan;
@@ -242,6 +252,14 @@ const FilePlan& parquet_plan(const FunctionData& data) {
   return data.Cast<MultiFileBindData>().file_list->Cast<FileList>().plan;
 }
 
+const std::shared_ptr<const Survey>& parquet_survey(ClientContext& client, const FunctionData& data) {
+  return data.Cast<MultiFileBindData>().file_list->Cast<FileList>().survey(client);
+}
+
+void set_parquet_plan(FunctionData& data, FilePlan plan) {
+  data.Cast<MultiFileBindData>().file_list = duckdb::make_shared_ptr<FileList>(std::move(plan));
+}
+
 void require_declared_column(ClientContext& client, const FilePlan& plan) {
   plan.confirm_columns([&] { return search_for_column(client, plan); });
 }
@@ -254,6 +272,8 @@ void register_parquet_scan(duckdb::ExtensionLoader& loader) {
   function.cardinality = theirs.cardinality;
   function.get_partition_data = theirs.get_partition_data;
   function.get_virtual_columns = theirs.get_virtual_columns;
+  function.get_row_id_columns = theirs.get_row_id_columns;
+  offer_statistics(function);
   function.bind = [](ClientContext& client, duckdb::TableFunctionBindInput& input, duckdb::vector<LogicalType>& types,
                      duckdb::vector<std::string>& names) {
     return bind_plan(client, {client, input.inputs[0].GetValue<std::uint64_t>()}, types, names);
@@ -262,7 +282,7 @@ void register_parquet_scan(duckdb::ExtensionLoader& loader) {
                                         duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
     FilePlan plan = parquet_plan(*data);
     plan.narrow(client, get, filters);
-    data->Cast<MultiFileBindData>().file_list = duckdb::make_shared_ptr<FileList>(std::move(plan));
+    set_parquet_plan(*data, std::move(plan));
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     return parquet_plan(*input.bind_data).describe();

@@ -5,6 +5,7 @@
 #include <reader/struct_column_reader.hpp>
 
 #include "engine/files/parquet/reader/metadata.h"
+#include "engine/files/parquet/reader/number_reader.h"
 #include "engine/files/parquet/reader/open.h"
 #include "engine/files/parquet/reader/text_reader.h"
 #include "engine/files/parquet/reader/transport.h"
@@ -21,6 +22,7 @@ using duckdb::LocalTableFunctionState;
 struct GroupScan final : LocalTableFunctionState {
   idx_t group = 0;
   duckdb::ParquetReaderScanState state{};
+  std::vector<std::pair<std::size_t, BoundsCheck>> checks;
 };
 
 struct Interface final : duckdb::ParquetMultiFileInfo {
@@ -69,6 +71,7 @@ void FileReader::unpack_as_needed(const duckdb::ParquetColumnSchema& leaf) {
 
 bool FileReader::TryInitializeScan(ClientContext& /*client*/, GlobalTableFunctionState& /*scan*/,
                                    LocalTableFunctionState& thread) {
+  while (skipped_.contains(next_group_)) ++next_group_;
   if (next_group_ == packed_.size()) return false;
   static_cast<GroupScan&>(thread).group = next_group_++;
   return true;
@@ -79,6 +82,7 @@ void FileReader::PrepareScan(ClientContext& client, GlobalTableFunctionState& /*
   const idx_t group = static_cast<GroupScan&>(thread).group;
   duckdb::ParquetReaderScanState& state = static_cast<GroupScan&>(thread).state;
   InitializeScan(client, state, {group});
+  static_cast<GroupScan&>(thread).checks = checks_;
   if (!packed_[group].empty()) {
     // No file has this number, so the next row group gets a new handle.
     state.file_handle = open_handed(fs, hand_over(with_unpacked(*file_, packed_[group]), SIZE_MAX));
@@ -86,25 +90,40 @@ void FileReader::PrepareScan(ClientContext& client, GlobalTableFunctionState& /*
     state.thrift_file_proto = std::make_unique<CompactProtocol<duckdb::ThriftFileTransport>>(
         std::make_shared<duckdb::ThriftFileTransport>(*state.file_handle, state.prefetch_mode));
   }
-  for (const auto& [column, on_repair] : repaired_) {
-    duckdb::unique_ptr<duckdb::ColumnReader>* place =
-        &static_cast<duckdb::StructColumnReader&>(*state.root_reader).child_readers[column];
+  auto& readers = static_cast<duckdb::StructColumnReader&>(*state.root_reader).child_readers;
+  for (const duckdb::ColumnIndex& index : column_indexes) {
+    const std::size_t column = index.GetPrimaryIndex();
+    duckdb::unique_ptr<duckdb::ColumnReader>* place = &readers[column];
     if (expression_map.contains(column)) place = &static_cast<duckdb::ExpressionColumnReader&>(**place).child_reader;
-    if (auto repairing = repairing_reader(*this, root_schema->children[column], on_repair)) {
-      *place = std::move(repairing);
+    const duckdb::ParquetColumnSchema& schema = root_schema->children[column];
+    const auto text = repaired_.find(column);
+    if (auto own =
+            text != repaired_.end() ? repairing_reader(*this, schema, text->second) : number_reader(*this, schema)) {
+      *place = std::move(own);
     }
   }
 }
 
 duckdb::AsyncResult FileReader::Scan(ClientContext& client, GlobalTableFunctionState& /*scan*/,
                                      LocalTableFunctionState& thread, duckdb::DataChunk& rows) {
-  return ParquetReader::Scan(client, static_cast<GroupScan&>(thread).state, rows);
+  auto& scan = static_cast<GroupScan&>(thread);
+  duckdb::AsyncResult outcome = ParquetReader::Scan(client, scan.state, rows);
+  for (auto& [place, check] : scan.checks) {
+    if (!check.holds_for(rows.data[place], rows.size())) {
+      throw std::runtime_error("a value lies outside the bounds that its footer gives");
+    }
+  }
+  return outcome;
 }
 
 duckdb::shared_ptr<duckdb::BaseFileReader> open_parquet(ClientContext& client, std::shared_ptr<storage::Reader> file,
                                                         std::size_t number, std::string path) {
   const duckdb::OpenFileInfo handed = hand_over(file, number);
   return duckdb::make_shared_ptr<FileReader>(client, handed, std::move(file), std::move(path));
+}
+
+void expect_within(duckdb::BaseFileReader& reader, Bounds bounds) {
+  static_cast<FileReader&>(reader).expect_within(reader.column_ids.size() - 1, bounds);
 }
 
 duckdb::unique_ptr<duckdb::MultiFileReaderInterface> parquet_interface() { return duckdb::make_uniq<Interface>(); }

@@ -5,9 +5,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "engine/files/parquet/reader/pages.h"
+#include "engine/files/parquet/reader/statistics.h"
 
 namespace dipper::engine::duck {
 
@@ -26,6 +28,9 @@ class FileReader final : public duckdb::ParquetReader {
   void unpack_as_needed(const duckdb::ParquetColumnSchema& leaf);
   /// Has malformed bytes in a column's strings read as U+FFFD. `on_repair` is called first, on any thread.
   void repair_text(std::size_t column, std::function<void()> on_repair) { repaired_[column] = std::move(on_repair); }
+  void skip_group(std::size_t group) { skipped_.insert(group); }
+  /// `place` is among the columns that the scan returns.
+  void expect_within(std::size_t place, Bounds bounds) { checks_.emplace_back(place, BoundsCheck(bounds)); }
 
   bool TryInitializeScan(duckdb::ClientContext& client, duckdb::GlobalTableFunctionState& scan,
                          duckdb::LocalTableFunctionState& thread) override;
@@ -40,6 +45,8 @@ class FileReader final : public duckdb::ParquetReader {
   /// By row group.
   std::vector<PackedChunks> packed_;
   std::map<std::size_t, std::function<void()>> repaired_;
+  std::vector<std::pair<std::size_t, BoundsCheck>> checks_;
+  std::set<std::size_t> skipped_;
   /// Guarded by the scan's lock.
   std::size_t next_group_ = 0;
 };

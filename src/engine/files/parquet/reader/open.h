@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "engine/files/parquet/reader/statistics.h"
 #include "storage/storage.h"
 
 /// This folder adapts DuckDB's Parquet reader. Its other headers need DuckDB's copy of Thrift.
@@ -16,6 +17,9 @@ namespace dipper::engine::duck {
 duckdb::shared_ptr<duckdb::BaseFileReader> open_parquet(duckdb::ClientContext& client,
                                                         std::shared_ptr<storage::Reader> file, std::size_t number,
                                                         std::string path);
+
+/// Has the reader fail if the column that was last asked of it holds a value outside the bounds.
+void expect_within(duckdb::BaseFileReader& reader, Bounds bounds);
 
 /// What a scan over such readers must have in place of DuckDB's own interface.
 duckdb::unique_ptr<duckdb::MultiFileReaderInterface> parquet_interface();
