@@ -156,6 +156,7 @@ NEAREST = {
     "pmod": "({0} % {1} + {1}) % {1}",
     "posexplode": "{{a: unnest({0}), b: generate_subscripts({0}, 1)}}",
     "rand": "random()",
+    "rand()": "random()",
     "regexp_extract": "regexp_extract({0}, {1}, 1)",
     "regexp_replace": "regexp_replace({0}, {1}, {2}, 'g')",
     "rlike": "regexp_matches({0}, {1})",
@@ -224,7 +225,7 @@ def _call(family: str, function: str, signature: str) -> Call:
     is_operator = not function[0].isalpha() and len(arguments) == 2
     own = f" {function} ".join(arguments) if is_operator else f"`{function}`({listed})"
     nearest = NEAREST.get(function, own if is_operator else f"{function}({listed})".replace("{", "{{"))
-    return Call(family, own, nearest.format(*arguments), result == "rows")
+    return Call(family, own, nearest.format(*arguments) if arguments else NEAREST.get(function + "()", own.replace("`", "")), result == "rows")
 
 
 def calls() -> Iterator[Call]:
