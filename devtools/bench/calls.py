@@ -225,7 +225,12 @@ def _call(family: str, function: str, signature: str) -> Call:
     is_operator = not function[0].isalpha() and len(arguments) == 2
     own = f" {function} ".join(arguments) if is_operator else f"`{function}`({listed})"
     nearest = NEAREST.get(function, own if is_operator else f"{function}({listed})".replace("{", "{{"))
-    return Call(family, own, nearest.format(*arguments) if arguments else NEAREST.get(function + "()", own.replace("`", "")), result == "rows")
+    return Call(
+        family,
+        own,
+        nearest.format(*arguments) if arguments else NEAREST.get(function + "()", own.replace("`", "")),
+        result == "rows",
+    )
 
 
 def calls() -> Iterator[Call]:

@@ -157,11 +157,27 @@ def test_doubles_round_by_their_shortest_digits(dipper, tmp_path):
         "CAST(x AS DECIMAL(12,2))": lambda x: fitted(Decimal(repr(x)), 12, 2),
         "CAST(x AS BIGINT)": lambda x: int(x),
         "floor(x)": lambda x: math.floor(x),
+        "ceil(x)": lambda x: math.ceil(x),
         "pmod(x, 7.5D)": lambda x: x % 7.5,
     }
     for name, mode in ("round", ROUND_HALF_UP), ("bround", ROUND_HALF_EVEN), ("trunc", ROUND_DOWN):
         cases[f"{name}(x, p)"] = lambda x, p, *, mode=mode: float(fitted(Decimal(repr(x)), 99, p, mode))
         cases[f"{name}(x, 2)"] = lambda x, *, mode=mode: float(fitted(Decimal(repr(x)), 99, 2, mode))
+    check(dipper, tmp_path, columns, cases)
+
+
+def test_floats_round_by_their_shortest_digits(dipper, tmp_path):
+    rng = random.Random(5)
+    written = [
+        Decimal(rng.randrange(-(10**5), 10**5) * 10 + rng.choice([0, 5, 5, 4])).scaleb(-rng.randint(1, 8))
+        for _ in range(2000)
+    ]
+    columns = {"d": ("DECIMAL(14,8)", pa.decimal128(14, 8), written), "p": ("INT", pa.int32(), range(8))}
+    cases = {"CAST(float(d) AS DECIMAL(9,2))": lambda d: fitted(d, 9, 2)}
+    for name, mode in ("round", ROUND_HALF_UP), ("bround", ROUND_HALF_EVEN), ("trunc", ROUND_DOWN):
+        cases[f"{name}(float(d), p)"] = lambda d, p, *, mode=mode: fitted(d, 99, p, mode)
+        cases[f"{name}(d, 3)"] = lambda d, *, mode=mode: fitted(d, 99, 3, mode)
+    cases |= {"floor(d)": lambda d: math.floor(d), "ceil(d)": lambda d: math.ceil(d)}
     check(dipper, tmp_path, columns, cases)
 
 

@@ -37,6 +37,15 @@ inline char* write(char* out, char32_t character) {
   return out + size;
 }
 
+/// Writes two of the 16 `digits` for each byte, and returns their end.
+inline char* write_hex(char* out, std::string_view bytes, std::string_view digits = "0123456789abcdef") {
+  for (const char byte : bytes) {
+    *out++ = digits[static_cast<unsigned char>(byte) >> 4];
+    *out++ = digits[byte & 15];
+  }
+  return out;
+}
+
 /// Puts well-formed text in lower or upper case into `out`, by Unicode's locale-neutral mappings, and returns that.
 std::string_view lower_into(std::string_view text, std::string& out);
 std::string_view upper_into(std::string_view text, std::string& out);

@@ -69,7 +69,7 @@ std::string in_quotes(std::string_view text, char quote) {
 
 std::string to_hex(std::string_view bytes) {
   std::string digits(2 * bytes.size(), '\0');
-  boost::algorithm::hex_lower(bytes.begin(), bytes.end(), digits.begin());
+  utf8::write_hex(digits.data(), bytes);
   return digits;
 }
 

@@ -1,6 +1,6 @@
 #include "common/strings/utf8.h"
 
-#include <unicode/bytestream.h>
+#include <boost/endian/conversion.hpp>
 #include <unicode/casemap.h>
 
 #include <algorithm>
@@ -43,10 +43,13 @@ void for_each_word(std::string_view text, Visit visit) {
 template <typename Map>
 std::string_view recase(std::string_view text, std::string& out, char first, Map map) {
   if (!is_ascii(text)) {
-    out.clear();
-    icu::StringByteSink sink(&out);
+    // No character's mapping is over three times as long.
+    out.resize(text.size() * 3);
     UErrorCode status = U_ZERO_ERROR;
-    map("", 0, text, sink, nullptr, status);
+    const auto size_of = [](std::string_view of) {
+      return static_cast<std::int32_t>(std::min<std::size_t>(of.size(), INT32_MAX));
+    };
+    out.resize(map("", 0, text.begin(), size_of(text), out.data(), size_of(out), nullptr, status));
     return out;
   }
   out.resize(text.size());
@@ -68,7 +71,14 @@ bool is_ascii(std::string_view text) {
 }
 
 std::size_t length(std::string_view text) {
-  return is_ascii(text) ? text.size() : std::ranges::count_if(text, starts_character);
+  std::size_t trailing = 0;
+  std::size_t counted = 0;
+  for_each_word(text, [&](auto word, std::size_t at) {
+    const std::uint64_t fresh = std::uint64_t{boost::endian::native_to_little(word)} >> (8 * (counted - at));
+    trailing += (((fresh & ~(fresh << 1) & kHighBits) >> 7) * kEachByte) >> 56;
+    counted = at + sizeof word;
+  });
+  return text.size() - trailing;
 }
 
 std::string_view prefix(std::string_view text, std::size_t characters) {
@@ -114,11 +124,11 @@ std::string repair(std::string_view bytes) {
 }
 
 std::string_view lower_into(std::string_view text, std::string& out) {
-  return recase(text, out, 'A', [](auto&&... arguments) { icu::CaseMap::utf8ToLower(arguments...); });
+  return recase(text, out, 'A', [](auto&&... arguments) { return icu::CaseMap::utf8ToLower(arguments...); });
 }
 
 std::string_view upper_into(std::string_view text, std::string& out) {
-  return recase(text, out, 'a', [](auto&&... arguments) { icu::CaseMap::utf8ToUpper(arguments...); });
+  return recase(text, out, 'a', [](auto&&... arguments) { return icu::CaseMap::utf8ToUpper(arguments...); });
 }
 
 }  // namespace dipper::utf8

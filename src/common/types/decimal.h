@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,8 +13,34 @@ using Int128 = __int128;
 
 enum class Rounding : std::uint8_t { HalfUp, HalfEven, Down, Floor, Ceiling };
 
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, 39> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
 /// 10 to a power from 0 to 38.
-Int128 power_of_ten(int exponent);
+constexpr Int128 power_of_ten(int exponent) { return kPowersOfTen.at(exponent); }
+constexpr Int128 magnitude(Int128 number) { return number < 0 ? -number : number; }
+
+/// Rounds towards zero. A division in 64 bits takes a third of the time.
+constexpr Int128 quotient_of(Int128 dividend, Int128 divisor) {
+  const bool is_narrow = (magnitude(dividend) | magnitude(divisor)) <= INT64_MAX;
+  return is_narrow ? static_cast<std::int64_t>(dividend) / static_cast<std::int64_t>(divisor) : dividend / divisor;
+}
+
+/// `number` without its last `digits` digits.
+constexpr Int128 drop_digits(Int128 number, int digits, Rounding rounding) {
+  const bool drops_all = digits >= std::ssize(kPowersOfTen);
+  const Int128 divisor = drops_all ? kPowersOfTen.back() : power_of_ten(digits);
+  const Int128 quotient = quotient_of(number, divisor);
+  const Int128 rest = number - (quotient * divisor);
+  if (rounding == Rounding::Floor) return quotient - static_cast<int>(rest < 0);
+  if (rounding == Rounding::Ceiling) return quotient + static_cast<int>(rest > 0);
+  if (rounding == Rounding::Down || drops_all) return quotient;
+  const Int128 least = (divisor >> 1) + static_cast<int>(rounding == Rounding::HalfEven && (quotient & 1) == 0);
+  return quotient + static_cast<int>(rest >= least) - static_cast<int>(-rest >= least);
+}
 
 /// The number `unscaled` / 10^`scale`, with at most 38 digits and a scale from 0 to 38.
 struct Decimal {
@@ -39,5 +67,25 @@ struct Decimal {
   /// Plain notation with exactly `scale` digits after the point.
   [[nodiscard]] std::string to_string() const;
 };
+
+inline std::optional<Int128> Decimal::fit(int precision, int to_scale, Rounding rounding) const {
+  Int128 digits = unscaled;
+  if (to_scale < scale) {
+    digits = drop_digits(unscaled, scale - to_scale, rounding);
+  } else if (__builtin_mul_overflow(unscaled, power_of_ten(to_scale - scale), &digits)) {
+    return std::nullopt;
+  }
+  return magnitude(digits) < power_of_ten(precision) ? std::optional(digits) : std::nullopt;
+}
+
+inline std::optional<Decimal> Decimal::round(int places, Rounding rounding) const {
+  if (places >= scale) return *this;
+  constexpr int kDigits = kPowersOfTen.size() - 1;
+  places = std::max(places, -kDigits - 1);
+  const Int128 digits = drop_digits(unscaled, scale - places, rounding);
+  if (places >= 0 || digits == 0) return Decimal{digits, std::max(places, 0)};
+  if (-places >= kDigits || magnitude(digits) >= power_of_ten(kDigits + places)) return std::nullopt;
+  return Decimal{digits * power_of_ten(-places), 0};
+}
 
 }  // namespace dipper

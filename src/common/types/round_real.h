@@ -3,7 +3,9 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <type_traits>
 
 #include "common/types/decimal.h"
 
@@ -15,17 +17,20 @@ inline constexpr auto kRealPowersOfTen =
                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22});
 
 /// The digits of the shortest decimal for `number`, rounded to `places` half up, half to even or down, but found
-/// without printing it. Empty unless the places are 0 to 22 and the result has at most 14 digits.
+/// without printing it. Empty if the places are negative or too many, or the result has over 14 digits, or over 5 for a
+/// float.
 ///
-/// Each boundary between two results then has at most 15 digits, so it is the shortest decimal for the double nearest
-/// to it, which one division gives. Comparing with that double is therefore the same as comparing the decimals.
-inline std::optional<std::int64_t> rounded_digits(double number, int places, Rounding rounding) {
-  if (places < 0 || places >= std::ssize(kRealPowersOfTen)) return std::nullopt;
+/// Each boundary between two results then has so few digits that it is the shortest decimal for the nearest Real, which
+/// one division gives. Comparing with that Real is therefore the same as comparing the decimals.
+template <typename Real>
+std::optional<std::int64_t> rounded_digits(Real number, int places, Rounding rounding) {
+  constexpr int kMostPlaces = std::is_same_v<Real, float> ? 10 : 22;
+  if (places < 0 || places > kMostPlaces) return std::nullopt;
   const double unit = kRealPowersOfTen[places];
-  const double size = std::abs(number);
-  if (!(size * unit < 1e14)) return std::nullopt;
+  const Real size = std::abs(number);
+  if (!(size * unit < kRealPowersOfTen[std::numeric_limits<Real>::digits10 - 1])) return std::nullopt;
   auto digits = static_cast<std::int64_t>(size * unit);
-  const auto boundary = [&](double step) { return (static_cast<double>(digits) + step) / unit; };
+  const auto boundary = [&](double step) { return static_cast<Real>((static_cast<double>(digits) + step) / unit); };
   if (rounding == Rounding::Down) {
     digits += static_cast<int>(size >= boundary(1)) - static_cast<int>(size < boundary(0));
   } else {

@@ -4,6 +4,7 @@
 #include "engine/functions/rowwise.h"
 #include "engine/typing/scalar_conversions.h"
 #include "formats/text/printing.h"
+#include "formats/text/value_printer.h"
 #include "formats/vectors/cells.h"
 
 namespace dipper::engine {
@@ -17,10 +18,14 @@ Kernel cast_to_text(const Type& from, const Type& to, const formats::TimeZone& z
       return formats::fit_text(is_text ? bytes : repaired = utf8::repair(bytes), to);
     });
   }
-  return rowwise([&](Cell cell, std::string& text) {
-    formats::print_value(text, *cell.column, cell.row, zone);
-    return formats::fit_text(text, to);
-  });
+  return [&](Arguments arguments, formats::ColumnWriter& result, std::size_t rows) {
+    formats::PrintedCells cells;
+    formats::print_column(cells, {arguments[0], 0, rows}, formats::ValueForm::Hive, zone);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::string_view text = to.kind == Kind::String ? cells[row] : formats::fit_text(cells[row], to);
+      arguments[0].is_null(row) ? result.set_null(row) : result.set_padded_text(row, text);
+    }
+  };
 }
 
 /// The arguments must outlive the kernel.

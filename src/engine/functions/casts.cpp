@@ -35,6 +35,7 @@ bool needs_no_work(const Type& from, const Type& to) {
 
 /// Whether DuckDB's cast gives Hive's value and never fails. Filters and joins see through such a cast.
 bool widens(const Type& from, const Type& to) {
+  if (from.kind == Kind::Array) return widens(from.element(), to.element());
   if (from.is_exact() && to.kind == Kind::Decimal) {
     const Type source = decimal_for(from);
     return source.scale <= to.scale && source.precision - source.scale <= to.precision - to.scale;

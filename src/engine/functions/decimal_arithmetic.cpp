@@ -5,22 +5,29 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/functions/rowwise.h"
+
 namespace dipper::engine {
 namespace {
 
 /// Holds 38 digits shifted by 76 more.
 using Wide = boost::multiprecision::int512_t;
 
-template <typename Integer>
-Integer shifted(Integer number, int digits) {
-  for (; digits > 0; digits -= kMaxPrecision) number *= Integer(power_of_ten(std::min(digits, kMaxPrecision)));
+Int128 shifted(Int128 number, int digits) { return digits > 0 ? number * power_of_ten(digits) : number; }
+
+Wide shifted(Wide number, int digits) {
+  for (; digits > 0; digits -= kMaxPrecision) number *= Wide(power_of_ten(std::min(digits, kMaxPrecision)));
   return number;
 }
 
-template <typename Integer>
-Integer divide_half_up(const Integer& dividend, const Integer& divisor) {
-  const Integer twice = dividend * 2 / divisor;
-  return (twice + (twice < 0 ? -1 : 1)) / 2;
+Int128 divide_half_up(Int128 dividend, Int128 divisor) {
+  const Int128 twice = quotient_of(dividend * 2, divisor);
+  return (twice + static_cast<int>(twice > 0)) >> 1;
+}
+
+Wide divide_half_up(const Wide& dividend, const Wide& divisor) {
+  const Wide twice = dividend * 2 / divisor;
+  return (twice + twice.sign()) / 2;
 }
 
 /// An operation's steps: the digits by which each operand is shifted first, and the scale that the result then has.
@@ -30,19 +37,19 @@ struct Shifts {
   int scale = 0;
 };
 
-Shifts shifts_for(Operation operation, const Decimal& left, const Decimal& right, const Type& result) {
-  if (operation == Operation::Multiply) return {0, 0, left.scale + right.scale};
+Shifts shifts_for(Operation operation, int left_scale, int right_scale, int result_scale) {
+  if (operation == Operation::Multiply) return {0, 0, left_scale + right_scale};
   if (operation == Operation::Divide) {
-    const int digits = result.scale + right.scale - left.scale;
-    return {std::max(digits, 0), std::max(-digits, 0), result.scale};
+    const int digits = result_scale + right_scale - left_scale;
+    return {std::max(digits, 0), std::max(-digits, 0), result_scale};
   }
-  const int scale = std::max(left.scale, right.scale);
-  return {scale - left.scale, scale - right.scale, scale};
+  const int scale = std::max(left_scale, right_scale);
+  return {scale - left_scale, scale - right_scale, scale};
 }
 
 /// At least the bits that the number needs once it is shifted.
 int shifted_bits(Int128 number, int digits) {
-  const auto size = static_cast<unsigned __int128>(number < 0 ? -number : number);
+  const auto size = static_cast<unsigned __int128>(magnitude(number));
   const auto high = static_cast<std::uint64_t>(size >> 64);
   const int bits = high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<std::uint64_t>(size));
   return bits + (((digits * 10) + 2) / 3);
@@ -74,11 +81,17 @@ std::optional<Decimal> calculate_in(Operation operation, const Decimal& left, co
       a = divide_half_up(a, b);
       break;
   }
-  a = scale > result.scale ? divide_half_up(a, shifted(Integer(1), scale - result.scale))
+  a = scale > result.scale ? divide_half_up(a, shifted(Integer{1}, scale - result.scale))
                            : shifted(a, result.scale - scale);
   const Integer limit(power_of_ten(result.precision));
   if (a >= limit || a <= -limit) return std::nullopt;
   return Decimal{static_cast<Int128>(a), result.scale};
+}
+
+[[gnu::noinline]] std::optional<Decimal> calculate_widely(Operation operation, const Decimal& left,
+                                                          const Decimal& right, const Shifts& shifts,
+                                                          const Type& result) {
+  return calculate_in<Wide>(operation, left, right, shifts, result);
 }
 
 }  // namespace
@@ -102,20 +115,23 @@ DecimalResult decimal_result(Operation operation, const Type& left, const Type& 
   return {Type::decimal(kMaxPrecision, std::max(kMaxPrecision - whole, std::min(scale, kLeastScale))), true};
 }
 
-std::optional<Decimal> calculate(Operation operation, const Decimal& left, const Decimal& right, const Type& result) {
-  if (operation >= Operation::Divide && right.unscaled == 0) return std::nullopt;
-  const Shifts shifts = shifts_for(operation, left, right, result);
-  const int left_bits = shifted_bits(left.unscaled, shifts.left);
-  const int right_bits = shifted_bits(right.unscaled, shifts.right);
-  const int bits = operation == Operation::Multiply ? left_bits + right_bits : std::max(left_bits, right_bits);
-  const int rescaling = shifted_bits(1, std::abs(result.scale - shifts.scale));
-  const bool is_narrow = (result.scale > shifts.scale ? bits + rescaling : std::max(bits, rescaling)) <= kNarrowBits;
-  return is_narrow ? calculate_in<Int128>(operation, left, right, shifts, result)
-                   : calculate_in<Wide>(operation, left, right, shifts, result);
+void calculate(Operation operation, Arguments operands, formats::ColumnWriter& result, std::size_t rows) {
+  const Type& type = result.type();
+  const Shifts shifts = shifts_for(operation, operands[0].type().scale, operands[1].type().scale, type.scale);
+  const int rescaling = shifted_bits(1, std::abs(type.scale - shifts.scale));
+  const int most_bits = type.scale > shifts.scale || rescaling > kNarrowBits ? kNarrowBits - rescaling : kNarrowBits;
+  rowwise([=, &type](Decimal left, Decimal right) -> std::optional<Decimal> {
+    if (operation >= Operation::Divide && right.unscaled == 0) return std::nullopt;
+    const int left_bits = shifted_bits(left.unscaled, shifts.left);
+    const int right_bits = shifted_bits(right.unscaled, shifts.right);
+    const int bits = operation == Operation::Multiply ? left_bits + right_bits : std::max(left_bits, right_bits);
+    return bits <= most_bits ? calculate_in<Int128>(operation, left, right, shifts, type)
+                             : calculate_widely(operation, left, right, shifts, type);
+  })(operands, result, rows);
 }
 
 int compare(const Decimal& left, const Decimal& right) {
-  const Shifts shifts = shifts_for(Operation::Subtract, left, right, {});
+  const Shifts shifts = shifts_for(Operation::Subtract, left.scale, right.scale, 0);
   if (std::max(shifted_bits(left.unscaled, shifts.left), shifted_bits(right.unscaled, shifts.right)) > kNarrowBits) {
     return Wide(shifted(Wide(left.unscaled), shifts.left) - shifted(Wide(right.unscaled), shifts.right)).sign();
   }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "common/types/decimal.h"
 #include "common/types/type.h"
+#include "engine/functions/kernel.h"
 
 namespace dipper::engine {
 
@@ -18,8 +18,8 @@ struct DecimalResult {
 };
 DecimalResult decimal_result(Operation operation, const Type& left, const Type& right);
 
-/// Rounds half up to the result's scale. Empty on overflow and on division by zero.
-std::optional<Decimal> calculate(Operation operation, const Decimal& left, const Decimal& right, const Type& result);
+/// Rounds half up to the result's scale. An overflow and a division by zero give NULL.
+void calculate(Operation operation, Arguments operands, formats::ColumnWriter& result, std::size_t rows);
 
 /// Returns -1, 0 or 1.
 int compare(const Decimal& left, const Decimal& right);

@@ -1,6 +1,5 @@
 #include "engine/functions/decimal_kernel.h"
 
-#include "engine/functions/rowwise.h"
 #include "engine/typing/common_type.h"
 
 namespace dipper::engine {
@@ -64,9 +63,7 @@ bool is_exact(Operation operation, Arguments operands, const Type& result) {
 Kernel decimal_kernel(Operation operation) {
   return [operation](Arguments operands, formats::ColumnWriter& result, std::size_t rows) {
     const Type& type = result.type();
-    if (!is_exact(operation, operands, type)) {
-      return rowwise([&](Decimal a, Decimal b) { return calculate(operation, a, b, type); })(operands, result, rows);
-    }
+    if (!is_exact(operation, operands, type)) return calculate(operation, operands, result, rows);
     if (operation == Operation::Multiply) return combine_rows(operands, result, rows, std::multiplies<>());
     const auto shift = [&](std::size_t side) { return power_of_ten(type.scale - operands[side].type().scale); };
     const auto left = static_cast<Bits>(shift(0));

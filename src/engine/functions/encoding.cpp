@@ -1,5 +1,4 @@
 // Bytes as text, and encryption.
-#include <boost/algorithm/hex.hpp>
 #include <fmt/compile.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
@@ -8,7 +7,9 @@
 
 #include "common/error.h"
 #include "common/handle.h"
+#include "common/strings/characters.h"
 #include "common/strings/text.h"
+#include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
 #include "formats/text/base64.h"
@@ -21,7 +22,7 @@ using std::string_view;
 
 string_view upper_hex(string_view bytes, Room& room) {
   char* const first = room.take_unchecked(bytes.size() * 2);
-  return {first, boost::algorithm::hex(bytes, first)};
+  return {first, utf8::write_hex(first, bytes, "0123456789ABCDEF")};
 }
 
 string_view integer_hex(std::int64_t number, Room& room) {
@@ -40,6 +41,12 @@ std::optional<std::string> from_base64(string_view text) {
     if (c == '-' || c == '_') digits += c == '-' ? '+' : '/';
   }
   return formats::decode_base64(digits);
+}
+
+/// Text is stored as UTF-8, so for that character set a cast does the work.
+Typed bind_charset(Binding& call) {
+  const bool is_utf8 = call.arguments[1].is_known() && equals_ignoring_case(call.known(1).text(), "UTF-8");
+  return is_utf8 ? convert(call.arguments[0], call.result, call.dialect) : call.kernel(call.result);
 }
 
 /// ECB mode with PKCS #5 padding, which is Java's default.
@@ -99,11 +106,11 @@ Functions encoding_functions() {
       {"unhex", "The bytes of hexadecimal text, or NULL.", {{"(string text) -> binary", rowwise(unhex)}}},
       {"encode",
        "Text as bytes of a character set.",
-       {{"(string text, text charset) -> binary",
+       {{"(string text, text charset) -> binary", bind_charset,
          rowwise([](string_view text, Charset& charset) { return charset.encode(text); })}}},
       {"decode",
        "Bytes of a character set as text.",
-       {{"(binary data, text charset) -> string",
+       {{"(binary data, text charset) -> string", bind_charset,
          rowwise([](string_view bytes, Charset& charset) { return charset.decode(bytes); })}}},
       aes("aes_encrypt", "Encrypts with AES in ECB mode. NULL unless the key has 16, 24 or 32 bytes.", true),
       aes("aes_decrypt", "Undoes `aes_encrypt`.", false),

@@ -63,7 +63,9 @@ std::optional<std::string> number_text(const Conversion& how, const Cell& cell) 
   const int places = how.precision.value_or(6);
   if (!std::isfinite(real)) return formats::double_text(real);
   if (how.letter == 'e') return fmt::format("{:.{}e}", real, places);
-  const auto decimal = type.is_floating() ? Decimal::from_double(real) : cell.column->decimal(cell.row);
+  // The sign of a number that rounds to zero is kept.
+  const int scale = std::abs(real) < 1 ? kMaxPrecision : std::min(places, kMaxPrecision);
+  const auto decimal = type.is_floating() ? Decimal::from_double(real, scale) : cell.column->decimal(cell.row);
   return decimal ? fixed_text(*decimal, places, Rounding::HalfUp) : fmt::format("{:.{}f}", real, places);
 }
 

@@ -1,5 +1,4 @@
 // Digests, and the two hashes by which Hive buckets rows.
-#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <zlib.h>
@@ -9,6 +8,7 @@
 
 #include "common/big_endian.h"
 #include "common/handle.h"
+#include "common/strings/characters.h"
 #include "common/strings/text.h"
 #include "common/types/calendar.h"
 #include "engine/functions/families.h"
@@ -27,19 +27,19 @@ class Digest {
   explicit Digest(const char* name) : algorithm_(EVP_MD_fetch(nullptr, name, nullptr)) {}
 
   std::optional<string_view> hex_of(string_view bytes) {
-    std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
     unsigned size = 0;
     if (!algorithm_ || EVP_DigestInit_ex2(context_.get(), algorithm_.get(), nullptr) != 1 ||
         EVP_DigestUpdate(context_.get(), unsigned_data(bytes), bytes.size()) != 1 ||
-        EVP_DigestFinal_ex(context_.get(), digest.data(), &size) != 1) {
+        EVP_DigestFinal_ex(context_.get(), unsigned_data(digest_), &size) != 1) {
       return std::nullopt;
     }
-    return string_view(hex_.data(), boost::algorithm::hex_lower(digest.begin(), digest.begin() + size, hex_.data()));
+    return string_view(hex_.data(), utf8::write_hex(hex_.data(), {digest_.data(), size}));
   }
 
  private:
   Handle<EVP_MD, EVP_MD_free> algorithm_;
   Handle<EVP_MD_CTX, EVP_MD_CTX_free> context_{EVP_MD_CTX_new()};
+  std::string digest_ = std::string(EVP_MAX_MD_SIZE, '\0');
   std::array<char, std::size_t{2} * EVP_MAX_MD_SIZE> hex_{};
 };
 

@@ -37,6 +37,10 @@ int number_option(const Rest& options, Option which, int least, int most, int ot
 }
 
 Option class_of(char32_t character) {
+  if (const auto ascii = static_cast<char>(character); character < 0x80) {
+    if (is_letter(ascii)) return ascii < 'a' ? Option::Upper : Option::Lower;
+    return is_digit(ascii) ? Option::Digit : Option::Other;
+  }
   switch (u_charType(static_cast<UChar32>(character))) {
     case U_UPPERCASE_LETTER:
       return Option::Upper;

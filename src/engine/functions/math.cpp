@@ -110,9 +110,10 @@ Functions math_functions() {
        "-1, 0 or 1.",
        {{"(decimal x) -> int", native("CAST(sign({}) AS int)")},
         {"(double x) -> double", rowwise([](double x) { return x == 0 ? 0.0 : std::copysign(1.0, x); })}}},
-      {"sqrt",
-       "The square root, or NULL below 0.",
-       {{"(double x) -> double", rowwise([](double x) { return only_if(!(x < 0), std::sqrt(x)); })}}},
+      {"sqrt", "The square root, or NULL below 0.", {infallible({"(double x) -> double", rowwise([](double x) {
+                                                                   return x < 0 ? std::nullopt
+                                                                                : std::optional(std::sqrt(x));
+                                                                 })})}},
       real("cbrt", "The cube root.",
            [](double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); }),
       real("exp", "e to the power `x`.", std::exp),

@@ -120,7 +120,7 @@ Functions pattern_functions() {
       {"split",
        "The parts between the matches of a regular expression.",
        {{"(string text, string regex) -> array<string>", bind_regex, slicing(split_text)}}},
-      {"$split_part", "", {{"(string text, string regex, int position) -> string", slicing(split_part)}}},
+      {"$split_part", "", {{"(string text, string regex, int position) -> string", slicing<split_part>()}}},
       {"str_to_map",
        "A map from text, split by two regular expressions.",
        {{"(string text, string between_entries = ',', string after_key = ':') -> map<string,string>", bind_regex,

@@ -1,6 +1,5 @@
 // Functions that drop digits.
 #include <algorithm>
-#include <cmath>
 
 #include "common/types/calendar.h"
 #include "common/types/round_real.h"
@@ -25,32 +24,38 @@ Type rounded_type(Type type, int places, Rounding rounding) {
 }
 
 /// Rounds the shortest decimal text of the number, as Java does, so 1.005 has two places in 1.01.
-double round_real(double number, int places, Rounding rounding, bool is_float) {
-  const auto decimal = is_float ? Decimal::from_float(static_cast<float>(number)) : Decimal::from_double(number);
-  if (!decimal || places >= kMaxPrecision) return number;
-  const auto rounded = decimal->round(places, rounding);
+template <typename Real, Rounding kRounding>
+double round_real(double number, int64_t places) {
+  const int kept = clamp_places(places);
+  if (const auto digits = rounded_digits(static_cast<Real>(number), kept, kRounding)) {
+    return static_cast<double>(*digits) / kRealPowersOfTen[kept];
+  }
+  const auto decimal =
+      std::is_same_v<Real, float> ? Decimal::from_float(static_cast<float>(number)) : Decimal::from_double(number);
+  if (!decimal || kept >= kMaxPrecision) return number;
+  const auto rounded = decimal->round(kept, kRounding);
   return rounded ? rounded->to_double() : number;
 }
 
+/// `floor` and `ceil` are calls on processors without SSE 4.1, which the build must allow for.
 template <Rounding kRounding>
-double round_double(double number, int64_t places) {
-  const int kept = clamp_places(places);
-  const auto digits = rounded_digits(number, kept, kRounding);
-  return digits ? static_cast<double>(*digits) / kRealPowersOfTen[kept] : round_real(number, kept, kRounding, false);
+std::optional<int64_t> round_to_integer(double number, const Type& type) {
+  const std::optional<int64_t> whole = truncate_real(number, type);
+  if (!whole) return std::nullopt;
+  const auto truncated = static_cast<double>(*whole);
+  return kRounding == Rounding::Floor ? *whole - int64_t{number < truncated} : *whole + int64_t{number > truncated};
 }
 
 template <Rounding kRounding>
 std::vector<Overload> to_places() {
   const Kernel exact = rowwise([](Decimal x, int64_t places) { return x.round(clamp_places(places), kRounding); });
-  const Kernel single =
-      rowwise([](double x, int64_t places) { return round_real(x, clamp_places(places), kRounding, true); });
   const auto bind_decimal = [](Binding& call) {
     return call.kernel(rounded_type(call.type(0), clamp_places(call.known(1).integer()), kRounding));
   };
   return {{"(int x, int places = 0) -> same", exact},
           infallible({"(decimal x, int places = 0) -> decimal", bind_decimal, exact}),
-          infallible({"(float x, int places = 0) -> float", single}),
-          infallible({"(double x, int places = 0) -> double", rowwise<round_double<kRounding>>()})};
+          infallible({"(float x, int places = 0) -> float", rowwise<round_real<float, kRounding>>()}),
+          infallible({"(double x, int places = 0) -> double", rowwise<round_real<double, kRounding>>()})};
 }
 
 template <Rounding kRounding>
@@ -60,9 +65,7 @@ std::vector<Overload> to_whole() {
   };
   return {{"(int x) -> bigint", native("CAST({} AS bigint)")},
           {"(decimal x) -> decimal", bind_decimal, rowwise([](Decimal x) { return x.round(0, kRounding); })},
-          {"(double x) -> bigint", rowwise([](double x, const Type& type) {
-             return truncate_real(kRounding == Rounding::Floor ? std::floor(x) : std::ceil(x), type);
-           })}};
+          {"(double x) -> bigint", rowwise<round_to_integer<kRounding>>()}};
 }
 
 std::optional<formats::TimeText> truncate_date(int64_t days, std::string_view unit) {

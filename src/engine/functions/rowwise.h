@@ -187,8 +187,8 @@ class RowwiseKernel<kSource, Function, std::function<Result(Parameters...)>> {
   }
 
   template <std::size_t... kIndex>
-  void run([[maybe_unused]] Arguments arguments, formats::ColumnWriter& result, std::size_t rows,
-           std::index_sequence<kIndex...> /*indexes*/) {
+  [[gnu::flatten]] void run([[maybe_unused]] Arguments arguments, formats::ColumnWriter& result, std::size_t rows,
+                            std::index_sequence<kIndex...> /*indexes*/) {
     const ResultColumn<kSource> out(result);
     const bool has_nulls = ((Parameter<std::decay_t<Parameters>>::kStrict && arguments[kIndex].may_hold_null()) || ...);
     for (std::size_t row = 0; row < rows; ++row) {
@@ -234,6 +234,11 @@ Kernel rowwise() {
 template <typename Function>
 Kernel slicing(Function function) {
   return detail::kernel_of<TextSource::Arguments>(std::move(function));
+}
+
+template <auto kFunction>
+Kernel slicing() {
+  return slicing(detail::inlined<kFunction>(kFunction));
 }
 
 /// A kernel for a first argument of any primitive type. `make<T>()` gives the kernel that reads the argument as T.

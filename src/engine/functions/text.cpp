@@ -319,7 +319,7 @@ Functions text_functions() {
       {"substr substring mid",
        "A part of a text or a BINARY. A negative start counts from the end.",
        {infallible(
-           {"(primitive text, int start, int length = 2147483647) -> text", bind_substring, slicing(substring)})}},
+           {"(primitive text, int start, int length = 2147483647) -> text", bind_substring, slicing<substring>()})}},
       {"substring_index",
        "What comes before the nth separator, or after the nth from the end if `n` is negative.",
        {infallible({"(string text, string separator, int n) -> string", slicing(substring_index)})}},

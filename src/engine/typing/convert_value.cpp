@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "common/strings/text.h"
@@ -94,19 +93,6 @@ Value convert_value(const Value& value, const Type& from, const Type& to, const 
 bool conversions::truth_of(std::string_view text) {
   const auto is = [&](std::string_view word) { return equals_ignoring_case(text, word); };
   return !is("") && !is("false") && !is("off") && !is("no") && !is("0");
-}
-
-std::int64_t checked_integer(std::int64_t number, const Type& to) {
-  if (!formats::fits(number, to.kind)) throw integer_overflow(std::to_string(number), to);
-  return number;
-}
-
-std::optional<std::int64_t> truncate_real(double number, const Type& to) {
-  if (std::isnan(number)) return std::nullopt;
-  if (number < -0x1p63 || number >= 0x1p63 || !formats::fits(static_cast<std::int64_t>(number), to.kind)) {
-    throw integer_overflow(formats::double_text(number), to);
-  }
-  return static_cast<std::int64_t>(number);
 }
 
 std::optional<std::int64_t> integer_from_text(std::string_view text, const Type& to) {

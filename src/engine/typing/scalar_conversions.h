@@ -71,7 +71,7 @@ auto from_decimal(const Type& to, const TimeZone& zone, Visit visit) {
     });
   }
   return visit([&](Decimal number) {
-    const Int128 whole = number.unscaled / power_of_ten(number.scale);
+    const Int128 whole = drop_digits(number.unscaled, number.scale, Rounding::Down);
     return formats::fits(whole, to.kind) ? Integer(static_cast<int64_t>(whole)) : std::nullopt;
   });
 }

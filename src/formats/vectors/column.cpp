@@ -125,7 +125,7 @@ std::uint64_t* ColumnWriter::writable_validity() {
   return validity_;
 }
 
-void ColumnWriter::set_null(std::size_t row) {
+void ColumnWriter::set_null_deeply(std::size_t row) {
   writable_validity()[row / 64] &= ~(std::uint64_t{1} << (row % 64));
   if (has_items(*type_)) return store(row, duckdb_list_entry{0, 0});
   for (ColumnWriter& field : children_) {

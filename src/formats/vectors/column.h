@@ -107,7 +107,10 @@ class ColumnWriter {
   [[nodiscard]] bool is_read() const { return projection_ != nullptr; }
   [[nodiscard]] const Projection& projection() const { return *projection_; }
 
-  void set_null(std::size_t row);
+  void set_null(std::size_t row) {
+    if (validity_ == nullptr || !children_.empty()) return set_null_deeply(row);
+    validity_[row / 64] &= ~(std::uint64_t{1} << (row % 64));
+  }
   /// Undoes `set_null`, so that the row can be written again.
   void reopen(std::size_t row) {
     if ((validity_ != nullptr || !children_.empty()) && is_read()) mark_valid(row);
@@ -198,6 +201,7 @@ class ColumnWriter {
     static_cast<T*>(data_)[row] = value;
   }
   void set_long_text(std::size_t row, std::string_view text);
+  void set_null_deeply(std::size_t row);
   void mark_valid(std::size_t row);
   void reserve_items(std::size_t count);
   /// Writes zero, or an empty value.
