@@ -40,7 +40,7 @@ dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
 target_link_libraries(dipper_lake PRIVATE BZip2::BZip2 PkgConfig::liblz4 PkgConfig::libisal)
 dipper_folder(security USES catalog kafka formats LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
 dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml ZLIB::ZLIB
-                                                        nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+                                                        nlohmann_json::nlohmann_json hwy::hwy_contrib ${CMAKE_DL_LIBS})
 dipper_folder(metastore USES lake hiveql LIBRARIES nlohmann_json::nlohmann_json)
 dipper_folder(spark USES engine)
 dipper_folder(execution USES spark security metastore)

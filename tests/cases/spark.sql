@@ -33,6 +33,9 @@ SELECT status, count(DISTINCT status), count(DISTINCT 1) FROM orders GROUP BY st
 SELECT status, count(DISTINCT status), count(DISTINCT day) FROM orders GROUP BY status
 SELECT day, count(DISTINCT customer, status), avg(DISTINCT quantity) FROM orders GROUP BY day
 SELECT status, count(DISTINCT customer) FILTER (WHERE rush) FROM orders GROUP BY status
+SELECT approx_distinct(id), approx_distinct(note), count(*) FROM orders
+SELECT status, approx_distinct(customer), max(struct(day, id)) FROM orders GROUP BY status
+SELECT id, collect_set(status) OVER (PARTITION BY day ORDER BY id), sum(price) OVER (PARTITION BY day ORDER BY id ROWS 20 PRECEDING) FROM orders
 SELECT percentile(quantity, 0.5), percentile(weight, array(0.1, 0.9)) FROM orders
 SELECT customer, percentile(weight, 0.25), percentile_disc(0.5) WITHIN GROUP (ORDER BY quantity) FROM orders GROUP BY customer
 SELECT status, round(stddev(weight), 6), round(corr(weight, quantity), 6) FROM orders GROUP BY status

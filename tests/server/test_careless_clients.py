@@ -83,7 +83,7 @@ def test_unfetched_results_stay_within_the_limit_and_the_oldest_make_room(home):
         f"SELECT max(length(concat(text, '{'x' * 1_000_000}'))) FROM wide",
         "SELECT size(split(space(50000000 + n), ' ')) FROM w",
         f"SELECT size(collect_list(text)) FROM wide, {numbers(1000)}",
-        "SELECT max(size(s)) FROM (SELECT collect_set(substr(text, 1, 200)) OVER (ORDER BY n ROWS 5 PRECEDING) s FROM wide) x",
+        "SELECT max(size(s)) FROM (SELECT collect_set(substr(text, 1, 200)) OVER (ORDER BY n) s FROM wide) x",
     ],
     ids=["groups", "one group", "long values", "a long constant", "one large value", "a list", "a window"],
 )

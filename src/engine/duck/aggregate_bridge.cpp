@@ -1,8 +1,10 @@
 // Runs every accumulator through one aggregate.
 #include "engine/duck/aggregate_bridge.h"
 
-#include "engine/duck/accumulators.h"
-#include "engine/duck/bound_kernel.h"
+#include <array>
+#include <cstring>
+
+#include "engine/aggregates/parameters.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -10,109 +12,132 @@ namespace {
 using duckdb::AggregateInputData;
 using duckdb::Vector;
 
-struct BoundAccumulator final : BoundKernel {
-  using BoundKernel::BoundKernel;
-  [[nodiscard]] duckdb::unique_ptr<FunctionData> Copy() const override {
-    return duckdb::make_uniq<BoundAccumulator>(*this);
-  }
+const BoundAccumulator& bound_by(const AggregateInputData& input) { return input.bind_data->Cast<BoundAccumulator>(); }
 
-  /// Copies share it, since they work on the same states.
-  std::shared_ptr<Accumulators> accumulators = std::make_shared<Accumulators>();
-};
-
-using State = Accumulators::Handle;
-
-/// The state of each row of a call.
-class States {
- public:
-  States(Vector& vector, std::size_t rows) { vector.ToUnifiedFormat(rows, format_); }
-  State& operator[](std::size_t row) const {
-    return *duckdb::UnifiedVectorFormat::GetData<State*>(format_)[format_.sel->get_index(row)];
-  }
-
- private:
-  duckdb::UnifiedVectorFormat format_;
-};
-
-Accumulator& started(State& state, const AggregateInputData& input) {
-  const auto& bound = input.bind_data->Cast<BoundAccumulator>();
-  if (!state) state = bound.accumulators->add(bound.target.overload.accumulator());
-  return *state;
+Accumulator::States states_in(Vector& vector, std::size_t rows) {
+  if (vector.GetVectorType() != duckdb::VectorType::CONSTANT_VECTOR || rows > 1) vector.Flatten(rows);
+  return {reinterpret_cast<std::byte* const*>(vector.GetData()), rows};
 }
 
-/// Throws if an accumulator has failed, or may have missed rows.
-void check_states(const AggregateInputData& input) {
-  input.bind_data->Cast<BoundAccumulator>().accumulators->throw_failure();
-}
-
-/// Runs a step that changes `rows` states. DuckDB builds a window's tree in small steps, and its other threads would
-/// wait for ever for one that threw, so the failure of a small step is put off.
 template <typename Step>
-void change_states(const AggregateInputData& input, idx_t rows, Step step) {
-  constexpr idx_t kTreeFanout = 16;
-  Accumulators& accumulators = *input.bind_data->Cast<BoundAccumulator>().accumulators;
-  try {
-    const memory::Account* account = memory::Account::current();
-    if (account != nullptr && account->is_closed()) throw duckdb::InterruptException();
-    if (!accumulators.has_failed()) guarded(step);
-  } catch (...) {
-    accumulators.fail(std::current_exception());
-  }
-  if (rows > kTreeFanout) check_states(input);
+void with_accumulator(AggregateInputData& input, Step step) {
+  Accumulator& accumulator = *bound_by(input).accumulator;
+  BorrowedArena arena(input.allocator);
+  run_stoppably([&] { step(accumulator, arena); }, !accumulator.traits().is_foreign);
 }
 
-void update(Vector* arguments, AggregateInputData& input, idx_t argument_count, Vector& state_vector, idx_t rows) {
-  const States states(state_vector, rows);
-  std::vector<Vector> inputs(arguments, arguments + argument_count);
-  const auto columns = input.bind_data->Cast<BoundAccumulator>().readers(inputs.data(), rows);
-  change_states(input, rows, [&] {
-    for (std::size_t begin = 0, end = 0; begin < rows; begin = end) {
-      while (end < rows && &states[end] == &states[begin]) ++end;
-      started(states[begin], input).add(columns, begin, end);
-    }
+/// Whether most rows probably give a state a value that it already has, to no effect.
+bool has_idle_repeats(const BoundAccumulator& bound, const Vector& argument, idx_t rows) {
+  constexpr idx_t kRowsPerValue = 8;
+  if (argument.GetVectorType() != duckdb::VectorType::DICTIONARY_VECTOR) return false;
+  const duckdb::optional_idx values = duckdb::DictionaryVector::DictionarySize(argument);
+  return values.IsValid() && values.GetIndex() < rows / kRowsPerValue && !bound.accumulator->traits().heeds_repeats;
+}
+
+/// Drops most of the rows that have the same state and the same dictionary entry as an earlier row. Returns the states
+/// of the rows that are left.
+std::vector<std::byte*> drop_repeats(Vector& argument, Accumulator::States states) {
+  const duckdb::SelectionVector& entries = duckdb::DictionaryVector::SelVector(argument);
+  constexpr int kSlotBits = 12;
+  constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
+  std::array<std::uint32_t, 1 << kSlotBits> latest_rows{};
+  duckdb::SelectionVector kept(states.size());
+  kept.set_index(0, 0);
+  std::size_t count = 1;
+  for (std::uint32_t row = 1; row < states.size(); ++row) {
+    const std::uint64_t pair = reinterpret_cast<std::uintptr_t>(states[row]) + (entries.get_index(row) << 24);
+    const std::uint32_t latest = std::exchange(latest_rows[(pair * kMixer) >> (64 - kSlotBits)], row);
+    kept.set_index(count, row);
+    count += static_cast<int>(states[latest] != states[row]) |
+             static_cast<int>(entries.get_index(latest) != entries.get_index(row));
+  }
+  argument.Slice(kept, count);
+  std::vector<std::byte*> left(count);
+  for (std::size_t index = 0; index < count; ++index) left[index] = states[kept.get_index(index)];
+  return left;
+}
+
+void update_states(std::span<Vector> arguments, AggregateInputData& input, Accumulator::States states) {
+  // Flattening changes a vector in place, and the caller's own are kept for its next call.
+  std::vector<Vector> inputs(arguments.begin(), arguments.end());
+  std::vector<std::byte*> left;
+  if (has_idle_repeats(bound_by(input), inputs[0], states.size())) states = left = drop_repeats(inputs[0], states);
+  const auto columns = bound_by(input).readers(inputs.data(), states.size());
+  with_accumulator(input, [&](Accumulator& accumulator, Arena& arena) { accumulator.add(columns, states, arena); });
+}
+
+void update_one(Vector* arguments, AggregateInputData& input, idx_t count, duckdb::data_ptr_t start, idx_t rows) {
+  auto* state = reinterpret_cast<std::byte*>(start);
+  if (has_idle_repeats(bound_by(input), *arguments, rows)) {
+    return update_states({arguments, count}, input, std::vector(rows, state));
+  }
+  std::vector<Vector> inputs(arguments, arguments + count);
+  const auto columns = bound_by(input).readers(inputs.data(), rows);
+  with_accumulator(input,
+                   [&](Accumulator& accumulator, Arena& arena) { accumulator.add(columns, rows, state, arena); });
+}
+
+void update_each(Vector* arguments, AggregateInputData& input, idx_t count, Vector& states, idx_t rows) {
+  if (states.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR) {
+    update_one(arguments, input, count, *duckdb::ConstantVector::GetData<duckdb::data_ptr_t>(states), rows);
+  } else {
+    update_states({arguments, count}, input, states_in(states, rows));
+  }
+}
+
+void combine_states(Vector& source_vector, Vector& target_vector, AggregateInputData& input, idx_t rows) {
+  const Accumulator::States sources = states_in(source_vector, rows);
+  const Accumulator::States targets = states_in(target_vector, rows);
+  with_accumulator(input, [&](Accumulator& accumulator, Arena& arena) {
+    accumulator.merge(sources, targets, input.combine_type == duckdb::AggregateCombineType::ALLOW_DESTRUCTIVE, arena);
   });
 }
 
-void combine(Vector& source_vector, Vector& target_vector, AggregateInputData& input, idx_t rows) {
-  const States sources(source_vector, rows);
-  const States targets(target_vector, rows);
-  change_states(input, rows, [&] {
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (!targets[row] && input.combine_type == duckdb::AggregateCombineType::ALLOW_DESTRUCTIVE) {
-        targets[row] = std::exchange(sources[row], {});
-      }
-      if (sources[row]) started(targets[row], input).merge(*sources[row]);
-    }
-  });
+void finish_states(Vector& state_vector, AggregateInputData& input, Vector& result, idx_t rows, idx_t offset) {
+  const Accumulator::States states = states_in(state_vector, rows);
+  formats::ColumnWriter writer = writer_of(result, bound_by(input).spec.result);
+  with_accumulator(input,
+                   [&](Accumulator& accumulator, Arena& /*arena*/) { accumulator.finish(states, writer, offset); });
 }
 
-void finalize(Vector& state_vector, AggregateInputData& input, Vector& result, idx_t rows, idx_t offset) {
-  check_states(input);
-  const States states(state_vector, rows);
-  formats::ColumnWriter writer = writer_of(result, input.bind_data->Cast<BoundAccumulator>().spec.result);
-  for (std::size_t row = 0; row < rows; ++row) {
-    guarded([&] { started(states[row], input).finish(writer, offset + row); });
+void release_states(Vector& states, AggregateInputData& input, idx_t rows) {
+  // After a failure a state may be uninitialised, and after the query its owner may be gone.
+  if (!RunningJob::is_in_task() || std::uncaught_exceptions() > 0) return;
+  bound_by(input).accumulator->release(states_in(states, rows));
+}
+
+/// DuckDB hands no bind data to these two callbacks.
+template <std::size_t kWords = Accumulator::kMostStateWords>
+void set_state_size(duckdb::AggregateFunction& function, std::size_t words) {
+  if constexpr (kWords > 1) {
+    if (words < kWords) return set_state_size<kWords - 1>(function, words);
   }
-}
-
-duckdb::AggregateFunction aggregate_bridge() {
-  duckdb::AggregateFunction function(
-      kAggregateBridge, {duckdb::LogicalType::VARCHAR}, duckdb::LogicalType::ANY,
-      [](const duckdb::AggregateFunction& /*function*/) -> idx_t { return sizeof(State); },
-      [](const duckdb::AggregateFunction& /*function*/, auto* state) { new (state) State(); }, update, combine,
-      finalize, duckdb::FunctionNullHandling::SPECIAL_HANDLING);
-  add_binding<BoundAccumulator>(function);
-  function.destructor = [](Vector& state_vector, AggregateInputData& /*input*/, idx_t rows) {
-    // After a failure a state may be uninitialised, and after the query its owner may be gone.
-    if (!RunningJob::is_in_task() || std::uncaught_exceptions() > 0) return;
-    const States states(state_vector, rows);
-    for (std::size_t row = 0; row < rows; ++row) states[row].release();
+  function.state_size = [](const duckdb::AggregateFunction& /*function*/) -> idx_t { return kWords * sizeof(void*); };
+  function.initialize = [](const duckdb::AggregateFunction& /*function*/, duckdb::data_ptr_t state) {
+    std::memset(state, 0, kWords * sizeof(void*));
   };
-  return function;
 }
 
 }  // namespace
 
-void register_aggregates(duckdb::ExtensionLoader& loader) { loader.RegisterFunction(aggregate_bridge()); }
+BoundAccumulator::BoundAccumulator(const std::string& spec_text)
+    : BoundKernel(spec_text), accumulator(target.overload.accumulator(spec, parameters_in(spec.key))) {}
+
+void BoundAccumulator::specialise(duckdb::AggregateFunction& function) const {
+  BoundKernel::specialise(function);
+  const Accumulator::Traits traits = accumulator->traits();
+  set_state_size(function, traits.state_words);
+  if (traits.is_foreign) function.destructor = release_states;
+  if (!traits.heeds_order) function.SetOrderDependent(duckdb::AggregateOrderDependent::NOT_ORDER_DEPENDENT);
+  if (!traits.heeds_repeats) function.SetDistinctDependent(duckdb::AggregateDistinctDependent::NOT_DISTINCT_DEPENDENT);
+}
+
+void register_aggregates(duckdb::ExtensionLoader& loader) {
+  duckdb::AggregateFunction function(kAggregateBridge, {duckdb::LogicalType::VARCHAR}, duckdb::LogicalType::ANY,
+                                     nullptr, nullptr, update_each, combine_states, finish_states,
+                                     duckdb::FunctionNullHandling::SPECIAL_HANDLING, update_one);
+  add_binding<BoundAccumulator>(function);
+  loader.RegisterFunction(std::move(function));
+}
 
 }  // namespace dipper::engine::duck

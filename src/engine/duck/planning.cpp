@@ -26,7 +26,9 @@
 #include "engine/duck/rewrites/ranked_rows.h"
 #include "engine/duck/runtime_filters.h"
 #include "engine/duck/scans_below.h"
+#include "engine/duck/sliding_windows.h"
 #include "engine/duck/topic_scan.h"
+#include "engine/duck/wide_sums.h"
 #include "engine/files/format.h"
 #include "engine/files/parquet/survey.h"
 #include "engine/files/storage_files.h"
@@ -153,6 +155,8 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
     keep_first_ranks(input.optimizer, plan);
     remove_barriers(plan);
     fence_large_expressions(*plan);
+    slide_windows(input.context, *plan);
+    inline_wide_sums(*plan);
   }
   duckdb::ClientConfig::GetConfig(input.context).enable_caching_operators =
       reads_only_files(job) && may_gather_rows(input.context, *plan);

@@ -2,14 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <memory>
-#include <set>
 
+#include "engine/aggregates/collections.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
 #include "engine/functions/inferred_text.h"
-#include "engine/functions/rowwise.h"
 #include "engine/typing/common_type.h"
 
 namespace dipper::engine {
@@ -44,6 +42,12 @@ Typed bind_sum(Binding& call) {
   if (type.kind != Kind::Decimal) return type.is_integer() ? native_cast(sum, Kind::BigInt) : sum;
   Type result = type;
   result.precision = std::min(type.precision + 10, kMaxPrecision);
+  // The sum has this type already, but 128 bits also hold some numbers of one more digit.
+  if (type.precision + 10 > kMaxPrecision) {
+    const std::string most = std::string(kMaxPrecision, '9').insert(kMaxPrecision - type.scale, ".");
+    return {fmt::format("(CASE WHEN abs({0}) <= CAST('{1}' AS {2}) THEN {0} END)", sum.sql, most, sql_type(result)),
+            result};
+  }
   return {fmt::format("TRY_CAST({} AS {})", sum.sql, sql_type(result)), result};
 }
 
@@ -57,66 +61,8 @@ Typed bind_average(Binding& average) {
   return call_kernel("/", {sum, count}, Type::decimal(whole + scale, scale));
 }
 
-/// Hive orders a NULL inside a nested value so that it never wins. DuckDB does so for `min` only.
-class Greatest final : public Accumulator {
- public:
-  void add(Arguments arguments, std::size_t begin, std::size_t end) override {
-    for (std::size_t row = begin; row < end; ++row) offer(arguments[0].value(row));
-  }
-  void merge(const Accumulator& other) override { offer(dynamic_cast<const Greatest&>(other).best_); }
-  void finish(formats::ColumnWriter& result, std::size_t row) const override { result.set_value(row, best_); }
-
- private:
-  void offer(Value value) {
-    if (value > best_) best_ = std::move(value);
-  }
-
-  Value best_;
-};
-
-/// Distinct values, in the order in which they first came.
-class FirstSeen final : public Accumulator {
- public:
-  void add(Arguments arguments, std::size_t begin, std::size_t end) override {
-    for (std::size_t row = begin; row < end; ++row) {
-      if (!arguments[0].is_null(row)) offer(arguments[0].value(row));
-    }
-  }
-
-  void merge(const Accumulator& other) override {
-    for (const Value& value : dynamic_cast<const FirstSeen&>(other).values_) offer(value);
-  }
-
-  void finish(formats::ColumnWriter& result, std::size_t row) const override {
-    result.set_value(row, Value::of_items(values_));
-  }
-
- private:
-  struct ByValue {
-    bool operator()(std::size_t left, std::size_t right) const { return (*values)[left] < (*values)[right]; }
-    const Value::Items* values;
-  };
-
-  void offer(Value value) {
-    constexpr std::size_t kMostSearched = 8;
-    if (!index_) {
-      if (std::ranges::find(values_, value) != values_.end()) return;
-      values_.push_back(std::move(value));
-      if (values_.size() <= kMostSearched) return;
-      index_ = std::make_unique<std::set<std::size_t, ByValue>>(ByValue{&values_});
-      for (std::size_t place = 0; place < values_.size(); ++place) index_->insert(place);
-      return;
-    }
-    values_.push_back(std::move(value));
-    if (!index_->insert(values_.size() - 1).second) values_.pop_back();
-  }
-
-  Value::Items values_;
-  /// The places of the values. Null while they are few, as in most of a query's groups.
-  std::unique_ptr<std::set<std::size_t, ByValue>> index_;
-};
-
 Typed bind_extreme(Binding& call) {
+  // Hive orders a NULL inside a nested value so that it never wins. DuckDB does so for `min` only.
   if (call.name == "max" && call.type(0).is_nested()) return call.accumulate(call.type(0));
   if (has_value_order(call.type(0))) {
     return call.aggregate(
@@ -125,10 +71,7 @@ Typed bind_extreme(Binding& call) {
   return call.aggregate({std::string(call.name), call.arguments, call.type(0)});
 }
 
-Typed bind_collect_list(Binding& call) {
-  const Typed list = call.aggregate({"list", call.arguments, Type::array(call.type(0)), /*keeps_order=*/true});
-  return {fmt::format("coalesce(list_filter({}, lambda x: x IS NOT NULL), [])", list.sql), list.type};
-}
+Typed bind_collection(Binding& call) { return call.accumulate(Type::array(call.type(0)), /*keeps_order=*/true); }
 
 Typed bind_grouping(Binding& call) { call.refuse("can be used only where GROUP BY has made groups"); }
 
@@ -158,16 +101,17 @@ Functions aggregate_functions() {
        {{"(primitive x) -> number", bind_average}},
        kAggregate},
       {"min", "The least value.", {{"(any value) -> same", bind_extreme}}, kAggregate},
-      {"max", "The greatest value.", {{"(any value) -> same", bind_extreme, accumulator<Greatest>()}}, kAggregate},
+      {"max",
+       "The greatest value.",
+       {{"(any value) -> same", bind_extreme, AccumulatorFactory(greatest_value)}},
+       kAggregate},
       {"collect_list",
        "The values that are not NULL. They keep the order of a sorted subquery.",
-       {{"(any value) -> array", bind_collect_list}},
+       {{"(any value) -> array", bind_collection, AccumulatorFactory(collect_list)}},
        kAggregate},
       {"collect_set",
        "The distinct values that are not NULL.",
-       {{"(any value) -> array",
-         [](Binding& call) { return call.accumulate(Type::array(call.type(0)), /*keeps_order=*/true); },
-         accumulator<FirstSeen>()}},
+       {{"(any value) -> array", bind_collection, AccumulatorFactory(collect_set)}},
        kAggregate},
       {"grouping",
        "A bit for each key, set if it is rolled up. `GROUPING__ID` is this for all the keys.",

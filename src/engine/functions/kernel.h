@@ -15,23 +15,13 @@ using Arguments = std::span<const formats::ColumnReader>;
 /// kernel may keep state. Throws Error.
 using Kernel = std::function<void(Arguments arguments, formats::ColumnWriter& result, std::size_t rows)>;
 
-/// The state of an aggregate function for one group. Calls throw Error.
-class Accumulator {
- public:
-  virtual ~Accumulator() = default;
+class Accumulator;
+struct KernelSpec;
 
-  /// Adds the rows [begin, end).
-  virtual void add(Arguments arguments, std::size_t begin, std::size_t end) = 0;
-  /// Adds the rows of another accumulator of the same class, as if they came after this accumulator's rows.
-  virtual void merge(const Accumulator& other) = 0;
-  virtual void finish(formats::ColumnWriter& result, std::size_t row) const = 0;
-};
+/// The constant arguments of an aggregate, such as a percentile's fractions.
+using Parameters = std::span<const double>;
 
-using AccumulatorFactory = std::function<std::unique_ptr<Accumulator>()>;
-
-template <typename State, typename... Settings>
-AccumulatorFactory accumulator(Settings... settings) {
-  return [=] { return std::make_unique<State>(settings...); };
-}
+/// Makes the accumulator of one call.
+using AccumulatorFactory = std::function<std::shared_ptr<Accumulator>(const KernelSpec& spec, Parameters parameters)>;
 
 }  // namespace dipper::engine

@@ -15,6 +15,7 @@
 #include "common/os/memory_file.h"
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
+#include "engine/aggregates/boxed.h"
 #include "engine/functions/call.h"
 #include "engine/functions/conversion.h"
 #include "engine/functions/families.h"
@@ -149,7 +150,7 @@ void run_scalar(Arguments arguments, formats::ColumnWriter& result, std::size_t 
 }
 
 /// A group without rows gives NULL.
-class NativeState final : public Accumulator {
+class NativeState final : public BoxedState {
  public:
   NativeState() = default;
   NativeState(const NativeState&) = delete;
@@ -164,7 +165,7 @@ class NativeState final : public Accumulator {
     check(function_->update(state_.data(), &invocation));
   }
 
-  void merge(const Accumulator& other) override {
+  void merge(const BoxedState& other) override {
     const auto& theirs = dynamic_cast<const NativeState&>(other);
     if (theirs.function_ == nullptr) return;
     if (function_ == nullptr) start(*theirs.function_);
@@ -228,7 +229,10 @@ void provide_library(const std::string& path, const std::string& bytes) {
 Functions native_functions() {
   return {
       {"$native", "", {{"(any arguments...) -> any", Kernel(run_scalar)}}, Function::Use::Volatile},
-      {"$native_aggregate", "", {{"(any arguments...) -> any", accumulator<NativeState>()}}, Function::Use::Aggregate},
+      {"$native_aggregate",
+       "",
+       {{"(any arguments...) -> any", boxed([] { return std::make_unique<NativeState>(); })}},
+       Function::Use::Aggregate},
   };
 }
 

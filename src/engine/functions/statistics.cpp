@@ -1,6 +1,7 @@
 // Variance, covariance and regression.
 #include <cmath>
 
+#include "engine/aggregates/moments.h"
 #include "engine/functions/call.h"
 #include "engine/functions/families.h"
 #include "engine/functions/rowwise.h"
@@ -10,96 +11,13 @@ namespace {
 
 using std::string_view;
 
-/// Hive computes a variance from the sum of squares. Dipper gives those digits while they are sound, and DuckDB's
-/// stable result when they have cancelled out.
-std::optional<double> variance(std::int64_t count, double sum, double squares, double stable,
-                               std::int64_t lost_degrees) {
-  if (count <= lost_degrees) return std::nullopt;
-  const auto size = static_cast<double>(count);
-  const double deviations = squares - (sum * sum / size);
-  const bool sound = std::abs(deviations - (stable * size)) <= 1e-9 * stable * size;
-  return (sound ? deviations : stable * size) / (size - static_cast<double>(lost_degrees));
+Function distribution(string_view names, string_view summary, int lost_degrees, bool is_root) {
+  return {
+      names, summary, {{"(double x) -> double", spread_of_values(lost_degrees, is_root)}}, Function::Use::Aggregate};
 }
-
-Function distribution(string_view names, string_view summary, int lost_degrees, bool root) {
-  const auto bind = [=](Binding& of) {
-    const auto total = [&](const char* function, const Typed& value, Kind kind) {
-      return of.aggregate({function, {value}, kind});
-    };
-    const Typed& x = of.arguments[0];
-    const Typed result = call_kernel("$variance",
-                                     {total("count", x, Kind::BigInt), total("sum", x, Kind::Double),
-                                      total("sum", of.sql("({0} * {0})", Kind::Double), Kind::Double),
-                                      total("var_pop", x, Kind::Double), integer_constant(lost_degrees)},
-                                     Kind::Double);
-    return root ? call("sqrt", {result}, of.dialect) : result;
-  };
-  return {names, summary, {{"(double x) -> double", bind}}, Function::Use::Aggregate};
-}
-
-/// Means and sums of products of deviations, over the pairs in which neither is NULL.
-struct Moments {
-  double count = 0;
-  double mean_x = 0;
-  double mean_y = 0;
-  double xx = 0;
-  double yy = 0;
-  double xy = 0;
-
-  void add(double x, double y) {
-    const double dx = x - mean_x;
-    const double dy = y - mean_y;
-    count += 1;
-    mean_x += dx / count;
-    mean_y += dy / count;
-    xy += dx * (y - mean_y);
-    xx += dx * (x - mean_x);
-    yy += dy * (y - mean_y);
-  }
-
-  void add(const Moments& other) {
-    const double total = count + other.count;
-    const double dx = mean_x - other.mean_x;
-    const double dy = mean_y - other.mean_y;
-    const double weight = count * other.count / total;
-    if (count == 0 || other.count == 0) {
-      if (count == 0) *this = other;
-      return;
-    }
-    *this = {total,
-             ((mean_x * count) + (other.mean_x * other.count)) / total,
-             ((mean_y * count) + (other.mean_y * other.count)) / total,
-             xx + other.xx + (dx * dx * weight),
-             yy + other.yy + (dy * dy * weight),
-             xy + other.xy + (dx * dy * weight)};
-  }
-};
-
-using Statistic = std::optional<double> (*)(const Moments&);
-
-class Pairs final : public Accumulator {
- public:
-  explicit Pairs(Statistic statistic) : statistic_(statistic) {}
-
-  void add(Arguments arguments, std::size_t begin, std::size_t end) override {
-    for (std::size_t row = begin; row < end; ++row) {
-      if (!arguments[0].is_null(row) && !arguments[1].is_null(row)) {
-        moments_.add(arguments[1].real(row), arguments[0].real(row));
-      }
-    }
-  }
-  void merge(const Accumulator& other) override { moments_.add(dynamic_cast<const Pairs&>(other).moments_); }
-  void finish(formats::ColumnWriter& result, std::size_t row) const override {
-    detail::store(result, row, moments_.count > 0 ? statistic_(moments_) : std::nullopt);
-  }
-
- private:
-  Statistic statistic_;
-  Moments moments_;
-};
 
 Function of_pairs(string_view name, string_view summary, Statistic statistic) {
-  return {name, summary, {{"(double y, double x) -> double", accumulator<Pairs>(statistic)}}, Function::Use::Aggregate};
+  return {name, summary, {{"(double y, double x) -> double", statistic_of_pairs(statistic)}}, Function::Use::Aggregate};
 }
 
 /// An ordinary aggregate of one argument, over the rows in which the other is not NULL.
@@ -146,7 +64,6 @@ Functions statistics_functions() {
       where_paired("regr_count", "The pairs in which neither is NULL.", "count", 0),
       where_paired("regr_avgx", "The mean of `x` over those pairs.", "avg", 1),
       where_paired("regr_avgy", "The mean of `y` over those pairs.", "avg", 0),
-      {"$variance", "", {{"(any parts...) -> double", rowwise(variance)}}},
   };
 }
 
