@@ -1,6 +1,8 @@
 // Runs every accumulator through one aggregate.
 #include "engine/duck/aggregate_bridge.h"
 
+#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+
 #include <array>
 #include <cstring>
 
@@ -130,6 +132,15 @@ void BoundAccumulator::specialise(duckdb::AggregateFunction& function) const {
   if (traits.is_foreign) function.destructor = release_states;
   if (!traits.heeds_order) function.SetOrderDependent(duckdb::AggregateOrderDependent::NOT_ORDER_DEPENDENT);
   if (!traits.heeds_repeats) function.SetDistinctDependent(duckdb::AggregateDistinctDependent::NOT_DISTINCT_DEPENDENT);
+}
+
+void drop_idle_repeats(std::span<const duckdb::unique_ptr<duckdb::Expression>> calls) {
+  for (const auto& term : calls) {
+    auto& call = term->Cast<duckdb::BoundAggregateExpression>();
+    if (call.function.name != kAggregateBridge) continue;
+    const Accumulator::Traits traits = call.bind_info->Cast<BoundAccumulator>().accumulator->traits();
+    if (!traits.heeds_repeats && !traits.heeds_order) call.aggr_type = duckdb::AggregateType::DISTINCT;
+  }
 }
 
 void register_aggregates(duckdb::ExtensionLoader& loader) {

@@ -11,6 +11,10 @@ namespace dipper::engine::duck {
 
 void register_aggregates(duckdb::ExtensionLoader& loader);
 
+/// Adds DISTINCT to the calls of accumulators that heed neither repeats nor order, which lets a cluster's tasks drop
+/// the repeats before rows move.
+void drop_idle_repeats(std::span<const duckdb::unique_ptr<duckdb::Expression>> calls);
+
 struct BoundAccumulator final : BoundKernel {
   explicit BoundAccumulator(const std::string& spec_text);
   [[nodiscard]] duckdb::unique_ptr<FunctionData> Copy() const override {

@@ -85,12 +85,8 @@ Functions aggregate_functions() {
        {{"(any values...) -> bigint", bind_count}},
        kAggregate},
       {"approx_distinct",
-       "The distinct values. Dipper counts them exactly.",
-       {{"(primitive value) -> bigint",
-         [](Binding& call) {
-           return call.aggregate(
-               {.function = "count", .arguments = call.arguments, .type = Kind::BigInt, .distinct = true});
-         }}},
+       "The number of distinct values. It is exact below 2,048, and then has a standard error of 0.8%.",
+       {{"(primitive value) -> bigint", AccumulatorFactory(estimate_distinct)}},
        kAggregate},
       {"sum",
        "The sum: BIGINT for integers, DECIMAL with ten more digits, and otherwise DOUBLE.",

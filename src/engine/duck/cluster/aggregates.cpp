@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/duck/aggregate_bridge.h"
 #include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/rewrites/partial_aggregates.h"
 
@@ -22,6 +23,7 @@ std::pair<Plan&, Plan&> StagePlanner::halve(Plan& step) {
 
 StagePlanner::Part StagePlanner::cut_aggregate(Plan& step, Part input) {
   const auto& whole = step->Cast<LogicalAggregate>();
+  if (input.stage) drop_idle_repeats(whole.expressions);
   const bool is_total = whole.groups.empty();
   const auto sets = static_cast<double>(std::max<std::size_t>(whole.grouping_sets.size(), 1));
   const double rows = is_total ? sets : std::max(input.rows, 1.0) * sets;
@@ -47,8 +49,9 @@ StagePlanner::Part StagePlanner::cut_aggregate(Plan& step, Part input) {
   } else {
     part = cut_aggregate(lower, std::move(input));
     rename_columns(*upper);
-    part = std::ranges::any_of(upper->expressions, is_distinct) ? finish(upper, std::move(part), keyless)
-                                                                : cut_aggregate(upper, std::move(part));
+    const bool merges =
+        std::ranges::none_of(upper->expressions, is_distinct) && std::ranges::all_of(upper->expressions, can_halve);
+    part = merges ? cut_aggregate(upper, std::move(part)) : finish(upper, std::move(part), keyless);
   }
   rename_columns(*step);
   part.rows = rows;
