@@ -35,11 +35,13 @@ constexpr Int128 drop_digits(Int128 number, int digits, Rounding rounding) {
   const Int128 divisor = drops_all ? kPowersOfTen.back() : power_of_ten(digits);
   const Int128 quotient = quotient_of(number, divisor);
   const Int128 rest = number - (quotient * divisor);
-  if (rounding == Rounding::Floor) return quotient - static_cast<int>(rest < 0);
-  if (rounding == Rounding::Ceiling) return quotient + static_cast<int>(rest > 0);
-  if (rounding == Rounding::Down || drops_all) return quotient;
-  const Int128 least = (divisor >> 1) + static_cast<int>(rounding == Rounding::HalfEven && (quotient & 1) == 0);
-  return quotient + static_cast<int>(rest >= least) - static_cast<int>(-rest >= least);
+  // A comparison in 128 bits would be a branch, which the processor guesses wrong for every other number.
+  const auto is_negative = [](Int128 of) { return static_cast<std::int64_t>(-(of >> 127)); };
+  if (rounding == Rounding::Floor) return quotient - is_negative(rest);
+  if (rounding == Rounding::Ceiling) return quotient + is_negative(-rest);
+  if (rounding == Rounding::Down || drops_all || digits == 0) return quotient;
+  const Int128 most_kept = (divisor >> 1) - (rounding == Rounding::HalfEven ? quotient & 1 : 1);
+  return quotient + (is_negative(most_kept - rest) - is_negative(most_kept + rest));
 }
 
 /// The number `unscaled` / 10^`scale`, with at most 38 digits and a scale from 0 to 38.

@@ -22,7 +22,7 @@ Wide shifted(Wide number, int digits) {
 
 Int128 divide_half_up(Int128 dividend, Int128 divisor) {
   const Int128 twice = quotient_of(dividend * 2, divisor);
-  return (twice + static_cast<int>(twice > 0)) >> 1;
+  return (twice + 1 + (twice >> 127)) >> 1;
 }
 
 Wide divide_half_up(const Wide& dividend, const Wide& divisor) {

@@ -81,9 +81,9 @@ uint64_t bits_of(const Cell& cell) {
 
 /// `BigDecimal.hashCode`.
 uint32_t decimal_hash(const Decimal& number) {
-  const Int128 magnitude = number.unscaled < 0 ? -number.unscaled : number.unscaled;
+  const Int128 size = magnitude(number.unscaled);
   uint32_t hash = 0;
-  for (int shift = 96; shift >= 0; shift -= 32) hash = (31 * hash) + static_cast<uint32_t>(magnitude >> shift);
+  for (int shift = 96; shift >= 0; shift -= 32) hash = (31 * hash) + static_cast<uint32_t>(size >> shift);
   return (31 * (number.unscaled < 0 ? 0 - hash : hash)) + number.scale;
 }
 

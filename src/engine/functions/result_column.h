@@ -77,12 +77,4 @@ class ResultColumn {
   int scale_;
 };
 
-namespace detail {
-
-template <typename T>
-void store(formats::ColumnWriter& result, std::size_t row, const T& value) {
-  ResultColumn<TextSource::Anywhere>(result).store(row, value);
-}
-
-}  // namespace detail
 }  // namespace dipper::engine
