@@ -66,8 +66,9 @@ void inline_if_wide_sum(duckdb::AggregateFunction& function) {
 
 void inline_wide_sums(duckdb::LogicalOperator& plan) {
   if (plan.type == duckdb::LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
-    for (const auto& call : plan.expressions)
+    for (const auto& call : plan.expressions) {
       inline_if_wide_sum(call->Cast<duckdb::BoundAggregateExpression>().function);
+    }
   }
   for (const auto& child : plan.children) inline_wide_sums(*child);
 }
