@@ -35,6 +35,11 @@ EncodedGroup Encoding::encode_all(RowGroup rows) const {
   return encoder->encode(std::move(stored));
 }
 
+std::unique_ptr<FileWriter> Encoding::create(const std::string& partition) const {
+  const std::scoped_lock lock(creating);
+  return encoder->open(target.create(partition));
+}
+
 PartitionWriter::PartitionWriter(const Encoding& encoding, std::string partition)
     : encoding_(encoding), partition_(std::move(partition)) {}
 
@@ -53,7 +58,7 @@ void PartitionWriter::add(EncodedGroup rows) {
 
 void PartitionWriter::finish() {
   write_gathered(std::unique_lock(gathering_));
-  if (!file_ && encoding_.target.needs_file) begin_file();
+  if (!file_ && encoding_.target.needs_file) file_ = encoding_.create(partition_);
   if (file_) std::exchange(file_, nullptr)->finish();
 }
 
@@ -66,13 +71,11 @@ void PartitionWriter::write_gathered(std::unique_lock<std::mutex> gathering) {
 void PartitionWriter::write(EncodedGroup rows) {
   std::unique_lock writing(writing_);
   const std::unique_ptr<FileWriter> full = file_ && file_->is_full() ? std::move(file_) : nullptr;
-  if (!file_) begin_file();
+  if (!file_) file_ = encoding_.create(partition_);
   file_->write(std::move(rows));
   writing.unlock();
   // Finishing waits for the disk or the store, and other threads need not.
   if (full) full->finish();
 }
-
-void PartitionWriter::begin_file() { file_ = encoding_.encoder->open(encoding_.target.create(partition_)); }
 
 }  // namespace dipper::engine::duck

@@ -23,11 +23,14 @@ struct Encoding {
   void append(duckdb::DataChunk& rows, RowGroup& group) const;
   /// Encodes a query's rows as one group.
   [[nodiscard]] EncodedGroup encode_all(RowGroup rows) const;
+  /// Creates one file at a time, so that threads do not race to make the same folders.
+  [[nodiscard]] std::unique_ptr<FileWriter> create(const std::string& partition) const;
 
   duckdb::ClientContext& client;
   const FileTarget& target;
   std::uint64_t group_bytes;
   std::unique_ptr<FileEncoder> encoder;
+  mutable std::mutex creating;
 };
 
 /// Gathers one partition's rows into row groups, and the row groups into files of the layout's size. Threads encode row
@@ -45,7 +48,6 @@ class PartitionWriter {
  private:
   void write_gathered(std::unique_lock<std::mutex> gathering);
   void write(EncodedGroup rows);
-  void begin_file();
 
   const Encoding& encoding_;
   std::string partition_;
