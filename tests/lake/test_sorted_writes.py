@@ -49,3 +49,14 @@ def test_partitions_that_finish_together_each_get_one_file_of_their_rows(dipper,
     assert sorted(rows, key=lambda row: row[1] if order else row[::-1]) == [
         (n, k) for k in range(60) for n in range(k, ROWS, 60)
     ]
+
+
+@pytest.mark.parametrize("values", [100, 7000, 9000, 24_000])
+def test_a_column_that_repeats_its_values_keeps_its_dictionary_beside_one_that_does_not(dipper, values):
+    dipper.answers(f"CREATE TABLE t STORED AS PARQUET AS SELECT n, concat('v', n % {values}) v FROM {MIXED} ORDER BY n")
+    [path] = (dipper.home / "warehouse/t").glob("*.parquet")
+    footer = pq.read_metadata(path)
+    for group in footer.row_group(0), footer.row_group(1):
+        assert [group.column(index).has_dictionary_page for index in (0, 1)] == [False, True]
+    assert pq.read_table(path)["v"].to_pylist() == [f"v{n % values}" for n in range(ROWS)]
+    assert dipper.value("SELECT count(*) FROM t WHERE v = 'v99'") == str(len(range(99, ROWS, values)))

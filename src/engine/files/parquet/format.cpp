@@ -6,6 +6,7 @@
 #include <duckdb/parser/parsed_data/copy_info.hpp>
 
 #include "engine/files/encoder.h"
+#include "engine/files/parquet/dictionaries.h"
 #include "engine/files/parquet/footer.h"
 #include "engine/files/parquet/reshape.h"
 #include "engine/files/storage_files.h"
@@ -20,9 +21,30 @@ std::string compression_of(const lake::Definition& table) {
 
 /// DuckDB's own Parquet writer, bound to a table's columns.
 struct BoundCopy {
+  BoundCopy(duckdb::ClientContext& of, const lake::Layout& layout, std::optional<std::int64_t> dictionary_limit = {})
+      : client(of),
+        function(duckdb::Catalog::GetSystemCatalog(of)
+                     .GetEntry<duckdb::CopyFunctionCatalogEntry>(of, DEFAULT_SCHEMA, "parquet")
+                     .function),
+        file_bytes(layout.file_bytes) {
+    duckdb::vector<std::string> names;
+    for (const Field& column : layout.columns) {
+      names.push_back(column.name);
+      types.push_back(parquet_type(column.type));
+    }
+    duckdb::CopyInfo given;
+    given.options["compression"] = {duckdb::Value(compression_of(layout.definition))};
+    // Without this note, Hive takes old dates for Julian ones.
+    given.options["kv_metadata"] = {duckdb::Value::STRUCT({{"writer.date.proleptic", duckdb::Value("true")}})};
+    if (dictionary_limit) given.options["dictionary_size_limit"] = {duckdb::Value::BIGINT(*dictionary_limit)};
+    duckdb::CopyFunctionBindInput input(given);
+    options = function.copy_to_bind(client, input, names, types);
+  }
+
   duckdb::ClientContext& client;
   duckdb::CopyFunction function;
   std::uint64_t file_bytes;
+  duckdb::vector<duckdb::LogicalType> types;
   duckdb::unique_ptr<duckdb::FunctionData> options;
 };
 
@@ -34,7 +56,7 @@ class ParquetWriter final : public FileWriter {
   }
 
   /// The group does not belong to this file: DuckDB gives it its offsets only when a file takes it.
-  EncodedGroup encode(RowGroup rows) const {
+  [[nodiscard]] EncodedGroup encode(RowGroup rows) const {
     return copy_.function.prepare_batch(copy_.client, *copy_.options, *state_, std::move(rows));
   }
 
@@ -62,38 +84,28 @@ class Nowhere final : public storage::Writer {
 class ParquetEncoder final : public FileEncoder {
  public:
   ParquetEncoder(duckdb::ClientContext& client, const lake::Layout& layout)
-      : copy_{client,
-              duckdb::Catalog::GetSystemCatalog(client)
-                  .GetEntry<duckdb::CopyFunctionCatalogEntry>(client, DEFAULT_SCHEMA, "parquet")
-                  .function,
-              layout.file_bytes} {
-    duckdb::vector<std::string> names;
-    for (const Field& column : layout.columns) {
-      names.push_back(column.name);
-      types_.push_back(parquet_type(column.type));
-      reshapes_.push_back(Reshape::for_writing(column.type));
-    }
-    duckdb::CopyInfo options;
-    options.options["compression"] = {duckdb::Value(compression_of(layout.definition))};
-    // Without this note, Hive takes old dates for Julian ones.
-    options.options["kv_metadata"] = {duckdb::Value::STRUCT({{"writer.date.proleptic", duckdb::Value("true")}})};
-    duckdb::CopyFunctionBindInput input(options);
-    copy_.options = copy_.function.copy_to_bind(client, input, names, types_);
-    encoding_.emplace(copy_, std::make_unique<Nowhere>());
+      : copy_(client, layout),
+        low_copy_(client, layout, DictionarySurvey::kLowLimit),
+        usual_(copy_, std::make_unique<Nowhere>()),
+        low_(low_copy_, std::make_unique<Nowhere>()) {
+    for (const Field& column : layout.columns) reshapes_.push_back(Reshape::for_writing(column.type));
   }
 
-  [[nodiscard]] const duckdb::vector<duckdb::LogicalType>& types() const override { return types_; }
+  [[nodiscard]] const duckdb::vector<duckdb::LogicalType>& types() const override { return copy_.types; }
   [[nodiscard]] std::size_t group_rows() const override { return DEFAULT_ROW_GROUP_SIZE; }
 
   void convert(duckdb::DataChunk& rows, duckdb::DataChunk& stored) const override {
     for (const Reshape& reshape : reshapes_) {
       const std::size_t column = stored.data.size();
-      const duckdb::LogicalType& type = types_[column];
+      const duckdb::LogicalType& type = copy_.types[column];
       reshape.apply(rows.data[column], stored.data.emplace_back(type, type.IsNested() ? rows.size() : 0), rows.size());
     }
   }
 
-  [[nodiscard]] EncodedGroup encode(RowGroup rows) const override { return encoding_.value().encode(std::move(rows)); }
+  [[nodiscard]] EncodedGroup encode(RowGroup rows) const override {
+    const ParquetWriter& writer = survey_.allows_low_limit(*rows) ? low_ : usual_;
+    return writer.encode(std::move(rows));
+  }
 
   [[nodiscard]] std::unique_ptr<FileWriter> open(std::unique_ptr<storage::Writer> file) const override {
     return std::make_unique<ParquetWriter>(copy_, std::move(file));
@@ -101,10 +113,12 @@ class ParquetEncoder final : public FileEncoder {
 
  private:
   BoundCopy copy_;
-  duckdb::vector<duckdb::LogicalType> types_;
+  BoundCopy low_copy_;
+  // Only a writer can encode, so these two encode the groups of every file. They differ in their dictionaries' limit.
+  ParquetWriter usual_;
+  ParquetWriter low_;
+  mutable DictionarySurvey survey_;
   std::vector<Reshape> reshapes_;
-  /// Encodes the groups of every file, since only a writer can.
-  std::optional<ParquetWriter> encoding_;
 };
 
 class ParquetFormat final : public FileFormat {
