@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import json
 import math
 import operator
 import random
@@ -210,6 +211,35 @@ def test_functions_of_times_skip_only_row_groups_without_a_match(dipper, tmp_pat
 
     path.write_bytes(b"PAR1" + b"\xff" * 100 + path.read_bytes()[104:])
     assert dipper.value("SELECT count(ts) FROM t WHERE year(ts) = 1970") == str(sum(t.year == 1970 for t in times))
+
+
+def test_ranges_and_top_rows_agree_with_python_at_the_edges(dipper, tmp_path):
+    chance = random.Random(4)
+    edges = {
+        "x": [-math.inf, -1e308, -5e-324, -0.0, 0.0, 5e-324, 1.5, 1.7976931348623157e308, math.inf, math.nan],
+        "n": [-(2**63), -(2**31), -1, 0, 1, 2**31 - 1, 2**63 - 1],
+    }
+    columns = {name: chance.choices([*values, None], k=9000) for name, values in edges.items()}
+    write_parquet(tmp_path / "t/f", {"id": range(9000), **columns}, use_dictionary=False, row_group_size=5000)
+    signs = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+    def place(value):
+        return (1, 0) if math.isnan(value) else (0, value)
+
+    queries, wanted = [], []
+    for name, kind in ("x", "DOUBLE"), ("n", "BIGINT"):
+        rows = [(place(value), number) for number, value in enumerate(columns[name]) if value is not None]
+        for _ in range(60):
+            tests = [(chance.choice(list(signs)), chance.choice(edges[name])) for _ in range(chance.randint(1, 2))]
+            texts = [f"{name} {sign} CAST('{json.dumps(bound)}' AS {kind})" for sign, bound in tests]
+            queries.append(f"SELECT count(*) FROM t WHERE {' AND '.join(texts)}")
+            wanted.append([sum(all(signs[sign](at, place(bound)) for sign, bound in tests) for at, _ in rows)])
+        for way, limit in itertools.product(["ASC", "DESC"], [3, 400, 1000]):
+            queries.append(f"SELECT id FROM t ORDER BY {name} {way} NULLS LAST, id {way} LIMIT {limit}")
+            wanted.append([number for _, number in sorted(rows, reverse=way == "DESC")[:limit]])
+    table = f"CREATE EXTERNAL TABLE t (id BIGINT, x DOUBLE, n BIGINT) STORED AS PARQUET LOCATION '{tmp_path}/t'"
+    for query, answer, values in zip(queries, dipper.answers(";".join([table, *queries])), wanted, strict=True):
+        assert [int(each) for [each] in answer.rows] == values, query
 
 
 def with_smaller_bound(path, greatest):

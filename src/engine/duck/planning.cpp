@@ -138,6 +138,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   if (is_given) {
     query_in(plan) = std::move(running.given_plan);
   } else {
+    if (reads_only_files(job)) add_double_bounds(*plan);
     drop_unsound_filters(*plan);
     read_columns_late(input.optimizer, plan);
     remove_fences(*plan);

@@ -1,6 +1,5 @@
 #include "engine/duck/rewrites/dense_joins.h"
 
-#include <duckdb/optimizer/join_filter_pushdown_optimizer.hpp>
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
@@ -8,6 +7,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/duck/rewrites/dynamic_filters.h"
 #include "engine/files/plan.h"
 
 namespace dipper::engine::duck {
@@ -64,16 +64,10 @@ void use_range_end(duckdb::BoundAggregateExpression& greatest) {
 
 /// There one key more would cost a whole partition.
 bool prunes_partitions(duckdb::LogicalComparisonJoin& join) {
-  const duckdb::Expression& key = *join.conditions[0].left;
-  if (key.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) return false;
-  duckdb::vector<duckdb::JoinFilterPushdownColumn> columns(1);
-  columns[0].probe_column_index = key.Cast<duckdb::BoundColumnRefExpression>().binding;
-  duckdb::vector<duckdb::PushdownFilterTarget> targets;
-  duckdb::JoinFilterPushdownOptimizer::GetPushdownFilterTargets(*join.children[0], columns, targets);
+  const auto targets = scans_giving(*join.conditions[0].left, *join.children[0]);
   return std::ranges::any_of(targets, [](const duckdb::PushdownFilterTarget& target) {
     const FilePlan* files = files_read_by(target.get);
-    const auto& column = target.get.GetColumnIds()[target.columns[0].probe_column_index.column_index];
-    return files != nullptr && column.GetPrimaryIndex() >= files->table().layout().columns.size();
+    return files != nullptr && column_of(target).GetPrimaryIndex() >= files->table().layout().columns.size();
   });
 }
 

@@ -1,6 +1,10 @@
 #include "engine/duck/rewrites/dynamic_filters.h"
 
+#include <duckdb/optimizer/join_filter_pushdown_optimizer.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/filter/conjunction_filter.hpp>
+#include <duckdb/planner/filter/constant_filter.hpp>
+#include <duckdb/planner/filter/null_filter.hpp>
 #include <duckdb/planner/filter/optional_filter.hpp>
 #include <duckdb/planner/operator/list.hpp>
 
@@ -82,6 +86,40 @@ TopBound TopBound::in(const duckdb::TableFilter& filter) {
   if (keeps_nulls) inner = inner->Cast<duckdb::ConjunctionOrFilter>().child_filters.back().get();
   if (inner->filter_type != TableFilterType::DYNAMIC_FILTER) return {};
   return {inner->Cast<duckdb::DynamicFilter>().filter_data, keeps_nulls};
+}
+
+duckdb::vector<duckdb::PushdownFilterTarget> scans_giving(const duckdb::Expression& key, LogicalOperator& input) {
+  duckdb::vector<duckdb::PushdownFilterTarget> targets;
+  if (key.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) return targets;
+  duckdb::vector<duckdb::JoinFilterPushdownColumn> columns(1);
+  columns[0].probe_column_index = key.Cast<duckdb::BoundColumnRefExpression>().binding;
+  duckdb::JoinFilterPushdownOptimizer::GetPushdownFilterTargets(input, columns, targets);
+  return targets;
+}
+
+void add_double_bounds(LogicalOperator& plan) {
+  using enum duckdb::ExpressionType;
+  for (const auto& child : plan.children) add_double_bounds(*child);
+  if (plan.type != LogicalOperatorType::LOGICAL_TOP_N) return;
+  auto& top = plan.Cast<duckdb::LogicalTopN>();
+  const duckdb::BoundOrderByNode& key = top.orders[0];
+  if (key.expression->return_type != duckdb::LogicalType::DOUBLE) return;
+  for (const duckdb::PushdownFilterTarget& target : scans_giving(*key.expression, *top.children[0])) {
+    if (!top.dynamic_filter) {
+      top.dynamic_filter = duckdb::make_shared_ptr<duckdb::DynamicFilterData>();
+      top.dynamic_filter->filter = duckdb::make_uniq<duckdb::ConstantFilter>(
+          key.type == duckdb::OrderType::ASCENDING ? COMPARE_LESSTHANOREQUALTO : COMPARE_GREATERTHANOREQUALTO,
+          duckdb::Value::DOUBLE(0));
+    }
+    duckdb::unique_ptr<duckdb::TableFilter> bound = duckdb::make_uniq<duckdb::DynamicFilter>(top.dynamic_filter);
+    if (key.null_order == duckdb::OrderByNullType::NULLS_FIRST) {
+      auto either = duckdb::make_uniq<duckdb::ConjunctionOrFilter>();
+      either->child_filters.push_back(duckdb::make_uniq<duckdb::IsNullFilter>());
+      either->child_filters.push_back(std::move(bound));
+      bound = std::move(either);
+    }
+    target.get.table_filters.PushFilter(column_of(target), duckdb::make_uniq<duckdb::OptionalFilter>(std::move(bound)));
+  }
 }
 
 void drop_unsound_filters(LogicalOperator& plan) { FilterCheck().visit(plan, {}); }
