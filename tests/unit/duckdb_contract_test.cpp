@@ -192,7 +192,7 @@ TEST_F(DuckContract, AJoinsBuildSideEndsBeforeItsProbeScanStarts) {
   }
 }
 
-// The destructor of Stream, in planning.cpp, runs a query to end the one that it was reading.
+// The destructor of QueuedStream, in result_stream.cpp, runs a query to end the one that it was reading.
 TEST_F(DuckContract, AHalfReadStreamEndsOnlyWithTheNextQuery) {
   struct Ends : duckdb::ClientContextState {
     void QueryEnd() override { ++count; }
@@ -206,7 +206,7 @@ TEST_F(DuckContract, AHalfReadStreamEndsOnlyWithTheNextQuery) {
   EXPECT_EQ(ends->count, 2);
 }
 
-// run_sql repeats a cancellation once its query has started, and a connection serves on after one.
+// start_sql repeats a cancellation once its query has started, and a connection serves on after one.
 TEST_F(DuckContract, StartingAQueryForgetsAnEarlierInterrupt) {
   connection.Interrupt();
   EXPECT_EQ(answer("SELECT count(*) FROM range(5000)"), "5000");

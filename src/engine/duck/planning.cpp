@@ -9,6 +9,9 @@
 #include <duckdb/planner/operator/logical_limit.hpp>
 #include <fmt/format.h>
 
+#include <chrono>
+#include <thread>
+
 #include "common/finally.h"
 #include "engine/duck/barriers.h"
 #include "engine/duck/cluster/exchange_scan.h"
@@ -203,9 +206,31 @@ Pending start_sql(duckdb::Connection& connection, std::string_view query, const 
   return pending;
 }
 
+void work_until_ready(duckdb::PendingQueryResult& query) {
+  using Clock = std::chrono::steady_clock;
+  using Step = duckdb::PendingExecutionResult;
+  // Nothing signals a new task. A short query must not wait for a timer, and a long step must not cost a second core.
+  constexpr std::chrono::microseconds kSpin{1000};
+  constexpr std::chrono::microseconds kNap{50};
+  Clock::time_point worked = Clock::now();
+  for (Step step{}; !duckdb::PendingQueryResult::IsResultReady(step = query.ExecuteTask());) {
+    if (step == Step::RESULT_NOT_READY) {
+      worked = Clock::now();
+    } else if (step == Step::BLOCKED) {
+      query.WaitForTask();
+    } else if (Clock::now() - worked > kSpin) {
+      std::this_thread::sleep_for(kNap);
+    }
+  }
+  if (query.HasError()) throw to_error(query.GetErrorObject());
+}
+
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping) {
   const Pending pending = start_sql(connection, query, wrapping, /*streams=*/wrapping.before.empty());
-  return translated([&] { return checked(pending->Execute()); });
+  return translated([&] {
+    work_until_ready(*pending);
+    return checked(pending->Execute());
+  });
 }
 
 NamedPlan plan_sql(duckdb::Connection& connection, std::string_view query) {

@@ -29,6 +29,8 @@ struct Wrapping {
 /// Plans the query and starts its tasks. With `streams`, its result will be DuckDB's own stream.
 Pending start_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping = {},
                   bool streams = false);
+/// Helps with the query's tasks until it has ended, or its stream has no room for more rows.
+void work_until_ready(duckdb::PendingQueryResult& query);
 Outcome run_sql(duckdb::Connection& connection, std::string_view query, const Wrapping& wrapping = {});
 
 struct NamedPlan {

@@ -142,7 +142,7 @@ class QueuedStream final : public RowStream {
   /// DuckDB ends a half-read query only when the connection starts another.
   ~QueuedStream() override {  // NOLINT(bugprone-exception-escape): the running job is there, since this query made it.
     RunningJob& running = RunningJob::of(*connection_.context);
-    if (query_) {
+    if (query_ && !query_->HasError()) {
       running.job.on_planned = nullptr;
       connection_.Interrupt();
       connection_.Query("SELECT 1");
@@ -154,9 +154,8 @@ class QueuedStream final : public RowStream {
   void begin(const std::function<Pending()>& start) {
     plan(start);
     check_types();
-    for (Step step{}; !duckdb::PendingQueryResult::IsResultReady(step = work());) {
-      if (step == Step::BLOCKED) query_->WaitForTask();
-    }
+    work_until_ready(*query_);
+    if (duckdb::PendingQueryResult::IsExecutionFinished(query_->CheckPulse())) finish();
   }
 
   std::optional<formats::RowsView> next() override {
@@ -201,12 +200,15 @@ class QueuedStream final : public RowStream {
   /// Runs a part of a task, if there is one. At the query's end, `query_` becomes null.
   Step work() {
     const Step step = query_->ExecuteTask();
-    if (!duckdb::PendingQueryResult::IsExecutionFinished(step)) return step;
+    if (duckdb::PendingQueryResult::IsExecutionFinished(step)) finish();
+    return step;
+  }
+
+  void finish() {
     const Pending ended = std::move(query_);
     if (ended->HasError()) throw to_error(ended->GetErrorObject());
     if (const Outcome outcome = ended->Execute(); outcome->HasError()) throw to_error(outcome->GetErrorObject());
     result_->queue.release_up_to(duckdb::NumericLimits<idx_t>::Maximum());
-    return step;
   }
 
   /// Takes the next piece. False at the end.

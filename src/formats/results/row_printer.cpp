@@ -40,8 +40,14 @@ void guard_formulas(PrintedCells& cells) {
 void quote_for_csv(PrintedCells& cells) {
   const auto needs_quotes = [](auto byte) { return (byte == ',') | (byte == '"') | (byte == '\r') | (byte == '\n'); };
   rewrite_cells(cells, needs_quotes, [](Printout& out, std::string_view cell) {
-    append_escaped(out += '"', cell, [](auto byte) { return byte == '"'; }, [&](char /*quote*/) { out += "\"\""; });
-    out += '"';
+    char* end = out.room((2 * cell.size()) + 2);
+    *end++ = '"';
+    for (const char byte : cell) {
+      end[0] = end[1] = byte;
+      end += byte == '"' ? 2 : 1;
+    }
+    *end++ = '"';
+    out.advance_to(end);
   });
 }
 
