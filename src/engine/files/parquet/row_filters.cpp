@@ -6,7 +6,6 @@
 #include <duckdb/planner/filter/expression_filter.hpp>
 #include <duckdb/planner/filter/in_filter.hpp>
 #include <duckdb/planner/filter/optional_filter.hpp>
-#include <duckdb/planner/filter/selectivity_optional_filter.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
 
@@ -14,7 +13,6 @@
 #include <vector>
 
 #include "engine/duck/rewrites/dynamic_filters.h"
-#include "engine/files/parquet/number_range.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -48,9 +46,6 @@ class WithinTopBound final : public duckdb::OptionalFilter {
       const std::scoped_lock lock(bound_.data->lock);
       return bound_.data->filter->Copy();
     }();
-    if (NumberRange range; range.narrow(now->Cast<duckdb::ConstantFilter>())) {
-      return count = range.select(format, bound_.keeps_nulls, selection, count);
-    }
     SelectionVector within(selection);
     idx_t passed = count;
     duckdb::ColumnSegment::FilterSelection(within, values, format, *now, state, rows, passed);
@@ -70,32 +65,6 @@ class WithinTopBound final : public duckdb::OptionalFilter {
 
  private:
   TopBound bound_;
-};
-
-/// It is not optional, but DuckDB lets only that kind of filter select rows in a way of its own.
-class WithinRange final : public duckdb::OptionalFilter {
- public:
-  WithinRange() : OptionalFilter(duckdb::make_uniq<duckdb::ConjunctionAndFilter>()) {}
-
-  [[nodiscard]] bool is_empty() const {
-    return child_filter->Cast<duckdb::ConjunctionAndFilter>().child_filters.empty();
-  }
-  /// Returns whether this now does the filter's work.
-  bool take(const TableFilter& filter) {
-    if (filter.filter_type != duckdb::TableFilterType::CONSTANT_COMPARISON ||
-        !range_.narrow(filter.Cast<duckdb::ConstantFilter>()))
-      return false;
-    child_filter->Cast<duckdb::ConjunctionAndFilter>().child_filters.push_back(filter.Copy());
-    return true;
-  }
-
-  idx_t FilterSelection(SelectionVector& selection, duckdb::Vector& /*values*/, UnifiedVectorFormat& format,
-                        TableFilterState& /*state*/, idx_t /*rows*/, idx_t& count) const override {
-    return count = range_.select(format, /*keeps_nulls=*/false, selection, count);
-  }
-
- private:
-  NumberRange range_;
 };
 
 /// Each value of a dictionary is compared with each choice.
@@ -146,58 +115,29 @@ class AmongRowNumbers final : public duckdb::OptionalFilter {
   std::vector<std::int64_t> wanted_;
 };
 
-duckdb::unique_ptr<duckdb::TableFilter> part_for_rows(const duckdb::TableFilter& filter, Filtered what) {
-  if (filter.filter_type != duckdb::TableFilterType::OPTIONAL_FILTER) return filter.Copy();
-  const auto& optional = filter.Cast<duckdb::OptionalFilter>();
-  if (TopBound bound = TopBound::in(filter); bound.data)
-    return duckdb::make_uniq<WithinTopBound>(optional, std::move(bound));
-  if (what == Filtered::RowNumbers && optional.child_filter->filter_type == duckdb::TableFilterType::IN_FILTER) {
-    return duckdb::make_uniq<AmongRowNumbers>(optional.child_filter->Cast<duckdb::InFilter>());
-  }
-  return filter.Copy();
-}
-
-void list_parts(const duckdb::TableFilter& filter, std::vector<const duckdb::TableFilter*>& parts) {
-  if (filter.filter_type != duckdb::TableFilterType::CONJUNCTION_AND) return parts.push_back(&filter);
-  for (const auto& part : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) list_parts(*part, parts);
-}
-
-/// Null unless the filter is one that DuckDB may leave out.
-const duckdb::TableFilter* optional_test(const duckdb::TableFilter& filter) {
-  const bool is_optional = filter.filter_type == duckdb::TableFilterType::OPTIONAL_FILTER;
-  return is_optional ? filter.Cast<duckdb::OptionalFilter>().child_filter.get() : nullptr;
-}
-
 }  // namespace
 
 duckdb::unique_ptr<duckdb::TableFilter> for_rows(const duckdb::TableFilter& filter, const duckdb::LogicalType& type,
                                                  Filtered what) {
-  using duckdb::SelectivityOptionalFilter;
-  const bool is_on_dictionary = what == Filtered::Dictionary;
-  if (const auto* choice = optional_test(filter); choice != nullptr && is_on_dictionary && is_short_choice(*choice)) {
-    return duckdb::make_uniq<OnDictionary>(*choice, type);
+  using enum duckdb::TableFilterType;
+  if (filter.filter_type == CONJUNCTION_AND) {
+    auto all = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
+    for (const auto& part : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) {
+      all->child_filters.push_back(for_rows(*part, type, what == Filtered::Dictionary ? Filtered::Values : what));
+    }
+    return all;
   }
-  std::vector<const duckdb::TableFilter*> parts;
-  list_parts(filter, parts);
-  auto required = duckdb::make_uniq<WithinRange>();
-  auto of_joins = duckdb::make_uniq<WithinRange>();
-  duckdb::vector<duckdb::unique_ptr<duckdb::TableFilter>> tests;
-  for (const duckdb::TableFilter* part : parts) {
-    const duckdb::TableFilter* optional = optional_test(*part);
-    const bool is_taken = optional != nullptr ? of_joins->take(*optional) : !is_on_dictionary && required->take(*part);
-    if (!is_taken) tests.push_back(part_for_rows(*part, what));
+  if (filter.filter_type != OPTIONAL_FILTER) return filter.Copy();
+  const auto& optional = filter.Cast<duckdb::OptionalFilter>();
+  if (TopBound bound = TopBound::in(filter); bound.data)
+    return duckdb::make_uniq<WithinTopBound>(optional, std::move(bound));
+  if (what == Filtered::Dictionary && is_short_choice(*optional.child_filter)) {
+    return duckdb::make_uniq<OnDictionary>(*optional.child_filter, type);
   }
-  if (!of_joins->is_empty()) {
-    tests.insert(tests.begin(), duckdb::make_uniq<SelectivityOptionalFilter>(
-                                    std::move(of_joins), SelectivityOptionalFilter::MIN_MAX_THRESHOLD,
-                                    SelectivityOptionalFilter::MIN_MAX_CHECK_N));
+  if (what == Filtered::RowNumbers && optional.child_filter->filter_type == IN_FILTER) {
+    return duckdb::make_uniq<AmongRowNumbers>(optional.child_filter->Cast<duckdb::InFilter>());
   }
-  // The reader fetches a remote file's other columns lazily unless its filters are of the optional kind.
-  if (tests.size() == 1 && required->is_empty()) return std::move(tests[0]);
-  if (!required->is_empty()) tests.insert(tests.begin(), std::move(required));
-  auto all = duckdb::make_uniq<duckdb::ConjunctionAndFilter>();
-  all->child_filters = std::move(tests);
-  return all;
+  return filter.Copy();
 }
 
 }  // namespace dipper::engine::duck
