@@ -273,10 +273,11 @@ def test_masks_follow_the_topic(dipper, kafka, running, topic, door):
 
 def test_a_joins_keys_do_not_choose_which_hidden_rows_are_read(dipper, tmp_path):
     """If they did, the failure of the hidden row's bad value would confirm a guess of that row's pin."""
+    # A filter on one column would run in the scan, which then never reads the hidden row's value.
     write_parquet(tmp_path / "pins/part-0", {"id": [1, 2, 3], "pin": [1, 4711, 9000], "x": [1, 2**40, 3]})
     dipper.answers(f"""
         CREATE EXTERNAL TABLE pins (id BIGINT, pin BIGINT, x INT) STORED AS PARQUET LOCATION '{tmp_path / "pins"}';
-        ALTER TABLE pins SET ROW FILTER id % 2 = 1; CREATE TABLE guesses (n BIGINT);
+        ALTER TABLE pins SET ROW FILTER id % 2 = 1 OR pin < 0; CREATE TABLE guesses (n BIGINT);
         INSERT INTO guesses VALUES (4711), (4712); GRANT SELECT ON DATABASE default TO USER ann""")
     with serve(dipper, CHECKED) as server, sessions(server) as connect:
         ann = connect("ann")
