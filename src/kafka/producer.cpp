@@ -23,6 +23,16 @@ const char* data_or_null(std::optional<std::string_view> bytes) {
   return bytes->empty() ? "" : bytes->data();
 }
 
+/// librdkafka asks for a producer id when metadata arrives from a broker that it keeps, or else after half a second.
+/// The first reply may come from a bootstrap server, which it drops. A failure here only leaves that wait in place.
+void prompt_for_producer_id(rd_kafka_t* client, rd_kafka_topic_t* topic) {
+  for (int request = 0; request < 2; ++request) {
+    const rd_kafka_metadata_t* reply = nullptr;
+    if (rd_kafka_metadata(client, 0, topic, &reply, 4 * kPollMs) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    rd_kafka_metadata_destroy(reply);
+  }
+}
+
 }  // namespace
 
 Producer::Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo>& topics, std::string transactional_id,
@@ -35,6 +45,7 @@ Producer::Producer(std::shared_ptr<Cluster> cluster, const std::vector<TopicInfo
   for (const Target& target : targets_) {
     handles_.emplace_back(rd_kafka_topic_new(client_.get(), target.topic.name.c_str(), nullptr));
   }
+  if (id_.empty()) prompt_for_producer_id(client_.get(), handles_[0].get());
   if (!id_.empty()) run_step("begin", [&](int timeout) { return rd_kafka_init_transactions(client_.get(), timeout); });
 }
 
