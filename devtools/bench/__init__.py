@@ -5,8 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from devtools.bench import (
+    aggregates,
     cluster,
     debezium,
+    doors,
+    everyday,
+    functions,
     growth,
     lake,
     pipes,
@@ -17,7 +21,10 @@ from devtools.bench import (
     shapes,
     soak,
     tables,
+    times,
     topics,
+    tpcds,
+    writes,
 )
 from devtools.bench.workload import Bench
 from devtools.build import build
@@ -35,6 +42,13 @@ PARTS = {
     "formats": topics.formats,
     "copy": topics.copy,
     "parquet": tables.parquet,
+    "everyday": everyday.everyday,
+    "functions": functions.functions,
+    "times": times.times,
+    "aggregates": aggregates.aggregates,
+    "tpcds": tpcds.tpcds,
+    "doors": doors.doors,
+    "writes": writes.writes,
     "partitions": tables.partitions,
     "stores": lake.stores,
     "metastore": lake.metastore,
