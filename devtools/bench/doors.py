@@ -3,7 +3,6 @@
 DIPPER_BENCH_EARLIER may name an earlier build of the program, which is then timed too.
 """
 
-import ctypes
 import http.client
 import os
 import statistics
@@ -17,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from devtools.bench.peers import duckdb, duckdb_shell
-from devtools.bench.timing import Command, measure
+from devtools.bench.timing import Command, cpu_seconds, measure
 from devtools.bench.workload import NAMES, THREADS, Bench
 from devtools.build import DIPPER
 from devtools.clients import jdbc_command, postgres_tools
@@ -62,15 +61,9 @@ Ask = Callable[[Query], Cost]
 Door = Callable[[Path], AbstractContextManager[Ask]]
 
 
-def _cpu_seconds(pid: int) -> float:
-    clock = ctypes.c_int()
-    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
-
-
 def _cost(step: Callable[[], object], engine: int, client: int | None = None) -> Cost:
     def now() -> tuple[float, ...]:
-        return time.perf_counter(), _cpu_seconds(engine), _cpu_seconds(client) if client else 0
+        return time.perf_counter(), cpu_seconds(engine), cpu_seconds(client) if client else 0
 
     before = now()
     step()

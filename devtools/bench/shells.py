@@ -1,6 +1,5 @@
 """Times statements in shells that are already running, so that a process's start does not count."""
 
-import ctypes
 import math
 import statistics
 import subprocess
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from devtools.bench.peers import duckdb_shell
-from devtools.bench.timing import Command
+from devtools.bench.timing import Command, cpu_seconds
 from devtools.bench.workload import THREADS
 from devtools.build import DIPPER
 
@@ -34,8 +33,6 @@ class Shell:
 
     def __init__(self, command: Command) -> None:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, errors="replace")
-        self._clock = ctypes.c_int()
-        ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(self._clock))
 
     @classmethod
     def dipper(cls, home: Path, program: Path = DIPPER) -> Self:
@@ -46,15 +43,16 @@ class Shell:
         return cls([*duckdb_shell(), "-bail", "-nullvalue", "NULL", "-cmd", f"SET threads={THREADS}"])
 
     def run(self, sql: str) -> Answer:
-        assert self.process.stdin and self.process.stdout
-        began, cpu_began = time.perf_counter(), time.clock_gettime(self._clock.value)
+        assert self.process.stdin
+        assert self.process.stdout
+        began, cpu_began = time.perf_counter(), cpu_seconds(self.process.pid)
         self.process.stdin.write(f"{sql};\nSELECT '{END}';\n")
         self.process.stdin.flush()
         lines: list[str] = []
         for line in self.process.stdout:
             if line == END + "\n":
-                seconds, cpu_seconds = time.perf_counter() - began, time.clock_gettime(self._clock.value) - cpu_began
-                return Answer(seconds, cpu_seconds, [each[:-1].split("\t") for each in lines])
+                seconds, cpu = time.perf_counter() - began, cpu_seconds(self.process.pid) - cpu_began
+                return Answer(seconds, cpu, [each[:-1].split("\t") for each in lines])
             lines.append(line)
         raise StatementError(sql)
 

@@ -1,5 +1,6 @@
 """Times whole processes against each other."""
 
+import ctypes
 import os
 import statistics
 import subprocess
@@ -16,6 +17,13 @@ class Run:
     seconds: float
     peak_mb: float
     lines: list[str]
+
+
+def cpu_seconds(pid: int) -> float:
+    """The processor time that a running process has taken so far."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 def measure(command: Command, keep_output: bool = True) -> Run:
