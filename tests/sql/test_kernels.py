@@ -139,6 +139,11 @@ def test_decimal_arithmetic(dipper, tmp_path, left, right):
         cases[f"b {sign} t"] = lambda b, t, *, sign=sign: exact(sign, b, t, right, (3, 0))
         cases[f"a {sign} 0.95"] = lambda a, *, sign=sign: exact(sign, a, Decimal("0.95"), left, (2, 2))
     cases["CAST(a AS DECIMAL(10,1))"] = lambda a: fitted(a, 10, 1)
+    cases["CAST(b AS DECIMAL(7,1)) / t"] = lambda b, t: (
+        None if (small := fitted(b, 7, 1)) is None else exact("/", small, t, (7, 1), (3, 0))
+    )
+    cases["round(a, 1)"] = lambda a: fitted(a, 38, 1)
+    cases["round(b, -1)"] = lambda b: fitted(b, 99, -1)
     cases["CAST(b AS DOUBLE)"] = lambda b: float(b)
     cases["CAST(CAST(a AS STRING) AS DECIMAL(20,3))"] = lambda a: fitted(a, 20, 3)
     check(dipper, tmp_path, columns, cases)

@@ -20,10 +20,13 @@ Wide shifted(Wide number, int digits) {
   return number;
 }
 
-Int128 divide_half_up(Int128 dividend, Int128 divisor) {
-  const Int128 twice = quotient_of(dividend * 2, divisor);
-  return (twice + 1 + (twice >> 127)) >> 1;
+/// Takes the quotient of twice the dividend.
+template <typename Integer>
+Integer halved_up(Integer twice) {
+  return (twice + 1 + (twice >> ((8 * sizeof twice) - 1))) >> 1;
 }
+
+Int128 divide_half_up(Int128 dividend, Int128 divisor) { return halved_up(dividend * 2 / divisor); }
 
 Wide divide_half_up(const Wide& dividend, const Wide& divisor) {
   const Wide twice = dividend * 2 / divisor;
@@ -94,6 +97,19 @@ std::optional<Decimal> calculate_in(Operation operation, const Decimal& left, co
   return calculate_in<Wide>(operation, left, right, shifts, result);
 }
 
+/// Whether 64 bits hold every divisor, and twice every shifted dividend.
+bool is_narrow_division(Arguments operands, const Shifts& shifts, std::size_t rows) {
+  constexpr int kBits = 61;
+  const formats::ColumnReader& dividends = operands[0];
+  if (shifts.right > 0 || std::max(dividends.width(), operands[1].width()) > sizeof(std::int64_t)) return false;
+  std::int64_t bits = 1;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::int64_t number = dividends.is_null(row) ? 0 : dividends.integer(row);
+    bits |= number ^ (number >> 63);
+  }
+  return shifted_bits(bits, shifts.left) <= kBits;
+}
+
 }  // namespace
 
 DecimalResult decimal_result(Operation operation, const Type& left, const Type& right) {
@@ -120,14 +136,21 @@ void calculate(Operation operation, Arguments operands, formats::ColumnWriter& r
   const Shifts shifts = shifts_for(operation, operands[0].type().scale, operands[1].type().scale, type.scale);
   const int rescaling = shifted_bits(1, std::abs(type.scale - shifts.scale));
   const int most_bits = type.scale > shifts.scale || rescaling > kNarrowBits ? kNarrowBits - rescaling : kNarrowBits;
-  rowwise([=, &type](Decimal left, Decimal right) -> std::optional<Decimal> {
+  const auto general = [=, &type](Decimal left, Decimal right) -> std::optional<Decimal> {
     if (operation >= Operation::Divide && right.unscaled == 0) return std::nullopt;
     const int left_bits = shifted_bits(left.unscaled, shifts.left);
     const int right_bits = shifted_bits(right.unscaled, shifts.right);
     const int bits = operation == Operation::Multiply ? left_bits + right_bits : std::max(left_bits, right_bits);
     return bits <= most_bits ? calculate_in<Int128>(operation, left, right, shifts, type)
                              : calculate_widely(operation, left, right, shifts, type);
-  })(operands, result, rows);
+  };
+  if (operation == Operation::Divide && is_narrow_division(operands, shifts, rows)) {
+    const auto factor = static_cast<std::int64_t>(2 * power_of_ten(shifts.left));
+    return rowwise([factor, scale = type.scale](std::int64_t a, std::int64_t b) {
+      return b != 0 ? std::optional(Decimal{halved_up(a * factor / b), scale}) : std::nullopt;
+    })(operands, result, rows);
+  }
+  rowwise(general)(operands, result, rows);
 }
 
 int compare(const Decimal& left, const Decimal& right) {

@@ -46,6 +46,28 @@ std::optional<int64_t> round_to_integer(double number, const Type& type) {
   return kRounding == Rounding::Floor ? *whole - int64_t{number < truncated} : *whole + int64_t{number > truncated};
 }
 
+/// What is added to a number so that a division towards zero rounds it.
+template <Rounding kRounding>
+int64_t bias_for(int64_t number, int64_t divisor) {
+  const int64_t sign = number >> 63;
+  if (kRounding == Rounding::HalfUp) return ((divisor / 2) ^ sign) - sign;
+  if (kRounding == Rounding::Floor) return (1 - divisor) & sign;
+  return kRounding == Rounding::Ceiling ? (divisor - 1) & ~sign : 0;
+}
+
+/// Takes the places as a constant, or else rounds to none. A DECIMAL of up to 18 digits is rounded in 64 bits.
+template <Rounding kRounding>
+void round_decimals(Arguments arguments, formats::ColumnWriter& result, std::size_t rows) {
+  const int places = arguments.size() > 1 ? clamp_places(arguments[1].integer(0)) : 0;
+  const int dropped = arguments[0].type().scale - places;
+  if (kRounding == Rounding::HalfEven || arguments[0].width() > sizeof(int64_t) || places < 0 || dropped < 0) {
+    return rowwise([places](Decimal x) { return x.round(places, kRounding); })(arguments, result, rows);
+  }
+  rowwise([places, divisor = static_cast<int64_t>(power_of_ten(dropped))](int64_t x) {
+    return Decimal{(x + bias_for<kRounding>(x, divisor)) / divisor, places};
+  })(arguments, result, rows);
+}
+
 template <Rounding kRounding>
 std::vector<Overload> to_places() {
   const Kernel exact = rowwise([](Decimal x, int64_t places) { return x.round(clamp_places(places), kRounding); });
@@ -53,7 +75,7 @@ std::vector<Overload> to_places() {
     return call.kernel(rounded_type(call.type(0), clamp_places(call.known(1).integer()), kRounding));
   };
   return {{"(int x, int places = 0) -> same", exact},
-          infallible({"(decimal x, int places = 0) -> decimal", bind_decimal, exact}),
+          infallible({"(decimal x, int places = 0) -> decimal", bind_decimal, Kernel(round_decimals<kRounding>)}),
           infallible({"(float x, int places = 0) -> float", rowwise<round_real<float, kRounding>>()}),
           infallible({"(double x, int places = 0) -> double", rowwise<round_real<double, kRounding>>()})};
 }
@@ -64,7 +86,7 @@ std::vector<Overload> to_whole() {
     return call.kernel(Type::decimal(std::min(call.type(0).precision - call.type(0).scale + 1, kMaxPrecision), 0));
   };
   return {{"(int x) -> bigint", native("CAST({} AS bigint)")},
-          {"(decimal x) -> decimal", bind_decimal, rowwise([](Decimal x) { return x.round(0, kRounding); })},
+          {"(decimal x) -> decimal", bind_decimal, Kernel(round_decimals<kRounding>)},
           {"(double x) -> bigint", rowwise<round_to_integer<kRounding>>()}};
 }
 
