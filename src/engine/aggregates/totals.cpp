@@ -53,7 +53,7 @@ Int128 sum_of(Int128 left, Int128 right) { return exact_sum(left, right); }
 template <typename Number>
 struct Sum : Fold<Number, sum_of> {
   /// A sum starts from zero, so it is never a negative zero.
-  static void finish(typename Sum::State state, formats::ColumnWriter& result, std::size_t row) {
+  static void finish(auto state, formats::ColumnWriter& result, std::size_t row) {
     state.value += 0;
     Sum::Fold::finish(state, result, row);
   }
@@ -64,8 +64,8 @@ bool is_less(Int128 left, Int128 right) { return left < right; }
 bool is_less(double left, double right) { return left < right || (std::isnan(right) && !std::isnan(left)); }
 
 template <typename Number>
-Number lesser_of(Number left, Number right) {
-  return is_less(right, left) ? right : left;
+Number lesser_of(Number known, Number other) {
+  return is_less(other, known) ? other : known;
 }
 
 template <typename Number>

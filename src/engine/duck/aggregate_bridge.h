@@ -32,6 +32,7 @@ class BorrowedArena final : public Arena {
   explicit BorrowedArena(duckdb::ArenaAllocator& allocator) : allocator_(allocator) {}
   BorrowedArena(const BorrowedArena&) = delete;
   BorrowedArena& operator=(const BorrowedArena&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the arena has a block whenever there are bytes to give back.
   ~BorrowedArena() override { give_back(unused()); }
 
  private:

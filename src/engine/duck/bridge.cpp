@@ -14,16 +14,16 @@ namespace dipper::engine::duck {
 namespace {
 
 /// DuckDB's own flattening would copy every text's bytes.
-void flatten_texts(duckdb::Vector& vector, std::size_t rows) {
+void flatten_texts(duckdb::Vector& coded, std::size_t rows) {
   duckdb::UnifiedVectorFormat source;
-  vector.ToUnifiedFormat(rows, source);
+  coded.ToUnifiedFormat(rows, source);
   const auto* const texts = duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(source);
-  duckdb::Vector flat(vector.GetType(), std::max<idx_t>(rows, STANDARD_VECTOR_SIZE));
+  duckdb::Vector flat(coded.GetType(), std::max<idx_t>(rows, STANDARD_VECTOR_SIZE));
   auto* const gathered = duckdb::FlatVector::GetData<duckdb::string_t>(flat);
   for (std::size_t row = 0; row < rows; ++row) gathered[row] = texts[source.sel->get_index(row)];
   if (!source.validity.AllValid()) duckdb::FlatVector::Validity(flat).CopySel(source.validity, *source.sel, 0, 0, rows);
-  duckdb::StringVector::AddHeapReference(flat, vector);
-  vector.Reference(flat);
+  duckdb::StringVector::AddHeapReference(flat, coded);
+  coded.Reference(flat);
 }
 
 void flatten_deeply(duckdb::Vector& vector, std::size_t rows) {

@@ -17,14 +17,14 @@ namespace {
 
 using duckdb::Expression;
 using duckdb::LogicalOperator;
-using Place = duckdb::unique_ptr<Expression>;
+using Owner = duckdb::unique_ptr<Expression>;
 
 Expressions& arguments_of(Expression& call) { return call.Cast<duckdb::BoundFunctionExpression>().children; }
 
-void fuse_split(Place& place) {
+void fuse_split(Owner& place) {
   duckdb::ExpressionIterator::EnumerateChildren(*place, fuse_split);
   if (function_name(*place) != "list_extract" || function_name(*arguments_of(*place)[0]) != "split") return;
-  Place& position = arguments_of(*place)[1];
+  Owner& position = arguments_of(*place)[1];
   const duckdb::Value* known = constant_of(*position);
   if (known == nullptr || known->type() != duckdb::LogicalType::BIGINT || known->GetValue<std::int64_t>() < 1) return;
   Expressions arguments = std::move(arguments_of(*arguments_of(*place)[0]));
@@ -33,12 +33,12 @@ void fuse_split(Place& place) {
 }
 
 /// The calls of `get_json_object` with constant paths on one text.
-using JsonCalls = std::vector<Place*>;
+using JsonCalls = std::vector<Owner*>;
 
-void find_json_calls(Place& place, std::vector<JsonCalls>& texts) {
+void find_json_calls(Owner& place, std::vector<JsonCalls>& texts) {
   constexpr std::size_t kMostTexts = 64;
   if (function_name(*place) != "get_json_object" || constant_of(*arguments_of(*place)[1]) == nullptr) {
-    return duckdb::ExpressionIterator::EnumerateChildren(*place, [&](Place& child) { find_json_calls(child, texts); });
+    return duckdb::ExpressionIterator::EnumerateChildren(*place, [&](Owner& child) { find_json_calls(child, texts); });
   }
   // The text is computed for every row, even if a CASE holds the calls.
   if (place->CanThrow() || place->IsVolatile()) return;
@@ -58,12 +58,12 @@ class JsonFuser {
     Expressions arguments;
     arguments.push_back(std::move(arguments_of(**calls[0])[0]));
     std::vector<Field> fields;
-    for (Place* call : calls) {
+    for (Owner* call : calls) {
       arguments.push_back(std::move(arguments_of(**call)[1]));
       fields.push_back({fmt::format("f{}", fields.size()), Kind::String});
     }
     const KernelSpec spec{"$json_paths", Type::structure(fields), std::vector<Type>(arguments.size(), Kind::String)};
-    const Place values = select(kernel_call(spec, std::move(arguments)));
+    const Owner values = select(kernel_call(spec, std::move(arguments)));
     for (std::size_t index = 0; index < calls.size(); ++index) {
       auto name = duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value(fields[index].name));
       *calls[index] = optimizer_.BindScalarFunction("struct_extract", values->Copy(), std::move(name));
@@ -71,12 +71,12 @@ class JsonFuser {
   }
 
   void insert_below(LogicalOperator& step) {
-    duckdb::column_binding_map_t<Place> passed_on;
-    LogicalOperatorVisitor::EnumerateExpressions(step, [&](Place* expression) {
+    duckdb::column_binding_map_t<Owner> passed_on;
+    LogicalOperatorVisitor::EnumerateExpressions(step, [&](Owner* expression) {
       duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundColumnRefExpression>(
-          *expression, [&](const duckdb::BoundColumnRefExpression& column, Place& place) {
+          *expression, [&](const duckdb::BoundColumnRefExpression& column, Owner& place) {
             if (column.binding.table_index == table_) return;
-            Place& reference = passed_on[column.binding];
+            Owner& reference = passed_on[column.binding];
             if (!reference) reference = select(column.Copy());
             place = reference->Copy();
           });
@@ -92,7 +92,7 @@ class JsonFuser {
  private:
   using LogicalOperatorVisitor = duckdb::LogicalOperatorVisitor;
 
-  Place select(Place item) {
+  Owner select(Owner item) {
     auto reference = duckdb::make_uniq<duckdb::BoundColumnRefExpression>(item->return_type,
                                                                          duckdb::ColumnBinding(table_, items_.size()));
     items_.push_back(std::move(item));
@@ -108,7 +108,7 @@ void fuse_json_calls(duckdb::Optimizer& optimizer, LogicalOperator& step) {
   using enum duckdb::LogicalOperatorType;
   if (step.type != LOGICAL_PROJECTION && step.type != LOGICAL_AGGREGATE_AND_GROUP_BY) return;
   std::vector<JsonCalls> texts;
-  duckdb::LogicalOperatorVisitor::EnumerateExpressions(step, [&](Place* place) { find_json_calls(*place, texts); });
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(step, [&](Owner* place) { find_json_calls(*place, texts); });
   std::erase_if(texts, [](const JsonCalls& calls) { return calls.size() == 1; });
   if (texts.empty()) return;
   JsonFuser fuser(optimizer);
@@ -119,7 +119,7 @@ void fuse_json_calls(duckdb::Optimizer& optimizer, LogicalOperator& step) {
 }  // namespace
 
 void fuse_calls(duckdb::Optimizer& optimizer, LogicalOperator& step) {
-  duckdb::LogicalOperatorVisitor::EnumerateExpressions(step, [](Place* place) { fuse_split(*place); });
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(step, [](Owner* place) { fuse_split(*place); });
   fuse_json_calls(optimizer, step);
   for (const auto& child : step.children) fuse_calls(optimizer, *child);
 }

@@ -74,7 +74,7 @@ class CollectionCursor final : public WindowCursor {
 
 /// DuckDB makes one state for all threads, and one for each.
 struct WindowState {
-  static WindowState& at(duckdb::data_ptr_t state) { return *reinterpret_cast<WindowState*>(state); }
+  static WindowState& at(void* state) { return *static_cast<WindowState*>(state); }
 
   FramesFactory shared;
   std::unique_ptr<Frames> own;
@@ -108,8 +108,8 @@ duckdb::AggregateFunction window_function(const duckdb::AggregateFunction& aggre
   duckdb::AggregateFunction function(
       aggregate.name, aggregate.arguments, aggregate.return_type,
       [](const duckdb::AggregateFunction& /*function*/) -> idx_t { return sizeof(WindowState); },
-      [](const duckdb::AggregateFunction& /*function*/, duckdb::data_ptr_t state) { new (state) WindowState(); },
-      nullptr, nullptr, nullptr, duckdb::FunctionNullHandling::SPECIAL_HANDLING);
+      [](const duckdb::AggregateFunction& /*function*/, auto* state) { new (state) WindowState(); }, nullptr, nullptr,
+      nullptr, duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   function.window_init = prepare_window;
   function.window = finish_frame;
   function.destructor = [](duckdb::Vector& state, duckdb::AggregateInputData& /*input*/, idx_t /*rows*/) {

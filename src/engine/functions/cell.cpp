@@ -21,7 +21,7 @@ std::weak_ordering order_nested(const Cell& a, const Cell& b) {
 }  // namespace
 
 std::weak_ordering Cell::operator<=>(const Cell& other) const {
-  if (is_null() || other.is_null()) return other.is_null() <=> is_null();
+  if (is_null() || other.is_null()) return static_cast<int>(other.is_null()) <=> static_cast<int>(is_null());
   if (type().is_floating()) return order(column->real(row), other.column->real(other.row));
   if (column->width() > 0) return order(column->decimal(row), other.column->decimal(other.row));
   return type().is_nested() ? order_nested(*this, other) : order(column->text(row), other.column->text(other.row));
@@ -30,7 +30,7 @@ std::weak_ordering Cell::operator<=>(const Cell& other) const {
 std::pair<std::size_t, bool> DistinctCells::add(const Cell& cell) {
   if (const auto known = find(cell)) return {*known, false};
   const std::size_t number = first_.size() + others_.size();
-  if (number < first_.capacity()) {
+  if (number < decltype(first_)::static_capacity) {
     first_.push_back(cell);
   } else {
     others_.emplace(cell, number);

@@ -20,7 +20,7 @@ inline std::weak_ordering order(std::int64_t a, std::int64_t b) { return a <=> b
 inline std::weak_ordering order(std::string_view a, std::string_view b) { return a <=> b; }
 inline std::weak_ordering order(const Decimal& a, const Decimal& b) { return a.unscaled <=> b.unscaled; }
 inline std::weak_ordering order(double a, double b) {
-  if (std::isunordered(a, b)) return std::isnan(a) <=> std::isnan(b);
+  if (std::isunordered(a, b)) return static_cast<int>(std::isnan(a)) <=> static_cast<int>(std::isnan(b));
   return static_cast<int>(a > b) <=> static_cast<int>(a < b);
 }
 

@@ -95,7 +95,7 @@ std::string_view trimmed(std::string_view text) {
   return !text.empty() && (is_space(text.front()) || is_space(text.back())) ? trim(text) : text;
 }
 
-inline char* write_date(char* out, const calendar::Date& date) {
+inline char* write_fields(char* out, const calendar::Date& date) {
   if (date.year >= 0 && date.year <= 9999) {
     out = write_two_pairs(out, date.year);
   } else {
@@ -169,11 +169,11 @@ std::optional<std::int64_t> parse_day_time(std::string_view text) {
   return sign * ((days * calendar::kMicrosPerDay) + clock.micros());
 }
 
-char* write_date(char* out, std::int64_t days) { return write_date(out, calendar::Date::of(days)); }
+char* write_date(char* out, std::int64_t days) { return write_fields(out, calendar::Date::of(days)); }
 
 char* write_timestamp(char* out, std::int64_t micros) {
   const DateTime time = DateTime::of(micros);
-  out = write_date(out, time.date);
+  out = write_fields(out, time.date);
   *out = ' ';
   out = write_pair(out + 1, time.hour);
   *out = ':';

@@ -53,7 +53,8 @@ class FilterCheck {
     const Barred above{joins_.size(), tops_.size()};
     if (picks_among_rows(step)) barred = above;
     if (keeps_lone_right_rows(step)) barred.tops = above.tops;
-    if (const auto* join = dynamic_cast<duckdb::LogicalComparisonJoin*>(&step); join && join->filter_pushdown) {
+    if (const auto* join = dynamic_cast<duckdb::LogicalComparisonJoin*>(&step);
+        join != nullptr && join->filter_pushdown) {
       joins_.push_back(join->filter_pushdown.get());
     }
     if (step.type == LogicalOperatorType::LOGICAL_TOP_N && step.Cast<duckdb::LogicalTopN>().dynamic_filter) {

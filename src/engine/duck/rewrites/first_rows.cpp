@@ -80,8 +80,9 @@ class Keeper final : public duckdb::FunctionData, public duckdb::AggregateFuncti
   void update(std::span<Vector> inputs, Group* const* groups, idx_t rows, ArenaAllocator& arena) const {
     std::vector<PackedKey> keys(rows);
     if (has_blob_key_) pack_prefix(inputs[0], keys);
-    for (std::size_t key = 0; key < directions_.size() && !has_blob_key_; ++key)
+    for (std::size_t key = 0; key < directions_.size() && !has_blob_key_; ++key) {
       pack_key(inputs[key], directions_[key], keys);
+    }
     const std::span<Vector> columns = inputs.last(cells_.size());
     UnifiedVectorFormat format;
     if (has_blob_key_) columns[0].ToUnifiedFormat(rows, format);
@@ -151,7 +152,7 @@ class Keeper final : public duckdb::FunctionData, public duckdb::AggregateFuncti
   }
 
   [[nodiscard]] std::size_t first_column() const { return has_blob_key_ ? 1 : 0; }
-  static const duckdb::data_t* blob_in(Slot slot) { return slot + sizeof(PackedKey); }
+  static const duckdb::data_t* blob_in(const duckdb::data_t* slot) { return slot + sizeof(PackedKey); }
   Slot slot_of(Group& group, std::uint32_t index) const {
     return limit_ == 1 ? reinterpret_cast<Slot>(&group + 1) : group.heap[index];
   }
@@ -250,8 +251,9 @@ duckdb::AggregateFunction first_rows(const duckdb::vector<duckdb::LogicalType>& 
   const auto combine = [](Vector& from, Vector& to, AggregateInputData& input, idx_t count) {
     Group* const* sources = groups_in(from, count);
     Group* const* targets = groups_in(to, count);
-    for (idx_t index = 0; index < count; ++index)
+    for (idx_t index = 0; index < count; ++index) {
       Keeper::of(input).combine(*sources[index], *targets[index], input.allocator);
+    }
   };
   const auto finish = [](Vector& states, AggregateInputData& input, Vector& values, idx_t count, idx_t offset) {
     Keeper::of(input).finish({groups_in(states, count), count}, values, offset);

@@ -76,7 +76,8 @@ duckdb::column_binding_set_t columns_used_by(LogicalOperator& step) {
 
 double most_rows(duckdb::ClientContext& client, LogicalOperator& step) {
   auto rows = static_cast<double>(step.EstimateCardinality(client));
-  if (const auto* get = dynamic_cast<duckdb::LogicalGet*>(&step); get != nullptr && get->function.cardinality) {
+  if (const auto* get = dynamic_cast<duckdb::LogicalGet*>(&step);
+      get != nullptr && get->function.cardinality != nullptr) {
     const auto whole = get->function.cardinality(client, get->bind_data.get());
     if (whole) rows = std::max(rows, static_cast<double>(whole->estimated_cardinality));
   }
@@ -169,8 +170,9 @@ class Ranking {
     auto groups =
         duckdb::make_uniq<duckdb::LogicalAggregate>(keys, optimizer_.binder.GenerateTableIndex(), std::move(calls));
     groups->groups = copy_of(call_.partitions);
-    for (std::size_t key = 0; key < call_.partitions.size(); ++key)
+    for (std::size_t key = 0; key < call_.partitions.size(); ++key) {
       groups->group_stats.push_back(statistics_of_key(key));
+    }
     Plan plan = stack(std::move(groups), std::move(window_.children[0]));
     if (!rows_.gives_list) return plan;
     auto item = duckdb::make_uniq<duckdb::BoundUnnestExpression>(duckdb::ListType::GetChildType(type));
@@ -218,8 +220,9 @@ void rewrite_ranks(duckdb::Optimizer& optimizer, LogicalOperator& plan, LogicalO
   const auto& call = window->expressions[0]->Cast<BoundWindowExpression>();
   if (call.type != duckdb::ExpressionType::WINDOW_ROW_NUMBER || call.orders.empty() || !call.arg_orders.empty()) return;
   std::int64_t limit = INT64_MAX;
-  for (const auto& test : step.expressions)
+  for (const auto& test : step.expressions) {
     limit = std::min(limit, last_rank(*test, *step.children[0]).value_or(limit));
+  }
   if (limit > kMostKeptRanks) return;
   const auto old_columns = window->GetColumnBindings();
   if (Plan other = Ranking(optimizer, *window, limit).rewritten(columns_used_by(*reader))) {

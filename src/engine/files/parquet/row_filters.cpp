@@ -70,8 +70,9 @@ class WithinTopBound final : public duckdb::OptionalFilter {
 /// Each value of a dictionary is compared with each choice.
 bool is_short_choice(const duckdb::TableFilter& filter) {
   constexpr std::size_t kMostChoices = 32;
-  if (filter.filter_type == duckdb::TableFilterType::IN_FILTER)
+  if (filter.filter_type == duckdb::TableFilterType::IN_FILTER) {
     return filter.Cast<duckdb::InFilter>().values.size() <= kMostChoices;
+  }
   return filter.filter_type == duckdb::TableFilterType::CONJUNCTION_OR &&
          filter.Cast<duckdb::ConjunctionOrFilter>().child_filters.size() <= kMostChoices &&
          std::ranges::all_of(filter.Cast<duckdb::ConjunctionOrFilter>().child_filters, [](const auto& choice) {
@@ -129,8 +130,9 @@ duckdb::unique_ptr<duckdb::TableFilter> for_rows(const duckdb::TableFilter& filt
   }
   if (filter.filter_type != OPTIONAL_FILTER) return filter.Copy();
   const auto& optional = filter.Cast<duckdb::OptionalFilter>();
-  if (TopBound bound = TopBound::in(filter); bound.data)
+  if (TopBound bound = TopBound::in(filter); bound.data) {
     return duckdb::make_uniq<WithinTopBound>(optional, std::move(bound));
+  }
   if (what == Filtered::Dictionary && is_short_choice(*optional.child_filter)) {
     return duckdb::make_uniq<OnDictionary>(*optional.child_filter, type);
   }

@@ -22,7 +22,8 @@ class NumberReader final : public duckdb::TemplatedColumnReader<Bits, duckdb::Te
       const idx_t null = defines == nullptr ? end : next_null(defines, row, end, defined);
       page.copy_to(reinterpret_cast<char*>(values + row), (null - row) * sizeof(Bits));
       page.unsafe_inc((null - row) * sizeof(Bits));
-      if ((row = null) == end) return;
+      row = null;
+      if (row == end) return;
       duckdb::FlatVector::Validity(result).SetInvalid(row);
       // A neighbour's value lets a check of the bounds pass over the NULLs.
       values[row] = row > 0 ? values[row - 1] : 0;
@@ -46,9 +47,9 @@ std::size_t plain_width(const duckdb::ParquetColumnSchema& column) {
   using enum duckdb::LogicalTypeId;
   using Stored = duckdb_parquet::Type;
   const duckdb::LogicalTypeId type = column.type.id();
-  const std::size_t width = column.parquet_type == Stored::INT32 || column.parquet_type == Stored::FLOAT    ? 4
-                            : column.parquet_type == Stored::INT64 || column.parquet_type == Stored::DOUBLE ? 8
-                                                                                                            : 0;
+  std::size_t width = 0;
+  if (column.parquet_type == Stored::INT32 || column.parquet_type == Stored::FLOAT) width = 4;
+  if (column.parquet_type == Stored::INT64 || column.parquet_type == Stored::DOUBLE) width = 8;
   const bool is_micros =
       (type == TIMESTAMP || type == TIMESTAMP_TZ) && column.type_info == duckdb::ParquetExtraTypeInfo::UNIT_MICROS;
   const bool is_number =

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "engine/files/parquet/reader/file_reader.h"
 
@@ -77,7 +78,7 @@ void ColumnFacts::add(const ColumnFacts& more) {
 std::uint64_t row_count(duckdb::BaseFileReader& reader) {
   std::uint64_t rows = 0;
   for (const duckdb_parquet::RowGroup& group : static_cast<FileReader&>(reader).footer().row_groups) {
-    if (group.num_rows < 0 || group.num_rows > UINT32_MAX) throw std::runtime_error("a count of rows is wrong");
+    if (!std::in_range<std::uint32_t>(group.num_rows)) throw std::runtime_error("a count of rows is wrong");
     rows += group.num_rows;
   }
   return rows;
@@ -136,8 +137,9 @@ bool BoundsCheck::holds_as(duckdb::Vector& values, std::size_t rows) {
   }
   for (idx_t row = 0; row < rows; ++row) {
     const idx_t at = format.sel->get_index(row);
-    if ((integers[at] < bounds_.least || integers[at] > bounds_.greatest) && format.validity.RowIsValid(at))
+    if ((integers[at] < bounds_.least || integers[at] > bounds_.greatest) && format.validity.RowIsValid(at)) {
       return false;
+    }
   }
   return true;
 }
