@@ -79,6 +79,7 @@ ARGUMENTS = {
     "stack": "2, id, customer",
     "tinyint": "qty",
     "tumbling_window": "ts, INTERVAL '5' MINUTE",
+    "unbase64": "base64(bytes)",
     "unhex": "digits",
     "width_bucket": "x, 0, 1000, 10",
 }
@@ -142,6 +143,7 @@ NEAREST = {
     "istrue": "{0} IS TRUE",
     "json_read": """from_json({0}, '{{"id": "BIGINT", "kind": "VARCHAR"}}')""",
     "json_tuple": "json_extract_string({0}, [{1}, {2}])",
+    "last_day": "last_day({0})::VARCHAR",
     "like": "{0} LIKE {1}",
     "likeany": "{0} LIKE {1} OR {0} LIKE {2}",
     "locate": "instr({1}, {0})",
@@ -176,8 +178,9 @@ NEAREST = {
     "to_epoch_milli": "epoch_ms({0})",
     "to_utc_timestamp": "timezone('UTC', timezone({1}, {0}))",
     "tumbling_window": "time_bucket({1}, {0})",
-    "unbase64": "from_base64(digits[:4])",
+    "unbase64": "from_base64({0})",
     "unix_timestamp": "epoch({0}::TIMESTAMP)",
+    "uuid()": "uuid()::VARCHAR",
     "~": "~{0}",
 } | {
     f"floor_{unit}": f"date_trunc('{unit}', {{0}})"

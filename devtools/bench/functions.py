@@ -32,7 +32,7 @@ def _queries(call: Call, own: Shell) -> tuple[str, str]:
 
 
 def _accepts(query: str, bench: Bench, rows: int) -> bool:
-    view = f"CREATE VIEW sales AS FROM '{bench.folder}/sales{rows}/rows.parquet' LIMIT 100"
+    view = f"CREATE VIEW sales AS FROM '{bench.folder}/sales{rows}/rows.parquet'"
     return subprocess.run(duckdb(f"{view}; {query}"), check=False, capture_output=True).returncode == 0
 
 

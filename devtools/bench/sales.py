@@ -20,7 +20,7 @@ COLUMNS = {
     "qty": ("INT", "1 + (hash(i, 2) % 20)::INT"),
     "price": ("DECIMAL(12,2)", "(hash(i, 3) % 1000000 / 100)::DECIMAL(12,2)"),
     "x": ("DOUBLE", "(1 + hash(i, 4) % 100000007) / 997"),
-    "y": ("DOUBLE", "if(hash(i, 5) % 10 = 0, NULL, hash(i, 6) % 1000003 / 1000003)"),
+    "y": ("DOUBLE", "if(hash(i, 5) % 10 = 0, NULL, (1 + hash(i, 6) % 1000003) / 1000005)"),
     "paid": ("BOOLEAN", "hash(i, 7) % 3 > 0"),
     "country": ("STRING", "'Country ' || hash(i, 8) % 40"),
     "note": ("STRING", f"concat_ws(' ', {_word(9)}, {_word(10)}, hash(i, 11) % 1000000, {_word(12)}, {_word(13)})"),

@@ -162,6 +162,7 @@ def test_doubles_round_by_their_shortest_digits(dipper, tmp_path):
         "CAST(x AS DECIMAL(12,2))": lambda x: fitted(Decimal(repr(x)), 12, 2),
         "CAST(x AS BIGINT)": lambda x: int(x),
         "floor(x)": lambda x: math.floor(x),
+        "cbrt(pow(p * 1001, 3))": lambda p: p * 1001.0,
         "ceil(x)": lambda x: math.ceil(x),
         "pmod(x, 7.5D)": lambda x: x % 7.5,
     }

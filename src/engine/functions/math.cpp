@@ -32,6 +32,12 @@ Function fixed(std::string_view name, std::string_view summary, double number) {
           {{"() -> double", [number](Binding& /*call*/) { return constant(Value::of_real(number), Kind::Double); }}}};
 }
 
+/// The library's root can be one digit off, even for a cube. One step of Newton's method in more digits mends that.
+double cube_root(double x) {
+  const long double root = std::cbrt(x);
+  return static_cast<double>(std::isnormal(root) ? root - (((root * root * root) - x) / (3 * root * root)) : root);
+}
+
 std::optional<int64_t> factorial(int64_t n) {
   if (n < 0 || n > 20) return std::nullopt;
   int64_t product = 1;
@@ -114,8 +120,7 @@ Functions math_functions() {
                                                                    return x < 0 ? std::nullopt
                                                                                 : std::optional(std::sqrt(x));
                                                                  })})}},
-      real("cbrt", "The cube root.",
-           [](double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); }),
+      real("cbrt", "The cube root.", cube_root),
       real("exp", "e to the power `x`.", std::exp),
       {"pow power",
        "`x` to the power `y`.",
