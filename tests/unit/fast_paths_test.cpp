@@ -59,7 +59,8 @@ TEST(Rounding, ComparingWithBoundariesAgreesWithPrinting) {
   EXPECT_EQ(rounded_digits(NAN, 2, Rounding::HalfUp), std::nullopt);
   test::expect_property(20'000, [] {
     const auto random = *rc::gen::resize(100, rc::gen::arbitrary<std::int64_t>());
-    const int places = *rc::gen::resize(100, rc::gen::inRange(0, 23));
+    // With more places, a Decimal could not hold all the digits of the smallest numbers.
+    const int places = *rc::gen::resize(100, rc::gen::inRange(0, 21));
     const std::int64_t digits = random >> *rc::gen::resize(100, rc::gen::inRange(14, 64));
     const std::string written = fmt::format("{}{}e-{}", digits, random % 2 == 0 ? 5 : 0, places + 1);
     check_rounding(parse_number<double>(written).value_or(0), places);
