@@ -26,7 +26,7 @@ include(cmake/folder.cmake)
 dipper_folder(common LIBRARIES fmt::fmt ICU::uc)
 dipper_folder(settings USES common)
 dipper_folder(net USES settings LIBRARIES CURL::libcurl OpenSSL::SSL PkgConfig::libsasl2 PkgConfig::krb5
-                                      PkgConfig::krb5-gssapi PkgConfig::thrift)
+                                      PkgConfig::krb5-gssapi PkgConfig::thrift AWS::aws-c-auth)
 dipper_folder(storage USES net LIBRARIES pugixml::pugixml nlohmann_json::nlohmann_json)
 dipper_folder(hiveql USES settings)
 dipper_folder(catalog USES common LIBRARIES PkgConfig::sqlite3 nlohmann_json::nlohmann_json)
@@ -38,10 +38,11 @@ dipper_folder(formats USES storage LIBRARIES duckdb simdjson::simdjson ICU::i18n
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
 target_link_libraries(dipper_lake PRIVATE BZip2::BZip2 PkgConfig::liblz4 PkgConfig::libisal)
+dipper_folder(iceberg USES lake LIBRARIES nlohmann_json::nlohmann_json)
 dipper_folder(security USES catalog kafka formats LIBRARIES ICU::i18n PkgConfig::ldap PkgConfig::libxcrypt)
-dipper_folder(engine USES scan lake hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml ZLIB::ZLIB
+dipper_folder(engine USES scan iceberg hiveql LIBRARIES PkgConfig::libpcre2-8 pugixml::pugixml ZLIB::ZLIB orc
                                                         nlohmann_json::nlohmann_json hwy::hwy_contrib ${CMAKE_DL_LIBS})
-dipper_folder(metastore USES lake hiveql LIBRARIES nlohmann_json::nlohmann_json)
+dipper_folder(metastore USES iceberg hiveql LIBRARIES nlohmann_json::nlohmann_json)
 dipper_folder(spark USES engine)
 dipper_folder(execution USES spark security metastore)
 dipper_folder(tables USES execution)

@@ -21,6 +21,8 @@ dependencies:
   - zlib=1.3
   - bzip2=1
   - isa-l=2
+  - orc=2.3
+  - aws-c-auth=1
   - libsqlite=3.*,>=3.51.3
   - cli11=2
   - fmt=12.1

@@ -1,3 +1,4 @@
+find_package(aws-c-auth CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt CONFIG REQUIRED)
@@ -20,6 +21,10 @@ foreach(package rdkafka liblz4 libzstd sqlite3 libpcre2-8 libxxhash libsasl2 krb
 endforeach()
 
 find_program(THRIFT_COMPILER thrift REQUIRED)
+# ORC's own CMake files would look for its codecs under other names.
+find_library(ORC_LIBRARY orc REQUIRED)
+add_library(orc SHARED IMPORTED)
+set_target_properties(orc PROPERTIES IMPORTED_LOCATION ${ORC_LIBRARY})
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES IMPORTED_LOCATION ${DUCKDB_LIBRARY}

@@ -1,0 +1,1 @@
+#include "iceberg/schema.h"

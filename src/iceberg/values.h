@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/types/value.h"
+#include "iceberg/schema.h"
+
+/// Single values. A Value holds them as Iceberg does: a time as microseconds, a `_ns` timestamp as nanoseconds, and a
+/// uuid as 16 bytes of text.
+namespace dipper::iceberg {
+
+/// The binary form that bounds have. The value must not be NULL.
+std::string to_bound(const FieldType& type, const Value& value);
+/// Also reads a bound from before the type was widened. NULL if the bytes are no value of the type.
+Value from_bound(const FieldType& type, std::string_view bytes);
+
+/// Reads the JSON form that defaults have. A struct's missing fields take their initial defaults. Throws BadRecord.
+Value from_json(const FieldType& type, const std::string& json);
+
+/// The value as its `hive_type` holds it. Nanoseconds are rounded down.
+Value hive_value(const FieldType& type, const Value& value);
+/// A primitive value as Iceberg prints it in a folder's name, before escaping. NULL is `null`.
+std::string human_text(const FieldType& type, const Value& value);
+
+/// A random uuid, as text.
+std::string random_uuid();
+
+}  // namespace dipper::iceberg
