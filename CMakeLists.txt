@@ -35,6 +35,7 @@ dipper_folder(kafka USES net LIBRARIES PkgConfig::rdkafka PkgConfig::liblz4 PkgC
 dipper_folder(formats USES storage LIBRARIES duckdb simdjson::simdjson ICU::i18n OpenSSL::Crypto protobuf::libprotobuf
                                              absl::log_globals nlohmann_json::nlohmann_json hwy::hwy
                                              ZLIB::ZLIB Snappy::snappy PkgConfig::libzstd PkgConfig::libpcre2-8)
+target_link_libraries(dipper_formats PRIVATE BZip2::BZip2 PkgConfig::liblz4 PkgConfig::libisal)
 dipper_folder(scan USES kafka formats storage LIBRARIES PkgConfig::libxxhash)
 dipper_folder(lake USES catalog formats storage LIBRARIES ZLIB::ZLIB)
 target_link_libraries(dipper_lake PRIVATE BZip2::BZip2 PkgConfig::liblz4 PkgConfig::libisal)
@@ -62,8 +63,9 @@ if(DIPPER_SANITIZERS)
 endif()
 target_compile_definitions(dipper_common PUBLIC DIPPER_VERSION="${PROJECT_VERSION}")
 target_include_directories(dipper_engine PUBLIC include)
-# These hold DuckDB's own copy of Thrift, so only the files that adapt its Parquet reader see them, and before Apache's.
-file(GLOB parquet_reader CONFIGURE_DEPENDS src/engine/files/parquet/reader/*.cpp)
+# These hold DuckDB's own copy of Thrift, so only the files that adapt its Parquet code see them, and before Apache's.
+file(GLOB parquet_reader CONFIGURE_DEPENDS src/engine/files/parquet/reader/*.cpp
+     src/engine/files/parquet/writer/*.cpp)
 set_source_files_properties(src/engine/files/parquet/footer.cpp ${parquet_reader} PROPERTIES COMPILE_OPTIONS
                             "-I${DUCKDB_INCLUDE_DIR}/parquet;-Wno-unused-parameter")
 # Highway compiles each of these once for every kind of processor, by having it include itself.

@@ -85,6 +85,11 @@ def python_peers() -> Path:
     return python_packages("peers", *PEERS)
 
 
+def python_iceberg() -> Path:
+    """PyIceberg, which takes pyarrow from `python_peers`."""
+    return python_packages("pyiceberg", "pyiceberg[sql-sqlite,hive,pyiceberg-core]==0.*")
+
+
 def _maven(*arguments: str | Path) -> None:
     subprocess.run(["mvn", "--batch-mode", "--quiet", *arguments], check=True, stdout=sys.stderr)
 

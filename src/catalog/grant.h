@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ struct Grant {
   std::string grantor;
   /// In milliseconds since 1970.
   std::int64_t time = 0;
+  /// The column's field id, if the table is an Iceberg table. Otherwise 0.
+  std::int32_t field_id = 0;
 };
 
 /// Names a table by its id, so that grants follow a rename and never pass to a later table of the same name.
@@ -47,6 +50,8 @@ struct Mask {
   std::vector<std::string> except;
   /// The author's role, as SET ROLE gave it. Empty for all the author's roles.
   std::string role;
+  /// For an Iceberg table, the field ids of the columns, under the names that they had when the mask was set.
+  std::map<std::string, std::int32_t> field_ids;
 };
 
 /// Grants, and the roles that they can name.

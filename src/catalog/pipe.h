@@ -57,8 +57,10 @@ struct Pipe {
   Properties settings;
   /// The settings that the user gave for the pipe's runs. They override `settings`.
   Properties properties;
+  /// The definition that was inferred for a source without DDL, as JSON. Empty for any other source.
+  std::string source;
 
-  /// If the target is a topic, the position in Kafka can be one commit ahead of this stored position.
+  /// A topic or an Iceberg table holds the position itself, and this is then only a copy, which can lag.
   PipePosition position;
   /// The commit log's version when the position was stored.
   std::int64_t version = 0;

@@ -17,7 +17,8 @@ namespace dipper::catalog {
 // These names are the stored format.
 NLOHMANN_JSON_SERIALIZE_ENUM(Table::Kind, {{Table::Kind::Topic, "topic"},
                                            {Table::Kind::View, "view"},
-                                           {Table::Kind::Files, "files"}})
+                                           {Table::Kind::Files, "files"},
+                                           {Table::Kind::Iceberg, "iceberg"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Commit::State, {{Commit::State::Pending, "pending"},
                                              {Commit::State::Committed, "committed"},
                                              {Commit::State::Aborted, "aborted"}})
@@ -43,12 +44,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id
                                                 marks, caught_up, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Pipe, database, name, id, body, body_database, every_seconds, paused,
                                                 settings, properties, position, version, last_run, last_rows,
-                                                last_error, owner, role, skips_grants)
+                                                last_error, owner, role, skips_grants, source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Index, table_id, name, id, columns, gram_bytes, every_seconds, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Function, database, name, parameters, body, library, symbol)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grant, object, principal, privilege, column, is_grantable, grantor,
-                                                time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expression, database, author, except, role)
+                                                time, field_id)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mask, table_id, column, expression, database, author, except, role,
+                                                field_ids)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TrashEntry::Folder, origin, location, files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TrashEntry, id, operation, time, expiry, commit, user, folders, table,
                                                 grants, masks, is_dropped, partitions, indexes)

@@ -12,6 +12,8 @@
 namespace dipper::catalog {
 
 inline constexpr const char* kDefaultDatabase = "default";
+/// The property that names an Iceberg table's current metadata file.
+inline constexpr const char* kMetadataLocation = "metadata_location";
 
 struct Database {
   std::string name;
@@ -30,7 +32,7 @@ struct Column {
 };
 
 struct Table {
-  enum class Kind : std::uint8_t { Topic, View, Files };
+  enum class Kind : std::uint8_t { Topic, View, Files, Iceberg };
 
   /// The id survives a rename, and is never reused.
   std::int64_t id = 0;
@@ -67,7 +69,7 @@ struct Table {
   std::string unreadable;
   /// A similar description, if the other engine would misread the table after Dipper added a file.
   std::string unwritable;
-  /// The Hadoop format classes of an unreadable table, kept because the table's own engine needs them.
+  /// The Hadoop format classes, where the SerDe does not imply them: for SequenceFiles, and for an unreadable table.
   std::string input_format;
   std::string output_format;
 
@@ -84,6 +86,17 @@ struct Table {
   }
 };
 
+/// How a partition's files are stored, where that is not as its table's are. The fields are those of `Table`.
+struct PartitionFormat {
+  std::string serde;
+  Properties serde_properties;
+  std::string input_format;
+  std::string output_format;
+  std::string unreadable;
+
+  bool operator==(const PartitionFormat&) const = default;
+};
+
 struct Partition {
   /// The folder name as Hive spells it, such as `day=2031-04-09/hour=7`, with each value in its type's normal form.
   std::string name;
@@ -91,8 +104,10 @@ struct Partition {
   std::string location;
   /// What ANALYZE TABLE found.
   Properties statistics;
-  /// Whether the metastore gives the partition a format different from the table's. Not stored.
-  bool has_own_format = false;
+  /// Empty if the partition has its table's format.
+  PartitionFormat format;
+
+  [[nodiscard]] bool has_own_format() const { return format != PartitionFormat(); }
 };
 
 /// The folder of a table, or of a partition with a location of its own.
@@ -126,6 +141,15 @@ class TableStore {
   virtual std::optional<Table> find(const std::string& database, const std::string& name) = 0;
   /// Adds a table whose id is 0, and otherwise replaces the table with that id. Returns the id.
   virtual std::int64_t put(const Table& table) = 0;
+  /// Replaces the definition of an Iceberg table, if the table still has the name and id of `next` and its metadata
+  /// file is still `expected`. Returns false otherwise. A metastore is told at once, and may throw OutcomeUnknown; for
+  /// any other catalog, call this in a transaction.
+  virtual bool swap(const Table& next, const std::string& expected) {
+    std::optional<Table> now = find(next.database, next.name);
+    if (!now || now->id != next.id || now->properties[kMetadataLocation] != expected) return false;
+    put(next);
+    return true;
+  }
   /// Also removes the table's partitions, indexes, grants and masks.
   virtual void remove(std::int64_t id) = 0;
   /// Removes the indexes, grants and masks of a table that another engine has dropped from the metastore.

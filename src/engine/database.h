@@ -14,6 +14,10 @@
 #include "engine/translation.h"
 #include "scan/context.h"
 
+namespace dipper::iceberg {
+class DataFiles;
+}  // namespace dipper::iceberg
+
 namespace dipper::engine {
 
 class FileFormat;
@@ -52,6 +56,9 @@ struct FileTarget {
   std::function<Staging()> open_staging;
   /// Whether a layout without keys gets a file even if there are no rows.
   bool needs_file = false;
+  /// Set for an Iceberg table, whose layout has no keys. It then chooses the partitions, and creates and describes the
+  /// files, in place of `create` and `adopt`.
+  iceberg::DataFiles* iceberg = nullptr;
 };
 
 /// The error that `Connection::divide` throws for a query that it cannot divide.
@@ -77,6 +84,9 @@ class Connection {
   /// The type of a column in a file that Dipper wrote. The type must hold no map or union.
   virtual Type stored_type(const FileFormat& format, std::unique_ptr<storage::Reader> file,
                            const std::string& column) = 0;
+  /// Calls the format's `columns_in`. After the first call, several threads may call this at once.
+  virtual std::vector<Field> columns_in(const FileFormat& format, std::unique_ptr<storage::Reader> file,
+                                        const std::string& path) = 0;
   /// Releases the held rows and the last job.
   virtual void finish_statement() = 0;
 

@@ -87,6 +87,8 @@ struct FileTable {
   std::shared_ptr<const lake::Table> rows;
   bool temporary = false;
   std::shared_ptr<const TablePolicy> policy;
+  /// The partitions that `rows` leaves out because they have other formats, as one table for each format.
+  std::vector<std::shared_ptr<const lake::Table>> in_other_formats;
 };
 
 struct Macro {

@@ -50,6 +50,10 @@ class Credentials {
   std::string refused_;
 };
 
+/// Removes the starting secrets of each REST catalog whose service a statement has moved, and bars the machine's AWS
+/// identity from that service.
+void withhold_catalog_secrets(const Settings& settings, Properties& stores);
+
 /// Removes the starting S3 keys from `stores` if a statement has set a different S3 endpoint.
 void withhold_s3_keys(const Settings& settings, Properties& stores);
 

@@ -46,6 +46,7 @@ Instance::Instance(const Options& options, const NoticeSink& notice)
       own_catalog_(home_, home_),
       own_login_(login_of(options.server_settings)),
       acts_for_users_(boolean_property(options.server_settings, "hive.server2.enable.doAs", true)),
+      stdin_has_script_(options.stdin_has_script),
       database_(engine::Database::open(
           {options.threads, options.memory_bytes, home_ / ("spill-" + random_id()), options.owns_process})) {
   if (!options.server_settings.empty()) {

@@ -8,6 +8,7 @@
 
 #include "engine/database.h"
 #include "execution/local_catalog.h"
+#include "execution/mixed_tables.h"
 #include "execution/settings.h"
 #include "execution/topic_samples.h"
 #include "kafka/cluster.h"
@@ -32,6 +33,8 @@ class Instance {
     Properties server_settings;
     /// The Python that runs Spark's driver. Empty means `DIPPER_PYTHON`, or else the Python bundled with the program.
     std::filesystem::path python;
+    /// Whether statements come from standard input, so that no query can read it as a file.
+    bool stdin_has_script = false;
   };
 
   /// `DIPPER_HOME`, or `dipper` in the XDG data folder.
@@ -47,11 +50,13 @@ class Instance {
   [[nodiscard]] const Properties& own_login() const { return own_login_; }
   /// The value of `hive.server2.enable.doAs`.
   [[nodiscard]] bool acts_for_users() const { return acts_for_users_; }
+  [[nodiscard]] bool stdin_has_script() const { return stdin_has_script_; }
   kafka::ClusterPool& clusters() { return clusters_; }
   engine::Database& database() { return *database_; }
   spark::Applications& applications() { return applications_; }
   [[nodiscard]] std::filesystem::path python() const;
   TopicSamples& samples() { return samples_; }
+  MixedTables& mixed_tables() { return mixed_tables_; }
   /// Null unless the process is a server.
   security::AccessControl* access_control() { return access_control_.get(); }
   [[nodiscard]] bool checks_grants() const { return access_control_ && access_control_->checks_grants(); }
@@ -65,9 +70,11 @@ class Instance {
   std::unique_ptr<LocalCatalog> metastore_catalog_;
   Properties own_login_;
   bool acts_for_users_;
+  bool stdin_has_script_;
   kafka::ClusterPool clusters_;
   std::unique_ptr<engine::Database> database_;
   TopicSamples samples_;
+  MixedTables mixed_tables_;
   std::unique_ptr<security::AccessControl> access_control_;
 };
 

@@ -23,8 +23,11 @@ void Snapshots::narrow() {
 void Snapshots::release() {
   executor_.connection().finish_statement();
   tables_.clear();
+  mixed_tables_.clear();
+  paths_.clear();
   pipes_.clear();
   locked_.clear();
+  stores_.forget_iceberg_metadata();
   const auto snapshots = std::exchange(lakes_, {});
   for (const auto& [lake, snapshot] : snapshots) snapshot->lease().release();
   for (const auto& [lake, snapshot] : snapshots) lake->tidy(context_.notice_once(), snapshot->lease().stores());

@@ -10,6 +10,10 @@
 #include "execution/executor.h"
 #include "execution/stores.h"
 
+namespace dipper::tables {
+struct PathTable;
+}  // namespace dipper::tables
+
 namespace dipper::execution {
 
 /// One statement's snapshots of the data that it reads, so that all its scans of a table agree. Calls throw Error.
@@ -36,9 +40,15 @@ class Snapshots {
   std::shared_ptr<const lake::Table>& files_of(const catalog::Table& table) {
     return tables_[{table.temporary, table.id, table.location}];
   }
+  /// The same for a table whose partitions differ in format: one table for each format. The entry starts empty.
+  std::vector<std::shared_ptr<const lake::Table>>& files_by_format(const catalog::Table& table) {
+    return mixed_tables_[{table.temporary, table.id, table.location}];
+  }
   std::shared_ptr<const engine::PipeRows>& rows_of_pipe(const std::string& database, const std::string& name) {
     return pipes_[{database, name}];
   }
+  /// What a path in FROM stands for. `release` forgets it.
+  std::shared_ptr<const tables::PathTable>& table_at(const std::string& path) { return paths_[path]; }
 
   /// Releases the file snapshots, and deletes the files that no other snapshot needs. No query may be running. A
   /// statement that commits several times calls this between its commits.
@@ -51,7 +61,9 @@ class Snapshots {
   Executor& executor_;
   std::map<lake::Lake*, std::shared_ptr<lake::Snapshot>> lakes_;
   std::map<std::tuple<bool, std::int64_t, std::string>, std::shared_ptr<const lake::Table>> tables_;
+  std::map<std::tuple<bool, std::int64_t, std::string>, std::vector<std::shared_ptr<const lake::Table>>> mixed_tables_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const engine::PipeRows>> pipes_;
+  std::map<std::string, std::shared_ptr<const tables::PathTable>> paths_;
   std::set<std::string> locked_;
   bool may_narrow_ = true;
 };

@@ -34,6 +34,11 @@ Stores::Stores(Context& context)
                                        context.cancellation, notice);
 }
 
+catalog::Catalog& Stores::catalog() {
+  if (with_rest_catalogs_) return *with_rest_catalogs_;
+  return metastore_ ? *metastore_ : *local_.catalog;
+}
+
 lake::Lake& Stores::lake() {
   const User& own = context_.session->user;
   const std::string user = context_.instance.checks_grants() || own.owns_home ? context_.owner() : own.name;

@@ -28,7 +28,11 @@ std::vector<SortKey> sort_keys(TokenStream& tokens);
 Window window(TokenStream& tokens);
 
 bool at_query(TokenStream& tokens, std::size_t ahead = 0);
+/// A name of one or more parts, with its dots.
+std::string database_name(TokenStream& tokens);
 TableName table_name(TokenStream& tokens);
+/// A table's name, or a path in quotes.
+TableName table_or_path(TokenStream& tokens);
 std::vector<std::string> bracketed_names(TokenStream& tokens);
 Query query(TokenStream& tokens);
 /// For a tree that the catalog keeps as text. They throw LimitExceeded if that text could not be read back.

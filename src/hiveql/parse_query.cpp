@@ -43,6 +43,14 @@ Sample sample(TokenStream& tokens) {
   return {rows};
 }
 
+Box<AsOf> as_of(TokenStream& tokens) {
+  if (!tokens.at_any({"for system_time", "for system_version"})) return {};
+  tokens.take();
+  const AsOf::Kind kind = tokens.take().text == "system_time" ? AsOf::Kind::Time : AsOf::Kind::Version;
+  tokens.expect("as of");
+  return Box(AsOf{kind, arithmetic(tokens)});
+}
+
 /// After an opening bracket in FROM, tells a query from joined tables. Both may begin with further brackets.
 bool at_derived_table(TokenStream& tokens) {
   std::size_t ahead = 1;
@@ -212,12 +220,22 @@ bool at_query(TokenStream& tokens, std::size_t ahead) {
   return tokens.at_any({"select", "with", "from", "values ("}, ahead);
 }
 
+std::string database_name(TokenStream& tokens) {
+  std::string name = tokens.name();
+  while (tokens.accept(".")) name += "." + tokens.any_name();
+  return name;
+}
+
 TableName table_name(TokenStream& tokens) {
   TableName table{.position = tokens.position()};
   table.name = tokens.name();
   // Hive also takes the dot inside one pair of backticks, and its SHOW CREATE TABLE once printed that.
   if (tokens.accept(".")) {
     table.database = std::exchange(table.name, tokens.any_name());
+    // After `kafka`, a further dot belongs to a topic's name.
+    while (table.database != "kafka" && tokens.accept(".")) {
+      table.database += "." + std::exchange(table.name, tokens.any_name());
+    }
   } else if (const auto parts = split(table.name, '.'); parts.size() == 2 && !parts[0].empty() && !parts[1].empty()) {
     return {std::string(parts[0]), std::string(parts[1]), table.position};
   }
@@ -225,6 +243,12 @@ TableName table_name(TokenStream& tokens) {
     tokens.fail("the end of the table's name", Hint{"a name with '-' or '.' needs backticks, as in `app.log-v1`"});
   }
   return table;
+}
+
+TableName table_or_path(TokenStream& tokens) {
+  if (!tokens.at(Token::Kind::String)) return table_name(tokens);
+  const Position position = tokens.position();
+  return {TableName::kPath, tokens.string(), position};
 }
 
 std::vector<std::string> bracketed_names(TokenStream& tokens) {
@@ -235,19 +259,18 @@ Query query(TokenStream& tokens) { return query_body(tokens, with_clause(tokens)
 
 Source source(TokenStream& tokens) {
   Source result{.position = tokens.position()};
-  if (tokens.at(Token::Kind::String)) {
-    tokens.fail("a table's name", Hint{"a file is not a table; SHOW TABLES lists them"});
-  }
   if (tokens.at("pipe_rows (")) {
     tokens.take();
     result.rows = tokens.bracketed([&] { return pipe_rows(tokens); });
   } else if (!tokens.at("(")) {
-    result.rows = table_name(tokens);
+    TableName table = table_or_path(tokens);
     if (tokens.at("(")) {
       throw Error(ErrorCode::Syntax, "FROM cannot call a function", Hint{"use LATERAL VIEW for a table function"},
                   result.position);
     }
     if (tokens.accept("tablesample")) result.sample = tokens.bracketed([&] { return sample(tokens); });
+    table.as_of = as_of(tokens);
+    result.rows = std::move(table);
   } else if (at_derived_table(tokens)) {
     result.rows = Box(tokens.bracketed([&] { return query(tokens); }));
   } else {

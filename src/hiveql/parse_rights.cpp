@@ -21,7 +21,7 @@ std::vector<std::string> principals(TokenStream& tokens) {
 
 TableName granted_object(TokenStream& tokens) {
   const Position position = tokens.position();
-  if (tokens.accept_any({"database", "schema"})) return {tokens.name(), "", position};
+  if (tokens.accept_any({"database", "schema"})) return {database_name(tokens), "", position};
   if (tokens.at_any({"uri", "server"}) && tokens.at(Token::Kind::String, 1)) {
     tokens.fail("a table or DATABASE", Hint{"only the admin role may name a location"});
   }

@@ -14,7 +14,7 @@ std::optional<std::string> pattern(TokenStream& tokens) {
   return tokens.accept("like") || tokens.at(Token::Kind::String) ? std::optional(tokens.string()) : std::nullopt;
 }
 
-std::string in_database(TokenStream& tokens) { return tokens.accept_any({"in", "from"}) ? tokens.name() : ""; }
+std::string in_database(TokenStream& tokens) { return tokens.accept_any({"in", "from"}) ? database_name(tokens) : ""; }
 
 Statement show(TokenStream& tokens) {
   if (std::optional<Statement> statement = show_rights(tokens)) return std::move(*statement);
@@ -57,12 +57,12 @@ Statement describe(TokenStream& tokens) {
   }
   if (tokens.accept_any({"database", "schema"})) {
     tokens.accept("extended");
-    return DescribeDatabase{tokens.name()};
+    return DescribeDatabase{database_name(tokens)};
   }
   DescribeTable result;
   if (tokens.accept("extended")) result.detail = DescribeTable::Detail::Extended;
   if (tokens.accept("formatted")) result.detail = DescribeTable::Detail::Formatted;
-  result.table = table_name(tokens);
+  result.table = table_or_path(tokens);
   result.partition = partition_spec(tokens);
   if (tokens.at_name()) result.column = tokens.name();
   return result;
@@ -131,7 +131,7 @@ Statement statement(TokenStream& tokens) {
   if (tokens.accept("analyze")) return analyze(tokens);
   if (tokens.accept("show")) return show(tokens);
   if (tokens.accept_any({"describe", "desc"})) return describe(tokens);
-  if (tokens.accept("use")) return Use{tokens.name()};
+  if (tokens.accept("use")) return Use{database_name(tokens)};
   if (tokens.accept_any({"truncate table", "truncate"})) {
     return TruncateTable{table_name(tokens), partition_spec(tokens), tokens.accept("purge")};
   }

@@ -208,14 +208,19 @@ std::string print_sample(const Sample& sample) {
 
 std::string print_source(const Source& source) {
   const auto of_pipe = [](const PipeRows& rows) {
-    const auto& [database, name, position] = rows.pipe;
-    return fmt::format("pipe_rows({})", quote_string(database.empty() ? name : database + "." + name));
+    const TableName& pipe = rows.pipe;
+    return fmt::format("pipe_rows({})",
+                       quote_string(pipe.database.empty() ? pipe.name : pipe.database + "." + pipe.name));
   };
   std::string text = std::visit(Overloaded{of_pipe, [](const TableName& table) { return print(table); },
                                            [](const Box<Query>& query) { return "(" + print(*query) + ")"; },
                                            [](const Box<From>& from) { return "(" + print_from(*from) + ")"; }},
                                 source.rows);
   if (source.sample) text += fmt::format(" TABLESAMPLE ({})", print_sample(*source.sample));
+  if (const auto* table = std::get_if<TableName>(&source.rows); table != nullptr && table->as_of) {
+    constexpr std::array kKinds{"TIME", "VERSION"};
+    text += fmt::format(" FOR SYSTEM_{} AS OF ({})", word(table->as_of->kind, kKinds), print(table->as_of->value));
+  }
   if (!source.alias.empty()) text += " " + quote_name(source.alias) + bracketed_names(source.column_aliases);
   return text;
 }
@@ -295,6 +300,7 @@ std::string print(const Query& query) {
 std::string print(const Expr& expr) { return render(expr).text; }
 
 std::string print(const TableName& table) {
+  if (table.is_path()) return quote_string(table.name);
   return (table.database.empty() ? "" : quote_name(table.database) + ".") + quote_name(table.name);
 }
 

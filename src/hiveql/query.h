@@ -12,11 +12,27 @@ namespace dipper::hiveql {
 
 struct From;
 
+/// `FOR SYSTEM_TIME AS OF` or `FOR SYSTEM_VERSION AS OF`.
+struct AsOf {
+  enum class Kind : std::uint8_t { Time, Version };
+  Kind kind = Kind::Time;
+  Expr value;
+  bool operator==(const AsOf&) const = default;
+};
+
 struct TableName {
-  /// Empty for the current database.
+  /// The `database` of a path in quotes. Names are in lower case, so no name can spell it.
+  static constexpr const char* kPath = "PATH";
+
+  /// Empty for the current database. For a name of three or more parts, all but the last part, with their dots.
   std::string database;
+  /// A path keeps its letter case.
   std::string name;
   Position position;
+  /// Only a table in FROM can have one.
+  Box<AsOf> as_of;
+
+  [[nodiscard]] bool is_path() const { return database == kPath; }
   bool operator==(const TableName&) const = default;
 };
 

@@ -19,6 +19,20 @@ struct ColumnDefinition {
   Type type;
   std::string comment;
   Position position;
+  /// In ALTER TABLE, the names that lead to a nested field, outermost first.
+  std::vector<std::string> parents;
+  bool not_null = false;
+};
+
+/// One field of PARTITIONED BY SPEC, such as `bucket(16, id)`.
+struct PartitionTransform {
+  /// `identity`, `bucket`, `truncate`, `year`, `month`, `day`, `hour` or `void`.
+  std::string transform;
+  /// The number of buckets, or the width to truncate to.
+  std::int64_t size = 0;
+  /// A column's name, followed by the names that lead to a nested field.
+  std::vector<std::string> column;
+  Position position;
 };
 
 /// One key in a PARTITION clause.
@@ -216,6 +230,12 @@ struct CreateTable {
     std::vector<SortKey> sorted_by;
     std::int64_t count = 0;
   };
+  struct LikeFile {
+    /// Such as `parquet`.
+    std::string format;
+    std::string path;
+    Position position;
+  };
 
   TableName table;
   bool temporary = false;
@@ -225,6 +245,8 @@ struct CreateTable {
   std::string comment;
   /// Before AS SELECT they have no types.
   std::vector<ColumnDefinition> partitioned_by;
+  /// PARTITIONED BY SPEC.
+  std::vector<PartitionTransform> partition_spec;
   std::optional<Buckets> buckets;
   /// The class after STORED BY.
   std::string storage_handler;
@@ -232,6 +254,7 @@ struct CreateTable {
   std::string location;
   Properties properties;
   std::optional<TableName> like;
+  std::optional<LikeFile> like_file;
   std::optional<Query> query;
 };
 
@@ -287,7 +310,9 @@ struct AlterTable {
     bool replace = false;
   };
   struct ChangeColumn {
+    /// A nested field's parents are those of `to`.
     std::string name;
+    /// Has no type in RENAME COLUMN.
     ColumnDefinition to;
     /// The column that it is to follow, or an empty name for FIRST.
     std::optional<std::string> after;
@@ -295,8 +320,51 @@ struct AlterTable {
   struct SetLocation {
     std::string location;
   };
+  struct DropColumn {
+    /// Has only a name, parents and a position.
+    ColumnDefinition column;
+    bool if_exists = false;
+  };
+  /// SET FILEFORMAT or SET SERDE.
+  struct SetFormat {
+    FileFormat format;
+  };
+  struct SetPartitionSpec {
+    std::vector<PartitionTransform> fields;
+  };
+  /// EXECUTE ROLLBACK or SET_CURRENT_SNAPSHOT.
+  struct SetSnapshot {
+    /// A snapshot's id. For ROLLBACK it may be a time, and for SET_CURRENT_SNAPSHOT a branch's or tag's name.
+    Box<Expr> target;
+    bool is_rollback = false;
+  };
   TableName table;
-  std::variant<SetProperties, UnsetProperties, Rename, AddColumns, ChangeColumn, SetLocation> action;
+  std::variant<SetProperties, UnsetProperties, Rename, AddColumns, ChangeColumn, SetLocation, DropColumn, SetFormat,
+               SetPartitionSpec, SetSnapshot>
+      action;
+};
+
+/// ALTER TABLE ... EXECUTE EXPIRE_SNAPSHOTS. With only a table, the table's properties say what expires.
+struct ExpireSnapshots {
+  TableName table;
+  /// What stands alone in the brackets: a time before which snapshots expire, or a string of ids with commas between.
+  Box<Expr> argument;
+  /// The times of BETWEEN.
+  Box<Expr> from;
+  Box<Expr> to;
+  std::optional<std::int64_t> retain_last;
+};
+
+/// OPTIMIZE TABLE ... REWRITE DATA, or ALTER TABLE ... COMPACT.
+struct OptimizeTable {
+  TableName table;
+  /// Only COMPACT has these two: its PARTITION clause, and its kind in lower case, such as `major`.
+  PartitionSpec partition;
+  std::string kind;
+  Box<Expr> where;
+  std::vector<SortKey> order_by;
+  /// WITH OVERWRITE TBLPROPERTIES.
+  Properties properties;
 };
 
 struct AlterPartitions {
@@ -318,8 +386,13 @@ struct AlterPartitions {
     PartitionSpec partition;
     std::string location;
   };
+  /// SET FILEFORMAT, SET SERDE or SET SERDEPROPERTIES.
+  struct SetFormat {
+    PartitionSpec partition;
+    FileFormat format;
+  };
   TableName table;
-  std::variant<Add, Drop, Rename, SetLocation> action;
+  std::variant<Add, Drop, Rename, SetLocation, SetFormat> action;
 };
 
 /// MSCK.
@@ -451,6 +524,6 @@ using Statement =
                  DescribeTable, DescribeDatabase, DescribeFunction, Set, Reset, RunFile, ApplyChanges, CreatePipe,
                  AlterPipe, RunPipe, DropPipe, ShowPipes, ShowPipe, CreateIndex, AlterIndex, DropIndex, ShowIndexes,
                  ShowJobs, KillQuery, DefineRole, GrantRoles, GrantPrivileges, SetOwner, SetRole, ShowRoles, ShowGrants,
-                 SetMask, UndropTable, PurgeTrash, ShowTrash>;
+                 SetMask, UndropTable, PurgeTrash, ShowTrash, ExpireSnapshots, OptimizeTable>;
 
 }  // namespace dipper::hiveql

@@ -15,6 +15,9 @@ std::string path_of(std::string_view location);
 /// The location that Dipper records for a path.
 std::string location_of(std::string_view path);
 
+/// A location made fit for a message.
+std::string printable_location(std::string_view location);
+
 /// The locations of a new metadata file, manifest or manifest list, and of a new data file.
 std::string new_metadata_location(const TableMetadata& table, std::string_view name);
 std::string new_data_location(const TableMetadata& table, std::string_view relative);

@@ -91,7 +91,7 @@ struct Manifest {
   std::optional<std::int64_t> snapshot_id;
   std::optional<std::int64_t> sequence_number;
   std::optional<std::int64_t> min_sequence_number;
-  /// Version 1 may leave the counts out.
+  /// Version 1 may leave the counts out. `read_manifest_list` then counts the entries.
   Count added;
   Count existing;
   Count deleted;
@@ -99,6 +99,8 @@ struct Manifest {
   std::vector<FieldSummary> partitions;
   std::optional<std::string> key_metadata;
 
+  /// Adds an entry to the counts, which must be known.
+  void count(const ManifestEntry& entry);
   [[nodiscard]] bool may_have_live_files() const { return added.files != 0 || existing.files != 0; }
 };
 
@@ -113,7 +115,7 @@ struct EntrySelection {
 
 std::vector<Manifest> read_manifest_list(storage::Storage& storage, const TableMetadata& table,
                                          const Snapshot& snapshot);
-/// `visit` may take the entry's contents. A manifest that has another size or other counts than its list says is damaged.
+/// `visit` may take the entry's contents. A manifest with fewer entries than its list says is damaged.
 void read_manifest(storage::Storage& storage, const TableMetadata& table, const Manifest& manifest,
                    const EntrySelection& selection, const std::function<void(ManifestEntry&)>& visit);
 

@@ -14,10 +14,11 @@ namespace dipper::iceberg {
 /// the REST protocol. Each method changes `result` at once.
 class TableUpdate {
  public:
-  /// Throws Unsupported for a table of a version that Dipper does not write.
+  /// Throws Unsupported for version 3. A table of version 1 must be upgraded before it gets a snapshot or a spec.
   explicit TableUpdate(MetadataPtr base);
   /// The first commit of a new table, of version 2. The spec's fields need no ids.
-  TableUpdate(const std::string& location, Schema schema, std::vector<PartitionField> spec, const Properties& properties);
+  TableUpdate(const std::string& location, Schema schema, std::vector<PartitionField> spec,
+              const Properties& properties);
 
   /// Null for a new table.
   [[nodiscard]] const MetadataPtr& base() const { return base_; }
@@ -25,6 +26,9 @@ class TableUpdate {
   [[nodiscard]] bool is_empty() const { return updates_.empty(); }
   /// The members `requirements` and `updates` of a REST commit, as a JSON object.
   [[nodiscard]] std::string rest_request() const;
+
+  /// Throws Unsupported unless the result is of version 2.
+  void require_version_2() const;
 
   /// Gives the schema an id, and makes it the current one. New fields' ids must follow `last_column_id`.
   void set_schema(Schema schema);
@@ -45,7 +49,9 @@ class TableUpdate {
   void remove_ref(const std::string& name);
 
  private:
-  void require(const std::string& type, const std::string& key, std::int64_t value);
+  /// A requirement is about the base, so a new table has none of these.
+  void require(const std::string& type, const std::string& key, std::int32_t TableMetadata::* member);
+  void move_main(std::int64_t snapshot_id, std::int64_t timestamp_ms);
   void require_ref(const std::string& name);
 
   MetadataPtr base_;

@@ -15,7 +15,8 @@ std::string to_bound(const FieldType& type, const Value& value);
 /// Also reads a bound from before the type was widened. NULL if the bytes are no value of the type.
 Value from_bound(const FieldType& type, std::string_view bytes);
 
-/// Reads the JSON form that defaults have. A struct's missing fields take their initial defaults. Throws BadRecord.
+/// Reads the JSON form that defaults have. Empty text is NULL. A struct's missing fields take their initial defaults.
+/// Throws BadRecord.
 Value from_json(const FieldType& type, const std::string& json);
 
 /// The value as its `hive_type` holds it. Nanoseconds are rounded down.

@@ -11,6 +11,11 @@ inline constexpr std::string_view kDelimitedSerde = "org.apache.hadoop.hive.serd
 inline constexpr std::string_view kCsvSerde = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
 inline constexpr std::string_view kJsonSerde = "org.apache.hadoop.hive.serde2.JsonSerDe";
 inline constexpr std::string_view kHcatalogJsonSerde = "org.apache.hive.hcatalog.data.JsonSerDe";
+inline constexpr std::string_view kAvroSerde = "org.apache.hadoop.hive.serde2.avro.AvroSerDe";
+/// SequenceFiles hold rows of any text SerDe, so only a table's input format tells them from lines of text.
+inline constexpr std::string_view kSequenceInputFormat = "org.apache.hadoop.mapred.SequenceFileInputFormat";
+/// The property by which a table's input format reaches its reader, as in Hive.
+inline constexpr const char* kInputFormatKey = "file.inputformat";
 /// For a table whose statement names no format and no location, and for the tables that Dipper makes itself.
 inline constexpr std::string_view kDefaultSerde = kParquetSerde;
 
@@ -34,6 +39,8 @@ struct StorageFormat {
 std::span<const StorageFormat> storage_formats();
 /// The format of files with this SerDe. As in Hive, a SerDe that no format lists reads lines of text.
 const StorageFormat& storage_format_of(std::string_view serde);
+/// The same for a table that may record its input format.
+const StorageFormat& storage_format_of(std::string_view serde, std::string_view input_format);
 /// The format that STORED AS or INPUTFORMAT names, in any letter case, or null.
 const StorageFormat* find_storage_format(std::string_view stored_as);
 

@@ -17,6 +17,9 @@
 
 namespace dipper::lake {
 
+class FileEntry;
+class FileIndex;
+
 /// A partition and its folder. A table without partition keys has one partition, whose name is empty.
 struct Partition {
   std::string name;
@@ -30,6 +33,8 @@ struct DataFile {
   std::shared_ptr<const Partition> partition;
   /// Distinguishes the file from the table's other files within one statement.
   std::int64_t id = 0;
+  /// What the table's index records about the file. Null for a file that was found in a folder.
+  std::shared_ptr<const FileEntry> entry;
 };
 
 /// Counters of a statement's file scans.
@@ -49,6 +54,9 @@ class Table {
   Table(std::shared_ptr<const Layout> layout, Partitions partitions, Lister list,
         std::shared_ptr<const Snapshot> snapshot, std::shared_ptr<Counters> counters, NoticeSink notice,
         bool is_private);
+  /// A table whose files an index names, as Iceberg's manifests do. It has one partition, and takes no lease.
+  Table(std::shared_ptr<const Layout> layout, std::shared_ptr<const FileIndex> index,
+        std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private);
   /// A worker's view of some files of a snapshot that another process holds. The storage must outlive the table.
   static std::shared_ptr<const Table> on_worker(std::shared_ptr<const Layout> layout,
                                                 const std::vector<DataFile>& files, bool is_exact,
@@ -58,6 +66,8 @@ class Table {
   /// Whether only this machine can read the table's files.
   [[nodiscard]] bool is_private() const { return is_private_; }
   [[nodiscard]] const Layout& layout() const { return *layout_; }
+  /// Null for a table whose files are found in folders.
+  [[nodiscard]] const FileIndex* index() const { return index_.get(); }
   [[nodiscard]] Counters& counters() const { return *counters_; }
   [[nodiscard]] std::vector<Partition> partitions(const catalog::PartitionFilter& filter = {}) const {
     return partitions_(filter);
@@ -82,6 +92,7 @@ class Table {
   std::shared_ptr<const Layout> layout_;
   Partitions partitions_;
   Lister list_;
+  std::shared_ptr<const FileIndex> index_;
   // On a worker, `snapshot_` is null and only `storage_` is set.
   std::shared_ptr<const Snapshot> snapshot_;
   storage::Storage* storage_ = nullptr;

@@ -220,13 +220,13 @@ catalog::Partition partition_from(const Record& record, const Table& table) {
   const auto differs = [&](const char* key) {
     return find_property(serde[wire::serde::kParameters], key) != find_property(table.serde_properties, key);
   };
-  partition.has_own_format =
-      serde[wire::serde::kLibrary] != table.serde ||
-      !foreign_format(files[wire::storage::kInputFormat], table.serde).empty() ||
-      (lake::storage_format_of(table.serde).takes_row_format() &&
-       std::ranges::any_of(std::array{"field.delim", "collection.delim", "mapkey.delim", "escape.delim",
-                                      "separatorChar", "quoteChar", "input.regex"},
-                           differs));
+  const bool is_own = serde[wire::serde::kLibrary] != table.serde ||
+                      !foreign_format(files[wire::storage::kInputFormat], table.serde).empty() ||
+                      (lake::storage_format_of(table.serde).takes_row_format() &&
+                       std::ranges::any_of(std::array{"field.delim", "collection.delim", "mapkey.delim", "escape.delim",
+                                                      "separatorChar", "quoteChar", "input.regex"},
+                                           differs));
+  if (is_own) partition.format.unreadable = "another format";
   return partition;
 }
 

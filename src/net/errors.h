@@ -12,6 +12,12 @@ class ConnectionError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// No connection was made, so the peer has not seen the request.
+class NotConnected : public ConnectionError {
+ public:
+  using ConnectionError::ConnectionError;
+};
+
 class PeerClosed : public ConnectionError {
  public:
   PeerClosed() : ConnectionError("the peer closed the connection") {}

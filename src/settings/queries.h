@@ -50,6 +50,8 @@ inline constexpr auto kQuerySettings = std::to_array<const Setting*>(
      &kStrictCrossJoins, &kStrictOrderBy, &kStrictTypes, &kStrictTimestamps, &kQuotedIdentifiers, &kSubstitute});
 
 // Pipes.
+inline constexpr Flag kPipeAddColumns{"dipper.pipe.add.columns", false,
+                                      "A topic's new fields become [columns of the target](pipes.md#new-fields)."};
 inline constexpr Text kPipeBadRecordsTable{"dipper.pipe.bad.records.table", "",
                                            "The table that takes [a pipe's](pipes.md#dead-letter-table) bad records."};
 inline constexpr Flag kPipePerRun{"dipper.pipe.per.run", false,
@@ -62,8 +64,9 @@ inline constexpr Flag kSnapshotAllowEmpty{"dipper.snapshot.allow.empty", false,
 inline constexpr Choice kDebeziumUnknownValues{
     "dipper.debezium.unknown.values", "fail", "fail|null",
     "For [a large value](following-a-database.md#large-values) that no event has given."};
-inline constexpr auto kPipeSettings = std::to_array<const Setting*>(
-    {&kDebeziumUnknownValues, &kPipeBadRecordsTable, &kPipePerRun, &kPipeStepOffsets, &kSnapshotAllowEmpty});
+inline constexpr auto kPipeSettings =
+    std::to_array<const Setting*>({&kDebeziumUnknownValues, &kPipeAddColumns, &kPipeBadRecordsTable, &kPipePerRun,
+                                   &kPipeStepOffsets, &kSnapshotAllowEmpty});
 
 // Spark.
 inline constexpr Number kSparkShuffleTasks{

@@ -123,6 +123,22 @@ void change(const CatalogScope& scope, Table& table, const AlterTable::SetLocati
   check_folder(scope, table.location);
 }
 
+void change(const CatalogScope& /*scope*/, Table& /*table*/, const AlterTable::SetFormat& /*set*/) {
+  throw Error(ErrorCode::Unsupported, "SET FILEFORMAT is not supported");
+}
+
+void change(const CatalogScope& /*scope*/, Table& table, const AlterTable::DropColumn& drop) {
+  require(table, Capability::Snapshots, "DROP COLUMN", drop.column.position);
+}
+
+void change(const CatalogScope& /*scope*/, Table& table, const AlterTable::SetPartitionSpec& /*set*/) {
+  require(table, Capability::Snapshots, "SET PARTITION SPEC", {});
+}
+
+void change(const CatalogScope& /*scope*/, Table& table, const AlterTable::SetSnapshot& set) {
+  require(table, Capability::Snapshots, set.is_rollback ? "ROLLBACK" : "SET_CURRENT_SNAPSHOT", {});
+}
+
 Table changed(const CatalogScope& scope, const TableEdit& edit, const Table& before) {
   Table table = before;
   edit(table);

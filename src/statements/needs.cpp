@@ -83,6 +83,12 @@ class Needs {
   void operator()(const hiveql::CheckTable& check) { on(check.table, Right::Repair); }
   void operator()(const hiveql::Concatenate& concatenate) { on(concatenate.table, Right::Alter); }
   void operator()(const hiveql::AnalyzeTable& analyze) { on(analyze.table, Right::Alter); }
+  void operator()(const hiveql::ExpireSnapshots& expire) { on(expire.table, Right::Alter); }
+  void operator()(const hiveql::OptimizeTable& optimize) {
+    // A condition or an order would tell of the values that a mask hides.
+    const std::optional<Table> table = on(optimize.table, Right::Alter);
+    if (table) scope_.policies.require_unmasked(*table);
+  }
   void operator()(const hiveql::SetMask& set) { on(set.table, Right::Alter); }
 
   void operator()(const hiveql::AlterTable& alter) {

@@ -84,6 +84,10 @@ class Editor {
                 storage::child(table_.location, name));
   }
 
+  void operator()(const AlterPartitions::SetFormat& /*set*/) {
+    throw Error(ErrorCode::Unsupported, "SET FILEFORMAT is not supported");
+  }
+
   void operator()(const AlterPartitions::SetLocation& set) {
     place(tables::PartitionClause(scope_, table_, set.partition).registered().name, scope_.stores.locate(set.location));
   }

@@ -105,6 +105,10 @@ Result run(const WriteScope& scope, const hiveql::AlterTable& alter);
 Result run(const WriteScope& scope, const hiveql::DropTable& drop);
 Result run(const WriteScope& scope, const hiveql::TruncateTable& truncate);
 
+// maintenance.cpp
+Result run(const WriteScope& scope, const hiveql::ExpireSnapshots& expire);
+Result run(const WriteScope& scope, const hiveql::OptimizeTable& optimize);
+
 // undrop.cpp
 Result run(const WriteScope& scope, const hiveql::UndropTable& undrop);
 Result run(const CatalogScope& scope, const hiveql::PurgeTrash& purge);

@@ -6,6 +6,7 @@
 
 namespace dipper::tables {
 
+struct PinnedTopic;
 struct ReadScope;
 
 /// Gives the engine the tables and functions that a query names. This is the one place where masks, row filters and
@@ -19,6 +20,9 @@ class Binder final : public engine::Names {
 
   /// A binder in which one Kafka table stands for some offsets of its topic. `source` must include the database.
   [[nodiscard]] Binder with_part(hiveql::TableName source, scan::Plan part) const;
+  /// A binder in which the source of `with_part` is a topic without DDL that has this definition, whatever a sample of
+  /// the topic would show now. Null changes nothing.
+  [[nodiscard]] Binder with_pinned(std::shared_ptr<const PinnedTopic> pinned) const;
 
   engine::TableMeaning table(const hiveql::TableName& name, const std::string& database,
                              engine::Definer* definer) override;
@@ -36,6 +40,7 @@ class Binder final : public engine::Names {
   hiveql::TableName source_;
   /// Null unless `with_part` made this binder.
   std::shared_ptr<const scan::Plan> part_;
+  std::shared_ptr<const PinnedTopic> pinned_;
 };
 
 }  // namespace dipper::tables

@@ -9,6 +9,9 @@
 
 namespace dipper::tables {
 
+class TableEditor;
+class Transaction;
+
 /// What a kind of table can do. Statements ask for a capability, and never for a kind.
 enum class Capability : std::uint8_t {
   /// The rows are files in the table's folders. Writers lock the table, and TRUNCATE, LOAD, MSCK and partitions apply.
@@ -19,6 +22,9 @@ enum class Capability : std::uint8_t {
   Credentials,
   /// The table is a stored query, whose columns are the query's.
   Query,
+  /// The table's own metadata lists its files, schemas and snapshots, and a commit replaces that metadata. See
+  /// tables/iceberg/operations.h.
+  Snapshots,
 };
 
 /// One table, as one statement reads it. The scope and the definition must outlive the source. Calls throw Error.
@@ -67,6 +73,9 @@ struct TableKind {
   void (*define)(const CatalogScope& scope, const hiveql::CreateTable& create, catalog::Table& table) = nullptr;
   /// Throws unless a table with this definition could be read and written. Null if there is nothing to check.
   void (*check)(const CatalogScope& scope, catalog::Table& table) = nullptr;
+  /// Null if the kind takes no UPDATE, DELETE, MERGE or APPLY CHANGES. The transaction must have locked the table.
+  std::unique_ptr<TableEditor> (*editor)(const ReadScope& scope, Transaction& transaction,
+                                         const catalog::Table& table) = nullptr;
 };
 
 const TableKind& kind_of(const catalog::Table& table);

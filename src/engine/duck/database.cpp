@@ -75,6 +75,11 @@ class DuckConnection final : public Connection {
     return translated([&] { return format.stored_type(*connection().context, std::move(file), column); });
   }
 
+  std::vector<Field> columns_in(const FileFormat& format, std::unique_ptr<storage::Reader> file,
+                                const std::string& path) override {
+    return translated([&] { return format.columns_in(*connection().context, std::move(file), path); });
+  }
+
   void finish_statement() override {
     if (!connection_) return;
     RunningJob& running = RunningJob::of(*connection().context);

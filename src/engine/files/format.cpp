@@ -27,6 +27,11 @@ Type FileFormat::stored_type(duckdb::ClientContext& /*client*/, std::unique_ptr<
   throw Error(ErrorCode::Unsupported, fmt::format("files STORED AS {} record no types", traits_.stored_as));
 }
 
+std::vector<Field> FileFormat::columns_in(duckdb::ClientContext& /*client*/, std::unique_ptr<storage::Reader> /*file*/,
+                                          const std::string& path) const {
+  throw Error(ErrorCode::Unsupported, fmt::format("{}: files STORED AS {} have no schema", path, traits_.stored_as));
+}
+
 std::shared_ptr<const lake::Layout> layout_of(lake::Definition definition) {
   std::vector<Field> columns = file_format(definition.serde).columns(definition);
   return std::make_shared<lake::Layout>(std::move(definition), std::move(columns));

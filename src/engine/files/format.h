@@ -66,6 +66,12 @@ class FileFormat {
   /// The type of a column in a file that Dipper wrote. Only a format that has types implements it.
   [[nodiscard]] virtual Type stored_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file,
                                          const std::string& column) const;
+  /// The columns that a file declares, in its order and spelling, with the types that a table needs to read them whole.
+  /// Only a format whose files have a schema implements it. Throws Error with the path, also for a column that no Hive
+  /// type can hold.
+  [[nodiscard]] virtual std::vector<Field> columns_in(duckdb::ClientContext& client,
+                                                      std::unique_ptr<storage::Reader> file,
+                                                      const std::string& path) const;
 
  private:
   Traits traits_;

@@ -8,6 +8,7 @@
 
 #include "common/big_endian.h"
 #include "common/handle.h"
+#include "common/murmur.h"
 #include "common/strings/characters.h"
 #include "common/strings/text.h"
 #include "common/types/calendar.h"
@@ -106,25 +107,7 @@ uint32_t java_hash(const Cell& cell) {
   return cell.column->width() == 8 ? fold(bits_of(cell)) : static_cast<uint32_t>(bits_of(cell));
 }
 
-/// MurmurHash3 in 32 bits with Hive's seed. No library's will do, because Hive extends the sign of the last bytes.
-uint32_t murmur(string_view bytes) {
-  const auto mixed = [](uint32_t block) { return std::rotl(block * 0xCC9E2D51, 15) * 0x1B873593; };
-  uint32_t hash = 104729;
-  std::size_t at = 0;
-  for (; at + 4 <= bytes.size(); at += 4) {
-    uint32_t block = 0;
-    for (std::size_t byte = 0; byte < 4; ++byte) block |= uint32_t{unsigned_data(bytes)[at + byte]} << (8 * byte);
-    hash = (std::rotl(hash ^ mixed(block), 13) * 5) + 0xE6546B64;
-  }
-  uint32_t tail = 0;
-  for (std::size_t byte = 0; at + byte < bytes.size(); ++byte) {
-    tail ^= static_cast<uint32_t>(std::int32_t{static_cast<signed char>(bytes[at + byte])}) << (8 * byte);
-  }
-  hash ^= mixed(tail) ^ static_cast<uint32_t>(bytes.size());
-  hash = (hash ^ (hash >> 16)) * 0x85EBCA6B;
-  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35;
-  return hash ^ (hash >> 16);
-}
+uint32_t murmur(string_view bytes) { return murmur3<signed char>(bytes, 104729); }
 
 uint32_t murmur_hash(const Cell& cell) {
   const Type& type = cell.type();

@@ -2,11 +2,9 @@
 
 #include <string_view>
 
-#include "common/buffer.h"
+#include "formats/avro/container_file.h"
 
 namespace dipper::formats::avro {
-
-inline constexpr std::string_view kContainerMagic = "Obj\x01";
 
 /// The parts of an object container file that holds one datum.
 struct Container {

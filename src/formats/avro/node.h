@@ -44,6 +44,8 @@ struct Member {
   const Node* type = nullptr;
   /// The default in the binary encoding, if there is a valid one.
   std::optional<std::string> fallback;
+  /// Iceberg's `field-id`.
+  std::optional<int> field_id;
 };
 
 /// One type in a schema. A record may reach itself.

@@ -113,7 +113,7 @@ class Parser {
         throw text_->fault(field["name"], fmt::format("two fields are named {}", excerpt(name)));
       }
       const Node* type = parse(require(field, "type"), std::string(trim_end(prefix, ".")));
-      members.push_back({name, aliases_of(field), type});
+      members.push_back({name, aliases_of(field), type, {}, integer_member(field, "field-id")});
       size = size && type->size ? std::optional(*size + *type->size) : std::nullopt;
     }
     node.members = std::move(members);

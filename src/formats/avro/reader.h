@@ -113,9 +113,7 @@ class Reader {
     of_default.read(*absent.step, column, row);
   }
 
-  ByteReader in{{}};
-
- private:
+  /// Calls `visit` to take each item of an array, or each entry of a map.
   template <typename Visit>
   void for_each_item(Visit visit) {
     for (std::int64_t count = take_long(in); count != 0; count = take_long(in)) {
@@ -127,6 +125,9 @@ class Reader {
     }
   }
 
+  ByteReader in{{}};
+
+ private:
   [[gnu::noinline]] ByteReader skipped_nested(ByteReader rest, const Node& node, int depth) {
     check_depth(depth);
     for (const Member& member : node.members) rest = skipped(rest, *member.type, depth + 1);

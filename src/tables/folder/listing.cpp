@@ -27,7 +27,7 @@ std::vector<lake::Partition> TableListing::partitions(const catalog::PartitionFi
   find_log_above();
   std::vector<lake::Partition> found;
   for (const catalog::Partition& each : partitions_of(scope_.stores.catalog_of(table_), table_, filter)) {
-    if (each.has_own_format) throw in_own_format(table_, each);
+    if (each.has_own_format()) throw in_own_format(table_, each);
     found.push_back({each.name, folder_of(table_, each)});
   }
   if (snapshot_->is_behind(table_.location)) throw changed_meanwhile(table_);

@@ -31,7 +31,7 @@ std::string TableWriter::include(const std::string& partition) {
   const auto stored = partition.empty() || table_.id == 0
                           ? std::nullopt
                           : scope_.stores.catalog_of(table_).partitions().find(table_.id, partition);
-  if (stored && stored->has_own_format) throw in_own_format(table_, *stored);
+  if (stored && stored->has_own_format()) throw in_own_format(table_, *stored);
   const std::string folder = folder_of(table_, stored.value_or(catalog::Partition{partition}));
   if (!stored && !partition.empty()) check_new_partition(partition, folder);
   return folders_[partition] = folder;
