@@ -1,0 +1,1 @@
+"""Other programs that keep Iceberg tables, for the tests and the benchmark."""
