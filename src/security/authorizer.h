@@ -37,6 +37,8 @@ class Authorizer {
     std::string name;
     std::string quoted;
     std::string type;
+    /// 0 unless the table is an Iceberg table.
+    std::int32_t field_id = 0;
   };
 
   /// If `ranger` is null, the catalog's grants decide.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -77,6 +78,8 @@ struct Rule {
   std::string kind;
   Decision decision{true};
   bool is_rangers = false;
+  /// As in `catalog::Mask`.
+  std::map<std::string, std::int32_t> field_ids;
 };
 
 }  // namespace dipper::security
