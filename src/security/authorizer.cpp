@@ -182,7 +182,7 @@ std::vector<Rule> Authorizer::rules(const Object& table, std::span<const Column>
     add(filter, "", filter.item->expression.value_or(""), "ROW_FILTER");
   }
   request.path.resize(3);
-  for (const auto& [name, quoted, type] : columns) {
+  for (const auto& [name, quoted, type, field_id] : columns) {
     request.path[2] = name;
     const ranger::Verdict mask = ranger_->choose(request, ranger::Policy::Kind::Mask);
     if (mask.item != nullptr) add(mask, name, ranger::mask_expression(*mask.item, quoted, type), mask.item->mask_type);
