@@ -14,7 +14,7 @@ from devtools.toolchain import jars, python_peers
 class Metastore(Daemon):
     """Of Hive 4.1.0, 3.1.3, or the 2.3.10 that Spark ships. With a KDC, Hive 4's demands Kerberos and encrypts.
 
-    `settings` is what a client needs to find it.
+    `settings` is what a client needs to find it. Only Hive 2's keeps locks.
     """
 
     def __init__(self, folder: Path, version: int = 4, kdc: Kdc | None = None) -> None:
@@ -41,7 +41,7 @@ class Metastore(Daemon):
         if self.version == 3:
             settings["metastore.expression.proxy"] = "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy"
             settings["metastore.task.threads.always"] = "org.apache.hadoop.hive.metastore.events.EventCleanerTask"
-        options = []
+        options = ["-Dlocks=true"] if self.version == 2 else []
         if self.kdc:
             settings["hive.metastore.sasl.enabled"] = "true"
             settings["hive.metastore.kerberos.principal"] = f"metastore/localhost@{REALM}"

@@ -54,6 +54,17 @@ PartitionSpec partition_spec(TokenStream& tokens);
 std::optional<Statement> alter_partitions(TokenStream& tokens, const TableName& table);
 /// False unless ROW FORMAT, STORED AS or WITH SERDEPROPERTIES follows.
 bool format_clause(TokenStream& tokens, FileFormat& format);
+/// SET FILEFORMAT or SET SERDE, if one of them follows.
+std::optional<FileFormat> format_change(TokenStream& tokens);
+
+/// A column's name, and the names that lead to a nested field.
+std::vector<std::string> column_path(TokenStream& tokens);
+/// What follows PARTITIONED BY SPEC or SET PARTITION SPEC.
+std::vector<PartitionTransform> partition_transforms(TokenStream& tokens);
+// These begin after the words EXECUTE, COMPACT and OPTIMIZE.
+Statement execute_on_table(TokenStream& tokens, const TableName& table);
+OptimizeTable compact(TokenStream& tokens, const TableName& table, PartitionSpec partition);
+OptimizeTable optimize(TokenStream& tokens);
 
 /// Such as `('a' = '1', 'b' = '2')`.
 Properties properties(TokenStream& tokens);

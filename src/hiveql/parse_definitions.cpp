@@ -10,16 +10,29 @@ namespace {
 
 std::string comment(TokenStream& tokens) { return tokens.accept("comment") ? tokens.string() : ""; }
 
-ColumnDefinition column(TokenStream& tokens, bool typed) {
-  ColumnDefinition result{.position = tokens.position()};
-  result.name = tokens.any_name();
-  if (typed) result.type = type(tokens, FieldNames::AsWritten);
-  result.comment = comment(tokens);
+/// Reads what follows a column's name.
+ColumnDefinition completed(TokenStream& tokens, ColumnDefinition column, bool typed = true) {
+  if (typed) column.type = type(tokens, FieldNames::AsWritten);
+  column.not_null = typed && tokens.accept("not null");
+  column.comment = comment(tokens);
+  return column;
+}
+
+ColumnDefinition column_name(TokenStream& tokens) {
+  const Position position = tokens.position();
+  return {.name = tokens.any_name(), .position = position};
+}
+
+/// The name of a column, or of a field at any depth.
+ColumnDefinition field_name(TokenStream& tokens) {
+  ColumnDefinition result{.position = tokens.position(), .parents = column_path(tokens)};
+  result.name = result.parents.back();
+  result.parents.pop_back();
   return result;
 }
 
 std::vector<ColumnDefinition> columns(TokenStream& tokens, bool typed = true) {
-  return tokens.bracketed_list([&] { return column(tokens, typed); });
+  return tokens.bracketed_list([&] { return completed(tokens, column_name(tokens), typed); });
 }
 
 void delimiters(TokenStream& tokens, Properties& serde_properties) {
@@ -49,6 +62,10 @@ CreateTable::Buckets buckets(TokenStream& tokens) {
 bool table_clause(TokenStream& tokens, CreateTable& table) {
   if (tokens.at("comment")) {
     table.comment = comment(tokens);
+  } else if (tokens.accept("partitioned by spec")) {
+    table.partition_spec = partition_transforms(tokens);
+  } else if (tokens.accept("stored as iceberg")) {
+    table.storage_handler = "iceberg";
   } else if (tokens.accept("partitioned by")) {
     table.partitioned_by = columns(tokens, !tokens.at_any({",", ")"}, 2));
   } else if (tokens.accept("clustered by")) {
@@ -71,14 +88,18 @@ CreateTable create_table(TokenStream& tokens, bool temporary) {
   if (!tokens.accept("table")) tokens.fail("TABLE, VIEW, DATABASE, PIPE, MACRO or FUNCTION");
   table.if_not_exists = tokens.accept("if not exists");
   table.table = table_name(tokens);
-  if (tokens.accept("like")) {
+  if (tokens.at("like file") && tokens.at(Token::Kind::String, 3) && !tokens.at_any({"location", "comment"}, 2)) {
+    tokens.expect("like file");
+    const Position position = tokens.position();
+    table.like_file = CreateTable::LikeFile{tokens.any_name(), tokens.string(), position};
+  } else if (tokens.accept("like")) {
     table.like = table_name(tokens);
   } else if (tokens.at("(")) {
     table.columns = columns(tokens);
   }
   while (table_clause(tokens, table)) {
   }
-  if (!table.like && table.columns.empty() && tokens.accept("as")) table.query = query(tokens);
+  if (!table.like && !table.like_file && table.columns.empty() && tokens.accept("as")) table.query = query(tokens);
   return table;
 }
 
@@ -95,7 +116,7 @@ CreateView create_view(TokenStream& tokens, bool replace) {
 
 CreateDatabase create_database(TokenStream& tokens) {
   CreateDatabase database{.if_not_exists = tokens.accept("if not exists")};
-  database.name = tokens.name();
+  database.name = database_name(tokens);
   database.comment = comment(tokens);
   if (tokens.accept("location")) database.location = tokens.string();
   if (tokens.accept("with dbproperties")) database.properties = properties(tokens);
@@ -120,8 +141,12 @@ CreateFunction create_function(TokenStream& tokens, bool temporary) {
   return function;
 }
 
-AlterTable::ChangeColumn change_column(TokenStream& tokens) {
-  AlterTable::ChangeColumn change{tokens.any_name(), column(tokens, true)};
+/// RENAME COLUMN has no type.
+AlterTable::ChangeColumn change_column(TokenStream& tokens, bool typed) {
+  ColumnDefinition old = field_name(tokens);
+  if (!typed) tokens.expect("to");
+  AlterTable::ChangeColumn change{std::move(old.name), completed(tokens, column_name(tokens), typed)};
+  change.to.parents = std::move(old.parents);
   if (tokens.accept("first")) change.after = "";
   if (tokens.accept("after")) change.after = tokens.any_name();
   return change;
@@ -160,6 +185,24 @@ bool format_clause(TokenStream& tokens, FileFormat& format) {
   return true;
 }
 
+std::optional<FileFormat> format_change(TokenStream& tokens) {
+  FileFormat format;
+  if (tokens.accept("set serde")) {
+    format.serde = tokens.string();
+    if (tokens.accept("with serdeproperties")) format.serde_properties = properties(tokens);
+  } else if (tokens.accept("set fileformat inputformat")) {
+    format.stored_as = tokens.string();
+    tokens.expect("outputformat");
+    tokens.string();
+    if (tokens.accept("serde")) format.serde = tokens.string();
+  } else if (tokens.accept("set fileformat")) {
+    format.stored_as = tokens.name();
+  } else {
+    return std::nullopt;
+  }
+  return format;
+}
+
 Error needs_java(std::string_view what, Position position) {
   return {ErrorCode::Unsupported, fmt::format("Dipper runs no Java and no scripts, so it cannot use {}", what),
           Hint{"write the function in SQL with CREATE MACRO, or natively with CREATE FUNCTION f AS 'symbol' USING FILE "
@@ -183,7 +226,7 @@ Statement create(TokenStream& tokens) {
 Statement drop(TokenStream& tokens) {
   if (tokens.accept_any({"database", "schema"})) {
     DropDatabase database{.if_exists = tokens.accept("if exists")};
-    database.name = tokens.name();
+    database.name = database_name(tokens);
     database.cascade = !tokens.accept("restrict") && tokens.accept("cascade");
     return database;
   }
@@ -206,7 +249,7 @@ Statement drop(TokenStream& tokens) {
 Statement alter(TokenStream& tokens) {
   if (tokens.accept("pipe")) return alter_pipe(tokens);
   if (tokens.accept("index")) return alter_index(tokens);
-  if (tokens.accept_any({"database", "schema"})) return alter_rights(tokens, {tokens.name()}).value();
+  if (tokens.accept_any({"database", "schema"})) return alter_rights(tokens, {database_name(tokens)}).value();
   const bool view = tokens.accept("view");
   if (!view) tokens.expect("table");
   TableName table = table_name(tokens);
@@ -216,6 +259,7 @@ Statement alter(TokenStream& tokens) {
 
   if (std::optional<Statement> statement = alter_rights(tokens, table)) return std::move(*statement);
   if (std::optional<Statement> statement = alter_partitions(tokens, table)) return std::move(*statement);
+  if (tokens.accept("execute")) return execute_on_table(tokens, table);
 
   AlterTable result{std::move(table), AlterTable::Rename()};
   if (tokens.accept("set tblproperties")) {
@@ -227,18 +271,29 @@ Statement alter(TokenStream& tokens) {
     result.action = AlterTable::UnsetProperties{tokens.bracketed_list([&] { return tokens.string(); }), if_exists};
   } else if (tokens.accept("rename to")) {
     result.action = AlterTable::Rename{table_name(tokens)};
-  } else if (tokens.accept("add columns")) {
-    result.action = AlterTable::AddColumns{columns(tokens)};
+  } else if (tokens.accept_any({"add columns", "add column"})) {
+    const auto field = [&] { return completed(tokens, field_name(tokens)); };
+    result.action = AlterTable::AddColumns{tokens.at("(") ? tokens.bracketed_list(field) : tokens.list(field)};
+  } else if (tokens.accept("drop column")) {
+    const bool if_exists = tokens.accept("if exists");
+    result.action = AlterTable::DropColumn{field_name(tokens), if_exists};
+  } else if (tokens.accept("rename column")) {
+    result.action = change_column(tokens, /*typed=*/false);
+  } else if (tokens.accept("set partition spec")) {
+    result.action = AlterTable::SetPartitionSpec{partition_transforms(tokens)};
+  } else if (std::optional<FileFormat> format = format_change(tokens)) {
+    result.action = AlterTable::SetFormat{std::move(*format)};
   } else if (tokens.accept("replace columns")) {
     result.action = AlterTable::AddColumns{columns(tokens), true};
   } else if (tokens.accept_any({"change column", "change"})) {
-    result.action = change_column(tokens);
+    result.action = change_column(tokens, /*typed=*/true);
   } else if (tokens.accept("set location")) {
     result.action = AlterTable::SetLocation{tokens.string()};
   } else {
     tokens.fail(
         "SET TBLPROPERTIES, UNSET TBLPROPERTIES, SET SERDEPROPERTIES, SET LOCATION, RENAME TO, ADD COLUMNS, REPLACE "
-        "COLUMNS, CHANGE, ALTER COLUMN, SET ROW FILTER, SET OWNER, CONCATENATE or a PARTITION clause");
+        "COLUMNS, CHANGE, RENAME COLUMN, DROP COLUMN, ALTER COLUMN, SET ROW FILTER, SET OWNER, SET FILEFORMAT, SET "
+        "PARTITION SPEC, EXECUTE, COMPACT, CONCATENATE or a PARTITION clause");
   }
   // Partitions have no columns of their own, so these mean the same.
   tokens.accept_any({"cascade", "restrict"});

@@ -44,16 +44,25 @@ PartitionSpec partition_spec(TokenStream& tokens) {
 }
 
 std::optional<Statement> alter_partitions(TokenStream& tokens, const TableName& table) {
-  if (!tokens.at("add columns") && tokens.accept("add")) return AlterPartitions{table, add(tokens)};
-  if (tokens.accept("drop")) return AlterPartitions{table, drop_partitions(tokens)};
+  if (!tokens.at_any({"add columns", "add column"}) && tokens.accept("add")) return AlterPartitions{table, add(tokens)};
+  if (!tokens.at("drop column") && tokens.accept("drop")) return AlterPartitions{table, drop_partitions(tokens)};
   if (tokens.accept("recover partitions")) return CheckTable{table, true};
   PartitionSpec partition = partition_spec(tokens);
   if (tokens.accept("concatenate")) return Concatenate{table, std::move(partition)};
+  if (tokens.accept("compact")) return compact(tokens, table, std::move(partition));
   if (partition.empty()) return std::nullopt;
+  if (tokens.accept("set serdeproperties")) {
+    return AlterPartitions{table,
+                           AlterPartitions::SetFormat{std::move(partition), {.serde_properties = properties(tokens)}}};
+  }
+  if (std::optional<FileFormat> format = format_change(tokens)) {
+    return AlterPartitions{table, AlterPartitions::SetFormat{std::move(partition), std::move(*format)}};
+  }
   if (tokens.accept("rename to")) {
     return AlterPartitions{table, AlterPartitions::Rename{std::move(partition), terms(tokens, false)}};
   }
-  if (!tokens.accept("set location")) tokens.fail("RENAME TO PARTITION, SET LOCATION or CONCATENATE");
+  if (!tokens.accept("set location"))
+    tokens.fail("RENAME TO PARTITION, SET LOCATION, SET FILEFORMAT, SET SERDE or CONCATENATE");
   return AlterPartitions{table, AlterPartitions::SetLocation{std::move(partition), tokens.string()}};
 }
 

@@ -128,6 +128,7 @@ Statement statement(TokenStream& tokens) {
   if (tokens.accept("kill query")) return kill_query(tokens);
   if (tokens.accept("load")) return load(tokens);
   if (tokens.accept("msck")) return msck(tokens);
+  if (tokens.accept("optimize")) return optimize(tokens);
   if (tokens.accept("analyze")) return analyze(tokens);
   if (tokens.accept("show")) return show(tokens);
   if (tokens.accept_any({"describe", "desc"})) return describe(tokens);

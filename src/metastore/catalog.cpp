@@ -7,7 +7,9 @@
 #include <mutex>
 #include <set>
 
+#include "common/config/hadoop_settings.h"
 #include "metastore/definitions.h"
+#include "metastore/iceberg_commit.h"
 #include "metastore/look_up.h"
 #include "metastore/outbox_writer.h"
 
@@ -73,6 +75,24 @@ class RemoteTables final : public catalog::TableStore, RemoteStore {
       draft.create(remember(stored));
     });
     return stored.id;
+  }
+
+  /// A commit cannot wait in the outbox, because other engines must see it before they make their own.
+  bool swap(const Table& next, const std::string& expected) override {
+    const auto is_its = [&](const OutboxEntry::Change& change) { return change.before.id == next.id; };
+    if (std::ranges::any_of(outbox_.waiting(),
+                            [&](const auto& entry) { return std::ranges::any_of(entry.changes, is_its); })) {
+      outbox_.catch_up();
+      return false;
+    }
+    const Table before = seen(next.id);
+    TableLock lock(client_, outbox_.lock_file(), next);
+    const std::optional<Record> record = client_.find_table(next.database, next.name);
+    if (!record || !ids_.stands_for(next, &*record) ||
+        text_setting((*record)[wire::table::kParameters], catalog::kMetadataLocation) != expected) {
+      return false;
+    }
+    return commit_metadata(lock.steady_client(), *record, before, next);
   }
 
   void remove(std::int64_t id) override {

@@ -49,6 +49,7 @@ class Client {
   Client(Properties settings, const Cancellation& cancellation);
 
   [[nodiscard]] const Properties& settings() const { return settings_; }
+  [[nodiscard]] const Cancellation& cancellation() const { return cancellation_; }
   /// The user as whom the client calls the metastore.
   [[nodiscard]] std::string user() const;
 

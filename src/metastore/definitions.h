@@ -11,6 +11,8 @@
 namespace dipper::metastore {
 
 inline constexpr std::string_view kKafkaHandler = "org.apache.hadoop.hive.kafka.KafkaStorageHandler";
+inline constexpr std::string_view kIcebergHandler = "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler";
+inline constexpr std::string_view kIcebergSerde = "org.apache.iceberg.mr.hive.HiveIcebergSerDe";
 
 /// Whether a parameter summarises the files, and so is stale after a write. Hive answers some queries from statistics.
 bool is_statistic(std::string_view key);

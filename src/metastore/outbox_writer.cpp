@@ -81,7 +81,7 @@ std::optional<Error> OutboxWriter::obstacle_to(const OutboxEntry& entry) {
 
 std::optional<MetastoreSync::Failure> OutboxWriter::deliver(OutboxEntry entry) {
   const std::optional<Error> obstacle = obstacle_to(entry);
-  MetastoreSync sync(home_, client_);
+  MetastoreSync sync(home_, client_, lock_file_);
   std::optional<MetastoreSync::Failure> failure = sync.deliver(entry, obstacle);
   // A connection that fails in the middle of a change leaves the next server untried.
   if (failure && failure->cause.code() == ErrorCode::ServerUnreachable) failure = sync.deliver(entry, obstacle);

@@ -20,6 +20,8 @@ class OutboxWriter {
   void transact(const std::function<void()>& work);
   void catch_up();
 
+  [[nodiscard]] const std::filesystem::path& lock_file() const { return lock_file_; }
+
   /// Adds to the open transaction's changes, or runs `change` as a transaction of its own.
   void edit(const std::function<void(Draft&)>& change);
   /// The open transaction's changes, or null outside a transaction.

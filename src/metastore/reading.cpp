@@ -132,6 +132,22 @@ void read_topic(Table& table) {
   erase_statistics(table.properties);
 }
 
+bool is_iceberg(const Properties& parameters) {
+  return equals_ignoring_case(text_setting(parameters, "table_type"), "iceberg") ||
+         find_property(parameters, "storage_handler") == kIcebergHandler;
+}
+
+/// The columns are only a copy, so a type that Dipper lacks is refused when the metadata is read.
+void read_iceberg(const Record& record, Table& table) {
+  table.kind = Table::Kind::Iceberg;
+  table.location = location_from(record[wire::table::kStorage][wire::storage::kLocation]);
+  table.external = true;
+  table.unreadable.clear();
+  std::ranges::move(std::exchange(table.partition_keys, {}), std::back_inserter(table.columns));
+  table.properties.erase("storage_handler");
+  table.serde_properties.clear();
+}
+
 void read_view(const Record& record, Table& table) {
   table.kind = Table::Kind::View;
   table.query = record[wire::table::kExpandedQuery];
@@ -194,6 +210,8 @@ Table table_from(const Record& record) {
     read_view(record, table);
   } else if (find_property(table.properties, "storage_handler") == kKafkaHandler) {
     read_topic(table);
+  } else if (is_iceberg(table.properties)) {
+    read_iceberg(record, table);
   } else {
     read_files(record, table);
   }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "metastore/definitions.h"
+#include "metastore/iceberg_commit.h"
 
 namespace dipper::metastore {
 namespace {
@@ -13,10 +14,7 @@ namespace {
 using Action = catalog::OutboxEntry::Change::Action;
 
 /// Otherwise the metastore lists the table's folder, which it may not even reach.
-Record without_statistics(Properties more = {}) {
-  more["DO_NOT_UPDATE_STATS"] = "true";
-  return Record::with(more);
-}
+Record without_statistics() { return Record::with(Properties{{"DO_NOT_UPDATE_STATS", "true"}}); }
 
 bool is_renamed(const catalog::OutboxEntry::Change& change) {
   return change.after.database != change.before.database || change.after.name != change.before.name;
@@ -25,6 +23,10 @@ bool is_renamed(const catalog::OutboxEntry::Change& change) {
 /// Whether an attempt whose answer was lost may have made it.
 bool looks_like(const Record& record, const catalog::Table& table) {
   const catalog::Table found = table_from(record);
+  if (table.kind == catalog::Table::Kind::Iceberg) {
+    return found.location == table.location &&
+           find_property(found.properties, "uuid") == find_property(table.properties, "uuid");
+  }
   const auto is_there = [&](const auto& entry) {
     return is_statistic(entry.first) || find_property(found.properties, entry.first) == entry.second;
   };
@@ -58,6 +60,11 @@ void MetastoreSync::carry_out(const catalog::OutboxEntry& entry) {
   for (const Change& change : entry.changes) {
     const catalog::Table& table = change.after;
     if (!ids_.stands_for(change.before) && !ids_.stands_for(table)) continue;
+    // The record is sent back whole, so a commit that came after it was read would be lost.
+    std::optional<TableLock> lock;
+    if (change.action == Action::Alter && table.kind == catalog::Table::Kind::Iceberg) {
+      lock.emplace(client_, lock_file_, change.before);
+    }
     std::optional<Record> record = change.action == Action::Create ? create(table) : find(change);
     if (change.action == Action::Drop) {
       if (record) {
@@ -101,12 +108,6 @@ Record MetastoreSync::create(const catalog::Table& table) {
   return *record;
 }
 
-void MetastoreSync::send_alter(const catalog::Table& named, const Record& record, bool cascades) {
-  client_.call(
-      "alter_table_with_environment_context", subject_of(named),
-      Record::with(named.database, named.name, record, without_statistics({{"CASCADE", cascades ? "true" : "false"}})));
-}
-
 Record MetastoreSync::alter(const Change& change, Record record) {
   const catalog::Table& after = change.after;
   catalog::Table before = change.before;
@@ -117,11 +118,12 @@ Record MetastoreSync::alter(const Change& change, Record record) {
     plain.properties.erase("TRANSLATED_TO_EXTERNAL");
     const Record original = record;
     if (table_from(record).name == before.name && table_from(record).database == before.database) {
-      send_alter(before, record = revised(record, before, plain));
+      send_alter_table(client_, before, record = revised(record, before, plain));
       try {
-        send_alter(before, record.set(wire::table::kName, after.name).set(wire::table::kDatabase, after.database));
+        send_alter_table(client_, before,
+                         record.set(wire::table::kName, after.name).set(wire::table::kDatabase, after.database));
       } catch (const Refusal&) {
-        send_alter(before, original);
+        send_alter_table(client_, before, original);
         throw;
       }
     }
@@ -129,7 +131,8 @@ Record MetastoreSync::alter(const Change& change, Record record) {
   }
   const catalog::Table named = table_from(record);
   // Hive reads a partition by its own list of columns, and would not see a new one in the files that Dipper adds.
-  send_alter(named, record = revised(record, before, after), /*cascades=*/after.columns != before.columns);
+  send_alter_table(client_, named, record = revised(record, before, after),
+                   /*cascades=*/after.columns != before.columns);
   ids_.confirm(after, record);
   return record;
 }

@@ -13,7 +13,8 @@ namespace dipper::metastore {
 /// The home and the client must outlive this object.
 class MetastoreSync {
  public:
-  MetastoreSync(catalog::Home& home, Client& client) : home_(home), client_(client), ids_(home) {}
+  MetastoreSync(catalog::Home& home, Client& client, std::filesystem::path lock_file)
+      : home_(home), client_(client), lock_file_(std::move(lock_file)), ids_(home) {}
 
   struct Failure {
     Error cause;
@@ -32,7 +33,6 @@ class MetastoreSync {
   /// `create` and `alter` return the table's record after the change.
   Record create(const catalog::Table& table);
   Record alter(const Change& change, Record record);
-  void send_alter(const catalog::Table& named, const Record& record, bool cascades = false);
   void register_partitions(const Change& change, const Record& table_record);
   /// Finds the table under its old name, or its new name if already renamed. Empty if another program dropped it.
   std::optional<Record> find(const Change& change);
@@ -42,6 +42,7 @@ class MetastoreSync {
 
   catalog::Home& home_;
   Client& client_;
+  std::filesystem::path lock_file_;
   TableIds ids_;
 };
 

@@ -71,6 +71,7 @@ std::vector<catalog::Table> TableIds::adopt(const Records& records, Client& clie
     // Spark overwrites a table by dropping it and making it again.
     for (catalog::Mask mask : row ? std::vector<catalog::Mask>() : namesakes) {
       mask.table_id = table.id;
+      mask.field_ids.clear();
       home_.masks().put(mask);
     }
     tables.push_back(std::move(table));

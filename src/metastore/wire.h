@@ -81,6 +81,26 @@ inline constexpr Slot<std::string> kTable{3};
 inline constexpr Slot<Record> kStorage{6};
 inline constexpr Slot<Properties> kParameters{7};
 }  // namespace partition
+
+namespace lock {
+// A request, and its components.
+inline constexpr Slot<Records> kComponents{1};
+inline constexpr Slot<std::string> kUser{3};
+inline constexpr Slot<std::string> kHost{4};
+inline constexpr Slot<std::string> kAgent{5};
+inline constexpr Slot<std::string> kDatabase{3};
+inline constexpr Slot<std::string> kTable{4};
+inline constexpr Slot<std::int32_t> kOperation{6};
+// A response, and an element of `show_locks`.
+inline constexpr Slot<std::int64_t> kId{1};
+inline constexpr Slot<std::int32_t> kState{2};
+inline constexpr Slot<std::string> kShownDatabase{2};
+inline constexpr Slot<std::string> kShownTable{3};
+inline constexpr Slot<std::string> kShownAgent{13};
+// The states.
+inline constexpr std::int32_t kAcquired = 1;
+inline constexpr std::int32_t kWaiting = 2;
+}  // namespace lock
 }  // namespace wire
 
 }  // namespace dipper::metastore

@@ -5,6 +5,7 @@
 #include "common/config/hadoop_settings.h"
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
+#include "hiveql/printer.h"
 #include "lake/partition_name.h"
 #include "lake/storage_format.h"
 #include "metastore/definitions.h"
@@ -21,6 +22,15 @@ Records records_of(const std::vector<catalog::Column>& columns) {
     if (!comment.empty()) records.back().set(wire::column::kComment, comment);
   }
   return records;
+}
+
+/// Hive 2 and 3 refuse the name of this type, and no engine takes an Iceberg table's types from the metastore.
+std::vector<catalog::Column> listed_columns(const catalog::Table& table) {
+  std::vector<catalog::Column> columns = table.columns;
+  if (table.kind != catalog::Table::Kind::Iceberg) return columns;
+  for (catalog::Column& column : columns)
+    column.type = filled(column.type, hiveql::print(Type(Kind::Instant)), "timestamp");
+  return columns;
 }
 
 void apply_difference(Properties& values, const Properties& before, const Properties& after) {
@@ -41,6 +51,11 @@ Properties all_parameters(const catalog::Table& table) {
   if (!table.comment.empty()) parameters["comment"] = table.comment;
   if (!table.buckets.empty()) parameters["dipper.buckets"] = table.buckets;
   if (table.kind == catalog::Table::Kind::Topic) parameters["storage_handler"] = kKafkaHandler;
+  if (table.kind == catalog::Table::Kind::Iceberg) {
+    parameters.insert(
+        {{"storage_handler", std::string(kIcebergHandler)}, {"table_type", "ICEBERG"}, {"EXTERNAL", "TRUE"}});
+    return parameters;
+  }
   // A user who makes Hive 4's managed table external means its files to outlive it.
   if (table.external && parameters.erase("TRANSLATED_TO_EXTERNAL") > 0) parameters.erase("external.table.purge");
   if (table.external || table.kind == catalog::Table::Kind::Topic || parameters.contains("TRANSLATED_TO_EXTERNAL")) {
@@ -54,6 +69,10 @@ std::array<std::string, 3> classes_of(const catalog::Table& table) {
   const std::string hive = "org.apache.hadoop.hive.";
   if (table.kind == catalog::Table::Kind::Topic) {
     return {hive + "kafka.KafkaInputFormat", hive + "kafka.KafkaOutputFormat", hive + "kafka.KafkaSerDe"};
+  }
+  if (table.kind == catalog::Table::Kind::Iceberg) {
+    const std::string classes = "org.apache.iceberg.mr.hive.HiveIceberg";
+    return {classes + "InputFormat", classes + "OutputFormat", std::string(kIcebergSerde)};
   }
   if (!table.input_format.empty()) return {table.input_format, table.output_format, table.serde};
   const lake::StorageFormat& format = lake::storage_format_of(table.serde);
@@ -114,7 +133,7 @@ Record revised(Record record, const catalog::Table& before, const catalog::Table
     const Records listed = files[wire::storage::kColumns];
     const bool stands_in = listed.size() == 1 && listed[0][wire::column::kName] == "col" &&
                            std::ranges::count(before.columns, "col", &catalog::Column::name) == 0;
-    if (!stands_in) files.set(wire::storage::kColumns, records_of(after.columns));
+    if (!stands_in) files.set(wire::storage::kColumns, records_of(listed_columns(after)));
     if (after.unreadable.empty()) update_spark_columns(parameters, columns_and_keys(after));
   }
   if (after.location != before.location) {

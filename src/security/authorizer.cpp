@@ -35,8 +35,11 @@ bool gives(const Grant& grant, Right right, const Object& object) {
 }  // namespace
 
 Rule rule_of(const catalog::Mask& mask) {
-  return {mask.column, mask.expression, mask.database,
-          mask.author, mask.role,       mask.column.empty() ? "ROW_FILTER" : "CUSTOM"};
+  return {mask.column,   mask.expression,
+          mask.database, mask.author,
+          mask.role,     mask.column.empty() ? "ROW_FILTER" : "CUSTOM",
+          {true},        /*is_rangers=*/false,
+          mask.field_ids};
 }
 
 std::set<std::string> roles_reached(catalog::Catalog& catalog, const std::set<std::string>& principals,
@@ -158,7 +161,8 @@ std::vector<Decision> Authorizer::decide_columns(const Object& table, std::span<
   const std::vector<Grant> grants = held(table);
   for (const Column& column : columns) {
     const auto covers = [&](const Grant& grant) {
-      return grant.column == column.name || (!by_name && gives(grant, Right::Select, table));
+      const bool names_it = grant.field_id != 0 ? grant.field_id == column.field_id : grant.column == column.name;
+      return names_it || (!by_name && gives(grant, Right::Select, table));
     };
     decisions.push_back({(!by_name && (skips_grants_ || is_admin())) || std::ranges::any_of(grants, covers)});
   }

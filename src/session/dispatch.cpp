@@ -34,7 +34,7 @@ bool needs_slot_first(const hiveql::Statement& statement) {
   using namespace hiveql;
   if (const auto* create = std::get_if<CreateTable>(&statement)) return create->query.has_value();
   return is_one_of<Insert, MultiInsert, Merge, Concatenate, AnalyzeTable, ApplyChanges, RunPipe, CreateIndex,
-                   AlterIndex>(statement);
+                   AlterIndex, OptimizeTable>(statement);
 }
 
 bool frees_space(const hiveql::Statement& statement) {

@@ -8,6 +8,7 @@
 #include "lake/partition_name.h"
 #include "metastore/definitions.h"
 #include "session/dispatch.h"
+#include "session/metastore_iceberg.h"
 #include "statements/name_pattern.h"
 #include "statements/statements.h"
 #include "storage/path.h"
@@ -15,6 +16,7 @@
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
 #include "tables/folder/partition_clause.h"
+#include "tables/iceberg/stored_catalog.h"
 
 namespace dipper::session {
 namespace {
@@ -152,7 +154,8 @@ std::vector<Table> MetastoreHandler::tables(const std::string& database, const s
 
 void MetastoreHandler::create_table(Table table) {
   check_name(table.name);
-  const bool has_files = tables::has(table, tables::Capability::Folders);
+  const bool is_iceberg = tables::has(table, tables::Capability::Snapshots);
+  const bool has_files = is_iceberg || tables::has(table, tables::Capability::Folders);
   state_.names.require_database(table.database);
   const std::string usual = has_files ? default_folder(state_.scope, table) : "";
   if (table.location.empty()) table.location = usual;
@@ -161,11 +164,17 @@ void MetastoreHandler::create_table(Table table) {
                                    .location = table.location == usual ? "" : table.location};
   statements::authorize(state_.scope, create);
   if (tables::has(table, tables::Capability::Query)) table.definer = state_.context.owner();
+  if (is_iceberg && !state_.names.find_table(create.table))
+    table = checked_iceberg_table(state_.scope, std::move(table));
   statements::create_table(state_.scope, create, std::move(table));
 }
 
-void MetastoreHandler::alter_table(const hiveql::TableName& name, const Table& wanted) {
+void MetastoreHandler::alter_table(const hiveql::TableName& name, const Table& wanted,
+                                   const std::string& expected_metadata) {
   const Table before = table(name);
+  const bool is_iceberg = wanted.kind == before.kind && tables::has(before, tables::Capability::Snapshots);
+  if (is_iceberg && full_name(wanted) == name)
+    return commit_for_client(state_.scope, before, wanted, expected_metadata);
   if (wanted.kind != before.kind || wanted.serde != before.serde || wanted.input_format != before.input_format ||
       !std::ranges::equal(wanted.partition_keys, before.partition_keys, {}, &catalog::Column::name,
                           &catalog::Column::name)) {
@@ -173,7 +182,7 @@ void MetastoreHandler::alter_table(const hiveql::TableName& name, const Table& w
                 fmt::format("`{}` keeps its kind, its format and its partition keys", before.name));
   }
   // Each step is a statement of its own, so those that can be refused for what they ask come first.
-  if (!tables::has(before, tables::Capability::Query) && wanted.columns != before.columns) {
+  if (!is_iceberg && !tables::has(before, tables::Capability::Query) && wanted.columns != before.columns) {
     run_statement(state_,
                   AlterTable{name, AlterTable::AddColumns{tables::definitions_of(wanted.columns), /*replace=*/true}});
   }
@@ -185,7 +194,17 @@ void MetastoreHandler::alter_table(const hiveql::TableName& name, const Table& w
     run_statement(state_, AlterTable{name, AlterTable::SetLocation{storage::uri(wanted.location)}});
   }
   state_.snapshots.release();
-  store_details(full_name(wanted), wanted);
+  if (!is_iceberg) store_details(full_name(wanted), wanted);
+}
+
+std::function<bool()> MetastoreHandler::commit_turn(const hiveql::TableName& name) {
+  if (const std::optional<Table> table = state_.names.find_table(name); !table) {
+    state_.access.require(tables::Right::Create, security::Object{name.database, name.name});
+  } else if (!state_.access.allows(tables::Right::Alter, *table)) {
+    state_.access.require(tables::Right::Insert, *table);
+  }
+  return [locks = std::make_shared<ByteLocks>(state_.stores.lake().locks()),
+          turn = tables::commit_lock_name(name.database, name.name)] { return lake::try_lock_name(*locks, turn); };
 }
 
 void MetastoreHandler::store_details(const hiveql::TableName& name, const Table& wanted) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,9 +64,13 @@ class MetastoreHandler {
   /// Leaves out the tables that are missing, or that the user may not read.
   std::vector<catalog::Table> tables(const std::string& database, const std::vector<std::string>& names);
   void create_table(catalog::Table table);
-  /// The table keeps its secrets, unless `wanted` gives new values.
-  void alter_table(const hiveql::TableName& name, const catalog::Table& wanted);
+  /// The table keeps its secrets, unless `wanted` gives new values. `expected_metadata` is the metadata file that the
+  /// client takes for an Iceberg table's current one, or empty.
+  void alter_table(const hiveql::TableName& name, const catalog::Table& wanted, const std::string& expected_metadata);
   void drop_table(const hiveql::TableName& name, Files files);
+  /// A function that tries to take the turn to commit to a table, and says whether it has the turn. The turn ends when
+  /// the function is destroyed. The function may outlive the handler.
+  std::function<bool()> commit_turn(const hiveql::TableName& name);
 
   PartitionHandler partitions() { return PartitionHandler(state_); }
 

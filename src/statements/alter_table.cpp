@@ -6,6 +6,7 @@
 #include "common/strings/text.h"
 #include "engine/files/format.h"
 #include "settings/topics.h"
+#include "statements/iceberg/ddl.h"
 #include "statements/statements.h"
 #include "storage/path.h"
 #include "tables/debezium/source_record.h"
@@ -40,6 +41,7 @@ bool widens(const Type& from, const Type& to) {
 }
 
 void set_columns(Table& table, const std::vector<ColumnDefinition>& columns) {
+  tables::refuse_iceberg_columns(table, columns);
   const std::vector<Field> before =
       has(table, Capability::Folders) && engine::file_format(table.serde).traits().has_types
           ? tables::fields_of(table.columns)
@@ -107,6 +109,8 @@ void change(const CatalogScope& scope, Table& table, const AlterTable::ChangeCol
                 Hint{"DESCRIBE lists the columns; a partition key cannot change"});
   };
   ColumnDefinition column = request.to;
+  tables::refuse_iceberg_columns(table, {column});
+  if (column.type.is_void()) column.type = find(request.name)->type;
   if (column.comment.empty()) column.comment = find(request.name)->comment;
   auto place = columns.erase(find(request.name));
   if (request.after) place = request.after->empty() ? columns.begin() : find(*request.after) + 1;
@@ -239,7 +243,12 @@ void alter_table(const WriteScope& scope, const AlterTable& alter, const TableEd
 }
 
 Result run(const WriteScope& scope, const AlterTable& alter) {
+  if (const Table table = scope.names.require_table(alter.table); has(table, Capability::Snapshots)) {
+    alter_iceberg_table(scope, alter, table);
+    return {};
+  }
   alter_table(scope, alter, [&](Table& table) {
+    if (has(table, Capability::Snapshots)) throw tables::changed_meanwhile(table);
     std::visit([&](const auto& action) { change(scope, table, action); }, alter.action);
   });
   return {};

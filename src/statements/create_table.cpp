@@ -10,11 +10,13 @@
 #include "hiveql/printer.h"
 #include "metastore/definitions.h"
 #include "settings/files.h"
+#include "statements/iceberg/ddl.h"
 #include "statements/statements.h"
 #include "tables/definitions.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
 #include "tables/folder/table_writer.h"
+#include "tables/iceberg/stored_catalog.h"
 
 namespace dipper::statements {
 namespace {
@@ -79,7 +81,14 @@ void take_model(const CatalogScope& scope, const CreateTable& create, Table& tab
   tables::refuse_unreadable(model, create.like->position);
   const hiveql::FileFormat& format = create.format;
   const bool has_format = !format.stored_as.empty() || !format.serde.empty() || format.delimited;
-  if (!tables::kind_of(model).storage_handler.empty() && !has_format && !create.temporary) table.kind = model.kind;
+  if (!tables::kind_of(model).storage_handler.empty() && !has_format && !create.temporary &&
+      !has(table, Capability::Snapshots) && (create.storage_handler.empty() || !has(model, Capability::Snapshots))) {
+    table.kind = model.kind;
+  }
+  if (has(table, Capability::Snapshots)) {
+    table.columns = columns_of(scope, model);
+    return;
+  }
   const bool has_handler = !tables::kind_of(table).storage_handler.empty();
   table.columns = has_handler ? model.columns : columns_of(scope, model);
   if (table.partition_keys.empty()) table.partition_keys = model.partition_keys;
@@ -128,6 +137,7 @@ void create_table(const WriteScope& scope, const CreateTable& create, Table tabl
 Result run(const WriteScope& scope, const CreateTable& create) {
   Table table = named(scope, create.table);
   table.kind = tables::kind_stored_by(create.storage_handler, create.table.position);
+  if (create.storage_handler.empty() && tables::is_in_namespace(scope, table)) table.kind = Table::Kind::Iceberg;
   table.temporary = create.temporary;
   table.columns = tables::stored_columns(create.columns);
   table.partition_keys = tables::stored_columns(create.partitioned_by);
@@ -135,14 +145,20 @@ Result run(const WriteScope& scope, const CreateTable& create) {
   table.properties = create.properties;
   table.serde_properties = create.format.serde_properties;
   for (const hiveql::ColumnDefinition& key : create.partitioned_by) {
-    if (create.query || !key.type.is_void()) continue;
+    if (create.query || !key.type.is_void() || has(table, Capability::Snapshots)) continue;
     throw Error(ErrorCode::Syntax, fmt::format("the partition key `{}` needs a type", key.name),
                 Hint{"declare it here, and not among the columns"}, key.position);
   }
   if (create.like) take_model(scope, create, table);
   if (exists(scope, create, table)) return {};
+  tables::refuse_iceberg_columns(table, create.columns);
+  tables::refuse_iceberg_columns(table, create.partitioned_by);
+  if (!create.partition_spec.empty()) {
+    require(table, Capability::Snapshots, "PARTITIONED BY SPEC", create.partition_spec[0].position);
+  }
   tables::kind_of(table).define(scope, create, table);
-  create_table(scope, create, std::move(table));
+  const auto make = has(table, Capability::Snapshots) ? create_iceberg_table : create_table;
+  make(scope, create, std::move(table));
   return {};
 }
 

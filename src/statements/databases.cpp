@@ -7,6 +7,7 @@
 #include "statements/statements.h"
 #include "storage/path.h"
 #include "tables/folder/folders.h"
+#include "tables/iceberg/dropping.h"
 #include "tables/policy/grants.h"
 #include "tables/topic/indexes.h"
 
@@ -48,12 +49,16 @@ Result run(const WriteScope& scope, const hiveql::DropDatabase& drop) {
   }
   if (drop.if_exists && !scope.catalog.databases().find(drop.name)) return {};
   scope.names.require_database(drop.name);
-  const std::vector<catalog::Table> tables = all_tables(scope, drop.name);
+  std::vector<catalog::Table> tables = all_tables(scope, drop.name);
   if (!drop.cascade &&
       (!tables.empty() || std::ranges::count(scope.catalog.pipes().list(), drop.name, &catalog::Pipe::database) > 0 ||
        std::ranges::count(scope.catalog.functions().list(), drop.name, &catalog::Function::database) > 0)) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("the database `{}` is not empty", drop.name),
                 Hint{"add CASCADE to drop its tables, pipes and functions too"});
+  }
+  if (std::ranges::any_of(tables, [&](const auto& table) { return leaves_named_catalog(scope, table); })) {
+    for (const catalog::Table& table : tables) drop_from_named_catalog(scope, table, /*purges=*/false);
+    tables = all_tables(scope, drop.name);
   }
   tables::Transaction transaction(scope);
   transaction.use_trash("DROP");

@@ -13,6 +13,8 @@
 #include "storage/path.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/partition_clause.h"
+#include "tables/iceberg/definition.h"
+#include "tables/iceberg/partitioning.h"
 #include "tables/policy/grants.h"
 
 namespace dipper::statements {
@@ -36,9 +38,8 @@ std::vector<catalog::Column> visible_columns(const CatalogScope& scope, const Ta
     std::string comment = stored != declared.end() ? stored->comment : "";
     const bool is_as_declared =
         has(table, Capability::Folders) && stored != declared.end() && hiveql::parse_type(stored->type) == field.type;
-    columns.push_back(
-        {field.name, (is_as_declared ? tables::definitions_of({*stored})[0].type : field.type).name(),
-         comment.empty() && !tables::kind_of(table).storage_handler.empty() ? "from deserializer" : comment});
+    columns.push_back({field.name, (is_as_declared ? tables::definitions_of({*stored})[0].type : field.type).name(),
+                       comment.empty() && has(table, Capability::Offsets) ? "from deserializer" : comment});
   }
   return columns;
 }
@@ -64,15 +65,47 @@ Table to_keep(Table table) {
   return table;
 }
 
-std::string definition(const Table& table) {
+std::string table_name(const Table& table) {
+  return hiveql::print(
+      hiveql::TableName{table.database == catalog::kDefaultDatabase ? "" : table.database, table.name});
+}
+
+std::string column_path(const hiveql::PartitionTransform& transform) {
+  Lines names;
+  std::ranges::transform(transform.column, std::back_inserter(names), quote_name);
+  return join(names, ".");
+}
+
+/// It leaves `metadata_location` out, since a second table with that property would fork the first.
+std::string iceberg_definition(Table table, const iceberg::TableMetadata& metadata) {
+  for (const hiveql::ColumnDefinition& column : tables::column_definitions(metadata)) {
+    if (column.not_null) std::ranges::find(table.columns, column.name, &catalog::Column::name)->type += " NOT NULL";
+  }
+  Lines fields;
+  for (const hiveql::PartitionTransform& each : tables::spec_transforms(metadata)) {
+    const std::string size = each.size > 0 ? fmt::format("{}, ", each.size) : "";
+    fields.push_back(each.transform == "identity" ? column_path(each)
+                                                  : fmt::format("{}({}{})", each.transform, size, column_path(each)));
+  }
+  std::erase_if(table.properties, [](const auto& entry) {
+    return tables::home_of_property(entry.first) == tables::PropertyHome::Derived &&
+           entry.first != tables::kFormatVersionProperty;
+  });
+  return fmt::format("CREATE EXTERNAL TABLE {}{}{}{}\nSTORED BY ICEBERG\nLOCATION {}{}", table_name(table),
+                     column_list(table.columns, true), comment_clause("\n", table.comment),
+                     fields.empty() ? "" : fmt::format("\nPARTITIONED BY SPEC ({})", join(fields, ", ")),
+                     quote_string(metadata.location), property_list("TBLPROPERTIES", table.properties));
+}
+
+std::string definition(const CatalogScope& scope, const Table& table) {
+  if (has(table, Capability::Snapshots)) return iceberg_definition(table, *tables::metadata_of(scope, table));
   const bool is_view = has(table, Capability::Query);
   const lake::StorageFormat& format = lake::storage_format_of(table.serde);
   const std::string_view handler = tables::kind_of(table).storage_handler;
   std::string text =
-      fmt::format("CREATE {}{}{} {}{}{}{}", table.temporary ? "TEMPORARY " : "",
-                  table.external || !handler.empty() ? "EXTERNAL " : "", is_view ? "VIEW" : "TABLE",
-                  table.database == catalog::kDefaultDatabase ? "" : quote_name(table.database) + ".",
-                  quote_name(table.name), column_list(table.columns, !is_view), comment_clause("\n", table.comment));
+      fmt::format("CREATE {}{}{} {}{}{}", table.temporary ? "TEMPORARY " : "",
+                  table.external || !handler.empty() ? "EXTERNAL " : "", is_view ? "VIEW" : "TABLE", table_name(table),
+                  column_list(table.columns, !is_view), comment_clause("\n", table.comment));
   if (!handler.empty()) text += fmt::format("\nSTORED BY '{}'", handler);
   if (!table.partition_keys.empty()) text += "\nPARTITIONED BY " + column_list(table.partition_keys, true);
   if (!table.buckets.empty()) text += "\n" + table.buckets;
@@ -104,6 +137,17 @@ class Description {
   }
   void column_headings() { rows.push_back({"# " + padded("col_name"), padded("data_type"), padded("comment")}); }
   void section(const std::string& title) { rows.insert(rows.end(), {{"", " ", " "}, {"# " + title, " ", " "}}); }
+
+  /// As in Hive, each is such as `BUCKET[16]`.
+  void transforms(const std::vector<hiveql::PartitionTransform>& spec) {
+    if (spec.empty()) return;
+    section("Partition Transform Information");
+    rows.push_back({"# " + padded("col_name"), padded("transform_type"), " "});
+    for (const hiveql::PartitionTransform& each : spec) {
+      const std::string size = each.size > 0 ? fmt::format("[{}]", each.size) : "";
+      rows.push_back({padded(join(each.column, ".")), padded(upper(each.transform) + size), " "});
+    }
+  }
 
   void field(const std::string& name, const std::string& value) {
     if (!value.empty()) rows.push_back({padded(name + ":"), padded(value), " "});
@@ -142,11 +186,11 @@ class Description {
 
 /// ANALYZE's counts would tell how many rows a filter hides.
 bool hides_statistics(const CatalogScope& scope, const Table& table) {
-  return has(table, Capability::Folders) && scope.policies.is_restricted(table);
+  return (has(table, Capability::Folders) || has(table, Capability::Snapshots)) && scope.policies.is_restricted(table);
 }
 
-Table as_shown(const CatalogScope& scope, const hiveql::TableName& name) {
-  Table table = scope.names.require_readable(name);
+Table as_shown(const CatalogScope& scope, const Table& stored) {
+  Table table = tables::with_metadata(scope, stored);
   if (hides_statistics(scope, table)) metastore::erase_statistics(table.properties);
   return table;
 }
@@ -177,7 +221,12 @@ std::string property_list(std::string_view clause, const Properties& properties)
 }
 
 Result run(const CatalogScope& scope, const hiveql::ShowTable& show) {
-  const Table table = as_shown(scope, show.table);
+  // Whoever mends a table needs this property, even if the file that it names cannot be read.
+  const Table stored = scope.names.require_readable(show.table);
+  const bool wants_pointer = show.part == hiveql::ShowTable::Part::TableProperties &&
+                             show.only == catalog::kMetadataLocation &&
+                             stored.properties.contains(catalog::kMetadataLocation);
+  const Table table = wants_pointer ? stored : as_shown(scope, stored);
   if (show.part == hiveql::ShowTable::Part::TableProperties) {
     std::vector<Lines> rows;
     for (const auto& [key, value] : table.properties) {
@@ -189,7 +238,7 @@ Result run(const CatalogScope& scope, const hiveql::ShowTable& show) {
   if (show.part == hiveql::ShowTable::Part::Definition) {
     tables::refuse_unreadable(table, show.table.position);
     const std::string text =
-        definition(table.id == 0 && table.database == tables::Topics::kDatabase ? to_keep(table) : table);
+        definition(scope, table.id == 0 && table.database == tables::Topics::kDatabase ? to_keep(table) : table);
     for (const std::string_view line : split(text, '\n')) lines.emplace_back(line);
     return execution::document_result("createtab_stmt", lines);
   }
@@ -200,7 +249,10 @@ Result run(const CatalogScope& scope, const hiveql::ShowTable& show) {
 }
 
 Result run(const ReadScope& scope, const hiveql::DescribeTable& describe) {
-  const Table table = as_shown(scope, describe.table);
+  const Table table = as_shown(scope, scope.names.require_readable(describe.table));
+  if (!describe.partition.empty() && has(table, Capability::Snapshots)) {
+    require(table, Capability::Folders, "PARTITION clause", describe.table.position);
+  }
   auto partition = describe.partition.empty()
                        ? std::nullopt
                        : std::optional(tables::PartitionClause(scope, table, describe.partition).registered());
@@ -231,6 +283,13 @@ Result run(const ReadScope& scope, const hiveql::DescribeTable& describe) {
     description.column_headings();
     description.columns(keys);
   }
+  if (has(table, Capability::Snapshots)) {
+    std::vector<hiveql::PartitionTransform> spec = tables::spec_transforms(*tables::metadata_of(scope, table));
+    std::erase_if(spec, [&](const auto& each) {
+      return std::ranges::count(columns, each.column[0], &catalog::Column::name) == 0;
+    });
+    description.transforms(spec);
+  }
   if (describe.detail == Detail::Formatted) {
     description.formatted(table, partition);
     describe_rights(scope, table, description);
@@ -240,8 +299,7 @@ Result run(const ReadScope& scope, const hiveql::DescribeTable& describe) {
     const std::string location = partition ? tables::folder_of(table, *partition) : table.location;
     rows.insert(rows.end(), {{}, {"Detailed Table Information", details(table, location)}});
   }
-  if (describe.detail != Detail::Plain && !tables::kind_of(table).storage_handler.empty() &&
-      !scope.policies.is_restricted(table)) {
+  if (describe.detail != Detail::Plain && has(table, Capability::Offsets) && !scope.policies.is_restricted(table)) {
     rows.push_back({"StorageHandlerInfo"});
     for (std::string& line : tables::kind_of(table).source(scope, table)->storage_details(scope)) {
       rows.push_back({std::move(line)});

@@ -8,6 +8,7 @@
 #include "tables/folder/folders.h"
 #include "tables/folder/partition_clause.h"
 #include "tables/folder/table_writer.h"
+#include "tables/iceberg/dropping.h"
 #include "tables/topic/indexes.h"
 
 namespace dipper::statements {
@@ -57,6 +58,7 @@ Result run(const WriteScope& scope, const hiveql::DropTable& drop) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is a {}", table->name, is_view ? "view" : "table"),
                 Hint{is_view ? "use DROP VIEW" : "use DROP TABLE"}, drop.table.position);
   }
+  drop_from_named_catalog(scope, *table, drop.purge);
   tables::Transaction transaction(scope);
   drop.purge ? transaction.purge(*table) : transaction.use_trash("DROP");
   drop_files(scope, transaction, {*table});

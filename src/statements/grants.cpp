@@ -9,6 +9,7 @@
 #include "common/strings/text.h"
 #include "engine/translation.h"
 #include "statements/statements.h"
+#include "tables/policy/field_ids.h"
 
 namespace dipper::statements {
 namespace {
@@ -48,18 +49,24 @@ bool may_pass_on(const CatalogScope& scope, const Object& object, const Grant& w
 std::vector<Grant> listed_grants(const CatalogScope& scope, const hiveql::GrantPrivileges& statement,
                                  const Object& object) {
   std::vector<Grant> grants;
+  tables::FieldIds ids;
   const auto add = [&](const std::string& privilege, const std::string& column) {
     grants.push_back({object.granted(), "", privilege, column, statement.with_option});
+    grants.back().field_id = tables::field_id_of(ids, column);
   };
   for (const auto& [privilege, columns] : statement.privileges) {
     if (object.name.empty() ? !columns.empty() : privilege == "CREATE") {
       throw Error(ErrorCode::InvalidArgument,
                   columns.empty() ? "CREATE is granted on a database" : "a database has no columns");
     }
-    if (!columns.empty() && !statement.revokes && !object.is_topic) {
+    if (!columns.empty() && !object.is_topic) {
       const catalog::Table table = scope.names.require_table(statement.object);
-      scope.access.require(Right::See, table);
-      engine::columns_named(columns, all_fields(scope, table), 0);
+      if (!statement.revokes) {
+        scope.access.require(Right::See, table);
+        engine::columns_named(columns, all_fields(scope, table), 0);
+      }
+      follow_renamed_columns(scope, table);
+      ids = field_ids_of(scope, table);
     }
     for (const std::string& column : columns) add(privilege, column);
     if (columns.empty() && privilege != "ALL") add(privilege, "");

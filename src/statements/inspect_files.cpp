@@ -147,6 +147,10 @@ Result run(const WriteScope& scope, const hiveql::CheckTable& check) {
 
 Result run(const WriteScope& scope, const hiveql::AnalyzeTable& analyze) {
   const Table table = scope.names.require_table(analyze.table);
+  if (has(table, Capability::Snapshots)) {
+    scope.context.notice("an Iceberg table's statistics are always up to date, so ANALYZE TABLE does nothing");
+    return {};
+  }
   require(table, Capability::Folders, "ANALYZE TABLE", analyze.table.position);
   tables::Transaction transaction(scope);
   transaction.lock({table});

@@ -70,7 +70,9 @@ class Needs {
   }
 
   void operator()(const hiveql::CreateTable& create) {
-    if (!create.storage_handler.empty()) scope_.access.require_naming("defining a Kafka table");
+    if (has({.kind = tables::kind_stored_by(create.storage_handler, create.table.position)}, Capability::Credentials)) {
+      scope_.access.require_naming("defining a Kafka table");
+    }
     if (!create.location.empty()) scope_.access.require_naming("LOCATION");
     if (!create.temporary) to_create(create.table);
     if (create.like && has(on_readable(*create.like, Right::Select), Capability::Credentials)) {

@@ -6,6 +6,7 @@
 #include "engine/partition_values.h"
 #include "lake/partition_name.h"
 #include "settings/files.h"
+#include "statements/iceberg/ddl.h"
 #include "statements/statements.h"
 #include "storage/path.h"
 #include "tables/folder/dimension_events.h"
@@ -143,14 +144,14 @@ class Editor {
 };
 
 /// SHOW PARTITIONS with its WHERE, ORDER BY and LIMIT, as a query of the names and their keys' values.
-hiveql::Query listing_query(const hiveql::ShowPartitions& show, const std::vector<Field>& keys,
-                            const std::vector<std::string>& names) {
+hiveql::Query listing_query(const hiveql::ShowPartitions& show, const PartitionListing& listing) {
+  const std::vector<Field>& keys = listing.keys;
   // No statement can spell a name in capitals, so no key has this one.
   const Expr name_column{hiveql::Name{"NAME"}};
   hiveql::Values values;
-  for (const std::string& name : names) {
+  for (const auto& [name, key_values] : listing.partitions) {
     std::vector<Expr>& row = values.rows.emplace_back(1, Expr{hiveql::Literal{Kind::String, name}});
-    for (const Value& value : engine::key_values(name, keys)) {
+    for (const Value& value : key_values) {
       const Type& type = keys[row.size() - 1].type;
       const Expr text{value.is_null() ? hiveql::Literal()
                                       : hiveql::Literal{Kind::String, engine::key_text(value, type)}};
@@ -168,6 +169,17 @@ hiveql::Query listing_query(const hiveql::ShowPartitions& show, const std::vecto
       .limit = show.where ? INT64_MAX : show.limit.value_or(INT64_MAX)};
   query.order_by.push_back({hiveql::Box(name_column)});
   return query;
+}
+
+/// The values are left out unless the statement uses them.
+PartitionListing registered_partitions(const ReadScope& scope, const Table& table, const hiveql::ShowPartitions& show) {
+  PartitionListing listing{tables::fields_of(table.partition_keys)};
+  if (listing.keys.empty()) return listing;
+  for (const Partition& partition : tables::PartitionClause(scope, table, show.partition).matching()) {
+    auto& [name, values] = listing.partitions.emplace_back(partition.name, std::vector<Value>());
+    if (show.where || !show.order_by.empty()) values = engine::key_values(name, listing.keys);
+  }
+  return listing;
 }
 
 }  // namespace
@@ -189,21 +201,21 @@ Result run(const WriteScope& scope, const AlterPartitions& alter) {
 
 Result run(const ReadScope& scope, const hiveql::ShowPartitions& show) {
   const Table table = scope.names.require_table(show.table);
-  if (table.partition_keys.empty()) {
+  const PartitionListing listing = has(table, Capability::Snapshots) ? iceberg_partitions(scope, table, show.partition)
+                                                                     : registered_partitions(scope, table, show);
+  if (listing.keys.empty()) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("`{}` is not a partitioned table", table.name),
                 Hint{has(table, Capability::Offsets) ? "DESCRIBE EXTENDED lists a topic's partitions" : ""},
                 show.table.position);
   }
   std::vector<std::string> names;
-  for (Partition& partition : tables::PartitionClause(scope, table, show.partition).matching()) {
-    names.push_back(std::move(partition.name));
-  }
+  for (const auto& [name, values] : listing.partitions) names.push_back(name);
   if (names.empty() || (!show.where && show.order_by.empty())) {
     names.resize(std::min<std::size_t>(names.size(), show.limit.value_or(INT64_MAX)));
     return execution::line_result("partition", names);
   }
   if (show.where && show.limit) scope.context.notice("as in Hive, LIMIT has no effect on SHOW PARTITIONS with WHERE");
-  Result result = answer(scope, listing_query(show, tables::fields_of(table.partition_keys), names));
+  Result result = answer(scope, listing_query(show, listing));
   result.columns[0].name = result.headings[0] = "partition";
   return result;
 }

@@ -7,6 +7,7 @@
 #include "storage/path.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
+#include "tables/iceberg/dropping.h"
 #include "tables/trash.h"
 
 namespace dipper::statements {
@@ -100,7 +101,12 @@ Result run(const WriteScope& scope, const hiveql::UndropTable& undrop) {
     return (entry.folders.empty() || !is_still_read(scope, entry)) && tables::try_lock_entry(locks, entry);
   });
   tables::Transaction transaction(scope);
-  transaction.lock({{.database = table.database, .name = table.name, .kind = table.kind, .location = table.location}});
+  transaction.lock({tables::folder_lock_of(table)});
+  if (has(table, Capability::Snapshots) && !entry.folders.empty()) {
+    Table owner = table;
+    owner.external = false;
+    tables::OtherTables(scope, {}).check_placing(owner, table.location);
+  }
   if (has(table, Capability::Folders)) {
     tables::OtherTables(scope, {}).check_placing(table, table.location);
     lake::Commit& commit = transaction.at(table.location);

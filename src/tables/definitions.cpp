@@ -6,6 +6,7 @@
 
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
+#include "tables/iceberg/definition.h"
 #include "tables/policy/detours.h"
 #include "tables/topic/topic.h"
 
@@ -20,8 +21,16 @@ Table named(const CatalogScope& scope, const hiveql::TableName& name) {
 }
 
 std::vector<catalog::Column> columns_of(const CatalogScope& scope, const Table& table) {
+  if (has(table, Capability::Snapshots)) return with_metadata(scope, table).columns;
   if (!has(table, Capability::Offsets) || !table.columns.empty()) return table.columns;
   return stored_columns(definitions_of(compile_topic(scope, table)->definition().columns, {}));
+}
+
+void refuse_iceberg_columns(const Table& table, const std::vector<hiveql::ColumnDefinition>& columns) {
+  for (const hiveql::ColumnDefinition& column : columns) {
+    if (column.not_null) require(table, Capability::Snapshots, "NOT NULL", column.position);
+    if (!column.parents.empty()) require(table, Capability::Snapshots, "change of a single field", column.position);
+  }
 }
 
 void check_definition(const CatalogScope& scope, Table& table) {

@@ -11,6 +11,8 @@ namespace dipper::tables {
 catalog::Table named(const CatalogScope& scope, const hiveql::TableName& name);
 /// The declared columns, or the schema's columns for a Kafka table that declares none.
 std::vector<catalog::Column> columns_of(const CatalogScope& scope, const catalog::Table& table);
+/// Throws Unsupported if the columns have what only an Iceberg table takes, and the table is of another kind.
+void refuse_iceberg_columns(const catalog::Table& table, const std::vector<hiveql::ColumnDefinition>& columns);
 /// Throws unless the table could be read and written. Applies the property EXTERNAL, as Hive does.
 void check_definition(const CatalogScope& scope, catalog::Table& table);
 /// Adds or replaces the table in its catalog, and returns the table's id.

@@ -9,6 +9,7 @@
 #include "metastore/definitions.h"
 #include "settings/queries.h"
 #include "tables/folder/file_tables.h"
+#include "tables/iceberg/operations.h"
 #include "tables/topic/topic.h"
 #include "tables/view/view.h"
 
@@ -19,8 +20,10 @@ using catalog::Table;
 
 /// The registry.
 const std::map<Table::Kind, const TableKind*>& kinds() {
-  static const std::map<Table::Kind, const TableKind*> kKinds{
-      {Table::Kind::Topic, &topic_kind()}, {Table::Kind::Files, &folder_kind()}, {Table::Kind::View, &view_kind()}};
+  static const std::map<Table::Kind, const TableKind*> kKinds{{Table::Kind::Topic, &topic_kind()},
+                                                              {Table::Kind::Files, &folder_kind()},
+                                                              {Table::Kind::View, &view_kind()},
+                                                              {Table::Kind::Iceberg, &iceberg_kind()}};
   return kKinds;
 }
 
@@ -30,6 +33,7 @@ const TableKind& kind_of(const Table& table) { return *kinds().at(table.kind); }
 
 Table::Kind kind_stored_by(const std::string& storage_handler, Position position) {
   if (storage_handler.empty()) return Table::Kind::Files;
+  if (equals_ignoring_case(storage_handler, "iceberg")) return Table::Kind::Iceberg;
   for (const auto& [kind, entry] : kinds()) {
     if (entry->storage_handler ==
         (storage_handler == "kafka" ? metastore::kKafkaHandler : std::string_view(storage_handler))) {
@@ -37,7 +41,7 @@ Table::Kind kind_stored_by(const std::string& storage_handler, Position position
     }
   }
   throw Error(ErrorCode::Unsupported, fmt::format("the storage handler {} is not supported", excerpt(storage_handler)),
-              Hint{fmt::format("write STORED BY '{}'", metastore::kKafkaHandler)}, position);
+              Hint{fmt::format("write STORED BY ICEBERG, or STORED BY '{}'", metastore::kKafkaHandler)}, position);
 }
 
 bool has(const Table& table, Capability capability) {
@@ -46,8 +50,16 @@ bool has(const Table& table, Capability capability) {
 
 void require(const Table& table, Capability capability, std::string_view statement, Position position) {
   if (has(table, capability)) return refuse_unmanageable(table);
-  throw Error(ErrorCode::Unsupported,
-              fmt::format("`{}` is a {}, which takes no {}", table.name, kind_of(table).noun, statement), position);
+  const std::string_view noun = kind_of(table).noun;
+  std::string hint;
+  if (capability == Capability::Snapshots) hint = "that needs a table STORED BY ICEBERG";
+  if (capability == Capability::Folders && has(table, Capability::Snapshots)) {
+    hint = "its metadata lists its files and partitions: change them with INSERT, DELETE or OPTIMIZE TABLE";
+  }
+  throw Error(
+      ErrorCode::Unsupported,
+      fmt::format("`{}` is {} {}, which takes no {}", table.name, noun.starts_with('I') ? "an" : "a", noun, statement),
+      Hint{hint}, position);
 }
 
 std::vector<Field> visible_fields(const CatalogScope& scope, const Table& table) {

@@ -116,6 +116,14 @@ void Transaction::record_trash() {
   if (!purged_.empty()) expire_trash(scope_, [&](const auto& entry) { return purged_.contains(entry.table.id); });
   for (auto& [id, entry] : discarded_) {
     if (!entry.is_dropped && entry.folders.empty()) continue;
+    if (has(entry.table, Capability::Snapshots)) {
+      // Its writers take no lock, and the files of a later commit would not be in the trash.
+      std::optional<Table> now = catalog.tables().find(entry.table.database, entry.table.name);
+      if (!now || now->id != id || (!entry.folders.empty() && now->properties != entry.table.properties)) {
+        throw changed_meanwhile(entry.table);
+      }
+      entry.table = std::move(*now);
+    }
     entry.time = trash_clock();
     entry.expiry = entry.time + scope_.settings.trash_interval().count();
     entry.grants = catalog.grants().on(catalog::table_object(id));

@@ -9,6 +9,7 @@
 #include "net/thrift.h"
 #include "server/hive/sasl.h"
 #include "server/log.h"
+#include "server/metastore/locks.h"
 #include "server/metastore/methods.h"
 
 namespace dipper::server::metastore {
@@ -40,7 +41,8 @@ class Caller {
 
   std::string answer(const net::MessageHead& head, const Record& arguments) {
     constexpr std::size_t kMaxNameCharacters = 64;
-    const Method method = find_method(head.method);
+    Method method = locks_.find_method(head.method);
+    if (method == nullptr) method = find_method(head.method);
     if (method == nullptr) {
       log(Level::Warning, "unknown call",
           {{"door", origin_.frontend}, {"address", origin_.address}, {"method", excerpt(head.method)}});
@@ -69,6 +71,7 @@ class Caller {
   bool has_login_;
   std::string user_;
   std::unique_ptr<session::Session> session_;
+  ConnectionLocks locks_;
 };
 
 }  // namespace

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <map>
 
+#include "common/config/hadoop_settings.h"
 #include "common/strings/text.h"
 #include "lake/partition_name.h"
 #include "metastore/definitions.h"
 #include "metastore/filter.h"
+#include "metastore/iceberg_commit.h"
 
 namespace dipper::server::metastore {
 namespace {
@@ -153,6 +155,14 @@ Record drop_partition(const Call& call, const Names& values) {
   return result(true);
 }
 
+Record alter_table(const Call& call) {
+  const Properties context = call.record(4)[at<Properties>(1)];
+  const bool expects = find_property(context, kExpectedKey) == catalog::kMetadataLocation;
+  call.handler.alter_table(call.name(), table_from(call.record(3)),
+                           expects ? text_setting(context, kExpectedValue) : "");
+  return {};
+}
+
 using Body = Record (*)(const Call&);
 
 /// Many have a second form, with a last argument that Dipper passes over.
@@ -198,11 +208,7 @@ const std::map<std::string_view, Body>& bodies() {
          call.handler.create_table(table_from(call.record(1)));
          return Record();
        }},
-      {"alter_table",
-       [](const Call& call) {
-         call.handler.alter_table(call.name(), table_from(call.record(3)));
-         return Record();
-       }},
+      {"alter_table", alter_table},
       {"drop_table",
        [](const Call& call) {
          call.handler.drop_table(call.name(), call.files(3));

@@ -9,6 +9,7 @@
 #include "settings/files.h"
 #include "storage/path.h"
 #include "tables/folder/file_tables.h"
+#include "tables/iceberg/dropping.h"
 #include "tables/policy/detours.h"
 
 namespace dipper::tables {
@@ -169,10 +170,22 @@ void remove_folders(const ReadScope& scope, Transaction& transaction, const Tabl
 
 void drop_files(const WriteScope& scope, Transaction& transaction, const std::vector<Table>& tables) {
   std::ranges::for_each(tables, refuse_unmanageable);
-  transaction.lock(tables);
+  std::vector<Table> locked = tables;
+  for (const Table& table : tables) {
+    if (has(table, Capability::Snapshots) && drops_folder(scope, table, tables))
+      locked.push_back(folder_lock_of(table));
+  }
+  transaction.lock(locked);
   const OtherTables others(scope, tables);
   for (const Table& table : tables) {
-    transaction.discard_table(table);
+    if (!leaves_named_catalog(scope, table)) transaction.discard_table(table);
+    const auto is_its_lock = [&](const Table& lock) {
+      return lock.database == table.database && lock.name == table.name;
+    };
+    if (has(table, Capability::Snapshots) &&
+        std::any_of(locked.begin() + std::ssize(tables), locked.end(), is_its_lock)) {
+      remove_folders(scope, transaction, table, {table.location}, others);
+    }
     if (!has(table, Capability::Folders) || table.location.empty()) continue;
     transaction.at(table.location).redefine(table.location);
     if (!owns_files(table) || scope.writes.keeps_files) continue;
@@ -189,7 +202,8 @@ void move_folder(const ReadScope& scope, Transaction& transaction, const Table& 
   OtherTables(scope, {from_table}).check_removal(from);
   const std::vector<lake::Listing> listings =
       scope.snapshots.at(from_table.location)->list(std::array{from, to}, Reach::Everything);
-  if (!listings[1].files.empty()) {
+  const bool keeps_names = has(to_table, Capability::Snapshots);
+  if (!listings[1].files.empty() && !keeps_names) {
     throw Error(ErrorCode::AlreadyExists, fmt::format("the folder {} already holds files", to),
                 Hint{"remove them, or choose another name"});
   }
@@ -202,8 +216,8 @@ void move_folder(const ReadScope& scope, Transaction& transaction, const Table& 
     const std::string folder = child(to, storage::relative(storage::parent(file.path), from));
     const std::string_view name = storage::base_name(file.path);
     commit.take(to_table.location, folder,
-                lake::is_hidden(name) ? std::string(name) : commit.new_name(extension_of(file.path)), file.path,
-                lake::Commit::Source::Shared);
+                keeps_names || lake::is_hidden(name) ? std::string(name) : commit.new_name(extension_of(file.path)),
+                file.path, lake::Commit::Source::Shared);
   }
   commit.vacate(from_table.location, from, listings[0]);
 }

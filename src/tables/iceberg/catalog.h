@@ -10,9 +10,9 @@ namespace dipper::tables {
 /// The property by which a stored definition names the catalog that holds its table, as in Hive.
 inline constexpr const char* kIcebergCatalogProperty = "iceberg.catalog";
 
-/// A catalog that holds Iceberg tables' metadata in place of the home or the metastore, such as a REST catalog. It takes
-/// two sorts of definition: one whose id is 0 and whose `database` is `<catalog>.<namespace>`, which is stored nowhere,
-/// and a stored one with the property `iceberg.catalog`. Calls throw Error.
+/// A catalog that holds Iceberg tables' metadata in place of the home or the metastore, such as a REST catalog. It
+/// takes two sorts of definition: one whose `database` is `<catalog>.<namespace>`, and a stored one with the property
+/// `iceberg.catalog`. Calls throw Error.
 class IcebergCatalog {
  public:
   virtual ~IcebergCatalog() = default;
@@ -20,8 +20,10 @@ class IcebergCatalog {
   /// Asks nothing yet. The result may outlive this object, but not the scope.
   virtual std::shared_ptr<iceberg::TableOperations> open(const catalog::Table& table) = 0;
   virtual bool contains(const catalog::Table& table) = 0;
-  /// Creates the table that `first` describes. The catalog chooses the location if that is empty. Throws AlreadyExists.
-  virtual void create(const catalog::Table& table, const iceberg::TableUpdate& first) = 0;
+  /// The table that `first` describes, which the result's first `commit` creates. That update may be empty. The catalog
+  /// chooses the location if `first` has none. Throws AlreadyExists.
+  virtual std::shared_ptr<iceberg::TableOperations> stage(const catalog::Table& table,
+                                                          const iceberg::TableUpdate& first) = 0;
   /// Makes the table's entry point at a metadata file that exists. Throws AlreadyExists.
   virtual void adopt(const catalog::Table& table, const std::string& metadata_location) = 0;
   /// With `purges`, asks the catalog to delete the table's files too.

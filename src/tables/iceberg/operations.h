@@ -26,7 +26,7 @@ iceberg::MetadataPtr metadata_of(const CatalogScope& scope, const catalog::Table
 catalog::Table defined_by(catalog::Table table, const iceberg::TableMetadata& metadata);
 
 /// A definition that no catalog holds, and that can only be read. `path` is a metadata file, or the folder of a table
-/// that keeps its current version in `metadata/version-hint.text`. The caller checks the right to name the path.
+/// whose metadata files are numbered `v1`, `v2` and so on. The caller checks the right to name the path.
 catalog::Table iceberg_table_at(const CatalogScope& scope, const std::string& name, const std::string& path);
 
 }  // namespace dipper::tables

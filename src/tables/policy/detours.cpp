@@ -9,6 +9,7 @@
 #include "formats/schema/location.h"
 #include "hiveql/lexer.h"
 #include "storage/path.h"
+#include "tables/iceberg/definition.h"
 #include "tables/trash.h"
 
 namespace dipper::tables {
@@ -29,6 +30,13 @@ bool overlap(const CatalogScope& scope, const std::string& left, const std::stri
   const std::string respelled = right_store + left.substr(left_store.size());
   return (storage::is_within(respelled, right) || storage::is_within(right, respelled)) &&
          storage::is_same_store(left_store, right_store, scope.settings.for_lake());
+}
+
+/// An Iceberg table's properties can put its files outside its folder.
+std::vector<std::string> further_folders(const CatalogScope& scope, const catalog::TableLocation& place) {
+  const std::optional<Table> table = scope.catalog.tables().find(place.database, place.table);
+  return table && has(*table, Capability::Snapshots) ? folders_in_properties(table->properties)
+                                                     : std::vector<std::string>();
 }
 
 [[noreturn]] void deny_detour(const CatalogScope& scope, const std::string& resource, const std::string& database,
@@ -98,7 +106,10 @@ void refuse_detour(const CatalogScope& scope, const std::string& path) {
   for (const catalog::TableLocation& place : authorizer->binding_tables().empty()
                                                  ? std::vector<catalog::TableLocation>()
                                                  : scope.catalog.tables().locations("")) {
-    if (authorizer->binding_tables().contains(place.table_id) && overlap(scope, path, place.location)) {
+    if (!authorizer->binding_tables().contains(place.table_id)) continue;
+    std::vector<std::string> folders = place.is_partition ? std::vector<std::string>() : further_folders(scope, place);
+    folders.push_back(place.location);
+    if (std::ranges::any_of(folders, [&](const std::string& folder) { return overlap(scope, path, folder); })) {
       deny_detour(scope, path, place.database, place.table);
     }
   }

@@ -8,6 +8,7 @@
 #include "hiveql/printer.h"
 #include "tables/kind.h"
 #include "tables/policy/detours.h"
+#include "tables/policy/field_ids.h"
 
 namespace dipper::tables {
 namespace {
@@ -17,10 +18,28 @@ using security::Decision;
 using security::Rule;
 using Columns = std::vector<security::Authorizer::Column>;
 
-Columns authorizer_columns(const std::vector<Field>& fields) {
+Columns authorizer_columns(const CatalogScope& scope, const Table& table, const std::vector<Field>& fields) {
+  const FieldIds ids = field_ids_of(scope, table);
   Columns columns;
-  for (const auto& [name, type] : fields) columns.push_back({name, hiveql::quote_name(name), hiveql::print(type)});
+  for (const auto& [name, type] : fields) {
+    columns.push_back({name, hiveql::quote_name(name), hiveql::print(type), field_id_of(ids, name)});
+  }
   return columns;
+}
+
+Columns every_column(const CatalogScope& scope, const Table& table) {
+  return authorizer_columns(scope, table, all_fields(scope, table));
+}
+
+/// The rules, with the names that their columns have now.
+std::vector<Rule> followed(const CatalogScope& scope, const Table& table, std::vector<Rule> rules) try {
+  const FieldIds ids = rules.empty() ? FieldIds() : field_ids_of(scope, table);
+  for (Rule& rule : rules) rule = with_current_names(std::move(rule), table.name, ids);
+  return rules;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::InvalidArgument) throw;
+  scope.access.deny("SELECT", object_of(table).path(),
+                    "its owner must set a mask or a row filter again, since a field has a new name");
 }
 
 /// Only administrators read the audit trail, whatever a policy's wildcards cover.
@@ -49,7 +68,8 @@ bool is_raw_column(std::string_view name) {
 
 void Policies::keep_readable(const Table& table, std::vector<Field>& columns) {
   if (!scope_.access.is_checked() || table.temporary) return;
-  const std::vector<Decision> decisions = readable(*scope_.access.authorizer(), table, authorizer_columns(columns));
+  const std::vector<Decision> decisions =
+      readable(*scope_.access.authorizer(), table, authorizer_columns(scope_, table, columns));
   std::vector<Field> kept;
   for (std::size_t index = 0; index < columns.size(); ++index) {
     if (decisions[index].is_allowed) kept.push_back(std::move(columns[index]));
@@ -59,14 +79,15 @@ void Policies::keep_readable(const Table& table, std::vector<Field>& columns) {
 
 void Policies::require_unmasked(const Table& table, const std::vector<catalog::Column>& only) {
   if (!scope_.access.is_checked() || table.temporary) return;
-  const Columns columns = authorizer_columns(only.empty() ? all_fields(scope_, table) : fields_of(only));
+  const Columns columns = authorizer_columns(scope_, table, only.empty() ? all_fields(scope_, table) : fields_of(only));
   const auto is_in_the_way = [&](const Rule& rule) {
     return only.empty() || rule.column.empty() || std::ranges::count(only, rule.column, &catalog::Column::name) > 0;
   };
   if (!all_allowed(readable(*scope_.access.authorizer(), table, columns))) {
     scope_.access.deny("SELECT", object_of(table).path(), "this statement needs it on each column that it works on");
   }
-  if (std::ranges::any_of(scope_.access.authorizer()->rules(object_of(table), columns), is_in_the_way)) {
+  if (std::ranges::any_of(followed(scope_, table, scope_.access.authorizer()->rules(object_of(table), columns)),
+                          is_in_the_way)) {
     scope_.access.deny("UNMASKED SELECT", object_of(table).path(),
                        "this statement would work on what a mask or a row filter hides");
   }
@@ -74,7 +95,7 @@ void Policies::require_unmasked(const Table& table, const std::vector<catalog::C
 
 bool Policies::is_restricted(const Table& table) {
   if (!scope_.access.is_checked() || table.temporary) return false;
-  const Columns columns = authorizer_columns(all_fields(scope_, table));
+  const Columns columns = every_column(scope_, table);
   return !all_allowed(readable(*scope_.access.authorizer(), table, columns)) ||
          !scope_.access.authorizer()->rules(object_of(table), columns).empty();
 }
@@ -92,7 +113,7 @@ void Policies::require_unmasked_topic(const std::string& topic, const Identity& 
   const bool has_ranger = scope_.context.instance.access_control()->has_ranger();
   for (const Table& table : catalog::all_tables(scope_.catalog)) {
     if (is_over_topic(table, topic) &&
-        !by->rules(object_of(table), has_ranger ? authorizer_columns(all_fields(scope_, table)) : Columns()).empty()) {
+        !by->rules(object_of(table), has_ranger ? every_column(scope_, table) : Columns()).empty()) {
       scope_.access.deny(
           "UNMASKED SELECT", fmt::format("{}/{}", Topics::kDatabase, topic),
           fmt::format("the table `{}.{}` masks or filters this topic, so read that", table.database, table.name));
@@ -125,7 +146,7 @@ std::vector<std::int64_t> Policies::require_sharing() {
   if (!scope_.context.checks_grants()) return {};
   std::set<std::int64_t> ids;
   for (const Table& table : tables_read_) {
-    if (!may_share(*scope_.access.authorizer(), table, authorizer_columns(all_fields(scope_, table)))) {
+    if (!may_share(*scope_.access.authorizer(), table, every_column(scope_, table))) {
       scope_.access.deny(security::names_of(Right::Share).shown, object_of(table).path(),
                          "a view needs it on all of each table that it reads");
     }
@@ -178,7 +199,7 @@ std::shared_ptr<const engine::TablePolicy> Policies::policy_for(const Table& tab
                    : scope_.context.identity;
   if (!scope_.context.is_at_server() || viewer.user.empty() || table.temporary) return nullptr;
   const security::Object object = object_of(table);
-  const Columns columns = authorizer_columns(fields);
+  const Columns columns = authorizer_columns(scope_, table, fields);
   Reading unused;
   Reading& reading = is_audit_trail(table) ? unused : readings_[{viewer, object.path()}];
   reading = {object, columns, std::vector(columns.size(), Decision{true})};
@@ -195,7 +216,8 @@ std::shared_ptr<const engine::TablePolicy> Policies::policy_for(const Table& tab
     borrow(table, columns, *definer);
   }
 
-  const std::vector<Rule> rules = reading.rules = by->rules(object, columns);
+  reading.rules = by->rules(object, columns);
+  const std::vector<Rule> rules = followed(scope_, table, reading.rules);
   auto policy = std::make_shared<engine::TablePolicy>(policy_with(table, rules, viewer.user));
   bool hides_values = false;
   for (const Rule& rule : rules) {
@@ -249,9 +271,8 @@ Error Policies::concealed(const Error& error) const {
 }
 
 bool Policies::has_ranger_rules(const Table& table) {
-  return std::ranges::any_of(
-      scope_.access.authorizer()->rules(object_of(table), authorizer_columns(all_fields(scope_, table))),
-      &Rule::is_rangers);
+  return std::ranges::any_of(scope_.access.authorizer()->rules(object_of(table), every_column(scope_, table)),
+                             &Rule::is_rangers);
 }
 
 void Policies::require_unmasked_topic(const std::string& topic) {
