@@ -15,6 +15,7 @@
 #include "engine/duck/operand.h"
 #include "engine/duck/scans_below.h"
 #include "engine/duck/topic_scan.h"
+#include "engine/files/split_scan.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -78,6 +79,7 @@ class LeafFinder {
     if (BoundTopic* topic = topic_read_by(step); topic != nullptr && !is_all_read) {
       tell(step.Cast<duckdb::LogicalGet>(), topic->plan);
     }
+    if (step.type == LOGICAL_GET && !is_all_read) tell_files(step.Cast<duckdb::LogicalGet>());
     const bool names_inputs = step.type == LOGICAL_PROJECTION || step.type == LOGICAL_AGGREGATE_AND_GROUP_BY;
     for (const auto& child : step.children) visit(*child, !names_inputs && (is_all_read || !keeps_columns(step)));
   }
@@ -96,6 +98,25 @@ class LeafFinder {
       const Paths paths = read_of({get.table_index, index});
       if (column >= plan.table->declared_count() || std::ranges::count(paths.all(), Paths::Path()) > 0) continue;
       for (const Paths::Path& path : paths.all()) plan.leaves.push_back({column, path});
+    }
+  }
+
+  void tell_files(duckdb::LogicalGet& get) {
+    if (files_read_by(get) == nullptr) return;
+    for (std::size_t index = 0; index < get.GetColumnIds().size(); ++index) {
+      const duckdb::ColumnBinding binding(get.table_index, index);
+      const std::size_t column = get.GetColumnIds()[index].GetPrimaryIndex();
+      if (column >= get.returned_types.size() || !get.returned_types[column].IsNested()) continue;
+      if (const auto filter = get.table_filters.filters.find(column); filter != get.table_filters.filters.end()) {
+        const duckdb::BoundColumnRefExpression values(get.returned_types[column], binding);
+        read(*filter->second->ToExpression(values), Paths::whole());
+      }
+      const Paths paths = read_of(binding);
+      std::vector<FieldPath> parts;
+      for (const Paths::Path& path : paths.all()) {
+        std::ranges::transform(path, std::back_inserter(parts.emplace_back()), &scan::Step::field);
+      }
+      if (!parts.empty()) read_only_parts(get, column, std::move(parts));
     }
   }
 

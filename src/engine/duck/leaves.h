@@ -4,7 +4,7 @@
 
 namespace dipper::engine::duck {
 
-/// Tells each topic scan in an optimised plan which leaves of its nested columns the plan reads.
+/// Tells each scan of a topic or of splits in an optimised plan which leaves of its nested columns the plan reads.
 void find_leaves(duckdb::LogicalOperator& plan);
 
 }  // namespace dipper::engine::duck

@@ -149,7 +149,7 @@ void finish_plan(duckdb::OptimizerExtensionInput& input, Plan& plan) {
     show_filters_to_scans(input.context, *plan, {kTopicScan}, /*is_last=*/true);
     fuse_calls(input.optimizer, *plan);
     RepeatFinder(input.optimizer.binder).VisitOperator(*plan);
-    if (!job.query.topics.empty()) find_leaves(*plan);
+    find_leaves(*plan);
   }
   if (job.copies_plan && !is_given) plan = plan->Copy(input.context);
   if (running.taken_plan == nullptr) {

@@ -14,6 +14,10 @@
 /// threads, adds each file's constants and serialises. The format supplies a SplitSource.
 namespace dipper::engine::duck {
 
+/// A part of a nested column: an index into `Type::fields` for each level, where any index stands for a map's values.
+/// An empty path stands for the whole column.
+using FieldPath = std::vector<std::size_t>;
+
 /// What one run of a scan needs. Everything here outlives the SplitSource.
 struct SplitRequest {
   duckdb::ClientContext& client;
@@ -21,8 +25,8 @@ struct SplitRequest {
   /// The files to read. A join's keys may have left fewer than the plan has.
   const std::vector<lake::DataFile>& files;
   const Cancellation& cancellation;
-  /// For each stored column: the parts that the query reads, or null if it does not read the column.
-  std::vector<const duckdb::ColumnIndex*> columns;
+  /// For each stored column: the parts that the query reads, which are none if it does not read the column.
+  std::vector<std::vector<FieldPath>> columns;
   /// For each stored column: a filter that rows must pass, or null. The scan applies it, and a reader may skip by it.
   std::vector<const duckdb::TableFilter*> filters;
 };
@@ -78,5 +82,7 @@ struct SplitScan {
 void register_split_scan(duckdb::ExtensionLoader& loader, const SplitScan& scan);
 /// Implements `FileFormat::plan_in`.
 const FilePlan& split_scan_plan(const duckdb::FunctionData& data);
+/// Tells a scan which parts of a stored column its query reads. Does nothing to any other kind of scan.
+void read_only_parts(duckdb::LogicalGet& get, std::size_t column, std::vector<FieldPath> parts);
 
 }  // namespace dipper::engine::duck

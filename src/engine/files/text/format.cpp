@@ -1,6 +1,7 @@
 #include "engine/files/text/format.h"
 
 #include "engine/duck/bridge.h"
+#include "engine/files/split_scan.h"
 #include "engine/files/text/writer.h"
 #include "lake/lines.h"
 
@@ -62,7 +63,9 @@ class TextFormat final : public FileFormat {
 
   void register_scan(duckdb::ExtensionLoader& loader) const override { register_text_scan(loader); }
 
-  [[nodiscard]] const FilePlan& plan_in(const duckdb::FunctionData& data) const override { return text_plan(data); }
+  [[nodiscard]] const FilePlan& plan_in(const duckdb::FunctionData& data) const override {
+    return split_scan_plan(data);
+  }
 
   [[nodiscard]] std::unique_ptr<FileEncoder> encoder(duckdb::ClientContext& client,
                                                      const lake::Layout& layout) const override {
