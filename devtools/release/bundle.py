@@ -13,6 +13,8 @@ from elftools.elf.elffile import ELFFile
 PREFIX = Path(sys.prefix)
 STANDARD = Path(sysconfig.get_path("stdlib"))
 AUTHORITIES = PREFIX / "ssl/cacert.pem"
+# The ORC library reads GMT from the folder that TZDIR names. So does the C library for any zone, so all are copied.
+TIME_ZONES = PREFIX / "share/zoneinfo"
 SASL_MECHANISMS = ("gssapiv2", "plain", "scram")
 # conda-forge's ncurses cannot read the system's descriptions, whose folders have other names.
 TERMINALS = ("alacritty", "dumb", "foot", "linux", "putty*", "rxvt*", "screen*", "st-*", "tmux*", "vt[12]?0", "xterm*")
@@ -54,7 +56,7 @@ class PrivateLibraries:
         # A process must have one unwinder, and every system has it.
         self.needed.pop("libgcc_s.so.1")
         self.names = {name: name.replace(".so", "-dipper.so", 1) for name in self.needed}
-        self.sources = [*self.needed.values(), *self.mechanisms, AUTHORITIES]
+        self.sources = [*self.needed.values(), *self.mechanisms, AUTHORITIES, TIME_ZONES / "GMT"]
 
     def copy_needed(self, folder: Path) -> None:
         for name, source in self.needed.items():
@@ -62,6 +64,7 @@ class PrivateLibraries:
         for source in self.mechanisms:
             self.copy_library(source, folder / "sasl2" / source.name, "..")
         shutil.copy(AUTHORITIES, folder)
+        shutil.copytree(TIME_ZONES, folder / "zoneinfo", ignore=shutil.ignore_patterns("build", "*.*", "leapseconds"))
         for terminal in (each for family in TERMINALS for each in PREFIX.glob(f"share/terminfo/*/{family}")):
             place = folder / terminal.parent.relative_to(PREFIX / "share")
             place.mkdir(parents=True, exist_ok=True)

@@ -166,8 +166,8 @@ Properties Settings::for_tables() const {
   return keys_where(values_, [](std::string_view key) {
     return !is_for_lake(key) &&
            starts_with_any(key, {"kafka.consumer.", "kafka.producer.", "hive.kafka.", "hive.avro.", "hive.lazysimple.",
-                                 settings::kCompressOutput.key, settings::kOutputCodec.key, "parquet.", "dipper.",
-                                 "connect.hive.security."});
+                                 settings::kCompressOutput.key, settings::kOutputCodec.key, "parquet.", "orc.",
+                                 "hive.optimize.index.filter", "dipper.", "connect.hive.security."});
   });
 }
 

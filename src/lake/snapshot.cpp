@@ -11,6 +11,7 @@
 #include "lake/foreign_folder.h"
 #include "lake/partition_name.h"
 #include "lake/stream_log.h"
+#include "lake/transactional_folder.h"
 #include "storage/path.h"
 
 namespace dipper::lake {
@@ -27,6 +28,7 @@ void walk(storage::Storage& storage, const std::string& folder, Snapshot::Reach 
       listing.has_stream_log = true;
     } else if (reach != Everything) {
       refuse_foreign_log(folder, entry.name);
+      if (entry.is_folder) refuse_transactional_folder(folder, entry.name);
     }
     const bool is_data = !is_hidden(entry.name) && !(entry.is_folder && entry.is_link);
     if (entry.name == kWorkFolder || (reach != Everything && !is_data)) continue;

@@ -9,6 +9,7 @@ namespace dipper::lake {
 namespace {
 
 constexpr std::array kParquetSerdes{kParquetSerde};
+constexpr auto kOrcSerdes = std::to_array<std::string_view>({"org.apache.hadoop.hive.ql.io.orc.OrcSerde"});
 constexpr auto kTextSerdes = std::to_array<std::string_view>({
     kDelimitedSerde,
     kCsvSerde,
@@ -27,6 +28,8 @@ constexpr auto kStorageFormats = std::to_array<StorageFormat>({
     {"PARQUET", "Parquet", "parquetfile|.mapredparquetinputformat|.deprecatedparquetinputformat|.parquetinputformat",
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat", kParquetSerdes, "parquet"},
+    {"ORC", "ORC", "orcfile|.orcinputformat", "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+     "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat", kOrcSerdes, "orc"},
 });
 
 }  // namespace

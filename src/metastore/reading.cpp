@@ -71,7 +71,6 @@ std::vector<Column> columns_from(const Records& records) {
 /// What to call a table in a format that Dipper cannot read. Empty if Dipper can read the format.
 std::string foreign_format(const std::string& input, const std::string& serde) {
   constexpr auto kFormats = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"Orc", "an ORC table"},
       {"Avro", "a table of Avro files"},
       {"Sequence", "a table of sequence files"},
       {"RCFile", "an RCFile table"},

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/strings/text.h"
 #include "settings/files.h"
+#include "settings/orc.h"
 #include "settings/queries.h"
 #include "settings/server.h"
 #include "settings/text_files.h"
@@ -55,6 +56,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {"Topics", Scope::Session, kTopicSettings},
     {"Schema registry", Scope::Session, kRegistrySettings},
     {"Tables of files", Scope::Session, kFileSettings},
+    {"ORC files", Scope::Session, kOrcSettings},
     {"Text files", Scope::Session, kTextFileSettings},
     {"Only as Dipper has them", Scope::Session, kFixedSettings},
     {"Pipes", Scope::Session, kPipeSettings},

@@ -191,7 +191,7 @@ def test_hive_reads_what_dipper_defines_and_alter_keeps_the_rest(client, hive):
 
 def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metastores):
     hive(
-        f"""USE {client.database}; CREATE EXTERNAL TABLE o (n INT) STORED AS ORC; CREATE EXTERNAL TABLE a (n INT) STORED AS AVRO;
+        f"""USE {client.database}; CREATE EXTERNAL TABLE o (n INT) STORED AS RCFILE; CREATE EXTERNAL TABLE a (n INT) STORED AS AVRO;
             CREATE EXTERNAL TABLE mixed (n INT) PARTITIONED BY (k INT); ALTER TABLE mixed ADD PARTITION (k = 1);
             ALTER TABLE mixed SET FILEFORMAT PARQUET; ALTER TABLE mixed ADD PARTITION (k = 2);
             CREATE TABLE acid (n INT) STORED AS PARQUET; CREATE TABLE ice (n INT)"""
@@ -208,7 +208,7 @@ def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metasto
             thrift.alter_table(client.database, name, table)
     assert client.rows("SHOW TABLES") == [["a"], ["acid"], ["ice"], ["mixed"], ["o"]]
     for name, kind in {
-        "o": "an ORC table",
+        "o": "an RCFile table",
         "a": "a table of Avro files",
         "acid": "a transactional table",
         "ice": "a table of the type",

@@ -22,7 +22,7 @@ def fields(dipper, what):
     ("clauses", "start"),
     [
         ("", b"PAR1"),
-        ("STORED AS ORC", b"PAR1"),
+        ("STORED AS ORC", b"ORC"),
         ("LOCATION '{folder}'", b"1\x01a\n"),
         ("STORED AS TEXTFILE", b"1\x01a\n"),
         ("ROW FORMAT DELIMITED FIELDS TERMINATED BY ','", b"1,a\n"),
@@ -38,8 +38,7 @@ def fields(dipper, what):
 )
 def test_format_follows_the_clauses(dipper, clauses, start):
     folder = dipper.home / "warehouse/t"
-    done = dipper.call("-e", f"CREATE TABLE t (n INT, s STRING) {clauses.format(folder=folder)}")
-    assert ("stored as Parquet" in done.stderr) == ("AS ORC" in clauses)
+    dipper.answers(f"CREATE TABLE t (n INT, s STRING) {clauses.format(folder=folder)}")
     assert dipper.rows("INSERT INTO t VALUES (1, 'a'); SELECT * FROM t") == [["1", "a"]]
     [name] = files_in(folder)
     assert (folder / name).read_bytes().startswith(start)
@@ -64,7 +63,6 @@ def test_show_create_table_makes_the_same_table(dipper, tmp_path, definition):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ("CREATE EXTERNAL TABLE x (a INT) STORED AS ORC", "cannot read or write ORC"),
         ("CREATE TABLE x (a INT) STORED AS AVRO", 'the format "avro" is not supported'),
         ("CREATE TABLE x (a INT) ROW FORMAT SERDE 'com.example.Serde'", "is not supported for files"),
         ("CREATE TABLE x (a INT) LOCATION 'gs://bucket/x'", "cannot reach the store"),

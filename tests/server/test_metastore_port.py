@@ -108,10 +108,12 @@ def test_spark_uses_the_tables_that_dipper_made(served, spark):
     both_see(spark, served, "SELECT * FROM lines ORDER BY n", [(2, "b", 2), (3, "c", 1)])
 
 
-def test_formats_that_only_spark_reads_are_kept_for_it(served, spark):
+def test_sparks_orc_is_shared_and_formats_that_only_spark_reads_are_kept_for_it(served, spark):
     spark("CREATE TABLE o USING orc PARTITIONED BY (k) AS SELECT 1 n, 2 k; CREATE TABLE c USING csv AS SELECT 3 n")
     assert spark("SELECT o.n, k, c.n FROM o, c") == [(1, 2, 3)]
-    assert '`o` is a table of Spark\'s format "orc"' in served.error("SELECT * FROM o")
+    assert served.rows("INSERT INTO o VALUES (4, 5); SELECT * FROM o ORDER BY n") == [["1", "2"], ["4", "5"]]
+    assert spark("REFRESH TABLE o; SELECT * FROM o ORDER BY n") == [(1, 2), (4, 5)]
+    assert '`c` is a table of Spark\'s format "csv"' in served.error("SELECT * FROM c")
     served.answers("DROP TABLE o; DROP TABLE c")
 
 

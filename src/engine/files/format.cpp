@@ -7,13 +7,14 @@
 #include <array>
 
 #include "common/strings/text.h"
+#include "engine/files/orc/format.h"
 #include "engine/files/parquet/format.h"
 #include "engine/files/text/format.h"
 
 namespace dipper::engine {
 
 std::span<const FileFormat* const> file_formats() {
-  static const std::array kFormats{&duck::parquet_format(), &duck::text_format()};
+  static const std::array kFormats{&duck::parquet_format(), &duck::text_format(), &duck::orc_format()};
   return kFormats;
 }
 
@@ -37,8 +38,8 @@ std::shared_ptr<const lake::Layout> layout_of(lake::Definition definition) {
   return std::make_shared<lake::Layout>(std::move(definition), std::move(columns));
 }
 
-std::string choose_serde(const hiveql::FileFormat& clauses, bool has_location, bool external,
-                         const NoticeSink& notice) {
+std::string choose_serde(const hiveql::FileFormat& clauses, bool has_location, bool /*external*/,
+                         const NoticeSink& /*notice*/) {
   const std::string stored_as = lower(clauses.stored_as);
   if (stored_as.empty() && !clauses.serde.empty()) return clauses.serde;
   if (stored_as.empty()) {
@@ -51,15 +52,8 @@ std::string choose_serde(const hiveql::FileFormat& clauses, bool has_location, b
     throw Error(ErrorCode::InvalidArgument, fmt::format("a {} table takes no other SerDe", format->title),
                 Hint{"leave out ROW FORMAT"});
   }
-  const bool says_orc = stored_as == "orc" || stored_as == "orcfile" || stored_as.ends_with(".orcinputformat");
-  if (says_orc && !external) {
-    notice("Dipper has no ORC, so the table is stored as Parquet");
-    return std::string(lake::kDefaultSerde);
-  }
-  throw Error(ErrorCode::Unsupported,
-              says_orc ? "Dipper cannot read or write ORC files"
-                       : fmt::format("the format {} is not supported", excerpt(clauses.stored_as)),
-              Hint{"use STORED AS PARQUET or TEXTFILE, and convert any files to that"});
+  throw Error(ErrorCode::Unsupported, fmt::format("the format {} is not supported", excerpt(clauses.stored_as)),
+              Hint{"use STORED AS PARQUET, ORC or TEXTFILE, and convert any files to that"});
 }
 
 }  // namespace dipper::engine

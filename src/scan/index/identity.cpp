@@ -15,8 +15,9 @@ namespace {
 bool shapes_values(std::string_view key) {
   return starts_with_any(key, {"kafka.serde.", "dipper.format", "dipper.frame", "dipper.json.", "dipper.key.",
                                "dipper.protobuf.", "dipper.schema.registry.url", "dipper.schema.registry.subject"}) ||
-         !starts_with_any(key, {"kafka.", "dipper.", "hive.exec.", "mapreduce.", "hive.kafka.", "hive.local.time.zone",
-                                "parquet.", "comment", "ssl.", "connect.hive.security.", "fs.", "dfs."});
+         !starts_with_any(
+             key, {"kafka.", "dipper.", "hive.exec.", "mapreduce.", "hive.kafka.", "hive.local.time.zone", "parquet.",
+                   "orc.", "hive.optimize.", "comment", "ssl.", "connect.hive.security.", "fs.", "dfs."});
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ Table hidden_table(Table table, std::string_view folder, const std::vector<Field
   table.columns = stored_columns(definitions_of(columns, {}));
   table.partition_keys.clear();
   table.properties["parquet.column.index.access"] = "false";
+  table.properties["orc.force.positional.evolution"] = "false";
   return table;
 }
 

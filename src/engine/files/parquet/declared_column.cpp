@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 #include "common/strings/text.h"
@@ -70,8 +71,30 @@ Error DeclaredColumn::ambiguous(std::string_view field, std::string_view fields)
           Hint{"a table's names have no letter case: leave the field out, or rewrite the file with distinct names"}};
 }
 
-std::string matching_by_position(const lake::Layout& layout) {
-  return alter_table(layout.name) + " SET TBLPROPERTIES ('parquet.column.index.access' = 'true')";
+std::string matching_by_position(const lake::Layout& layout, std::string_view property) {
+  return fmt::format("{} SET TBLPROPERTIES ('{}' = 'true')", alter_table(layout.name), property);
+}
+
+Error undeclared_loss(const lake::Layout& layout, const std::string& path, const std::string& column) {
+  return {
+      ErrorCode::InvalidArgument,
+      fmt::format("rewriting {} would lose what `{}` does not declare of the column `{}`", path, layout.name, column),
+      Hint{"declare all of the files' columns and fields first, with ALTER TABLE; or drop them for good, with "
+           "INSERT OVERWRITE"}};
+}
+
+Error none_declared(const lake::Layout& layout, const std::string& path, const StoredNames& stored,
+                    std::string_view property) {
+  const auto listed = [](const StoredNames& names) {
+    std::vector<std::size_t> places(names.all().size());
+    std::iota(places.begin(), places.end(), 0);
+    return names.listed(places);
+  };
+  return {ErrorCode::BadRecord,
+          fmt::format("none of the columns of `{}` ({}) is in any file that the statement reads; {} has {}",
+                      layout.name, listed(StoredNames(names_of(layout.columns))), path, listed(stored)),
+          Hint{"declare the columns under those names, or match them by position: " +
+               matching_by_position(layout, property)}};
 }
 
 }  // namespace dipper::engine::duck

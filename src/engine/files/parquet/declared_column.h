@@ -46,6 +46,11 @@ struct DeclaredColumn {
 };
 
 /// The statement that makes a table match its files' columns by position.
-std::string matching_by_position(const lake::Layout& layout);
+std::string matching_by_position(const lake::Layout& layout, std::string_view property = "parquet.column.index.access");
+/// For a rewrite of a file that has a column, or a field of one, that the table lacks.
+Error undeclared_loss(const lake::Layout& layout, const std::string& path, const std::string& column);
+/// For a statement whose files have none of their table's columns. `property` matches them by position.
+Error none_declared(const lake::Layout& layout, const std::string& path, const StoredNames& stored,
+                    std::string_view property);
 
 }  // namespace dipper::engine::duck

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <orc/Vector.hh>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/vectors/column.h"
+
+namespace dipper::engine::duck::orcfile {
+
+/// Fills the library's batches from columns, for writing. The batch of a union has a spare last alternative, which
+/// takes its NULLs. Not thread-safe.
+class BatchFiller {
+ public:
+  /// The batch points into the columns and into the filler, until the next call.
+  void fill(std::span<const formats::ColumnReader> columns, std::size_t rows, orc::ColumnVectorBatch& batch);
+
+ private:
+  /// For each row of a batch: the column's row, or kNull.
+  using Rows = std::vector<std::size_t>;
+
+  void fill_column(const formats::ColumnReader& column, const Rows& rows, orc::ColumnVectorBatch& batch);
+  void fill_texts(const formats::ColumnReader& column, const Rows& rows, orc::StringVectorBatch& batch);
+  void fill_union(const formats::ColumnReader& column, const Rows& rows, orc::UnionVectorBatch& batch);
+  void fill_nested(const formats::ColumnReader& column, Rows rows, orc::ColumnVectorBatch& batch);
+
+  /// The values of each CHAR column, with their spaces.
+  std::vector<std::vector<char>> padded_;
+};
+
+}  // namespace dipper::engine::duck::orcfile
