@@ -113,8 +113,10 @@ struct EntrySelection {
   bool with_deleted = false;
 };
 
-std::vector<Manifest> read_manifest_list(storage::Storage& storage, const TableMetadata& table,
-                                         const Snapshot& snapshot);
+/// `admit` is called with the location of the list and of each manifest, before that is read. It may throw.
+std::vector<Manifest> read_manifest_list(
+    storage::Storage& storage, const TableMetadata& table, const Snapshot& snapshot,
+    const std::function<void(const std::string&)>& admit = [](const std::string& /*location*/) {});
 /// `visit` may take the entry's contents. A manifest with fewer entries than its list says is damaged.
 void read_manifest(storage::Storage& storage, const TableMetadata& table, const Manifest& manifest,
                    const EntrySelection& selection, const std::function<void(ManifestEntry&)>& visit);

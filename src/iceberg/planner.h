@@ -33,9 +33,15 @@ using TaskPtr = std::shared_ptr<const FileTask>;
 /// parallel, and only those that may match. Throws Error.
 std::vector<TaskPtr> plan_files(storage::Storage& storage, const TableMetadata& table,
                                 std::span<const Manifest> manifests, const Pruner& pruner,
-                                const Cancellation& cancellation);
+                                const Cancellation& cancellation, bool keeps_all_metrics = false);
 
 /// The one data file whose rows a position delete file or a deletion vector deletes. Empty if it may name several.
 std::string only_data_file(const ContentFile& deletes);
+inline bool is_deletion_vector(const ContentFile& file) {
+  return file.content == ContentFile::Content::PositionDeletes && file.format == "PUFFIN";
+}
+
+/// The Unsupported for an encrypted file.
+Error lacks_encryption(const std::string& location);
 
 }  // namespace dipper::iceberg

@@ -38,7 +38,8 @@ class Pruner {
   std::map<std::int32_t, Projection> projections_;
 };
 
-/// Whether the two files' metrics allow them an equal value of the field. NULL equals NULL.
-bool may_share_value(const NestedField& field, const ContentFile& left, const ContentFile& right);
+/// Whether the two files' metrics allow them an equal value of the field. NULL equals NULL. `is_column` is false for
+/// a field of a struct.
+bool may_share_value(const NestedField& field, bool is_column, const ContentFile& left, const ContentFile& right);
 
 }  // namespace dipper::iceberg

@@ -301,12 +301,15 @@ const FieldMetrics* ContentFile::metrics_of(std::int32_t field_id) const {
 }
 
 std::vector<Manifest> read_manifest_list(storage::Storage& storage, const TableMetadata& table,
-                                         const Snapshot& snapshot) {
+                                         const Snapshot& snapshot,
+                                         const std::function<void(const std::string&)>& admit) {
   std::vector<Manifest> manifests;
+  std::ranges::for_each(snapshot.manifests, admit);
   for (const std::string& location : snapshot.manifests)
     manifests.push_back(unlisted_manifest(storage, location, snapshot));
   const std::string& location = snapshot.manifest_list;
   if (location.empty()) return with_counts(storage, table, std::move(manifests));
+  admit(location);
   AvroFields::read(read_file(storage, location, "manifest list"), location, "manifest list",
                    [&](AvroFields& in, const Node& record) {
                      Manifest& manifest = manifests.emplace_back(take_manifest(in, record));
@@ -319,6 +322,7 @@ std::vector<Manifest> read_manifest_list(storage::Storage& storage, const TableM
   if (manifests.empty() && find_property(snapshot.summary, "total-data-files").value_or("0") != "0") {
     throw damaged("manifest list", location, "it is cut off");
   }
+  std::ranges::for_each(manifests, admit, &Manifest::location);
   return with_counts(storage, table, std::move(manifests));
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,8 @@ class TableScan final : public lake::FileIndex {
 
   [[nodiscard]] const TableMetadata& table() const { return *source_.table; }
   [[nodiscard]] const SnapshotPtr& snapshot() const { return source_.snapshot; }
+  [[nodiscard]] storage::Storage& storage() const { return *source_.storage; }
+  [[nodiscard]] const Cancellation& cancellation() const { return *source_.cancellation; }
   [[nodiscard]] const Schema& schema() const { return table().schema(source_.schema_id); }
   /// Null if the table has none.
   [[nodiscard]] const NameMapping* name_mapping() const { return mapping_ ? &*mapping_ : nullptr; }
@@ -52,6 +55,8 @@ class TableScan final : public lake::FileIndex {
   /// Holds for every row that the calls of `files` so far have asked for, and for none if there was no call. A
   /// concurrent commit changes what was read only if it adds or deletes such a row.
   [[nodiscard]] Predicate asked_for() const;
+  /// Reads the snapshot's manifest list.
+  [[nodiscard]] std::vector<Manifest> manifests() const;
   /// Opens a data file or a delete file of one of the tasks.
   [[nodiscard]] std::unique_ptr<storage::Reader> open(const ContentFile& file) const;
 
@@ -69,17 +74,17 @@ class TableScan final : public lake::FileIndex {
  private:
   struct Plan {
     Predicate predicate;
+    /// The fields whose metrics the tasks have, or empty for all.
+    std::optional<std::set<std::int32_t>> metrics;
     std::vector<lake::DataFile> files;
   };
 
-  [[nodiscard]] std::vector<lake::DataFile> plan(const Pruner& pruner) const;
+  [[nodiscard]] Plan plan(const Predicate& predicate, const Pruner& pruner) const;
   void admit(const ContentFile& file) const;
   void check(const std::string& location) const;
 
   Source source_;
   std::optional<NameMapping> mapping_;
-  /// Whether the first plan holds all the files that the scan may give.
-  bool is_fixed_ = false;
 
   mutable std::mutex mutex_;
   mutable std::optional<std::vector<Manifest>> manifests_;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/strings/utf8.h"
+#include "lake/file_index.h"
 #include "storage/path.h"
 
 namespace dipper::lake {
@@ -21,6 +22,14 @@ Table::Table(std::shared_ptr<const Layout> layout, Partitions partitions, Lister
       notice_(std::move(notice)),
       is_private_(is_private) {}
 
+Table::Table(std::shared_ptr<const Layout> layout, std::shared_ptr<const FileIndex> index,
+             std::shared_ptr<Counters> counters, NoticeSink notice, bool is_private)
+    : Table(
+          std::move(layout), [](const catalog::PartitionFilter& /*filter*/) { return std::vector<Partition>(1); },
+          nullptr, nullptr, std::move(counters), std::move(notice), is_private) {
+  index_ = std::move(index);
+}
+
 std::shared_ptr<const Table> Table::on_worker(std::shared_ptr<const Layout> layout, const std::vector<DataFile>& files,
                                               bool is_exact, storage::Storage& storage,
                                               std::shared_ptr<Counters> counters, NoticeSink notice) {
@@ -31,10 +40,12 @@ std::shared_ptr<const Table> Table::on_worker(std::shared_ptr<const Layout> layo
 }
 
 std::unique_ptr<storage::Reader> Table::open(const DataFile& file) const {
+  if (index_) return index_->open(file);
   return snapshot_ ? snapshot_->open(file.file) : open_without_log(*storage_, file.file);
 }
 
 Properties Table::carried_settings(const std::vector<DataFile>& files) const {
+  if (index_) return index_->carried_settings(files);
   std::set<std::string_view> stores;
   Properties settings;
   for (const DataFile& each : files) {
@@ -44,6 +55,7 @@ Properties Table::carried_settings(const std::vector<DataFile>& files) const {
 }
 
 std::vector<DataFile> Table::files(std::span<const Partition> partitions) const {
+  if (index_) return partitions.empty() ? std::vector<DataFile>() : index_->files();
   const std::scoped_lock lock(mutex_);
   std::vector<Partition> unlisted;
   for (const Partition& partition : partitions) {
@@ -69,6 +81,7 @@ void Table::remark_on(const DataFile& file, std::string_view remark) const {
 
 std::vector<DataFile> Table::files_with(std::vector<std::int64_t> ids) const {
   std::ranges::sort(ids);
+  if (index_) return index_->files_with(ids);
   const std::scoped_lock lock(mutex_);
   std::vector<DataFile> found;
   for (const auto& [name, files] : listed_) {
@@ -79,6 +92,11 @@ std::vector<DataFile> Table::files_with(std::vector<std::int64_t> ids) const {
 }
 
 std::shared_ptr<const Table> Table::only(const std::vector<DataFile>& files, bool is_exact) const {
+  if (index_) {
+    auto table = std::make_shared<Table>(layout_, index_->only(files), counters_, notice_, is_private_);
+    table->is_exact_ = is_exact;
+    return table;
+  }
   std::map<std::string, std::vector<DataFile>> listed;
   for (const DataFile& file : files) listed[file.partition->name].push_back(file);
   std::vector<Partition> partitions;

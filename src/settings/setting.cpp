@@ -10,6 +10,7 @@
 #include "common/strings/text.h"
 #include "settings/files.h"
 #include "settings/orc.h"
+#include "settings/iceberg_reading.h"
 #include "settings/queries.h"
 #include "settings/server.h"
 #include "settings/text_files.h"
@@ -58,6 +59,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {"Tables of files", Scope::Session, kFileSettings},
     {"ORC files", Scope::Session, kOrcSettings},
     {"Text files", Scope::Session, kTextFileSettings},
+    {"Reading Iceberg", Scope::Session, kIcebergReadingSettings},
     {"Only as Dipper has them", Scope::Session, kFixedSettings},
     {"Pipes", Scope::Session, kPipeSettings},
     {"Spark", Scope::Session, kSparkSettings},

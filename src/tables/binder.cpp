@@ -6,6 +6,7 @@
 #include "formats/inference/columns.h"
 #include "hiveql/parser.h"
 #include "scan/plan.h"
+#include "tables/iceberg/binding.h"
 #include "tables/kind.h"
 #include "tables/topic/inferred.h"
 #include "tables/topic/topic.h"
@@ -52,20 +53,24 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
   const ReadScope& scope = *scope_;
   const hiveql::TableName full{name.database.empty() ? database : name.database, name.name, name.position};
   // A mask's own subquery reads the whole topic.
-  const bool is_part = part_ && full == source_ && (definer == nullptr || !definer->viewer);
+  const bool is_part = part_ && !name.as_of && full == source_ && (definer == nullptr || !definer->viewer);
   if (is_part && !scope.access.is_checked()) return engine::TopicTable{part_->table, part_};
 
   scope.stores.deliver_outbox();
-  const catalog::Table table = scope.names.require_readable(full, definer != nullptr);
+  const std::optional<catalog::Table> described = described_table(scope, full, definer != nullptr);
+  const catalog::Table table = described ? *described : scope.names.require_readable(full, definer != nullptr);
   if (!table.unreadable.empty()) {
     if (definer == nullptr) scope.access.require(Right::See, table);
     refuse_unreadable(table, name.position);
   }
   // Opening such a table may already use the server's credentials.
-  if (!is_part && definer == nullptr && has(table, Capability::Credentials) &&
+  if (!is_part && definer == nullptr && (has(table, Capability::Credentials) || has(table, Capability::Snapshots)) &&
       !scope.access.allows(Right::See, table)) {
     scope.access.require(Right::Select, table);
   }
+  if (described)
+    return bind_metadata_table(scope, table, {full.database, name.name, name.position, name.as_of}, definer);
+  if (name.as_of) return bind_version(scope, table, *name.as_of, definer);
   const std::unique_ptr<TableSource> source =
       is_part ? source_of_part(table, part_) : kind_of(table).source(scope, table);
   // The definition must be no older than the snapshot, so it is read again.

@@ -10,11 +10,14 @@
 
 #include <algorithm>
 
+#include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
 #include "engine/duck/partition_filter.h"
 #include "engine/files/format.h"
+#include "engine/files/iceberg/filters.h"
 #include "engine/partition_values.h"
+#include "iceberg/table_scan.h"
 #include "storage/path.h"
 
 namespace dipper::engine::duck {
@@ -59,7 +62,10 @@ Test test_of_keys(const Expression& filter, const duckdb::LogicalGet& get, const
 }  // namespace
 
 FilePlan::FilePlan(duckdb::ClientContext& client, std::size_t index)
-    : index_(index), table_(RunningJob::of(client).job.query.files.at(index)) {}
+    : index_(index), table_(RunningJob::of(client).job.query.files.at(index)) {
+  // An Iceberg table's files may lack all of its columns.
+  columns_->is_given = iceberg::TableScan::of(*table_) != nullptr;
+}
 
 void FilePlan::serialize(duckdb::Serializer& out) const {
   duckdb::vector<std::pair<std::string, std::string>> kept;
@@ -73,6 +79,9 @@ void FilePlan::serialize(duckdb::Serializer& out) const {
   out.WriteProperty(103, "confirmed", columns_->is_given);
   out.WriteProperty(104, "footers", uses_footers_);
   out.WriteObject(105, "hints", [&](duckdb::Serializer& inner) { hints_.serialize(inner); });
+  if (const auto* scan = iceberg::TableScan::of(*table_)) {
+    out.WriteProperty(106, "predicate", to_hex(predicate_.save(scan->schema())));
+  }
 }
 
 FilePlan FilePlan::deserialize(duckdb::Deserializer& in) {
@@ -84,6 +93,10 @@ FilePlan FilePlan::deserialize(duckdb::Deserializer& in) {
   plan.columns_->is_given = in.ReadProperty<bool>(103, "confirmed");
   plan.uses_footers_ = in.ReadProperty<bool>(104, "footers");
   in.ReadObject(105, "hints", [&](duckdb::Deserializer& inner) { plan.hints_ = FilterHints::deserialize(inner); });
+  if (const auto* scan = iceberg::TableScan::of(*plan.table_)) {
+    plan.predicate_ =
+        iceberg::Predicate::load(from_hex(in.ReadProperty<std::string>(106, "predicate")).value_or(""), scan->schema());
+  }
   return plan;
 }
 
@@ -108,10 +121,7 @@ std::vector<duckdb::Value> FilePlan::constants(const lake::DataFile& file) const
   const std::vector<Field>& keys = table_->layout().keys;
   std::vector<duckdb::Value> values;
   for (const Value& value : key_values(file.partition->name, keys)) {
-    const Type& type = keys[values.size()].type;
-    duckdb::Vector vector(logical_type(type), 1);
-    writer_of(vector, type).set_value(0, value);
-    values.push_back(vector.GetValue(0));
+    values.push_back(engine_value(value, keys[values.size()].type));
   }
   values.emplace_back(utf8::repair(storage::uri(file.file.path)));
   values.push_back(duckdb::Value::BIGINT(file.id));
@@ -125,6 +135,9 @@ void FilePlan::narrow(duckdb::ClientContext& client, const duckdb::LogicalGet& g
     if (Test test = test_of_keys(*filter, get, table_->layout())) tests.push_back(std::move(test));
   }
   keep_passing(client, tests);
+  if (const auto* scan = iceberg::TableScan::of(*table_)) {
+    predicate_ = iceberg::Predicate::all_of({predicate_, predicate_of(client, scan->schema(), get, filters, hints_)});
+  }
 }
 
 void FilePlan::narrow(duckdb::ClientContext& client, const duckdb::vector<duckdb::column_t>& columns,
@@ -137,6 +150,9 @@ void FilePlan::narrow(duckdb::ClientContext& client, const duckdb::vector<duckdb
     }
   }
   keep_passing(client, tests);
+  if (const auto* scan = iceberg::TableScan::of(*table_)) {
+    predicate_ = iceberg::Predicate::all_of({predicate_, predicate_of(client, scan->schema(), columns, filters)});
+  }
 }
 
 void FilePlan::keep_passing(duckdb::ClientContext& client, const Tests& tests) {
@@ -178,7 +194,8 @@ const std::vector<lake::Partition>& FilePlan::partitions(const catalog::Partitio
 }
 
 std::vector<lake::DataFile> FilePlan::files() const {
-  return guarded([&] { return table_->files(partitions()); });
+  const auto* scan = iceberg::TableScan::of(*table_);
+  return guarded([&] { return scan != nullptr ? scan->files(predicate_) : table_->files(partitions()); });
 }
 
 std::uint64_t FilePlan::bytes() const {
@@ -188,6 +205,13 @@ std::uint64_t FilePlan::bytes() const {
 }
 
 duckdb::unique_ptr<duckdb::NodeStatistics> FilePlan::estimate() const {
+  if (iceberg::TableScan::of(*table_) != nullptr) {
+    idx_t rows = 0;
+    for (const lake::DataFile& file : files()) {
+      rows += std::clamp<std::int64_t>(iceberg::TableScan::task_of(file).entry.file.records, 0, UINT32_MAX);
+    }
+    return duckdb::make_uniq<duckdb::NodeStatistics>(rows);
+  }
   const std::uint64_t bytes_per_value = file_format(table_->layout().definition.serde).traits().bytes_per_value;
   return duckdb::make_uniq<duckdb::NodeStatistics>(bytes() / (bytes_per_value * table_->layout().columns.size()));
 }
@@ -202,6 +226,12 @@ duckdb::InsertionOrderPreservingMap<std::string> FilePlan::describe() const {
                   table_->layout().keys.empty() ? "" : fmt::format("partitions: {}, ", partitions().size()),
                   files().size(), bytes());
   return details;
+}
+
+duckdb::Value engine_value(const Value& value, const Type& type) {
+  duckdb::Vector vector(logical_type(type), 1);
+  writer_of(vector, type).set_value(0, value);
+  return vector.GetValue(0);
 }
 
 const FilePlan* files_read_by(const duckdb::LogicalGet& get) {

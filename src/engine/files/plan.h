@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/files/filter_hints.h"
+#include "iceberg/predicate.h"
 #include "lake/table.h"
 
 namespace dipper::engine::duck {
@@ -35,7 +36,8 @@ class FilePlan {
   /// The values of the columns that follow the stored columns. The values are constant within a file.
   [[nodiscard]] std::vector<duckdb::Value> constants(const lake::DataFile& file) const;
 
-  /// Both overloads drop the partitions in which no row can pass the filters. Neither lists a folder.
+  /// Both overloads drop the partitions, or an Iceberg table's files, in which no row can pass the filters. Neither
+  /// lists a folder or reads a manifest.
   void narrow(duckdb::ClientContext& client, const duckdb::LogicalGet& get,
               const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters);
   void narrow(duckdb::ClientContext& client, const duckdb::vector<duckdb::column_t>& columns,
@@ -67,10 +69,15 @@ class FilePlan {
   std::shared_ptr<const lake::Table> table_;
   bool uses_footers_ = false;
   FilterHints hints_;
+  /// What the filters imply, for an Iceberg table.
+  iceberg::Predicate predicate_;
   /// Empty until the catalog has been asked.
   mutable std::optional<std::vector<lake::Partition>> partitions_;
   std::shared_ptr<Confirmation> columns_ = std::make_shared<Confirmation>();
 };
+
+/// A value in the form in which the engine holds its type.
+duckdb::Value engine_value(const Value& value, const Type& type);
 
 /// The plan of a file scan in any format, or null if `get` is another kind of scan.
 const FilePlan* files_read_by(const duckdb::LogicalGet& get);

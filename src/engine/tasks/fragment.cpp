@@ -30,13 +30,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, is_exact, s
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions, stores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment, plan, threads, memory_bytes, libraries, scan, keeps_order, partitioning,
                                    output, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskSplit, ranges, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskSplit, ranges, files, iceberg_files)
 
 namespace {
 
 /// The last number goes up whenever a fragment, a split or a batch changes its meaning.
 std::string task_version() {
-  return fmt::format("Dipper " DIPPER_VERSION " with task format 2 and DuckDB {}", duckdb_library_version());
+  return fmt::format("Dipper " DIPPER_VERSION " with task format 3 and DuckDB {}", duckdb_library_version());
 }
 
 /// Whole waves of tasks, each of at most `most` units, unless they would get fewer than `least`.

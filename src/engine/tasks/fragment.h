@@ -71,6 +71,8 @@ struct TaskSplit {
 
   std::vector<kafka::Split> ranges;
   std::vector<lake::DataFile> files;
+  /// An Iceberg table's files in place of `files`, as `iceberg::save_for_worker` gives them.
+  std::string iceberg_files;
 };
 
 /// Both functions return at least one split, and keep the scan's order. They never cut a file, or a partition in which

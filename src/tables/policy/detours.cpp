@@ -98,7 +98,7 @@ bool is_over_topic(const Table& table, std::string_view topic) {
   return has(table, Capability::Credentials) && equals_ignoring_case(topic_of(table), topic);
 }
 
-void refuse_detour(const CatalogScope& scope, const std::string& path) {
+void refuse_detour(const CatalogScope& scope, const std::string& path, std::int64_t own_table) {
   if (is_free_to_name(scope) || scope.context.instance.access_control() == nullptr) return;
   refuse_trash(scope, path);
   if (scope.access.is_admin()) return;
@@ -106,7 +106,7 @@ void refuse_detour(const CatalogScope& scope, const std::string& path) {
   for (const catalog::TableLocation& place : authorizer->binding_tables().empty()
                                                  ? std::vector<catalog::TableLocation>()
                                                  : scope.catalog.tables().locations("")) {
-    if (!authorizer->binding_tables().contains(place.table_id)) continue;
+    if (place.table_id == own_table || !authorizer->binding_tables().contains(place.table_id)) continue;
     std::vector<std::string> folders = place.is_partition ? std::vector<std::string>() : further_folders(scope, place);
     folders.push_back(place.location);
     if (std::ranges::any_of(folders, [&](const std::string& folder) { return overlap(scope, path, folder); })) {

@@ -9,8 +9,9 @@
 /// topic holds data that a mask or a row filter hides from the user.
 namespace dipper::tables {
 
-/// `path` must be a full path, as `Stores::locate` gives.
-void refuse_detour(const CatalogScope& scope, const std::string& path);
+/// `path` must be a full path, as `Stores::locate` gives. `own_table` is the id of a table whose policy is being
+/// applied to what is read there, or 0.
+void refuse_detour(const CatalogScope& scope, const std::string& path, std::int64_t own_table = 0);
 /// Checks a definition that is about to be stored.
 void refuse_detour(const CatalogScope& scope, const catalog::Table& table);
 

@@ -18,6 +18,7 @@
 #include "engine/files/plan.h"
 #include "engine/functions/host.h"
 #include "engine/tasks/task_ledger.h"
+#include "iceberg/worker_scan.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -165,6 +166,9 @@ StagePlanner::Part StagePlanner::cut_scan(Plan& step) {
     const std::vector<lake::DataFile> listed = files.files();
     part.scan->stores = files.table().carried_settings(listed);
     splits = split_files(listed, distribution_, slots());
+    if (const auto* scan = iceberg::TableScan::of(files.table())) {
+      for (TaskSplit& split : splits) split = {.iceberg_files = iceberg::save_for_worker(*scan, split.files)};
+    }
   }
   part.stage = {.id = distribution_.ledger->new_id(), .tasks = splits.size()};
   for (const TaskSplit& split : splits) part.stage->splits.push_back(split.save());

@@ -15,6 +15,7 @@
 #include "engine/duck/result_stream.h"
 #include "engine/files/format.h"
 #include "engine/tasks/task_ledger.h"
+#include "iceberg/worker_scan.h"
 #include "storage/path.h"
 
 namespace dipper::engine::duck {
@@ -100,6 +101,16 @@ class DuckTask final : public Task {
     return run_sql(*connection_, sql, wrapping);
   }
 
+  std::shared_ptr<const lake::Table> table_of(const Fragment::FileScan& scan, const TaskSplit& split) {
+    if (split.iceberg_files.empty()) {
+      return lake::Table::on_worker(layout_of(scan.table), split.files, scan.is_exact, *scanned_, file_counters_,
+                                    notice());
+    }
+    const auto files = iceberg::load_on_worker(split.iceberg_files, *scanned_, cancellation_);
+    return lake::Table(layout_of(scan.table), files, file_counters_, notice(), /*is_private=*/false)
+        .only(files->files(), scan.is_exact);
+  }
+
   /// Connects, and returns the query that runs the task's plan.
   std::string prepare(const FileTarget* target = nullptr) {
     const Fragment& work = fragment();
@@ -115,8 +126,7 @@ class DuckTask final : public Task {
     if (work.scan) {
       scanned_ = storage::open_storage(work.scan->stores, cancellation_);
       running.job.query.files.resize(work.scan->index);
-      running.job.query.files.push_back(lake::Table::on_worker(
-          layout_of(work.scan->table), split.files, work.scan->is_exact, *scanned_, file_counters_, notice()));
+      running.job.query.files.push_back(table_of(*work.scan, split));
     }
     for (const auto& [id, spool] : inputs_) running.exchanges[id].open = [spool] { return spool->read(); };
 

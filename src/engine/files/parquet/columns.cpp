@@ -13,6 +13,9 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
+#include "engine/files/iceberg/deletes.h"
+#include "engine/files/iceberg/field_rows.h"
+#include "engine/files/iceberg/fields.h"
 #include "engine/files/parquet/footer.h"
 #include "engine/files/parquet/format.h"
 #include "engine/files/parquet/reader/open.h"
@@ -51,12 +54,30 @@ class Matching {
         reader_(reader),
         path_(utf8::repair(file.file.path)),
         is_by_position_(is_by_position(layout_.definition)),
-        names_(stored_names(reader)) {
-    if (table.is_exact()) refuse_undeclared();
+        names_(stored_names(reader)),
+        iceberg_(iceberg::TableScan::of(table)) {
+    if (iceberg_ != nullptr) {
+      const iceberg::ContentFile& listed = iceberg::TableScan::task_of(file).entry.file;
+      require_row_count(listed, reader);
+      by_ids_.emplace(*iceberg_, listed, reader);
+    } else if (table.is_exact()) {
+      refuse_undeclared();
+    }
+  }
+
+  /// The value in every row of a column that `find` does not find.
+  [[nodiscard]] duckdb::Value absent(std::size_t column) const {
+    return by_ids_ ? by_ids_->constant(field(column)) : duckdb::Value(logical_type(layout_.columns[column].type));
+  }
+
+  /// Null if no row of the file is deleted.
+  [[nodiscard]] duckdb::unique_ptr<duckdb::DeleteFilter> deletes(duckdb::ClientContext& client) const {
+    return iceberg_ != nullptr ? delete_filter(client, *iceberg_, iceberg::TableScan::task_of(file_)) : nullptr;
   }
 
   /// Empty if the file lacks the table's column.
   [[nodiscard]] std::optional<std::size_t> find(std::size_t column) const {
+    if (by_ids_) return by_ids_->find(field(column));
     if (is_by_position_) return column < names_.all().size() ? std::optional(column) : std::nullopt;
     const std::string& name = layout_.columns[column].name;
     const std::vector<std::size_t> matches = names_.matching(name);
@@ -70,20 +91,27 @@ class Matching {
   [[nodiscard]] Reshape reshape(std::size_t column, std::size_t stored) const {
     const Field& wanted = layout_.columns[column];
     const auto declared = std::make_shared<const DeclaredColumn>(layout_.name, wanted, path_);
-    const StoredType found = prepare_column(reader_, stored, {table_.is_exact(), on_repair(declared)});
+    if (by_ids_) std::ignore = iceberg::hive_type(field(column));  // It throws for a type that Dipper lacks.
+    StoredType found = prepare_column(reader_, stored, {table_.is_exact(), on_repair(declared)});
+    if (by_ids_) by_ids_->restate(found, field(column));
     const std::optional<Reshape> reshape =
         Reshape::for_reading(found, wanted.type, {layout_.zone, declared, table_.is_exact()});
     if (!reshape) {
-      throw Error(ErrorCode::WrongType,
-                  fmt::format("the column `{}` is {} in {}, which cannot be read as {}", wanted.name,
-                              lower(found.type.ToString()), path_, wanted.type.name()),
-                  Hint{"declare it with the type that the files have"});
+      throw Error(
+          ErrorCode::WrongType,
+          fmt::format("the column `{}` is {} in {}, which cannot be read as {}", wanted.name,
+                      lower(found.type.ToString()), path_, wanted.type.name()),
+          Hint{by_ids_ ? "the file does not fit the table's schema" : "declare it with the type that the files have"});
     }
-    if (table_.is_exact() && reshape->drops_fields()) refuse_loss(wanted.name);
+    if (table_.is_exact() && !by_ids_ && reshape->drops_fields()) refuse_loss(wanted.name);
     return *reshape;
   }
 
  private:
+  [[nodiscard]] const iceberg::NestedField& field(std::size_t column) const {
+    return iceberg_->schema().fields[column];
+  }
+
   [[nodiscard]] std::function<void()> on_repair(const std::shared_ptr<const DeclaredColumn>& declared) const {
     if (declared->column.type.contains(Kind::Binary)) return {};
     return [&table = table_, file = file_, declared] {
@@ -123,6 +151,9 @@ class Matching {
   std::string path_;
   bool is_by_position_;
   StoredNames names_;
+  // Both are set only for an Iceberg table.
+  const iceberg::TableScan* iceberg_;
+  std::optional<FieldMatching> by_ids_;
 };
 
 /// The filter on the file's own values, where that is exact, so that it can skip row groups. Otherwise null.
@@ -216,7 +247,7 @@ bool map_columns(duckdb::ClientContext& client, const ScanRequest& request, cons
       opened.expressions.push_back(
           read_stored(client, request, reader, {column, *stored, matching.reshape(column, *stored)}, filter));
     } else {
-      duckdb::Value value(column < own.size() ? logical_type(own[column].type) : LogicalType::BOOLEAN);
+      duckdb::Value value = column < own.size() ? matching.absent(column) : duckdb::Value(LogicalType::BOOLEAN);
       if (column >= own.size() && !duckdb::IsVirtualColumn(column)) value = constants[column - own.size()];
       if (column == duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX) value = duckdb::Value::UBIGINT(file.id);
       opened.expressions.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)));
@@ -227,6 +258,7 @@ bool map_columns(duckdb::ClientContext& client, const ScanRequest& request, cons
     }
   }
   if (reader.filters->filters.empty()) reader.filters.reset();
+  reader.deletion_filter = matching.deletes(client);
   return true;
 }
 

@@ -19,7 +19,7 @@ struct ScanRequest {
 };
 
 /// Sets up a Parquet file's reader to return a scan's columns and apply its filters. As in Hive, columns match by name
-/// in any letter case, a missing column is NULL, and the table's type wins.
+/// in any letter case, a missing column is NULL, and the table's type wins. An Iceberg table's match by field id.
 /// Returns false if no row of the file can pass the filters. Throws Error.
 bool map_columns(duckdb::ClientContext& client, const ScanRequest& request, const lake::DataFile& file,
                  duckdb::MultiFileReaderData& opened);

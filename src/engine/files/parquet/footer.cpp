@@ -19,10 +19,20 @@ using duckdb::ParquetColumnSchema;
 using duckdb::ParquetExtraTypeInfo;
 using Physical = duckdb_parquet::Type;
 
+const duckdb_parquet::SchemaElement& element_of(const duckdb_parquet::FileMetaData& file,
+                                                const ParquetColumnSchema& field) {
+  const auto& index = field.parent_schema_index.IsValid() ? field.parent_schema_index : field.schema_index;
+  return file.schema.at(index.GetIndex());
+}
+
 /// The reader renames a field whose name differs from an earlier one only in letter case.
 const std::string& name_in(const duckdb_parquet::FileMetaData& file, const ParquetColumnSchema& field) {
-  const auto& index = field.parent_schema_index.IsValid() ? field.parent_schema_index : field.schema_index;
-  return file.schema.at(index.GetIndex()).name;
+  return element_of(file, field).name;
+}
+
+std::optional<std::int32_t> id_in(const duckdb_parquet::FileMetaData& file, const ParquetColumnSchema& field) {
+  const duckdb_parquet::SchemaElement& element = element_of(file, field);
+  return element.__isset.field_id ? std::optional(element.field_id) : std::nullopt;
 }
 
 bool is_list_or_map(const duckdb_parquet::SchemaElement& group) {
@@ -39,7 +49,7 @@ class Footer {
   [[nodiscard]] bool has_text() const { return has_text_; }
 
   StoredType prepare(ParquetColumnSchema& column) {
-    StoredType stored{name_in(file_, column)};
+    StoredType stored{.name = name_in(file_, column), .field_id = id_in(file_, column)};
     if (column.schema_type == duckdb::ParquetColumnSchemaType::COLUMN) {
       column.children.empty() ? prepare_leaf(column, stored) : prepare_parts(column, stored);
     }
@@ -208,6 +218,13 @@ std::vector<std::string> stored_names(duckdb::BaseFileReader& reader) {
   std::vector<std::string> names;
   for (const ParquetColumnSchema& column : file.root_schema->children) names.push_back(name_in(file.footer(), column));
   return names;
+}
+
+std::vector<std::optional<std::int32_t>> stored_ids(duckdb::BaseFileReader& reader) {
+  auto& file = static_cast<FileReader&>(reader);
+  std::vector<std::optional<std::int32_t>> ids;
+  for (const ParquetColumnSchema& column : file.root_schema->children) ids.push_back(id_in(file.footer(), column));
+  return ids;
 }
 
 bool has_rows(duckdb::BaseFileReader& reader) { return static_cast<FileReader&>(reader).NumRows() > 0; }

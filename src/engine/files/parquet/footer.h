@@ -35,12 +35,20 @@ struct StoredType {
   std::optional<formats::TimeZone> clock;
   /// The writer's time zone. Set only if the file counts days before 15 October 1582 in the Julian calendar.
   std::optional<formats::TimeZone> julian_zone;
+  std::optional<std::int32_t> field_id;
+
+  // The last two are set by a table format that knows more than the file does.
+  /// Gives the table's values. A part of the type SQLNULL that has this is not in the file, and ignores its source.
+  std::function<void(duckdb::Vector& source, duckdb::Vector& target, duckdb::idx_t rows)> convert;
+  /// Whether this is a struct in place of which the reader returns its first part.
+  bool is_left_out = false;
 };
 
 // Each `reader` here comes from `open_parquet`, and has not started.
 
 /// The names of a file's columns, as the file spells them.
 std::vector<std::string> stored_names(duckdb::BaseFileReader& reader);
+std::vector<std::optional<std::int32_t>> stored_ids(duckdb::BaseFileReader& reader);
 bool has_rows(duckdb::BaseFileReader& reader);
 
 /// How a table wants a column read.

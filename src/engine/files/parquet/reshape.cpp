@@ -99,6 +99,12 @@ Reshape::Reading Reshape::Reading::within(std::size_t part) const {
 
 std::optional<Reshape> Reshape::for_reading(const StoredType& stored, const Type& type, const Reading& reading) {
   const Id id = stored.type.id();
+  if (stored.convert) {
+    Reshape given(Way::Convert);
+    given.convert_ = stored.convert;
+    return given;
+  }
+  if (stored.is_left_out) return of_fields(Way::Wrap, stored.parts, type, reading);
   if (id == Id::SQLNULL) return Reshape(Way::Null);
   if (type.kind == Kind::Array || type.kind == Kind::Map) {
     if (type.kind == Kind::Array && id != Id::LIST) return std::nullopt;
@@ -172,7 +178,9 @@ std::optional<Reshape> Reshape::of_fields(Way way, const std::vector<StoredType>
     std::optional<Reshape> child =
         matches.empty() ? Reshape(Way::Null) : for_reading(stored[matches[0]], field.type, inner);
     if (!child) return std::nullopt;
-    if (!matches.empty()) read.insert(child->source_ = matches[0]);
+    const bool is_stored =
+        !matches.empty() && !(stored[matches[0]].convert && stored[matches[0]].type.id() == Id::SQLNULL);
+    if (is_stored) read.insert(child->source_ = matches[0]);
     result.children_.push_back(std::move(*child));
   }
   result.drops_fields_ = read.size() < stored.size();
@@ -196,6 +204,7 @@ bool Reshape::drops_fields() const { return drops_fields_ || std::ranges::any_of
 void Reshape::apply(Vector& source, Vector& target, idx_t rows) const {
   if (way_ == Way::Keep) return target.Reinterpret(source);
   if (way_ == Way::Null) return target.Reference(duckdb::Value(target.GetType()));
+  if (way_ == Way::Convert) return convert_(source, target, rows);
   if (way_ == Way::Cast) return cast(source, target, rows);
   if (way_ == Way::Text) return write_text(source, target, rows);
   if (decoder_) {
@@ -220,7 +229,12 @@ void Reshape::apply(Vector& source, Vector& target, idx_t rows) const {
   auto field = duckdb::StructVector::GetEntries(target).begin();
   for (const Reshape& child : children_) {
     Vector& from = way_ == Way::Wrap ? flat : *duckdb::StructVector::GetEntries(flat)[child.source_];
-    apply_child(child, from, **field++, rows);
+    apply_child(child, from, **field, rows);
+    // A field that the file lacks has its default only in the structs that are not NULL.
+    for (idx_t row = 0; child.way_ == Way::Convert && row < rows; ++row) {
+      if (FlatVector::IsNull(target, row)) FlatVector::SetNull(**field, row, true);
+    }
+    ++field;
   }
 }
 

@@ -48,7 +48,7 @@ class Reshape {
 
  private:
   /// `Wrap` makes each value the only stored field of a struct.
-  enum class Way : std::uint8_t { Keep, Null, Cast, Text, Decode, List, Struct, Wrap };
+  enum class Way : std::uint8_t { Keep, Null, Cast, Text, Decode, List, Struct, Wrap, Convert };
 
   explicit Reshape(Way way) : way_(way) {}
   Reshape(Way way, Type type, Reading reading) : way_(way), type_(std::move(type)), reading_(std::move(reading)) {}
@@ -67,6 +67,7 @@ class Reshape {
   Reading reading_;
   /// If set, values are decoded first and then passed to the only child.
   std::optional<StoredValues> decoder_;
+  decltype(StoredType::convert) convert_;
   std::vector<Reshape> children_;
   /// For a struct's field: the index of the stored field that it is read from.
   std::size_t source_ = 0;

@@ -4,10 +4,10 @@
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
-#include <fmt/format.h>
 
 #include "common/strings/utf8.h"
 #include "engine/duck/bridge.h"
+#include "engine/files/parquet/blame.h"
 #include "engine/files/parquet/columns.h"
 #include "engine/files/parquet/footer.h"
 #include "engine/files/parquet/format.h"
@@ -15,7 +15,6 @@
 #include "engine/files/parquet/survey.h"
 #include "engine/files/plan.h"
 #include "engine/files/storage_files.h"
-#include "formats/text/regex.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -32,31 +31,11 @@ using duckdb::OpenFileInfo;
 using duckdb::TableFunction;
 using duckdb::unique_ptr;
 
-/// Runs a step that reads a file, and blames that file for DuckDB's failures.
-template <typename Step, typename Path>
-auto reading(Path path, Step step) {
-  try {
-    return guarded(step);
-  } catch (const std::exception& thrown) {
-    using Type = duckdb::ExceptionType;
-    const duckdb::ErrorData failure(thrown);
-    const Type type = failure.Type();
-    if (is_dippers(failure) || type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::OUT_OF_RANGE) {
-      throw;
-    }
-    const std::string reason =
-        formats::Regex(fmt::format(R"( ?['"]?{}\d*['"]?)", kHandedFile)).replace_all(reason_of(failure), "");
-    // Only strings in DELTA_LENGTH_BYTE_ARRAY are refused, since DuckDB checks those before they can be repaired.
-    const bool is_bad_text = reason.starts_with("Invalid string encoding");
-    throw_through_duckdb(
-        {ErrorCode::BadRecord, fmt::format("cannot read {} as Parquet: {}", utf8::repair(path()), reason),
-         Hint{is_bad_text ? "declare the column as BINARY" : "repair the file, or move it out of the table's folder"}});
-  }
-}
+BlamedFile blamed(const lake::DataFile& file) { return {file.file.path, file.entry != nullptr}; }
 
 duckdb::shared_ptr<BaseFileReader> open_file(ClientContext& client, const lake::Table& table,
                                              const lake::DataFile& file, std::size_t number) {
-  return reading([&] { return file.file.path; },
+  return blaming([&] { return blamed(file); },
                  [&] { return open_parquet(client, table.open(file), number, utf8::repair(file.file.path)); });
 }
 
@@ -183,7 +162,7 @@ class TableReader final : public duckdb::MultiFileReader {
     const lake::DataFile& file = ListedFile::of(opened.file_to_be_opened);
     const ScanRequest request{parquet_plan(data), columns, filters.get(), parquet_survey(client, data).get()};
     const bool may_pass =
-        reading([&] { return file.file.path; }, [&] { return map_columns(client, request, file, opened); });
+        blaming([&] { return blamed(file); }, [&] { return map_columns(client, request, file, opened); });
     if (!may_pass) opened.reader.reset();
     return may_pass ? duckdb::ReaderInitializeType::INITIALIZED : duckdb::ReaderInitializeType::SKIP_READING_FILE;
   }
@@ -237,13 +216,11 @@ unique_ptr<duckdb::GlobalTableFunctionState> start(ClientContext& client, duckdb
 }
 
 void fill(ClientContext& client, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  const auto path = [&] {
-    return files_of(*input.global_state)
-        .files()
-        .at(input.local_state->Cast<duckdb::MultiFileLocalState>().file_index)
-        .file.path;
+  const auto file = [&] {
+    return blamed(
+        files_of(*input.global_state).files().at(input.local_state->Cast<duckdb::MultiFileLocalState>().file_index));
   };
-  reading(path, [&] { parquet().function(client, input, output); });
+  blaming(file, [&] { parquet().function(client, input, output); });
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "engine/files/parquet/columns.h"
 #include "engine/files/parquet/format.h"
 #include "engine/files/parquet/reader/open.h"
+#include "iceberg/table_scan.h"
 #include "storage/path.h"
 
 namespace dipper::engine::duck {
@@ -123,7 +124,7 @@ std::optional<Survey> Survey::of_file(duckdb::ClientContext& client, const lake:
                                       const lake::DataFile& file) {
   try {
     const duckdb::shared_ptr<duckdb::BaseFileReader> reader = open_parquet(client, table.open(file), 0, file.file.path);
-    if (!has_declared_column(table.layout(), *reader)) return std::nullopt;
+    if (table.index() == nullptr && !has_declared_column(table.layout(), *reader)) return std::nullopt;
     Survey survey;
     survey.rows_ = row_count(*reader);
     survey.chunks_ = chunk_count(*reader);
@@ -138,6 +139,20 @@ std::optional<Survey> Survey::of_file(duckdb::ClientContext& client, const lake:
 
 std::shared_ptr<const Survey> Survey::of(duckdb::ClientContext& client, const lake::Table& table,
                                          const std::vector<lake::DataFile>& files) {
+  const iceberg::TableScan* scan = iceberg::TableScan::of(table);
+  if (scan == nullptr) return of_footers(client, table, files);
+  const auto counted = std::make_shared<Survey>();
+  for (const lake::DataFile& file : files) {
+    const iceberg::FileTask& task = iceberg::TableScan::task_of(file);
+    if (!scan->prunes() || !task.deletes.empty() || task.entry.file.records < 0) return nullptr;
+    counted->rows_ += task.entry.file.records;
+  }
+  const std::shared_ptr<const Survey> surveyed = of_footers(client, table, files);
+  return surveyed ? surveyed : counted;
+}
+
+std::shared_ptr<const Survey> Survey::of_footers(duckdb::ClientContext& client, const lake::Table& table,
+                                                 const std::vector<lake::DataFile>& files) {
   const auto is_remote = [](const lake::DataFile& file) { return !storage::store_of(file.file.path).empty(); };
   if (files.size() > kMostSurveyedFiles || std::ranges::any_of(files, is_remote)) return nullptr;
   Cache& cache = *client.registered_state->GetOrCreate<Cache>("dipper footers");
@@ -192,7 +207,7 @@ void plan_with_footers(duckdb::ClientContext& client, duckdb::LogicalOperator& p
 
 std::uint64_t surveyed_rows(duckdb::ClientContext& client, const duckdb::LogicalGet& get) {
   const Survey* survey = get.function.name == kParquetScan ? parquet_survey(client, *get.bind_data).get() : nullptr;
-  return survey != nullptr ? survey->rows() : 0;
+  return survey != nullptr && survey->is_of_footers() ? survey->rows() : 0;
 }
 
 void offer_statistics(duckdb::TableFunction& scan) {

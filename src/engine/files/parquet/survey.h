@@ -20,6 +20,8 @@ class Survey {
   static std::shared_ptr<const Survey> of(duckdb::ClientContext& client, const lake::Table& table,
                                           const std::vector<lake::DataFile>& files);
 
+  /// False if only the number of rows is known, from an Iceberg table's manifests.
+  [[nodiscard]] bool is_of_footers() const { return !columns_.empty(); }
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
   /// Null unless every file holds the column's values as they are.
   [[nodiscard]] const ColumnFacts* facts(std::size_t column) const;
@@ -28,6 +30,8 @@ class Survey {
 
  private:
   struct Cache;
+  static std::shared_ptr<const Survey> of_footers(duckdb::ClientContext& client, const lake::Table& table,
+                                                  const std::vector<lake::DataFile>& files);
   static std::optional<Survey> of_file(duckdb::ClientContext& client, const lake::Table& table,
                                        const lake::DataFile& file);
   void add(const Survey& more);

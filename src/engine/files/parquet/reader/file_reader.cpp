@@ -126,6 +126,26 @@ void expect_within(duckdb::BaseFileReader& reader, Bounds bounds) {
   static_cast<FileReader&>(reader).expect_within(reader.column_ids.size() - 1, bounds);
 }
 
+void read_chunks(ClientContext& client, duckdb::BaseFileReader& reader,
+                 const std::function<void(duckdb::DataChunk&)>& visit) {
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const duckdb::ColumnIndex& column : reader.column_indexes) {
+    types.push_back(reader.columns[column.GetPrimaryIndex()].type);
+  }
+  duckdb::DataChunk rows;
+  if (!types.empty()) rows.Initialize(client, types);
+  GlobalTableFunctionState scan;
+  GroupScan thread;
+  while (reader.TryInitializeScan(client, scan, thread)) {
+    reader.PrepareScan(client, scan, thread);
+    while (reader.Scan(client, scan, thread, rows).GetResultType() != duckdb::AsyncResultType::FINISHED) {
+      if (client.interrupted) throw duckdb::InterruptException();
+      if (rows.size() > 0) visit(rows);
+      rows.SetCardinality(0);
+    }
+  }
+}
+
 duckdb::unique_ptr<duckdb::MultiFileReaderInterface> parquet_interface() { return duckdb::make_uniq<Interface>(); }
 
 }  // namespace dipper::engine::duck

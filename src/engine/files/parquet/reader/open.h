@@ -3,6 +3,7 @@
 #include <duckdb/common/multi_file/multi_file_function.hpp>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -20,6 +21,10 @@ duckdb::shared_ptr<duckdb::BaseFileReader> open_parquet(duckdb::ClientContext& c
 
 /// Has the reader fail if the column that was last asked of it holds a value outside the bounds.
 void expect_within(duckdb::BaseFileReader& reader, Bounds bounds);
+
+/// Reads the columns that have been asked of the reader, on the calling thread and in order.
+void read_chunks(duckdb::ClientContext& client, duckdb::BaseFileReader& reader,
+                 const std::function<void(duckdb::DataChunk&)>& visit);
 
 /// What a scan over such readers must have in place of DuckDB's own interface.
 duckdb::unique_ptr<duckdb::MultiFileReaderInterface> parquet_interface();

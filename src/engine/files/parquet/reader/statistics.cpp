@@ -107,6 +107,16 @@ bool has_dictionaries(duckdb::BaseFileReader& reader, std::size_t column) {
   });
 }
 
+void skip_groups_without(duckdb::BaseFileReader& reader, std::size_t column, const std::string& text) {
+  auto& file = static_cast<FileReader&>(reader);
+  const idx_t leaf = file.root_schema->children.at(column).column_index;
+  for (std::size_t group = 0; group < file.NumRowGroups(); ++group) {
+    const duckdb_parquet::Statistics& bounds = file.footer().row_groups[group].columns.at(leaf).meta_data.statistics;
+    const bool has_bounds = bounds.__isset.min_value && bounds.__isset.max_value;
+    if (has_bounds && (text < bounds.min_value || text > bounds.max_value)) file.skip_group(group);
+  }
+}
+
 void skip_groups(duckdb::BaseFileReader& reader, std::size_t column,
                  const std::function<bool(const duckdb::Value& least, const duckdb::Value& greatest)>& may_pass) {
   auto& file = static_cast<FileReader&>(reader);

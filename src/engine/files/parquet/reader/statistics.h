@@ -40,6 +40,9 @@ bool has_dictionaries(duckdb::BaseFileReader& reader, std::size_t column);
 void skip_groups(duckdb::BaseFileReader& reader, std::size_t column,
                  const std::function<bool(const duckdb::Value& least, const duckdb::Value& greatest)>& may_pass);
 
+/// The same for the row groups in which a prepared column of strings cannot have this value.
+void skip_groups_without(duckdb::BaseFileReader& reader, std::size_t column, const std::string& text);
+
 /// The least and the greatest of the signed integers that hold a column's values. They are less than 2^63 apart.
 struct Bounds {
   std::int64_t least = 0;
