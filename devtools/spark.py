@@ -102,6 +102,7 @@ class Standalone:
     def _start(self, name: str, program: str, *arguments: str) -> None:
         security = " ".join(f"-D{key}={value}" for key, value in self._security.items())
         environment = self.environment | {
+            "AWS_EC2_METADATA_DISABLED": "true",
             "JAVA_HOME": os.environ["JAVA_HOME"],
             "PATH": os.defpath,
             "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_START} -Dspark.master.rest.enabled=false {security}",

@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 
@@ -12,6 +13,9 @@ from devtools.secured.kdc import Kdc
 from devtools.spark import Standalone
 from tests.helpers.harness import Dipper, producer, send
 from tests.helpers.serving import TABLES, serve
+
+# No program that a test starts may ask for this machine's AWS role. A test of that points the look-up at its own mock.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 def pytest_addoption(parser):

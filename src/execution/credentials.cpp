@@ -69,7 +69,8 @@ std::vector<net::Address> resolved(const std::string& brokers) {
 /// A cluster that is not to be sent the settings' login is reached without their SASL, but still with their TLS.
 void drop_unused_sasl(const Properties& own, Properties& properties) {
   const auto logs_in = [](const auto& entry) {
-    return kafka::is_credential(entry.first) && entry.first.find("ssl.") == std::string::npos;
+    return (kafka::is_credential(entry.first) && entry.first.find("ssl.") == std::string::npos) ||
+           kafka::asks_for_aws(entry.first, entry.second);
   };
   if (std::ranges::any_of(properties, logs_in)) return;
   for (auto& [key, value] : properties) {
@@ -86,6 +87,8 @@ std::optional<Credentials::Source> Credentials::source_of(const std::string& key
                                                           const Properties& own, Peer peer) const {
   if (peer == Peer::Kafka ? !kafka::is_login_property(key) : !is_for_registry(key)) return std::nullopt;
   const bool is_starting = !own.contains(key) && !context_.settings.is_changed(key);
+  // The machine's AWS identity is like a reference: whoever names it need not know the secret.
+  if (kafka::asks_for_aws(key, value)) return is_starting ? Source::Start : Source::Reference;
   if (!is_starting && has_reference(value)) return Source::Reference;
   const bool is_credential = peer == Peer::Kafka ? kafka::is_credential(key)
                                                  : holds_secret(key) || key.ends_with(".key.location") ||

@@ -7,6 +7,7 @@
 #include "common/config/property_file.h"
 #include "common/os/memory_file.h"
 #include "common/strings/json.h"
+#include "kafka/login_settings.h"
 
 namespace dipper::net {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoreFile, bytes, password, key_password, setting, password_setting)
@@ -14,10 +15,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KerberosSource, kind, principal, secret, conf
                                    secret_setting)
 }  // namespace dipper::net
 
+namespace dipper::net::aws {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Keys, id, secret, token, source)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, given)
+}  // namespace dipper::net::aws
+
 namespace dipper::kafka {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Security::Tls, authorities, key, certificates, check)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Security::Sasl, mechanism, user, password, service, kerberos, oauth)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Security::Sasl, mechanism, user, password, service, kerberos, oauth, aws, aws_region)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Security, tls, sasl)
 
 namespace {
@@ -45,6 +51,9 @@ std::string carry(const Security& security) {
     net::KerberosSource& source = *whole.sasl->kerberos;
     if (source.secret.empty()) source.secret = net::default_ticket_cache();
     if (source.configuration.empty()) source.configuration = net::chosen_configuration();
+  }
+  if (whole.sasl && whole.sasl->aws) {
+    whole.sasl->aws->given = net::aws::require_keys(*whole.sasl->aws, kMskMechanism)(Cancellation());
   }
   std::vector<std::optional<std::string>> files;
   for (const std::string* named : paths_in(whole)) {

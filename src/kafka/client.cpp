@@ -42,7 +42,7 @@ rd_kafka_resp_err_t count_replies(rd_kafka_t* handle, const rd_kafka_conf_t* /*c
 
 Client::Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr<const Login> login,
                Properties settings, DeliveryCallback on_delivery)
-    : login_(std::move(login)) {
+    : login_(std::move(login)), brokers_(config.bootstrap_servers) {
   settings.merge(login_->librdkafka_settings());
   settings.insert({
       {"bootstrap.servers", config.bootstrap_servers},
@@ -77,9 +77,30 @@ Client::Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr
     rd_kafka_conf_interceptor_add_on_new(conf.get(), "tickets", use_tickets_on_threads,
                                          const_cast<net::KerberosLogin*>(login_->sasl()->kerberos.get()));
   }
+  if (login_->uses_aws()) {
+    rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), renew_msk_token);
+    rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
+  }
   handle_.reset(rd_kafka_new(type, conf.get(), reason.data(), reason.size()));
   if (!handle_) throw refused();
   std::ignore = conf.release();  // The handle owns it now.
+  // An idle handle is not polled, and must still renew its token.
+  if (login_->uses_aws()) rd_kafka_error_destroy(rd_kafka_sasl_background_callbacks_enable(get()));
+}
+
+void Client::renew_msk_token(rd_kafka_t* handle, const char* /*unused*/, void* client) noexcept {
+  const auto& self = *static_cast<Client*>(client);
+  std::array<char, 512> reason{};
+  try {
+    const net::aws::MskToken token = self.login_->msk_token(self.brokers_, self.closing_);
+    const auto expiry = std::chrono::duration_cast<std::chrono::milliseconds>(token.expiry.time_since_epoch());
+    if (rd_kafka_oauthbearer_set_token(handle, token.text.c_str(), expiry.count(), "aws", nullptr, 0, reason.data(),
+                                       reason.size()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      rd_kafka_oauthbearer_set_token_failure(handle, reason.data());
+    }
+  } catch (const std::exception& failure) {
+    rd_kafka_oauthbearer_set_token_failure(handle, failure.what());
+  }
 }
 
 void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* client) noexcept {

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "common/cancellation.h"
 #include "common/config/properties.h"
 #include "common/handle.h"
 #include "kafka/client_config.h"
@@ -28,6 +29,7 @@ class Client {
   /// `settings` use librdkafka's names, and yield to the user's. Throws InvalidArgument.
   Client(rd_kafka_type_t type, const ClientConfig& config, std::shared_ptr<const Login> login, Properties settings,
          DeliveryCallback on_delivery = nullptr);
+  ~Client() { closing_.request(); }
 
   [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
 
@@ -47,8 +49,12 @@ class Client {
 
  private:
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* client) noexcept;
+  static void renew_msk_token(rd_kafka_t* handle, const char* unused, void* client) noexcept;
 
   std::shared_ptr<const Login> login_;
+  std::string brokers_;
+  /// Ends a wait for AWS's keys, which closing the handle would otherwise wait for.
+  Cancellation closing_;
   std::atomic<std::uint64_t> fetched_bytes_ = 0;
   std::mutex mutex_;
   std::optional<Failure> last_failure_;

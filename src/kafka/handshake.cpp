@@ -50,18 +50,30 @@ void Handshake::check_mechanism() {
     throw Error(ErrorCode::BrokerRefused, fmt::format("{}: it does not offer {}", opening, login_.sasl()->mechanism),
                 Hint{"set sasl.mechanism to one that it does: " + join(reply.mechanisms, ", ")});
   }
-  if (reply.error != 0 && sasl_) throw net::ConnectionError("the broker refused to renew the session");
+  const bool is_renewal = renewal_ != std::chrono::steady_clock::time_point::max();
+  if (reply.error != 0 && is_renewal) throw net::ConnectionError("the broker refused to renew the session");
   if (reply.error != 0) {
     throw Error(ErrorCode::BrokerRefused, opening + ": that port takes no SASL login",
                 Hint{fmt::format("set security.protocol to {}, or use another port",
                                  login_.tls() != nullptr ? "SSL" : "PLAINTEXT")});
   }
-  if (!login_.uses_oauth()) send_token(sasl_.emplace(*login_.sasl(), address_.host).start());
+  if (login_.uses_aws()) {
+    // RFC 7628 gives this form.
+    send_token(
+        fmt::format("n,,\001auth=Bearer {}\001\001", login_.msk_token(address_.to_string(), Cancellation()).text));
+  } else if (!login_.uses_oauth()) {
+    send_token(sasl_.emplace(*login_.sasl(), address_.host).start());
+  }
 }
 
 void Handshake::answer_challenge() {
   const SaslChallenge reply =
       parse_sasl_authenticate(channel_.reply().view(), channel_.correlation_id(), authenticate_version_);
+  // OAUTHBEARER's only challenge is a refusal.
+  if (login_.uses_aws() && (reply.error != 0 || !reply.bytes.empty())) {
+    throw net::SecurityError(net::SecurityError::Cause::Sasl,
+                             fmt::format("it refused the AWS identity: {}{}", reply.reason, reply.bytes));
+  }
   if (reply.error != 0) {
     throw net::SecurityError(net::SecurityError::Cause::Sasl,
                              fmt::format("it refused the {} login of {}: {}", login_.sasl()->mechanism,

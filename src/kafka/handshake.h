@@ -11,8 +11,8 @@
 
 namespace dipper::kafka {
 
-/// Opens a channel: asks which versions the broker speaks, and logs in with SASL. With OAUTHBEARER it goes only as far
-/// as the mechanism. Throws what the channel and the SASL client do, CorruptReply, BrokerRefused or Unsupported.
+/// Opens a channel: asks which versions the broker speaks, and logs in with SASL. With OIDC's tokens it goes only as
+/// far as the mechanism. Throws what the channel and the SASL client do, CorruptReply, BrokerRefused or Unsupported.
 class Handshake {
  public:
   /// Sends the first request. The channel and the login must outlive it.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/strings/text.h"
+#include "kafka/login_settings.h"
 #include "net/bundle.h"
 
 namespace dipper::kafka {
@@ -24,7 +25,21 @@ Login::Login(Security security, const NoticeSink& notice) : security_(std::move(
       sasl_->kerberos = std::make_shared<net::KerberosLogin>(*sasl->kerberos, notice);
       sasl_->user = sasl_->kerberos->principal();
     }
+    // librdkafka would only retry a failure, and lose its hint.
+    if (sasl->aws) net::aws::require_keys(*sasl->aws, kMskMechanism)(Cancellation());
   }
+}
+
+net::aws::MskToken Login::msk_token(std::string_view brokers, const Cancellation& cancellation) const {
+  const Security::Sasl& sasl = security_.sasl.value();
+  std::string region = net::aws::msk_region(split(brokers, ',')[0]);
+  if (region.empty()) region = sasl.aws_region;
+  if (!net::aws::is_region(region)) {
+    throw Error(ErrorCode::BrokerRefused,
+                fmt::format("cannot log in to Kafka at {}: {} needs the cluster's region", brokers, kMskMechanism),
+                Hint{"set AWS_REGION, or the region in the AWS profile"});
+  }
+  return net::aws::sign_msk_token(net::aws::require_keys(sasl.aws.value(), kMskMechanism)(cancellation), region);
 }
 
 Properties Login::librdkafka_settings() const {
@@ -70,6 +85,7 @@ std::string Login::advice(net::SecurityError::Cause cause) const {
     case Cause::Sasl:
       break;
   }
+  if (uses_aws()) return "check the AWS identity and region, and that an IAM policy allows it kafka-cluster:Connect";
   if (uses_oauth()) return "check sasl.oauthbearer.token.endpoint.url, and the client's id, secret and scope";
   if (sasl_ && sasl_->kerberos) return "check sasl.kerberos.service.name, and the broker's log";
   return "check the user and the password in sasl.jaas.config, or sasl.username and sasl.password";
@@ -81,6 +97,11 @@ Error Login::explain(const net::SecurityError& failure, std::string_view broker)
 }
 
 Error Login::denied(std::string_view operation, std::string_view topic) const {
+  if (uses_aws()) {
+    return {ErrorCode::BrokerRefused,
+            fmt::format("IAM's policies do not let this client {} topic '{}'", lower(operation), topic),
+            Hint{"check the topic's name, and the kafka-cluster actions that the AWS identity has on the topic"}};
+  }
   const std::string user = sasl_ && !sasl_->user.empty() ? excerpt(sasl_->user) : "this client";
   return {
       ErrorCode::BrokerRefused, fmt::format("Kafka's ACLs do not let {} {} topic '{}'", user, lower(operation), topic),

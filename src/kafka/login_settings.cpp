@@ -14,6 +14,7 @@ namespace {
 constexpr auto kLoginSettings = std::to_array<std::string_view>({
     "enable.ssl.certificate.verification",
     "https.ca.location",
+    "sasl.client.callback.handler.class",
     "sasl.jaas.config",
     "sasl.kerberos.keytab",
     "sasl.kerberos.principal",
@@ -66,6 +67,18 @@ constexpr auto kCodeSettings = std::to_array<std::string_view>({
     "ssl.providers",
 });
 
+constexpr std::string_view kLoginHandler = "sasl.login.callback.handler.class";
+constexpr std::string_view kMskTokenHandler = "software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler";
+
+/// These classes only say where a login's token comes from.
+bool is_built_in_handler(std::string_view name, std::string_view type) {
+  if (name == "sasl.client.callback.handler.class") {
+    return type == kMskTokenHandler || type == "software.amazon.msk.auth.iam.IAMClientCallbackHandler";
+  }
+  const bool is_for_oidc = type.starts_with("org.apache.kafka.") && type.ends_with(".OAuthBearerLoginCallbackHandler");
+  return name == kLoginHandler && (is_for_oidc || type == kMskTokenHandler);
+}
+
 Properties settings_under(const Properties& properties, std::string_view prefix) {
   Properties found;
   for (const auto& [key, value] : properties) {
@@ -93,15 +106,18 @@ bool is_credential(std::string_view key) {
                           "sasl.oauthbearer.client.", "sasl.password", "sasl.username", "ssl.certificate.", "ssl.key"});
 }
 
+bool asks_for_aws(std::string_view key, std::string_view value) {
+  const std::string_view name = without_prefix(key);
+  if (name == kLoginHandler) return trim(value) == kMskTokenHandler;
+  return (name == "sasl.mechanism" || name == "sasl.mechanisms") && equals_ignoring_case(trim(value), kMskMechanism);
+}
+
 bool is_login_setting(std::string_view name) { return std::ranges::binary_search(kLoginSettings, name); }
 
 void refuse_code_setting(std::string_view key, std::string_view value) {
   const std::string_view name = without_prefix(key);
-  // This one only says that tokens come from an OIDC provider.
-  const bool is_built_in = name == "sasl.login.callback.handler.class" &&
-                           trim(value).starts_with("org.apache.kafka.") &&
-                           trim(value).ends_with(".OAuthBearerLoginCallbackHandler");
-  if (is_built_in || trim(value).empty() || !std::ranges::binary_search(kCodeSettings, name)) return;
+  if (!std::ranges::binary_search(kCodeSettings, name)) return;
+  if (trim(value).empty() || is_built_in_handler(name, trim(value))) return;
   throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot be set: it would run a command or load code", key),
               Hint{"remove it; Dipper logs in by itself, as docs/logins.md shows"});
 }

@@ -12,6 +12,7 @@
 #include "common/strings/text.h"
 #include "kafka/carried_login.h"
 #include "kafka/login_settings.h"
+#include "net/aws/profile.h"
 #include "net/http.h"
 #include "net/jaas.h"
 
@@ -113,8 +114,15 @@ class SaslSettings {
       const Given service = option("serviceName", {"sasl.kerberos.service.name"});
       sasl.service = service ? service.value : "kafka";
       sasl.kerberos = kerberos();
-    } else if (sasl.mechanism == "OAUTHBEARER") {
-      sasl.oauth = oauth();
+    } else if (sasl.mechanism == "OAUTHBEARER" || sasl.mechanism == kMskMechanism) {
+      // MSK takes either mechanism on the same port, and librdkafka speaks only this one.
+      sasl.mechanism = "OAUTHBEARER";
+      if (std::ranges::any_of(login_, [](const auto& each) { return asks_for_aws(each.first, each.second); })) {
+        sasl.aws = aws_identity();
+        sasl.aws_region = lower(net::aws::Profile(sasl.aws->profile).region());
+      } else {
+        sasl.oauth = oauth();
+      }
     } else {
       sasl.service = "kafka";
       sasl.user = option("username", {"sasl.username"}).value;
@@ -141,19 +149,21 @@ class SaslSettings {
   }
 
   [[nodiscard]] std::string mechanism() const {
-    const std::initializer_list<std::string_view> names{"GSSAPI", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512",
-                                                        "OAUTHBEARER"};
-    const std::initializer_list<std::string_view> modules{"Krb5LoginModule", "PlainLoginModule", "ScramLoginModule",
-                                                          "ScramLoginModule", "OAuthBearerLoginModule"};
+    const std::initializer_list<std::string_view> names{"GSSAPI",        "PLAIN",       "SCRAM-SHA-256",
+                                                        "SCRAM-SHA-512", "OAUTHBEARER", kMskMechanism};
+    const std::initializer_list<std::string_view> modules{"Krb5LoginModule",        "PlainLoginModule",
+                                                          "ScramLoginModule",       "ScramLoginModule",
+                                                          "OAuthBearerLoginModule", "IAMLoginModule"};
     if (!source_.empty() && std::ranges::count(modules, module_.name) == 0) {
-      throw Error(ErrorCode::Unsupported, fmt::format("{} names a login module that would have to be loaded", source_),
-                  Hint{"use PlainLoginModule, ScramLoginModule, Krb5LoginModule or OAuthBearerLoginModule"});
+      throw Error(
+          ErrorCode::Unsupported, fmt::format("{} names a login module that would have to be loaded", source_),
+          Hint{"use PlainLoginModule, ScramLoginModule, Krb5LoginModule, OAuthBearerLoginModule or IAMLoginModule"});
     }
     const std::size_t chosen = choice_property(login_, "sasl.mechanism", names);
     const bool is_kerberos = source_.empty() ? !login_.contains("sasl.username") : module_.name == *modules.begin();
     if (!login_.contains("sasl.mechanism") && !is_kerberos) {
       throw missing_setting("a login without Kerberos",
-                            "sasl.mechanism: PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER");
+                            "sasl.mechanism: PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM");
     }
     const bool both_take_passwords = chosen >= 1 && chosen <= 3 && module_.options.contains("username");
     if (!source_.empty() && !both_take_passwords && module_.name != std::data(modules)[chosen]) {
@@ -196,6 +206,16 @@ class SaslSettings {
     if (Given given = connector(name)) return given;
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} is missing or empty", connector_key(name)),
                 Hint{fmt::format("set it, or change {}", connector_key("kerberos.auth.mode"))});
+  }
+
+  [[nodiscard]] net::aws::Identity aws_identity() const {
+    const std::string profile = option("awsProfileName").value;
+    return {
+        .given = {option("awsRoleAccessKeyId").value, option("awsRoleSecretAccessKey").value,
+                  option("awsRoleSessionToken").value, "awsRoleAccessKeyId and awsRoleSecretAccessKey"},
+        .profile = profile,
+        .reads_environment = profile.empty(),
+        .role = {option("awsRoleArn").value, option("awsRoleSessionName").value, option("awsRoleExternalId").value}};
   }
 
   [[nodiscard]] Properties oauth() const {

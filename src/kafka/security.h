@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/config/properties.h"
+#include "net/aws/keys.h"
 #include "net/kerberos.h"
 #include "net/key_store.h"
 #include "net/tls.h"
@@ -33,6 +34,9 @@ struct Security {
     std::optional<net::KerberosSource> kerberos;
     /// `sasl.oauthbearer.*`, under librdkafka's names.
     Properties oauth;
+    /// For Amazon MSK: whose keys sign the OAUTHBEARER token, and the region of a broker whose name shows none.
+    std::optional<net::aws::Identity> aws;
+    std::string aws_region;
 
     bool operator==(const Sasl&) const = default;
   };

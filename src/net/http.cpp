@@ -116,9 +116,8 @@ CURLcode perform(CURL* easy, const HttpRequest& request, const Cancellation& can
 }
 
 bool may_pass(CURLcode code) {
-  constexpr std::array kCodes{CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT,
-                              CURLE_GOT_NOTHING,          CURLE_SEND_ERROR,      CURLE_RECV_ERROR,
-                              CURLE_PARTIAL_FILE,         CURLE_HTTP2_STREAM,    CURLE_SSL_CONNECT_ERROR};
+  constexpr std::array kCodes{CURLE_OPERATION_TIMEDOUT, CURLE_GOT_NOTHING,  CURLE_SEND_ERROR,
+                              CURLE_RECV_ERROR,         CURLE_PARTIAL_FILE, CURLE_HTTP2_STREAM};
   return std::ranges::count(kCodes, code) > 0;
 }
 
@@ -158,6 +157,9 @@ HttpReply send(const HttpRequest& request, const Cancellation& cancellation) {
 
   const CURLcode code = perform(easy, request, cancellation);
   const std::string cause = reason[0] != '\0' ? reason.data() : curl_easy_strerror(code);
+  if (code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_CONNECT || code == CURLE_SSL_CONNECT_ERROR) {
+    throw NotConnected(cause);
+  }
   if (may_pass(code)) throw ConnectionError(cause);
   const std::string place = request.url.substr(0, request.url.find('?'));  // A query may hold a token.
   if (code == CURLE_WRITE_ERROR) {

@@ -54,7 +54,8 @@ def connection(db, stocked):
 
 
 def run_script(environment, script, folder, **options):
-    clean = {"HOME": str(folder), "PATH": os.defpath, **options.pop("variables", {})}
+    clean = {"HOME": str(folder), "PATH": os.defpath, "AWS_EC2_METADATA_DISABLED": "true"}
+    clean |= options.pop("variables", {})
     command = [environment / "bin/python", "-c", script]
     return subprocess.Popen(command, cwd=folder, env=clean, stdout=subprocess.PIPE, text=True, **options)
 

@@ -8,10 +8,9 @@ import shutil
 from devtools.lake.s3 import ACCESS_KEY, BUCKET, SECRET_KEY
 from tests.helpers.peers import read_folder
 
-os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # For pyarrow.
 fs = importlib.import_module("pyarrow.fs")
 # So that no test takes the keys of whoever runs it.
-NO_AWS = {name: "" for name in os.environ if name.startswith("AWS_")}
+NO_AWS = {name: "" for name in os.environ if name.startswith("AWS_")} | {"AWS_EC2_METADATA_DISABLED": "true"}
 NO_AWS |= {"AWS_SHARED_CREDENTIALS_FILE": os.devnull, "AWS_CONFIG_FILE": os.devnull}
 NUMBERS = itertools.count()
 

@@ -35,7 +35,7 @@ bool may_pass(long status, const std::string& code) {
   return std::ranges::count(kStatuses, status) + std::ranges::count(kCodes, code) > 0;
 }
 
-std::string advice_for(long status, const std::string& code, const Keys& keys) {
+std::string advice_for(long status, const std::string& code, const net::aws::Keys& keys) {
   if (code == "NoSuchBucket") return "check the bucket's name, and fs.s3a.endpoint";
   if (code == "RequestTimeTooSkewed") return "set this machine's clock";
   if (status != 401 && status != 403 && code != "ExpiredToken") {
@@ -46,10 +46,10 @@ std::string advice_for(long status, const std::string& code, const Keys& keys) {
 
 }  // namespace
 
-Client::Client(const Reach& reach)
+Client::Client(const Reach& reach, net::aws::KeySource lent)
     : cancellation_(reach.cancellation),
       root_(reach.root),
-      config_(reach.settings, std::string(base_name(reach.root))),
+      config_(reach.settings, std::string(base_name(reach.root)), std::move(lent)),
       retries_(reach, config_.retries, config_.first_pause,
                "check fs.s3a.endpoint and the server; fs.s3a.retry.limit says how often Dipper tries"),
       region_(config_.region) {}
@@ -79,7 +79,7 @@ net::HttpReply Client::attempt(const Purpose& purpose, const Request& request) {
   lock.unlock();
   const std::string url = config_.url(region);
   const std::string server = fmt::format("S3 at {}", store_of(url));
-  const Keys keys = config_.keys(cancellation_);
+  const net::aws::Keys keys = config_.keys(cancellation_);
   net::HttpRequest http{.url = fmt::format("{}/{}{}{}", url, net::escape_path(request.key),
                                            request.query.empty() ? "" : "?", net::query_string(request.query)),
                         .login = {.ca_file = config_.ca_file},
@@ -101,7 +101,7 @@ net::HttpReply Client::attempt(const Purpose& purpose, const Request& request) {
   if (std::ranges::count(request.expected, reply.status) > 0 && code != "NoSuchBucket") return reply;
   const std::string cause = fmt::format("{} answers with status {}{}", server, reply.status,
                                         code.empty() ? "" : ", " + excerpt(code) + ": " + excerpt(message));
-  const bool lies_elsewhere = is_region(own_region) && own_region != region;
+  const bool lies_elsewhere = net::aws::is_region(own_region) && own_region != region;
   if (lies_elsewhere) {
     lock.lock();
     region_ = own_region;

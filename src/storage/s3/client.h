@@ -28,9 +28,10 @@ struct Request {
 /// Sends requests to one bucket, with retries. Calls throw the errors of Storage. Thread-safe.
 class Client {
  public:
-  explicit Client(const Reach& reach);
+  Client(const Reach& reach, net::aws::KeySource lent);
 
   [[nodiscard]] const Config& config() const { return config_; }
+  void carry(Properties& to) const { config_.carry(to, cancellation_); }
   /// The object key of a path in the bucket.
   [[nodiscard]] std::string key_of(const std::string& path) const;
 

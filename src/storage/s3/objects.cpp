@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "common/os/parallel.h"
 #include "common/strings/text.h"

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/os/parallel.h"
 #include "common/strings/text.h"
@@ -26,7 +27,7 @@ std::int64_t listed_time(std::string text) {
 
 class Bucket final : public Storage {
  public:
-  explicit Bucket(const Reach& reach) : client_(std::make_shared<Client>(reach)) {}
+  Bucket(const Reach& reach, net::aws::KeySource lent) : client_(std::make_shared<Client>(reach, std::move(lent))) {}
 
   std::vector<Entry> list(const std::string& folder) override {
     std::vector<Entry> entries = below({"list", folder}, "/");
@@ -83,7 +84,7 @@ class Bucket final : public Storage {
   }
 
   void sync(const std::string& /*folder*/) override {}
-  void carry(const std::string& /*path*/, Properties& settings) override { client_->config().carry(settings); }
+  void carry(const std::string& /*path*/, Properties& settings) override { client_->carry(settings); }
 
  private:
   [[nodiscard]] std::string prefix_of(const std::string& folder) const {
@@ -152,6 +153,8 @@ class Bucket final : public Storage {
 
 namespace dipper::storage {
 
-std::shared_ptr<Storage> s3_bucket(const Reach& reach) { return std::make_shared<s3::Bucket>(reach); }
+std::shared_ptr<Storage> s3_bucket(const Reach& reach, net::aws::KeySource lent) {
+  return std::make_shared<s3::Bucket>(reach, std::move(lent));
+}
 
 }  // namespace dipper::storage
