@@ -9,6 +9,7 @@
 #include "common/config/hadoop_settings.h"
 #include "common/config/property_file.h"
 #include "common/strings/text.h"
+#include "iceberg/rest/options.h"
 #include "kafka/login_settings.h"
 #include "settings/topics.h"
 
@@ -79,6 +80,11 @@ void drop_unused_sasl(const Properties& own, Properties& properties) {
       value = protocol.substr(protocol.find('_') + 1);
     }
   }
+}
+
+/// Whether a setting holds a secret that the session has not written out itself.
+bool is_borrowed_secret(const Settings& settings, const std::string& key, const std::string& value) {
+  return holds_secret(key) && (!settings.is_changed(key) || has_reference(value));
 }
 
 }  // namespace
@@ -217,15 +223,32 @@ Error Credentials::explained(const Error& error) const {
           error.position()};
 }
 
+void withhold_catalog_secrets(const Settings& settings, Properties& stores) {
+  namespace rest = iceberg::rest;
+  std::set<std::string, std::less<>> moved;
+  for (const auto& [key, value] : stores) {
+    const std::string name = lower(key);
+    const bool leads_to_service = name.ends_with("uri") || name.ends_with(".endpoint") ||
+                                  name.ends_with(".ca.location") || name.ends_with(".header.host");
+    if (leads_to_service && key.starts_with(rest::kSettingPrefix) && settings.is_changed(key)) {
+      moved.emplace(rest::catalog_of_setting(key));
+    }
+  }
+  moved.erase("");
+  std::erase_if(stores, [&](const auto& entry) {
+    return moved.contains(rest::catalog_of_setting(entry.first)) &&
+           is_borrowed_secret(settings, entry.first, entry.second);
+  });
+  for (const std::string& name : moved) stores[rest::Options(name, {}).key(rest::kGivenKeysOnly)] = "true";
+}
+
 void withhold_s3_keys(const Settings& settings, Properties& stores) {
   const auto is_moved = [&](const auto& entry) {
     return entry.first.starts_with("fs.s3a.") && entry.first.ends_with(".endpoint") && settings.is_changed(entry.first);
   };
   if (std::ranges::none_of(stores, is_moved)) return;
   std::erase_if(stores, [&](const auto& entry) {
-    const std::string& key = entry.first;
-    return holds_secret(key) && key.starts_with("fs.s3a.") &&
-           (!settings.is_changed(key) || has_reference(entry.second));
+    return entry.first.starts_with("fs.s3a.") && is_borrowed_secret(settings, entry.first, entry.second);
   });
   stores[storage::kS3GivenKeysOnly] = "true";
 }

@@ -10,6 +10,7 @@
 #include "common/config/duration.h"
 #include "common/error.h"
 #include "common/strings/text.h"
+#include "iceberg/rest/options.h"
 #include "kafka/login_settings.h"
 #include "metastore/client.h"
 #include "settings/files.h"
@@ -83,6 +84,11 @@ std::string normal_key(std::string_view key) {
   if (has(kVariablePrefix)) return std::string(kVariablePrefix).append(key.substr(kVariablePrefix.size()));
   if (has(kSettingPrefix)) key.remove_prefix(kSettingPrefix.size());
   if (key == "mapred.output.compression.codec") return settings::kOutputCodec.key;
+  if (has(iceberg::rest::kSettingPrefix)) {
+    // SQL's names have no letter case, so neither has a catalog's.
+    const std::size_t end = std::min(key.find('.', iceberg::rest::kSettingPrefix.size()), key.size());
+    return lower(key.substr(0, end)).append(key.substr(end));
+  }
   return known_setting(lower(key)) != nullptr ? lower(key) : std::string(key);
 }
 
@@ -92,7 +98,8 @@ bool is_for_server(std::string_view key) {
 }
 
 bool is_for_lake(std::string_view key) {
-  return (storage::is_store_setting(key) && key != settings::kTrashInterval.key) || metastore::is_client_setting(key);
+  return (storage::is_store_setting(key) && key != settings::kTrashInterval.key) || metastore::is_client_setting(key) ||
+         key.starts_with(iceberg::rest::kSettingPrefix);
 }
 
 void check_property(std::string_view key, const std::string& value) {

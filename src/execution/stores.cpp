@@ -2,6 +2,8 @@
 
 #include "common/config/environment.h"
 #include "execution/credentials.h"
+#include "execution/rest_namespaces.h"
+#include "iceberg/rest/catalogs.h"
 #include "metastore/catalog.h"
 #include "settings/files.h"
 #include "storage/path.h"
@@ -13,10 +15,18 @@ namespace {
 Properties lake_settings(Context& context) {
   static const std::string kOwnName = User::of_process().name;
   Properties settings = context.settings.for_lake();
-  if (!context.session->user.owns_home) withhold_s3_keys(context.settings, settings);
+  if (!context.session->user.owns_home) {
+    withhold_s3_keys(context.settings, settings);
+    withhold_catalog_secrets(context.settings, settings);
+  }
   settings.merge(Properties(context.instance.own_login()));
   const std::string named = environment_variable("HADOOP_USER_NAME");
   settings[storage::kHdfsUser] = named.empty() ? kOwnName : named;
+  return settings;
+}
+
+Properties acting_for(const std::string& user, Properties settings) {
+  if (!user.empty()) settings[storage::kHdfsActingFor] = user;
   return settings;
 }
 
@@ -26,18 +36,24 @@ Stores::Stores(Context& context)
     : context_(context),
       local_(context.instance.catalog_for(context.settings)),
       temporary_(context.session->temporary_tables()) {
-  if (!context.settings.has_metastore()) return;
-  const auto notice = [&context](const std::string& text) {
-    if (context.notice) context.notice_once()(text);
+  if (context.settings.has_metastore()) {
+    const auto notice = [&context](const std::string& text) {
+      if (context.notice) context.notice_once()(text);
+    };
+    metastore_ = metastore::open_catalog(*local_.catalog, folder() / "locks", lake_settings(context),
+                                         context.cancellation, notice);
+  }
+  const auto with_keys = [this](const std::vector<storage::FolderKeys>& folders) {
+    return storage::open_storage(acting_for(lake().user(), lake_settings(context_)), folders, context_.cancellation);
   };
-  metastore_ = metastore::open_catalog(*local_.catalog, folder() / "locks", lake_settings(context),
-                                       context.cancellation, notice);
+  rest_catalogs_ = std::make_shared<iceberg::rest::Catalogs>(
+      [this] { return lake_settings(context_); },
+      iceberg::rest::Files{[this]() -> storage::Storage& { return storage(); }, with_keys}, context.cancellation);
+  with_rest_catalogs_ =
+      with_rest_namespaces(metastore_ ? *metastore_ : *local_.catalog, *local_.catalog, *rest_catalogs_);
 }
 
-catalog::Catalog& Stores::catalog() {
-  if (with_rest_catalogs_) return *with_rest_catalogs_;
-  return metastore_ ? *metastore_ : *local_.catalog;
-}
+catalog::Catalog& Stores::catalog() { return *with_rest_catalogs_; }
 
 lake::Lake& Stores::lake() {
   const User& own = context_.session->user;
@@ -47,13 +63,10 @@ lake::Lake& Stores::lake() {
 
 lake::Lake& Stores::lake_for(const std::string& user) {
   if (const auto known = lakes_.find(user); known != lakes_.end()) return known->second;
-  const auto open = [this, settings = lake_settings(context_)](const std::string& acting_for,
-                                                               storage::Patience patience) {
+  const auto open = [this, settings = lake_settings(context_)](const std::string& other, storage::Patience patience) {
     static const Cancellation kNever;
-    Properties whole = settings;
-    if (!acting_for.empty()) whole[storage::kHdfsActingFor] = acting_for;
-    return storage::open_storage(std::move(whole), patience == storage::Patience::Full ? context_.cancellation : kNever,
-                                 patience);
+    return storage::open_storage(acting_for(other, settings),
+                                 patience == storage::Patience::Full ? context_.cancellation : kNever, patience);
   };
   return lakes_.try_emplace(user, catalog(), open, folder() / "locks", user).first->second;
 }

@@ -78,6 +78,9 @@ bool holds_secret(std::string_view key) {
   constexpr std::array kMarks{"password", "secret",    "jaas.config", "token",         "keystore.key",
                               "key.pem",  "user.info", "access.key",  "encryption.key"};
   const std::string name = lower(key);
+  if (const std::size_t catalog = name.find("iceberg.catalog."); catalog != std::string::npos) {
+    if (name.ends_with(".credential") || name.find(".header.", catalog) != std::string::npos) return true;
+  }
   return !name.ends_with(".endpoint.url") &&
          std::ranges::any_of(kMarks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
 }
