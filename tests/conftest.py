@@ -6,6 +6,7 @@ import pytest
 from devtools.broker import Kafka
 from devtools.build import DIPPER
 from devtools.daemon import QUICK_START
+from devtools.iceberg.rest import RestCatalog
 from devtools.lake.hdfs import Hdfs
 from devtools.lake.s3 import S3
 from devtools.registry import Registry
@@ -116,6 +117,12 @@ def table(kafka, dipper, new_topic):
 @pytest.fixture(scope="session")
 def s3(tmp_path_factory):
     with S3(tmp_path_factory.mktemp("s3")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def rest(tmp_path_factory):
+    with RestCatalog(tmp_path_factory.mktemp("rest")) as running:
         yield running
 
 

@@ -43,7 +43,7 @@ std::string Catalog::shown(const std::string& space, const std::string& table) c
 }
 
 bool Catalog::can_name(const Namespace& levels) {
-  const std::string separator = client_.joined({"", ""});
+  const std::string separator = net::unescape_value(client_.separator());
   return std::ranges::none_of(levels, [&](const std::string& level) {
     return trim(level, ".").empty() || level.find('\0') != std::string::npos ||
            level.find(separator) != std::string::npos;
@@ -51,13 +51,15 @@ bool Catalog::can_name(const Namespace& levels) {
 }
 
 std::string Catalog::path_of(const Namespace& levels) {
-  return "namespaces/" + net::escape_segment(client_.joined(levels));
+  Namespace segments;
+  for (const std::string& level : levels) segments.push_back(net::escape_segment(level));
+  return "namespaces/" + join(segments, client_.separator());
 }
 
 std::vector<Namespace> Catalog::children(const Namespace& parent) {
   Request request{"list the namespaces of", shown(join(parent, ".")), "namespaces"};
   if (!parent.empty()) {
-    request.query["parent"] = client_.joined(parent);
+    request.query["parent"] = join(parent, net::unescape_value(client_.separator()));
     request.expected = {400, 403, 404};
   }
   std::vector<Namespace> found;

@@ -28,13 +28,13 @@ std::string checked_uri(const Options& options) {
   return uri;
 }
 
-/// Catalogs give a prefix that is already escaped, or partly so.
-std::string escaped_prefix(std::string_view prefix) {
-  std::string escaped;
-  for (const char c : trim(prefix, "/")) {
-    escaped += c == '%' || c == '/' || c == ':' ? std::string(1, c) : net::escape_segment(std::string(1, c));
+/// Catalogs give parts of paths that are already escaped, or partly so.
+std::string escaped(std::string_view part) {
+  std::string text;
+  for (const char c : part) {
+    text += c == '%' || c == '/' || c == ':' ? std::string(1, c) : net::escape_segment(std::string(1, c));
   }
-  return escaped.empty() ? escaped : escaped + "/";
+  return text;
 }
 
 /// The protocol has `error.message`, and AWS's gateways have `message`.
@@ -75,15 +75,12 @@ const Properties& Client::config() {
   return config_.emplace(shared->get(cancellation_, [&] { return fetch_config(); }).values);
 }
 
-std::string Client::joined(const Namespace& levels) {
-  const std::string separator = text_setting(config(), "namespace-separator");
-  return join(levels, separator.empty() ? "\x1f" : net::unescape_value(separator));
-}
+std::string Client::separator() { return escaped(text_setting(config(), "namespace-separator", "%1F")); }
 
 Reply Client::send(const Request& request) {
-  return send_to(
-      fmt::format("{}/v1/{}", trim_end(config().at("uri"), "/"), escaped_prefix(text_setting(config(), "prefix"))),
-      request);
+  const std::string prefix = escaped(trim(text_setting(config(), "prefix"), "/"));
+  return send_to(fmt::format("{}/v1/{}{}", trim_end(config().at("uri"), "/"), prefix, prefix.empty() ? "" : "/"),
+                 request);
 }
 
 Reply Client::send_to(const std::string& base, const Request& request) {

@@ -55,8 +55,8 @@ class Client {
   /// Passes each element of the array `member` to `take`, through all the pages. Returns false for an expected status.
   bool list(Request request, const char* member, const std::function<void(const Json&)>& take);
 
-  /// A namespace as a path or a query names it, before it is escaped.
-  std::string joined(const Namespace& levels);
+  /// What stands between a namespace's levels in a path. Even a dot stays escaped there.
+  std::string separator();
   /// The ServerRefused for a reply that is not what the protocol says.
   [[nodiscard]] Error bad_reply(const Request& request) const;
 
