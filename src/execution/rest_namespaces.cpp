@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <mutex>
 #include <set>
 
@@ -27,11 +26,8 @@ std::string listed_path(const std::string& location) {
   }
 }
 
-catalog::Table listed_table(const RestNamespace& space, const std::string& database, const std::string& name) {
-  return {.database = database,
-          .name = name,
-          .kind = catalog::Table::Kind::Iceberg,
-          .properties = {{"iceberg.catalog", space.catalog->name()}}};
+catalog::Table listed_table(const std::string& database, const std::string& name) {
+  return {.database = database, .name = name, .kind = catalog::Table::Kind::Iceberg, .external = true};
 }
 
 void add_metadata(catalog::Table& table, const iceberg::TableMetadata& metadata) {
@@ -40,6 +36,7 @@ void add_metadata(catalog::Table& table, const iceberg::TableMetadata& metadata)
   table.properties[kUuidProperty] = metadata.uuid;
   table.properties[catalog::kMetadataLocation] = metadata.metadata_location;
   table.properties.insert(metadata.properties.begin(), metadata.properties.end());
+  table.properties.erase("iceberg.catalog");  // The name decides which catalog has the table.
   for (const iceberg::NestedField& field : metadata.schema().fields) {
     try {
       table.columns.push_back({lower(field.name), hiveql::print(iceberg::hive_type(field)), field.doc});
@@ -80,15 +77,12 @@ class TablesWithRest final : public catalog::TableStore {
     if (space.catalog == nullptr) {
       return names_.ids.is_namespace(database) ? std::vector<catalog::Table>() : stored_.list(database);
     }
-    const std::vector<std::string> spelt = space.catalog->tables(space.space);
     std::set<std::string> names;
-    for (const std::string& name : spelt) names.insert(lower(name));
+    for (const std::string& name : space.catalog->tables(space.space)) names.insert(lower(name));
     std::vector<catalog::Table> tables;
     for (const std::string& name : names) {
-      tables.emplace_back(listed_table(space, database, name)).id = remember(names_.ids.last_id(database, name));
+      tables.emplace_back(listed_table(database, name)).id = remember(names_.ids.last_id(database, name));
     }
-    const std::scoped_lock lock(mutex_);
-    listed_[database] = spelt;
     return tables;
   }
 
@@ -98,7 +92,7 @@ class TablesWithRest final : public catalog::TableStore {
       return names_.ids.is_namespace(database) ? std::nullopt : stored_.find(database, name);
     const std::shared_ptr<rest::Table> found = space.catalog->find_table({space.space, name});
     if (!found) return std::nullopt;
-    catalog::Table table = listed_table(space, database, name);
+    catalog::Table table = listed_table(database, name);
     add_metadata(table, *found->latest());
     table.id = remember(names_.ids.id_of(table, [&](const catalog::Table& row) { return is_current(row); }));
     return table;
@@ -134,12 +128,6 @@ class TablesWithRest final : public catalog::TableStore {
     return stored_.located_at(folder);
   }
 
-  /// The tables that the statement last saw in a namespace, in their own letter case.
-  std::vector<std::string> last_listed(const std::string& database) {
-    const std::scoped_lock lock(mutex_);
-    return listed_[database];
-  }
-
  private:
   /// A catalog that this session does not know may still have the table.
   bool is_current(const catalog::Table& row) {
@@ -164,13 +152,11 @@ class TablesWithRest final : public catalog::TableStore {
   catalog::TableStore& stored_;
   std::mutex mutex_;
   std::set<std::int64_t> rest_ids_;
-  std::map<std::string, std::vector<std::string>> listed_;
 };
 
 class DatabasesWithRest final : public catalog::DatabaseStore {
  public:
-  DatabasesWithRest(RestNames& names, TablesWithRest& tables)
-      : names_(names), tables_(tables), stored_(names.stored.databases()) {}
+  explicit DatabasesWithRest(RestNames& names) : names_(names), stored_(names.stored.databases()) {}
 
   std::vector<std::string> names() override {
     std::vector<std::string> all = stored_.names();
@@ -210,20 +196,16 @@ class DatabasesWithRest final : public catalog::DatabaseStore {
     throw Error(ErrorCode::Unsupported, "Dipper cannot change a namespace of a REST catalog");
   }
 
-  /// Drops only the tables that the statement has seen, and leaves their files.
+  /// A REST catalog refuses to drop a namespace that has tables.
   void remove(const std::string& name) override {
     const RestNamespace space = names_.namespace_of(name);
     if (space.catalog == nullptr) return stored_.remove(name);
-    for (const std::string& table : tables_.last_listed(name)) {
-      space.catalog->drop_table({space.space, table}, /*purges=*/false);
-    }
     space.catalog->drop_namespace(space.space);
     names_.home.databases().remove(name);
   }
 
  private:
   RestNames& names_;
-  TablesWithRest& tables_;
   catalog::DatabaseStore& stored_;
 };
 
@@ -244,7 +226,7 @@ class CatalogWithRest final : public catalog::Catalog {
  private:
   RestNames names_;
   TablesWithRest tables_{names_};
-  DatabasesWithRest databases_{names_, tables_};
+  DatabasesWithRest databases_{names_};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "execution/rest_namespaces.h"
 #include "settings/files.h"
 #include "statements/statements.h"
 #include "storage/path.h"
@@ -21,6 +22,10 @@ std::vector<catalog::Table> all_tables(const CatalogScope& scope, const std::str
   return tables;
 }
 
+bool is_namespace(const CatalogScope& scope, const std::string& database) {
+  return execution::rest_namespace(scope.stores.rest_catalogs(), database).catalog != nullptr;
+}
+
 }  // namespace
 
 Result run(const CatalogScope& scope, const hiveql::CreateDatabase& create) {
@@ -28,7 +33,7 @@ Result run(const CatalogScope& scope, const hiveql::CreateDatabase& create) {
     if (!scope.catalog.databases().find(create.name)) {
       std::string location = create.location.empty() ? "" : scope.stores.locate(create.location);
       // A metastore fixes a database's folder now, and would take its own warehouse.
-      if (location.empty() && scope.stores.has_metastore() &&
+      if (location.empty() && scope.stores.has_metastore() && !is_namespace(scope, create.name) &&
           !scope.settings.get(settings::kMetastoreWarehouseDir).empty()) {
         location = database_folder(scope, create.name);
       }
@@ -76,9 +81,10 @@ Result run(const WriteScope& scope, const hiveql::DropDatabase& drop) {
 Result run(const CatalogScope& scope, const hiveql::DescribeDatabase& describe) {
   scope.names.require_database(describe.name);
   const catalog::Database database = scope.catalog.databases().find(describe.name).value_or(catalog::Database());
-  return execution::text_result(
-      {"db_name", "comment", "location"},
-      {{database.name, database.comment, storage::uri(database_folder(scope, database.name))}});
+  const std::string folder =
+      is_namespace(scope, database.name) ? database.location : database_folder(scope, database.name);
+  return execution::text_result({"db_name", "comment", "location"},
+                                {{database.name, database.comment, storage::uri(folder)}});
 }
 
 Result run(const CatalogScope& scope, const hiveql::Use& use) {

@@ -86,6 +86,14 @@ std::map<std::string, tables::QualifiedName> object_names(const CatalogScope& sc
       names[catalog::table_object(table.id)] = {database, table.name};
     }
   }
+  // Those lists leave out REST catalogs, which need not be asked for the names that grants were given on.
+  for (const catalog::TableLocation& place : scope.catalog.tables().locations("")) {
+    names.try_emplace(catalog::table_object(place.table_id), place.database, place.table);
+  }
+  for (const Grant& grant : scope.catalog.grants().list()) {
+    const std::string prefix = catalog::database_object("");
+    if (grant.object.starts_with(prefix)) names.try_emplace(grant.object, grant.object.substr(prefix.size()), "");
+  }
   return names;
 }
 

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/strings/text.h"
 #include "engine/functions/registry.h"
+#include "iceberg/rest/catalog.h"
 #include "statements/statements.h"
 #include "tables/folder/file_tables.h"
 #include "tables/topic/topic.h"
@@ -24,6 +26,23 @@ Metadata::Table as_listed(const CatalogScope& scope, const catalog::Table& table
           .is_topic = has(table, Capability::Offsets)};
 }
 
+/// Adds the namespaces of REST catalogs that the user may see. A catalog that fails hides no other database.
+void add_namespaces(const CatalogScope& scope, std::vector<std::string>& names) {
+  std::set<std::string> all(names.begin(), names.end());
+  for (const std::string& catalog : scope.stores.rest_catalogs().names()) {
+    try {
+      for (const std::string& space : scope.stores.rest_catalogs().find(catalog)->namespaces()) {
+        const std::string name = fmt::format("{}.{}", catalog, lower(space));
+        if (scope.access.allows(Right::See, security::Object{name})) all.insert(name);
+      }
+    } catch (const Error& error) {
+      scope.context.cancellation.check();
+      if (scope.context.notice) scope.context.notice(error.what());
+    }
+  }
+  names.assign(all.begin(), all.end());
+}
+
 }  // namespace
 
 const execution::User& Metadata::user() const { return scope_.context.session->user; }
@@ -34,6 +53,7 @@ const Cancellation& Metadata::cancellation() const { return scope_.context.cance
 
 std::vector<std::string> Metadata::databases() {
   std::vector<std::string> names = scope_.names.database_names();
+  add_namespaces(scope_, names);
   const auto place = std::ranges::lower_bound(names, tables::Topics::kDatabase);
   if (scope_.topics.are_reachable() && scope_.topics.may_see("") &&
       (place == names.end() || *place != tables::Topics::kDatabase)) {

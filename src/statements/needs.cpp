@@ -137,6 +137,8 @@ class Needs {
 
   void operator()(const hiveql::CreateDatabase& create) {
     if (!create.location.empty()) scope_.access.require_naming("LOCATION");
+    // The namespace would be made with the server's own login to the catalog.
+    if (create.name.find('.') != std::string::npos) scope_.access.require_naming("a namespace in a REST catalog");
     if (create.name == tables::Topics::kDatabase || create.name == tables::kAuditDatabase) {
       scope_.access.require_admin("the name " + create.name);
     }

@@ -266,7 +266,7 @@ def test_vended_keys_are_renewed_during_a_statement(vending, shop):
 
 
 def test_spark_workers_get_each_tables_keys(vending, shop, spark):
-    program, _, front = vending
+    program = vending[0]
     settings = "".join(f"SET {key}={value};" for key, value in spark.settings.items())
     answer = program.given(**spark.environment).answer(
         f"""{settings} SET hive.execution.engine=spark; SET dipper.spark.small.rows=0;

@@ -271,7 +271,8 @@ void create_in_named_catalog(const WriteScope& scope, const CreateTable& create,
   } else {
     if (!table.location.empty()) check_folder(scope, table.location);
     const Shape shape = shape_of(scope, create, table);
-    const std::shared_ptr<iceberg::TableOperations> staged = other.stage(table, first_update(scope, shape, table));
+    const std::shared_ptr<iceberg::TableOperations> staged =
+        other.stage(table, first_update(scope, shape, table), create.query.has_value());
     const iceberg::MetadataPtr empty = staged->load();
     fill(scope, create, shape, table, staged);
     if (!staged->load()->current_snapshot()) staged->commit(iceberg::TableUpdate(empty));

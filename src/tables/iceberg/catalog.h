@@ -20,10 +20,11 @@ class IcebergCatalog {
   /// Asks nothing yet. The result may outlive this object, but not the scope.
   virtual std::shared_ptr<iceberg::TableOperations> open(const catalog::Table& table) = 0;
   virtual bool contains(const catalog::Table& table) = 0;
-  /// The table that `first` describes, which the result's first `commit` creates. That update may be empty. The catalog
-  /// chooses the location if `first` has none. Throws AlreadyExists.
+  /// The table that `first` describes, which exists once the result's first `commit` returns. That update may be empty.
+  /// Only `has_rows` hides the table until then, which some catalogs cannot do. The catalog chooses the location if
+  /// `first` has none. Throws AlreadyExists.
   virtual std::shared_ptr<iceberg::TableOperations> stage(const catalog::Table& table,
-                                                          const iceberg::TableUpdate& first) = 0;
+                                                          const iceberg::TableUpdate& first, bool has_rows) = 0;
   /// Makes the table's entry point at a metadata file that exists. Throws AlreadyExists.
   virtual void adopt(const catalog::Table& table, const std::string& metadata_location) = 0;
   /// With `purges`, asks the catalog to delete the table's files too.
