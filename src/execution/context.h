@@ -55,6 +55,9 @@ struct Context : SessionConfig {
   // The client's request sets these flags.
   bool is_read_only = false;
   bool has_untyped_strings = false;
+
+  /// Whether the rows of the statement's queries go to a table or a file, where a column that is left out is lost.
+  bool keeps_rows = false;
 };
 
 }  // namespace dipper::execution

@@ -57,6 +57,8 @@ struct Stats {
   std::uint64_t splits = 0;
   std::uint64_t bad_records = 0;
   std::uint64_t files_read = 0;
+  /// Of ORC files only.
+  std::uint64_t row_groups_read = 0;
   engine::TaskProgress tasks;
   /// `librdkafka` if that reader read any part of a topic, otherwise `direct`. Empty if no topic was read.
   std::string reader;

@@ -40,6 +40,8 @@ struct DataFile {
 /// Counters of a statement's file scans.
 struct Counters {
   std::atomic<std::uint64_t> files_read = 0;
+  /// Of ORC files only.
+  std::atomic<std::uint64_t> row_groups_read = 0;
   std::atomic<std::uint64_t> bad_records = 0;
 };
 
