@@ -6,6 +6,7 @@ from pathlib import Path
 
 from devtools.bench import (
     aggregates,
+    avro,
     cluster,
     debezium,
     doors,
@@ -42,6 +43,7 @@ PARTS = {
     "formats": topics.formats,
     "copy": topics.copy,
     "parquet": tables.parquet,
+    "avro": avro.avro,
     "everyday": everyday.everyday,
     "functions": functions.functions,
     "times": times.times,

@@ -55,6 +55,16 @@ constexpr auto kSchema = std::to_array<std::pair<int, std::string_view>>({
      "0))"},
     {6, "CREATE INDEX tables_by_location ON tables (definition ->> 'location')"},
     {6, "CREATE INDEX partitions_by_location ON partitions (location) WHERE location != ''"},
+    {6, "ALTER TABLE partitions ADD COLUMN format TEXT NOT NULL DEFAULT ''"},
+    // Other engines made these tables through the metastore's port, when Dipper could not read their formats.
+    {6,
+     "UPDATE tables SET definition = json_set(definition, '$.unreadable', '', '$.input_format', '', '$.output_format', "
+     "'') WHERE definition ->> 'unreadable' IN ('an ORC table', 'a table of Avro files') AND (definition ->> 'serde' "
+     "LIKE '%.OrcSerde' OR definition ->> 'serde' LIKE '%.serde2.avro.AvroSerDe')"},
+    {6,
+     "UPDATE tables SET definition = json_set(definition, '$.unreadable', '') WHERE definition ->> 'unreadable' = 'a "
+     "table of sequence files' AND definition ->> 'input_format' = 'org.apache.hadoop.mapred.SequenceFileInputFormat' "
+     "AND definition ->> 'serde' LIKE '%.LazySimpleSerDe'"},
     {6, "CREATE TABLE trash (id TEXT PRIMARY KEY, expiry INTEGER NOT NULL, definition TEXT NOT NULL)"},
     {6, "CREATE INDEX trash_by_expiry ON trash (expiry)"},
     {6, "CREATE TABLE endpoints (text TEXT NOT NULL, chooser TEXT NOT NULL, PRIMARY KEY (text, chooser))"},

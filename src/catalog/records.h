@@ -37,7 +37,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OutboxEntry::Change::Action, {{OutboxEntry::Change:
                                                            {OutboxEntry::Change::Action::Create, "create"},
                                                            {OutboxEntry::Change::Action::Alter, "alter"},
                                                            {OutboxEntry::Change::Action::Drop, "drop"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Partition, name, location, statistics)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PartitionFormat, serde, serde_properties, input_format, output_format,
+                                                unreadable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Partition, name, location, statistics, format)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutboxEntry::Change, action, before, after, put, removed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OutboxEntry, version, changes, dropped_databases, commits, is_revocable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PipePosition, sequence, topic_id, offsets, rows, target_id, target_ends,

@@ -96,9 +96,10 @@ class SqlitePartitions final : public PartitionStore, Store {
   }
 
   void put(std::int64_t table_id, const Partition& partition) override {
-    records_->run("REPLACE INTO partitions VALUES (?, ?, ?, ?)",
+    records_->run("REPLACE INTO partitions VALUES (?, ?, ?, ?, ?)",
                   {std::to_string(table_id), partition.name, records_->stored_path(partition.location),
-                   partition.statistics.empty() ? "" : records_->dump(partition.statistics)});
+                   partition.statistics.empty() ? "" : records_->dump(partition.statistics),
+                   partition.has_own_format() ? records_->dump(partition.format) : ""});
   }
 
   void remove(std::int64_t table_id, const std::string& name) override {
@@ -109,10 +110,12 @@ class SqlitePartitions final : public PartitionStore, Store {
   std::vector<Partition> partitions_between(std::int64_t table_id, std::string_view least, std::string_view most) {
     std::vector<Partition> partitions;
     for (Sqlite::Row& row : records_->select(
-             "SELECT name, location, statistics FROM partitions WHERE table_id = ? AND name BETWEEN ? AND ? ORDER BY 1",
+             "SELECT name, location, statistics, format FROM partitions WHERE table_id = ? AND name BETWEEN ? AND ? "
+             "ORDER BY 1",
              {std::to_string(table_id), least, most})) {
       partitions.push_back({std::move(row[0]), records_->full_path(row[1]),
                             row[2].empty() ? Properties() : records_->parse<Properties>(row[2])});
+      if (!row[3].empty()) partitions.back().format = records_->parse<PartitionFormat>(row[3]);
     }
     return partitions;
   }

@@ -174,7 +174,7 @@ Properties Settings::for_tables() const {
     return !is_for_lake(key) &&
            starts_with_any(key, {"kafka.consumer.", "kafka.producer.", "hive.kafka.", "hive.avro.", "hive.lazysimple.",
                                  settings::kCompressOutput.key, settings::kOutputCodec.key, "parquet.", "orc.",
-                                 "hive.optimize.index.filter", "dipper.", "connect.hive.security."});
+                                 "avro.output.", "hive.optimize.index.filter", "dipper.", "connect.hive.security."});
   });
 }
 

@@ -13,9 +13,6 @@
 namespace dipper::lake {
 namespace {
 
-constexpr std::size_t kLocalBlockBytes = std::size_t{256} << 10;
-constexpr std::size_t kRemoteBlockBytes = std::size_t{4} << 20;
-
 class ConvertedStream final : public Stream {
  public:
   ConvertedStream(Window input, const std::string& encoding) : input_(std::move(input)), converter_(encoding) {}
@@ -36,7 +33,7 @@ class ConvertedStream final : public Stream {
 };
 
 Window open_text(std::unique_ptr<storage::Reader> file, const std::string& path, const Lines::Options& options) {
-  const std::size_t block = file->is_remote() && !options.is_glance ? kRemoteBlockBytes : kLocalBlockBytes;
+  const std::size_t block = options.is_glance ? kLocalBlockBytes : block_bytes(*file);
   Window text(stream_of(std::move(file), options.offset), block, options.offset);
   if (options.offset > 0) return text;
   refuse_binary(text.peek(kSignatureBytes), path);

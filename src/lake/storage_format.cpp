@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::array kParquetSerdes{kParquetSerde};
 constexpr auto kOrcSerdes = std::to_array<std::string_view>({"org.apache.hadoop.hive.ql.io.orc.OrcSerde"});
+constexpr std::array kAvroSerdes{kAvroSerde};
 constexpr auto kTextSerdes = std::to_array<std::string_view>({
     kDelimitedSerde,
     kCsvSerde,
@@ -30,6 +31,10 @@ constexpr auto kStorageFormats = std::to_array<StorageFormat>({
      "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat", kParquetSerdes, "parquet"},
     {"ORC", "ORC", "orcfile|.orcinputformat", "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
      "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat", kOrcSerdes, "orc"},
+    {"AVRO", "Avro", "avrofile|.avrocontainerinputformat", "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
+     "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat", kAvroSerdes, "avro"},
+    {"SEQUENCEFILE", "SequenceFile", ".sequencefileinputformat", kSequenceInputFormat,
+     "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat", kTextSerdes},
 });
 
 }  // namespace
@@ -41,6 +46,10 @@ const StorageFormat& storage_format_of(std::string_view serde) {
     if (std::ranges::count(format.serdes, serde) > 0) return format;
   }
   return kStorageFormats[0];
+}
+
+const StorageFormat& storage_format_of(std::string_view serde, std::string_view input_format) {
+  return input_format == kSequenceInputFormat ? *find_storage_format(input_format) : storage_format_of(serde);
 }
 
 const StorageFormat* find_storage_format(std::string_view stored_as) {

@@ -37,7 +37,7 @@ Record revised(Record record, const catalog::Table& before, const catalog::Table
 
 /// Throws InvalidArgument unless the record has a value for each partition key.
 catalog::Partition partition_from(const Record& record, const catalog::Table& table);
-/// The partition takes its format from `table_record`.
+/// The partition takes its columns from `table_record`, and its format too unless it has its own.
 Record record_of(const catalog::Partition& partition, const catalog::Table& table, const Record& table_record);
 Record revised(Record record, const catalog::Partition& partition, const catalog::Table& table);
 

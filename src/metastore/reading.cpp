@@ -8,6 +8,7 @@
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "lake/partition_format.h"
 #include "lake/partition_name.h"
 #include "lake/storage_format.h"
 #include "metastore/definitions.h"
@@ -71,8 +72,6 @@ std::vector<Column> columns_from(const Records& records) {
 /// What to call a table in a format that Dipper cannot read. Empty if Dipper can read the format.
 std::string foreign_format(const std::string& input, const std::string& serde) {
   constexpr auto kFormats = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"Avro", "a table of Avro files"},
-      {"Sequence", "a table of sequence files"},
       {"RCFile", "an RCFile table"},
       {"Hoodie", "a Hudi table"},
   });
@@ -87,6 +86,30 @@ std::string foreign_format(const std::string& input, const std::string& serde) {
                                                 : "a table with the input format " + excerpt(input);
 }
 
+/// A storage descriptor's format, without the SerDe's properties.
+catalog::PartitionFormat format_in(const Record& files) {
+  const std::string input = files[wire::storage::kInputFormat];
+  catalog::PartitionFormat format{.serde = files[wire::storage::kSerde][wire::serde::kLibrary]};
+  format.unreadable = foreign_format(input, format.serde);
+  const bool is_sequence =
+      format.unreadable.empty() && lake::find_storage_format(input)->input_format == lake::kSequenceInputFormat;
+  if (format.unreadable.empty() && !is_sequence) return format;
+  format.input_format = is_sequence ? std::string(lake::kSequenceInputFormat) : input;
+  format.output_format = files[wire::storage::kOutputFormat];
+  return format;
+}
+
+/// As in Hive, a partition's SerDe properties lie over its table's.
+Properties serde_properties_of(Properties own, const Table& table) {
+  // Hive fills this in, and it only names the separator where nothing else does.
+  constexpr const char* kFallbackKey = "serialization.format";
+  if (own.contains("field.delim") || find_property(own, kFallbackKey) == "1") own.erase(kFallbackKey);
+  std::erase_if(own,
+                [&](const auto& entry) { return entry.first == "path" || table.properties.contains(entry.first); });
+  own.insert(table.serde_properties.begin(), table.serde_properties.end());
+  return own;
+}
+
 void read_files(const Record& record, Table& table) {
   const Record files = record[wire::table::kStorage];
   const Properties& parameters = table.properties;
@@ -97,7 +120,12 @@ void read_files(const Record& record, Table& table) {
   // Hive 4 keeps a managed table that is not transactional as an external one that owns its files.
   table.external = record[wire::table::kType] == "EXTERNAL_TABLE" &&
                    !(says(parameters, "TRANSLATED_TO_EXTERNAL") && says(parameters, "external.table.purge"));
-  std::string foreign = foreign_format(files[wire::storage::kInputFormat], table.serde);
+  const catalog::PartitionFormat stored = format_in(files);
+  std::string foreign = stored.unreadable;
+  if (provider == "hive" && foreign.empty()) {
+    table.input_format = stored.input_format;
+    table.output_format = stored.output_format;
+  }
   if (provider != "hive") {
     // Where Hive could not hold Spark's table, its location and its format are only stand-ins.
     if (const auto path = table.serde_properties.extract("path")) table.location = location_from(path.mapped());
@@ -233,17 +261,11 @@ catalog::Partition partition_from(const Record& record, const Table& table) {
 
   // Spark reads all of its own tables' partitions in the table's format, but Hive each in its own.
   if (table.properties.contains("spark.sql.sources.provider") || !files.has(wire::storage::kSerde.id)) return partition;
-  const Record serde = files[wire::storage::kSerde];
-  const auto differs = [&](const char* key) {
-    return find_property(serde[wire::serde::kParameters], key) != find_property(table.serde_properties, key);
-  };
-  const bool is_own = serde[wire::serde::kLibrary] != table.serde ||
-                      !foreign_format(files[wire::storage::kInputFormat], table.serde).empty() ||
-                      (lake::storage_format_of(table.serde).takes_row_format() &&
-                       std::ranges::any_of(std::array{"field.delim", "collection.delim", "mapkey.delim", "escape.delim",
-                                                      "separatorChar", "quoteChar", "input.regex"},
-                                           differs));
-  if (is_own) partition.format.unreadable = "another format";
+  catalog::PartitionFormat format = format_in(files);
+  format.serde_properties = serde_properties_of(files[wire::storage::kSerde][wire::serde::kParameters], table);
+  // A table may be unreadable for another reason than its format, and its partitions then share that reason.
+  const bool is_as_unreadable = !table.unreadable.empty() && format.serde == table.serde;
+  if (!is_as_unreadable) partition.format = lake::unless_tables(std::move(format), table);
   return partition;
 }
 

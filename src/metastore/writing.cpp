@@ -6,6 +6,7 @@
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "lake/partition_format.h"
 #include "lake/partition_name.h"
 #include "lake/storage_format.h"
 #include "metastore/definitions.h"
@@ -79,6 +80,15 @@ std::array<std::string, 3> classes_of(const catalog::Table& table) {
   return {std::string(format.input_format), std::string(format.output_format), table.serde};
 }
 
+/// Gives a storage descriptor the table's input format, output format and SerDe class.
+void set_classes(Record& files, const catalog::Table& table) {
+  const auto [input, output, library] = classes_of(table);
+  Record serde = files[wire::storage::kSerde];
+  if (!library.empty()) serde.set(wire::serde::kLibrary, library);
+  files.set(wire::storage::kInputFormat, input).set(wire::storage::kOutputFormat, output);
+  files.set(wire::storage::kSerde, serde);
+}
+
 std::string folder_uri(const catalog::Partition& partition, const catalog::Table& table) {
   return storage::uri(partition.location.empty() ? storage::child(table.location, partition.name) : partition.location);
 }
@@ -104,15 +114,10 @@ Record revised(Record record, const catalog::Database& database) {
 }
 
 Record record_of(const catalog::Table& table, const std::string& owner) {
-  const auto [input, output, library] = classes_of(table);
-  Record serde;
-  if (!library.empty()) serde.set(wire::serde::kLibrary, library);
   Record files;
-  files.set(wire::storage::kColumns, {})
-      .set(wire::storage::kInputFormat, input)
-      .set(wire::storage::kOutputFormat, output);
+  set_classes(files, table);
   files.set(wire::storage::kBuckets, -1).set(wire::storage::kBucketColumns, {}).set(wire::storage::kSortColumns, {});
-  files.set(wire::storage::kSerde, serde).set(wire::storage::kParameters, {});
+  files.set(wire::storage::kColumns, {}).set(wire::storage::kParameters, {});
   Record record;
   record.set(wire::table::kOwner, owner).set(wire::table::kStorage, files);
   record.set(wire::table::kKeys, records_of(table.partition_keys));
@@ -121,6 +126,7 @@ Record record_of(const catalog::Table& table, const std::string& owner) {
 
 Record revised(Record record, const catalog::Table& before, const catalog::Table& after) {
   Record files = record[wire::table::kStorage];
+  if (after.serde != before.serde || after.input_format != before.input_format) set_classes(files, after);
   Record serde = files[wire::storage::kSerde];
   Properties parameters = record[wire::table::kParameters];
   Properties serde_parameters = serde[wire::serde::kParameters];
@@ -164,9 +170,16 @@ Record revised(Record record, const catalog::Partition& partition, const catalog
   erase_statistics(parameters);
   parameters.merge(Properties(partition.statistics));
   Record files = record[wire::partition::kStorage];
+  const catalog::Partition stored = partition_from(record, table);
   // A store has several spellings, and the one that is there stays.
-  if (files[wire::storage::kLocation].empty() || partition_from(record, table).location != partition.location) {
+  if (files[wire::storage::kLocation].empty() || stored.location != partition.location) {
     files.set(wire::storage::kLocation, folder_uri(partition, table));
+  }
+  if (stored.format != partition.format) {
+    const catalog::Table stored_as = lake::with_format(table, partition.format);
+    set_classes(files, stored_as);
+    Record serde = files[wire::storage::kSerde];
+    files.set(wire::storage::kSerde, serde.set(wire::serde::kParameters, stored_as.serde_properties));
   }
   return record.set(wire::partition::kStorage, files).set(wire::partition::kParameters, parameters);
 }

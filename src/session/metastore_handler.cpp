@@ -15,6 +15,7 @@
 #include "tables/definitions.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
+#include "tables/folder/formats.h"
 #include "tables/folder/partition_clause.h"
 #include "tables/iceberg/stored_catalog.h"
 
@@ -282,7 +283,13 @@ std::vector<Partition> PartitionHandler::add(const Table& table, const std::vect
   }
   std::set<std::string> known;
   for (const Partition& partition : find_all(table, values)) known.insert(partition.name);
+  if (std::ranges::any_of(added, &Partition::has_own_format)) state_.access.require(tables::Right::Alter, table);
   run_statement(state_, AlterPartitions{full_name(table), std::move(add)});
+  for (const Partition& partition : added) {
+    const std::string name = name_of(table, lake::partition_values(partition.name));
+    if (!partition.has_own_format() || known.contains(name)) continue;
+    tables::set_partition_format(state_.scope, table, name, partition.format);
+  }
   std::vector<Partition> made = find_all(table, values);
   std::erase_if(made, [&](const Partition& partition) { return known.contains(partition.name); });
   return made;
@@ -292,7 +299,12 @@ void PartitionHandler::alter(const Table& table, const std::vector<Partition>& w
   state_.access.require(tables::Right::AddPartition, table);
   for (const Partition& each : wanted) {
     const Values values = lake::partition_values(each.name);
-    if (tables::folder_of(table, each) == tables::folder_of(table, find(table, values))) continue;
+    const Partition stored = find(table, values);
+    if (each.format != stored.format) {
+      state_.access.require(tables::Right::Alter, table);
+      tables::set_partition_format(state_.scope, table, stored.name, each.format);
+    }
+    if (tables::folder_of(table, each) == tables::folder_of(table, stored)) continue;
     run_statement(state_, AlterPartitions{full_name(table),
                                           AlterPartitions::SetLocation{spec_of(table, values),
                                                                        storage::uri(tables::folder_of(table, each))}});

@@ -8,9 +8,10 @@
 #include "common/config/hadoop_settings.h"
 #include "common/error.h"
 #include "common/strings/text.h"
+#include "settings/avro_files.h"
 #include "settings/files.h"
-#include "settings/orc.h"
 #include "settings/iceberg_reading.h"
+#include "settings/orc.h"
 #include "settings/queries.h"
 #include "settings/server.h"
 #include "settings/text_files.h"
@@ -24,7 +25,8 @@ namespace {
 constexpr auto kFixed = std::to_array<Choice>({
     {"hive.autogen.columnalias.prefix.includefuncname", "false", "false", "Give columns aliases."},
     {"hive.autogen.columnalias.prefix.label", "_c", "_c", "Give columns aliases."},
-    {"hive.avro.proleptic.gregorian.default", "true", "true", "Avro's dates are proleptic Gregorian."},
+    {"hive.avro.proleptic.gregorian.default", "true", "true",
+     "Avro's dates are proleptic Gregorian, unless a file says otherwise."},
     {"hive.compat", "0.12", "0.12", "Dividing integers gives a DOUBLE."},
     {"hive.create.as.external.legacy", "false", "false", "Write EXTERNAL, with `external.table.purge`."},
     {"hive.datetime.formatter", "DATETIME", "datetime", "Patterns are those of Java's DateTimeFormatter."},
@@ -59,6 +61,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {"Tables of files", Scope::Session, kFileSettings},
     {"ORC files", Scope::Session, kOrcSettings},
     {"Text files", Scope::Session, kTextFileSettings},
+    {"Avro files", Scope::Session, kAvroFileSettings},
     {"Reading Iceberg", Scope::Session, kIcebergReadingSettings},
     {"Only as Dipper has them", Scope::Session, kFixedSettings},
     {"Pipes", Scope::Session, kPipeSettings},

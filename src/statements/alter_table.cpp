@@ -14,6 +14,7 @@
 #include "tables/folder/dimension_events.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
+#include "tables/folder/formats.h"
 #include "tables/folder/rewrite.h"
 
 namespace dipper::statements {
@@ -58,6 +59,10 @@ void set_columns(Table& table, const std::vector<ColumnDefinition>& columns) {
 }
 
 std::vector<ColumnDefinition> changeable_columns(const CatalogScope& scope, const Table& table) {
+  if (tables::has_avro_schema(table)) {
+    throw Error(ErrorCode::Unsupported, fmt::format("the columns of `{}` are those of its Avro schema", table.name),
+                Hint{"change the schema, with SET TBLPROPERTIES"});
+  }
   if (!has(table, Capability::Query)) return tables::definitions_of(columns_of(scope, table));
   throw Error(ErrorCode::Unsupported,
               fmt::format("the columns of the view `{}` cannot be changed this way", table.name),
@@ -127,8 +132,10 @@ void change(const CatalogScope& scope, Table& table, const AlterTable::SetLocati
   check_folder(scope, table.location);
 }
 
-void change(const CatalogScope& /*scope*/, Table& /*table*/, const AlterTable::SetFormat& /*set*/) {
-  throw Error(ErrorCode::Unsupported, "SET FILEFORMAT is not supported");
+void change(const CatalogScope& scope, Table& table, const AlterTable::SetFormat& set) {
+  require(table, Capability::Folders, "SET FILEFORMAT or SET SERDE", {});
+  table.columns = columns_of(scope, table);
+  tables::change_format(set.format, table);
 }
 
 void change(const CatalogScope& /*scope*/, Table& table, const AlterTable::DropColumn& drop) {
@@ -160,7 +167,7 @@ void relocate_partitions(const CatalogScope& scope, const Table& before, const T
       folder = storage::child(after.location, storage::relative(folder, before.location));
     }
     catalog.partitions().put(before.id, {partition.name, tables::partition_at(after, partition.name, folder).location,
-                                         partition.statistics});
+                                         partition.statistics, partition.format});
   }
 }
 
@@ -192,10 +199,12 @@ void alter_files(const WriteScope& scope, const AlterTable& alter, const TableEd
   const Table after = changed(scope, edit, before);
   const bool is_moved = after.location != before.location;
   const bool files_move = is_moved && std::holds_alternative<AlterTable::Rename>(alter.action);
+  const bool sets_format = std::holds_alternative<AlterTable::SetFormat>(alter.action);
   const auto check_place = [&] {
     if (is_moved || before.external) tables::OtherTables(scope, {before}).check_placing(after, after.location);
   };
   check_place();
+  tables::check_columns_change(scope, before, after);
   if (files_move) move_folder(scope, transaction, before, before.location, after, after.location);
   const std::optional<Table> renamed = with_old_name(scope, alter, after);
   std::optional<tables::TableWriter> writer;
@@ -215,12 +224,23 @@ void alter_files(const WriteScope& scope, const AlterTable& alter, const TableEd
   for (const Table* each : {&before, &after}) transaction.at(each->location).redefine(each->location);
   transaction.commit([&] {
     check_place();
+    const std::vector<catalog::Partition> kept =
+        sets_format ? tables::keeping_formats(scope, before, after) : std::vector<catalog::Partition>();
     // This also finds a name that another statement has taken meanwhile.
     store(scope, changed(scope, edit, before));
+    for (const catalog::Partition& partition : kept) {
+      scope.stores.catalog_of(after).partitions().put(after.id, partition);
+    }
     if (is_moved) relocate_partitions(scope, before, after, files_move);
     if (writer) writer->record(after.id);
   });
   if (is_moved && !files_move) tables::remark_on_location(scope, after.location);
+  if (sets_format && after.partition_keys.empty()) {
+    scope.context.notice("as in Hive, the table's files are not converted: they are read in the new format");
+  }
+  if (std::holds_alternative<AlterTable::AddColumns>(alter.action) && tables::has_avro_schema(after)) {
+    scope.context.notice(fmt::format("the columns of `{}` stay those of its Avro schema", after.name));
+  }
   if (renamed && !writer) {
     const auto& column = std::get<AlterTable::ChangeColumn>(alter.action);
     scope.context.notice(

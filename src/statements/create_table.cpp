@@ -70,7 +70,12 @@ engine::ColumnMapping take_query_columns(const ReadScope& scope, const CreateTab
   check_definition(scope, table);
   engine::ColumnMapping mapping{layout_of(scope, table)->all_columns()};
   for (const Field& column : given) {
-    mapping.given.push_back(std::ranges::find(mapping.columns, column.name, &Field::name) - mapping.columns.begin());
+    const auto place = std::ranges::find(mapping.columns, column.name, &Field::name);
+    if (place == mapping.columns.end()) {
+      throw Error(ErrorCode::UnknownName, fmt::format("the table's schema has no field `{}`", column.name),
+                  Hint{"name the query's columns as the schema names its fields"}, create.table.position);
+    }
+    mapping.given.push_back(place - mapping.columns.begin());
   }
   return mapping;
 }
@@ -95,6 +100,8 @@ void take_model(const CatalogScope& scope, const CreateTable& create, Table& tab
   table.buckets = model.buckets;
   if (table.kind != model.kind || (has_format && !has_handler)) return;
   table.serde = model.serde;
+  table.input_format = model.input_format;
+  table.output_format = model.output_format;
   table.serde_properties.merge(Properties(model.serde_properties));
   if (has_handler) table.properties.merge(Properties(model.properties));
   if (has(table, Capability::Credentials)) scope.credentials.refuse_redirecting(model, table);

@@ -7,6 +7,7 @@
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "lake/partition_format.h"
 #include "lake/partition_name.h"
 #include "metastore/definitions.h"
 #include "statements/statements.h"
@@ -100,7 +101,7 @@ std::string iceberg_definition(Table table, const iceberg::TableMetadata& metada
 std::string definition(const CatalogScope& scope, const Table& table) {
   if (has(table, Capability::Snapshots)) return iceberg_definition(table, *tables::metadata_of(scope, table));
   const bool is_view = has(table, Capability::Query);
-  const lake::StorageFormat& format = lake::storage_format_of(table.serde);
+  const lake::StorageFormat& format = lake::storage_format_of(table.serde, table.input_format);
   const std::string_view handler = tables::kind_of(table).storage_handler;
   std::string text =
       fmt::format("CREATE {}{}{} {}{}{}", table.temporary ? "TEMPORARY " : "",
@@ -175,10 +176,11 @@ class Description {
     parameters(partition ? "Partition Parameters" : "Table Parameters", properties);
     section(has(table, Capability::Query) ? "View Information" : "Storage Information");
     field("Original Query", table.query);
-    field("SerDe Library", table.serde);
-    field("InputFormat", table.input_format);
+    const Table stored_as = partition ? lake::with_format(table, partition->format) : table;
+    field("SerDe Library", stored_as.serde);
+    field("InputFormat", stored_as.input_format);
     field("Buckets", table.buckets);
-    parameters("Storage Desc Params", table.serde_properties);
+    parameters("Storage Desc Params", stored_as.serde_properties);
   }
 
   std::vector<Lines> rows;

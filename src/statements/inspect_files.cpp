@@ -156,23 +156,20 @@ Result run(const WriteScope& scope, const hiveql::AnalyzeTable& analyze) {
   transaction.lock({table});
   const tables::PartitionClause clause(scope, table, analyze.partition);
   std::vector<Partition> partitions = clause.matching();
-  std::vector<lake::Partition> folders;
-  for (const Partition& partition : partitions) {
-    folders.push_back({partition.name, tables::folder_of(table, partition)});
-  }
-  const std::vector<lake::DataFile> files = rows_of(scope, table)->files(folders);
-
-  std::map<std::int64_t, std::int64_t> rows;
-  if (analyze.counts_rows) {
-    const auto counted = scope.executor.values_of(
-        scope.executor.job(engine::count_rows(rows_of(scope, table)->only(files, /*is_exact=*/false))));
-    for (const std::vector<Value>& file : counted) rows[file[0].integer()] = file[1].integer();
-  }
   Totals all;
   std::map<std::string, Totals> by_partition;
-  for (const lake::DataFile& file : files) {
-    for (Totals* totals : {&all, &by_partition[file.partition->name]}) {
-      *totals = {totals->files + 1, totals->bytes + file.file.stamp.size, totals->rows + rows[file.id]};
+  for (const std::shared_ptr<const lake::Table>& part : rows_by_format(scope, table, partitions)) {
+    const std::vector<lake::DataFile> files = part->files(part->partitions());
+    std::map<std::int64_t, std::int64_t> rows;
+    if (analyze.counts_rows) {
+      const auto counted =
+          scope.executor.values_of(scope.executor.job(engine::count_rows(part->only(files, /*is_exact=*/false))));
+      for (const std::vector<Value>& file : counted) rows[file[0].integer()] = file[1].integer();
+    }
+    for (const lake::DataFile& file : files) {
+      for (Totals* totals : {&all, &by_partition[file.partition->name]}) {
+        *totals = {totals->files + 1, totals->bytes + file.file.stamp.size, totals->rows + rows[file.id]};
+      }
     }
   }
   transaction.commit([&] {

@@ -44,9 +44,16 @@ void check_readable(const ReadScope& scope, const catalog::Table& table, const s
   for (const lake::File& file : files) {
     if (file.stamp.size > 0) listed.push_back({file, place});
   }
-  const std::shared_ptr<const lake::Table> rows = rows_of(scope, table)->only(listed, /*is_exact=*/false);
+  // The files join those that the partition has, so they must be of its format.
+  const catalog::Partition stored =
+      partition.empty()
+          ? catalog::Partition()
+          : scope.stores.catalog_of(table).partitions().find(table.id, partition).value_or(catalog::Partition());
+  if (!stored.format.unreadable.empty()) throw tables::in_own_format(table, stored);
+  const std::shared_ptr<const lake::Table> rows =
+      rows_by_format(scope, table, {stored}).back()->only(listed, /*is_exact=*/false);
   const auto is_probed = [&](const lake::DataFile& file) {
-    return engine::file_format(table.serde).probe(*rows, file);
+    return engine::file_format(rows->layout().definition.serde).probe(*rows, file);
   };
   if (!std::ranges::all_of(listed, is_probed)) {
     std::ignore = scope.executor.values_of(scope.executor.local_job(engine::count_rows(rows)));
@@ -68,6 +75,7 @@ void load_files(const WriteScope& scope, const hiveql::LoadData& load, const cat
   check_readable(scope, table, partition, files);
 
   tables::TableWriter writer(scope, transaction, table);
+  writer.treat_own_formats(tables::TableWriter::OwnFormats::Kept);
   const std::string folder = writer.include(partition);
   lake::Commit& commit = transaction.at(table.location);
   for (const lake::File& file : files) {

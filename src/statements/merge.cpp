@@ -48,6 +48,7 @@ Result run(const WriteScope& scope, const hiveql::Concatenate& concatenate) {
     std::vector<lake::Partition> partitions;
     for (const catalog::Partition& partition :
          tables::PartitionClause(scope, table, concatenate.partition).matching()) {
+      if (partition.has_own_format()) throw tables::in_own_format(table, partition);
       partitions.push_back({partition.name, tables::folder_of(table, partition)});
     }
     return partitions;

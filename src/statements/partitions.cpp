@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "common/overloaded.h"
 #include "engine/partition_values.h"
+#include "lake/partition_format.h"
 #include "lake/partition_name.h"
 #include "settings/files.h"
 #include "statements/iceberg/ddl.h"
@@ -12,6 +14,7 @@
 #include "tables/folder/dimension_events.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
+#include "tables/folder/formats.h"
 #include "tables/folder/partition_clause.h"
 
 namespace dipper::statements {
@@ -78,26 +81,23 @@ class Editor {
     const std::string name = tables::PartitionClause(scope_, table_, rename.to).name();
     if (catalog_.partitions().find(table_.id, name)) throw already_there(name, rename.to);
     removed_.insert(from.name);
-    if (table_.external || !from.location.empty()) return place(name, tables::folder_of(table_, from));
-    check_unshared({tables::folder_of(table_, from)});
-    place(name, storage::child(table_.location, name));
-    move_folder(scope_, transaction_, table_, tables::folder_of(table_, from), table_,
-                storage::child(table_.location, name));
-  }
-
-  void operator()(const AlterPartitions::SetFormat& /*set*/) {
-    throw Error(ErrorCode::Unsupported, "SET FILEFORMAT is not supported");
+    const std::string folder = tables::folder_of(table_, from);
+    const bool files_move = !table_.external && from.location.empty();
+    if (files_move) check_unshared({folder});
+    place(name, files_move ? storage::child(table_.location, name) : folder);
+    placed_.at(name).format = from.format;
+    if (files_move) move_folder(scope_, transaction_, table_, folder, table_, storage::child(table_.location, name));
   }
 
   void operator()(const AlterPartitions::SetLocation& set) {
-    place(tables::PartitionClause(scope_, table_, set.partition).registered().name, scope_.stores.locate(set.location));
+    const Partition moved = tables::PartitionClause(scope_, table_, set.partition).registered();
+    place(moved.name, scope_.stores.locate(set.location));
+    placed_.at(moved.name).format = moved.format;
   }
 
   void record() {
     for (const std::string& name : removed_) catalog_.partitions().remove(table_.id, name);
-    for (const auto& [name, folder] : placed_) {
-      catalog_.partitions().put(table_.id, tables::partition_at(table_, name, folder));
-    }
+    for (const auto& [name, partition] : placed_) catalog_.partitions().put(table_.id, partition);
     tables::forget_statistics(catalog_, table_);
   }
 
@@ -112,7 +112,7 @@ class Editor {
     others_.check_placing(table_, folder);
     if (folder != storage::child(table_.location, name)) tables::remark_on_location(scope_, folder);
     transaction_.at(table_.location).make_folder(table_.location, folder);
-    placed_[name] = folder;
+    placed_[name] = tables::partition_at(table_, name, folder);
   }
 
   /// Refuses to remove a folder that holds files of a partition that stays, or lies within that one's.
@@ -140,7 +140,7 @@ class Editor {
   catalog::Catalog& catalog_;
   tables::OtherTables others_;
   std::set<std::string> removed_;
-  std::map<std::string, std::string> placed_;
+  std::map<std::string, Partition> placed_;
 };
 
 /// SHOW PARTITIONS with its WHERE, ORDER BY and LIMIT, as a query of the names and their keys' values.
@@ -187,14 +187,21 @@ PartitionListing registered_partitions(const ReadScope& scope, const Table& tabl
 Result run(const WriteScope& scope, const AlterPartitions& alter) {
   const Table table = scope.names.require_table(alter.table);
   require(table, Capability::Folders, "PARTITION clause", alter.table.position);
-  {
+  const auto set_format = [&](const AlterPartitions::SetFormat& set) {
+    const Partition partition = tables::PartitionClause(scope, table, set.partition).registered();
+    Table stored_as = lake::with_format(table, partition.format);
+    tables::change_format(set.format, stored_as);
+    tables::set_partition_format(scope, table, partition.name, lake::format_of(stored_as));
+  };
+  const auto edit = [&](const auto& action) {
     tables::Transaction transaction(scope);
     transaction.lock({table});
     Editor editor(scope, transaction, table);
-    std::visit(editor, alter.action);
+    editor(action);
     transaction.at(table.location).redefine(table.location);
     transaction.commit([&] { editor.record(); });
-  }
+  };
+  std::visit(Overloaded{set_format, edit}, alter.action);
   if (std::holds_alternative<AlterPartitions::Drop>(alter.action)) erase_orphaned_events(scope, table);
   return {};
 }

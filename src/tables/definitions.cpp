@@ -6,6 +6,7 @@
 
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
+#include "tables/folder/formats.h"
 #include "tables/iceberg/definition.h"
 #include "tables/policy/detours.h"
 #include "tables/topic/topic.h"
@@ -22,6 +23,7 @@ Table named(const CatalogScope& scope, const hiveql::TableName& name) {
 
 std::vector<catalog::Column> columns_of(const CatalogScope& scope, const Table& table) {
   if (has(table, Capability::Snapshots)) return with_metadata(scope, table).columns;
+  if (has_avro_schema(table) && table.unreadable.empty()) return avro_columns(scope, table);
   if (!has(table, Capability::Offsets) || !table.columns.empty()) return table.columns;
   return stored_columns(definitions_of(compile_topic(scope, table)->definition().columns, {}));
 }

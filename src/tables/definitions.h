@@ -9,7 +9,7 @@ namespace dipper::tables {
 
 /// A definition with only the database and name set. Throws UnknownName if the database does not exist.
 catalog::Table named(const CatalogScope& scope, const hiveql::TableName& name);
-/// The declared columns, or the schema's columns for a Kafka table that declares none.
+/// The declared columns, or the schema's columns for an Avro table with one or a Kafka table that declares none.
 std::vector<catalog::Column> columns_of(const CatalogScope& scope, const catalog::Table& table);
 /// Throws Unsupported if the columns have what only an Iceberg table takes, and the table is of another kind.
 void refuse_iceberg_columns(const catalog::Table& table, const std::vector<hiveql::ColumnDefinition>& columns);

@@ -53,7 +53,8 @@ void Transaction::lock(const std::vector<Table>& tables) {
   for (const auto& [lake, reached] : stores) lake->tidy(scope_.context.notice_once(), reached);
 
   const auto essentials = [](const Table& table) {
-    return std::tie(table.id, table.location, table.external, table.columns, table.serde_properties);
+    return std::tie(table.id, table.location, table.external, table.columns, table.serde, table.serde_properties,
+                    table.input_format);
   };
   for (const Table& table : tables) {
     if (table.id == 0 || table.hidden || !has(table, Capability::Folders)) continue;

@@ -19,6 +19,7 @@ from devtools.loopback import free_ports, wait_until
 from devtools.release.runtime import RUNTIME
 from devtools.server import as_flags
 from devtools.spark import descendants
+from tests.helpers.avro_files import read_avro, write_avro
 from tests.helpers.clustered import ORDERS, QUERIES, SMALL_TASKS, is_alive, spark_events, stock
 from tests.helpers.guarding import CHECKED, PLANTED, denial, sessions
 from tests.helpers.harness import Dipper, consume, files_in, numbers
@@ -267,6 +268,21 @@ def test_a_task_that_sees_only_an_odd_file_does_not_fail(remote, shop):
         remote(query)
     write_parquet(shop.home / "warehouse/odd/b", {"n": [5]})
     assert remote(query) == [(2, 5)]
+
+
+def test_workers_read_and_write_avro_and_partitions_of_several_formats(remote, local, shop):
+    schema = {"type": "record", "name": "R", "fields": [{"name": "n", "type": ["null", "long"], "default": None}]}
+    (url := shop.home.parent / "r.avsc").write_text(json.dumps(schema))
+    remote(f"""
+        CREATE TABLE mixed PARTITIONED BY (k INT) STORED AS AVRO TBLPROPERTIES ('avro.schema.url' = '{url}');
+        INSERT INTO mixed SELECT id, 1 FROM orders; ALTER TABLE mixed SET FILEFORMAT TEXTFILE;
+        INSERT INTO mixed SELECT id, 2 FROM orders""")
+    assert len(read_avro(shop.home / "warehouse/mixed/k=1")) == ORDERS
+    write_avro(shop.home / "warehouse/mixed/k=1/odd", schema | {"fields": [{"name": "o", "type": "int"}]}, [{"o": 1}])
+    query = "SELECT k, count(*), sum(n) FROM mixed GROUP BY k ORDER BY k"
+    [(total,)] = local("SELECT sum(id) FROM orders")
+    assert remote(f"SET dipper.spark.split.bytes=1; {query}") == [(1, ORDERS + 1, total), (2, ORDERS, total)]
+    assert job_of(remote, query)["tasks"] > 3
 
 
 def test_a_statement_that_starts_again_takes_nothing_from_its_first_attempt(remote, local, shop):

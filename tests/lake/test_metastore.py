@@ -1,11 +1,14 @@
 """Dipper as a client of Hive's own metastores."""
 
 import contextlib
+import io
 import itertools
+import json
 import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
+import fastavro
 import pytest
 
 from devtools.broker import HANDLER
@@ -22,6 +25,7 @@ from tests.helpers.serving import serve
 from tests.helpers.stores import S3Place
 
 HASTY = {"hive.metastore.client.connect.retry.delay": "1ms"}
+LAZY_BINARY = "org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe"
 DATABASES = (f"d{number}" for number in itertools.count())
 
 
@@ -191,8 +195,9 @@ def test_hive_reads_what_dipper_defines_and_alter_keeps_the_rest(client, hive):
 
 def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metastores):
     hive(
-        f"""USE {client.database}; CREATE EXTERNAL TABLE o (n INT) STORED AS RCFILE; CREATE EXTERNAL TABLE a (n INT) STORED AS AVRO;
-            CREATE EXTERNAL TABLE mixed (n INT) PARTITIONED BY (k INT); ALTER TABLE mixed ADD PARTITION (k = 1);
+        f"""USE {client.database}; CREATE EXTERNAL TABLE o (n INT) STORED AS RCFILE;
+            CREATE EXTERNAL TABLE a (n INT) ROW FORMAT SERDE '{LAZY_BINARY}' STORED AS SEQUENCEFILE;
+            CREATE EXTERNAL TABLE mixed (n INT) PARTITIONED BY (k INT) STORED AS RCFILE; ALTER TABLE mixed ADD PARTITION (k = 1);
             ALTER TABLE mixed SET FILEFORMAT PARQUET; ALTER TABLE mixed ADD PARTITION (k = 2);
             CREATE TABLE acid (n INT) STORED AS PARQUET; CREATE TABLE ice (n INT)"""
     )
@@ -209,7 +214,7 @@ def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metasto
     assert client.rows("SHOW TABLES") == [["a"], ["acid"], ["ice"], ["mixed"], ["o"]]
     for name, kind in {
         "o": "an RCFile table",
-        "a": "a table of Avro files",
+        "a": "a table with the SerDe",
         "acid": "a transactional table",
         "ice": "a table of the type",
     }.items():
@@ -218,8 +223,65 @@ def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metasto
             assert f"`{name}` is " in client.error(statement.format(name))
         assert f"`{name}` is {kind}" in client.error(f"SELECT * FROM {name}")
     assert "which Dipper cannot change" in client.error("DROP TABLE acid")
-    assert "the partition k=1 of `mixed` has another format" in client.error("SELECT * FROM mixed")
+    assert "the partition k=1 of `mixed` is stored like an RCFile table" in client.error("SELECT * FROM mixed")
     assert client.value("DROP TABLE o; INSERT INTO mixed VALUES (5, 2); SELECT n FROM mixed WHERE k = 2") == "5"
+
+
+def test_partitions_in_several_formats_in_both_directions(client, hive):
+    use, query = f"USE {client.database};", "SELECT * FROM t ORDER BY k"
+    hive(
+        f"""{use} CREATE EXTERNAL TABLE t (n INT, s STRING) PARTITIONED BY (k INT)
+            ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' STORED AS SEQUENCEFILE; INSERT INTO t VALUES (1, 'a', 1);
+            ALTER TABLE t SET FILEFORMAT TEXTFILE; ALTER TABLE t SET SERDEPROPERTIES ('field.delim' = '|');
+            INSERT INTO t VALUES (2, 'b,', 2); ALTER TABLE t SET FILEFORMAT AVRO; INSERT INTO t VALUES (3, 'c', 3)"""
+    )
+    rows = [["1", "a", "1"], ["2", "b,", "2"], ["3", "c", "3"]]
+    assert client.rows(query) == rows
+    client.answers("""
+        INSERT INTO t VALUES (4, 'd', 4); ALTER TABLE t SET FILEFORMAT PARQUET; INSERT INTO t VALUES (5, 'e', 5);
+        INSERT OVERWRITE TABLE t SELECT * FROM t WHERE k = 2; ALTER TABLE t PARTITION (k = 1) RENAME TO PARTITION (k = 0)""")
+    rows = [["1", "a", "0"], *rows[1:], ["4", "d", "4"], ["5", "e", "5"]]
+    assert hive(use + query) == client.elsewhere().rows(query) == rows
+    assert read_folder(client.folder / "t/k=2") == [(2, "b,")]
+
+
+AVRO_COLUMNS = """n INT, l BIGINT, b BOOLEAN, f FLOAT, x DECIMAL(20,3), c CHAR(2), v VARCHAR(5), y BINARY, d DATE,
+    t TIMESTAMP, a ARRAY<STRUCT<p:INT, q:STRUCT<r:STRING>>>, m MAP<STRING, DOUBLE>"""
+AVRO_ROW = """SELECT {0}, 5000000000, true, CAST(1.5 AS FLOAT), -12345678901234567.125, 'é', 'abc', CAST('y' AS BINARY),
+    DATE '{1}', TIMESTAMP '{1} 00:30:00.123', array(named_struct('p', 1, 'q', named_struct('r', 'x'))), map('k', 0.5D)"""
+
+
+@pytest.mark.long
+def test_avro_tables_in_both_directions(client, hive):
+    use = f"USE {client.database};"
+    query = "SELECT n, l, b, f, x, c, v, hex(y), d, t, a[0].p, a[0].q.r, m['k'] FROM {} ORDER BY n"
+    hive(f"{use} CREATE EXTERNAL TABLE hives ({AVRO_COLUMNS}) STORED AS AVRO")
+    client.answers(f"CREATE EXTERNAL TABLE ours ({AVRO_COLUMNS}) STORED AS AVRO")
+    days = {"null": "2031-04-09", "deflate": "1582-10-04", "snappy": "0001-01-01", "bzip2": "1000-03-01"}
+    for n, (codec, day) in enumerate(days.items()):
+        compressed = f"SET hive.exec.compress.output=true; SET avro.output.codec={codec};"
+        hive(f"{use} {compressed} INSERT INTO hives {AVRO_ROW.format(n, day)}; SET hive.exec.compress.output=false")
+        client.answers(f"SET hive.local.time.zone=Asia/Tokyo; {compressed} INSERT INTO ours {AVRO_ROW.format(n, day)}")
+    assert {fastavro.reader(io.BytesIO(file.read_bytes())).codec for file in client.folder.glob("hives/0*")} == {*days}
+    expected = hive(use + query.format("hives"))
+    assert [row[8:10] for row in expected] == [[day, f"{day} 00:30:00.123"] for day in days.values()]
+    assert hive(use + query.format("ours")) == expected
+    for table in "hives", "ours":
+        assert client.rows("SET hive.local.time.zone=America/Denver;" + query.format(table)) == expected
+
+    # A schema of its own gives a table its columns in both programs.
+    schema = client.folder / "schema.avsc"
+    fields = [
+        {"name": "id", "type": ["null", "long"], "aliases": ["n"]},
+        {"name": "more", "type": "string", "default": "x"},
+    ]
+    schema.write_text(json.dumps({"type": "record", "name": "Row", "fields": fields}))
+    by_url = f"STORED AS AVRO LOCATION '{client.folder}/ours' TBLPROPERTIES ('avro.schema.url' = 'file://{schema}')"
+    hive(f"{use} CREATE EXTERNAL TABLE a {by_url}")
+    client.answers(f"CREATE EXTERNAL TABLE b {by_url}")
+    for table in "ab":
+        query = f"SELECT * FROM {table} ORDER BY id"
+        assert hive(use + query) == client.rows(query) == [[str(n), "x"] for n in range(4)]
 
 
 def test_kafka_table_in_hives_form_works_as_it_is(client, metastores, kafka, new_topic):

@@ -7,6 +7,7 @@ import json
 import fastavro
 import pytest
 
+from tests.helpers.avro_files import read_avro, write_avro
 from tests.helpers.crashes import CHANGES, INTO_FILES, Paused, kill_at_each_step, kill_runs
 from tests.helpers.harness import files_in, numbers
 from tests.helpers.peers import read_folder, write_parquet
@@ -129,6 +130,19 @@ def test_schema_is_read_from_the_store(place, kafka, new_topic, tmp_path):
     assert f"{place.path}/none" in place.dipper.error(
         f"ALTER TABLE t SET TBLPROPERTIES ('avro.schema.url'='{place.uri}/none')"
     )
+
+
+def test_avro_files_with_a_schema_in_the_store(place, tmp_path):
+    schema = {"type": "record", "name": "R", "fields": [{"name": "n", "type": "long"}]}
+    write_avro(tmp_path / "avro/t/k=1/a", schema, [{"n": 7}], "deflate")
+    (tmp_path / "avro/r 1.avsc").write_text(json.dumps(schema))
+    place.upload(tmp_path / "avro", "avro")
+    script = f"""
+        CREATE EXTERNAL TABLE t PARTITIONED BY (k INT) STORED AS AVRO LOCATION '{place.uri}/avro/t'
+        TBLPROPERTIES ('avro.schema.url' = '{place.uri}/avro/r 1.avsc'); MSCK REPAIR TABLE t; INSERT INTO t VALUES (8, 1);
+        ALTER TABLE t SET FILEFORMAT PARQUET; INSERT INTO t VALUES (9, 2); SELECT sum(n) FROM t"""
+    assert place.dipper.value(script) == "24"
+    assert sorted(row["n"] for row in read_avro(place.copy("avro/t/k=1"))) == [7, 8]
 
 
 def test_reader_keeps_its_snapshot(place):

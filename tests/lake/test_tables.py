@@ -63,7 +63,7 @@ def test_show_create_table_makes_the_same_table(dipper, tmp_path, definition):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ("CREATE TABLE x (a INT) STORED AS AVRO", 'the format "avro" is not supported'),
+        ("CREATE TABLE x (a INT) STORED AS ARROW", 'the format "arrow" is not supported'),
         ("CREATE TABLE x (a INT) ROW FORMAT SERDE 'com.example.Serde'", "is not supported for files"),
         ("CREATE TABLE x (a INT) LOCATION 'gs://bucket/x'", "cannot reach the store"),
         ("CREATE TABLE x (a INT) LOCATION 'file://host/x'", "is not on this machine"),

@@ -117,6 +117,18 @@ def test_sparks_orc_is_shared_and_formats_that_only_spark_reads_are_kept_for_it(
     served.answers("DROP TABLE o; DROP TABLE c")
 
 
+def test_partitions_keep_their_formats_for_spark(served, spark):
+    served.answers("""
+        CREATE TABLE m (n INT, s STRING) PARTITIONED BY (k INT) STORED AS AVRO; INSERT INTO m VALUES (1, 'a', 1), (2, 'b', 2);
+        ALTER TABLE m SET FILEFORMAT TEXTFILE; INSERT INTO m VALUES (3, 'c,d', 3)""")
+    both_see(spark, served, "SELECT * FROM m ORDER BY k", [(1, "a", 1), (2, "b", 2), (3, "c,d", 3)])
+    spark("""INSERT OVERWRITE TABLE m PARTITION (k = 2) VALUES (4, 'e'); INSERT OVERWRITE TABLE m PARTITION (k = 3) VALUES (NULL, 'f');
+             CREATE TABLE sequences (n INT) STORED AS SEQUENCEFILE; INSERT INTO sequences VALUES (5)""")
+    both_see(spark, served, "SELECT s FROM m ORDER BY k", [("a",), ("e",), ("f",)])
+    both_see(spark, served, "SELECT * FROM sequences", [(5,)])
+    served.answers("DROP TABLE m; DROP TABLE sequences")
+
+
 def test_sparks_errors_are_its_usual_ones(spark):
     spark("CREATE TABLE twice (n INT) USING parquet")
     for statement, error in {

@@ -165,7 +165,7 @@ def test_a_setting_that_would_change_answers_is_refused(dipper, setting):
 def test_default_file_format(dipper):
     dipper.answers("SET hive.default.fileformat=TextFile; CREATE TABLE t AS SELECT 'a' s")
     assert [file.read_text() for file in (dipper.home / "warehouse/t").iterdir()] == ["a\n"]
-    assert "sequencefile" in dipper.error("SET hive.default.fileformat=SequenceFile; CREATE TABLE u (n INT)")
+    assert "llap" in dipper.error("SET hive.default.fileformat=Llap; CREATE TABLE u (n INT)")
 
 
 @pytest.mark.parametrize("count", [2, 100])

@@ -4,6 +4,7 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
+#include <duckdb/planner/operator/logical_set_operation.hpp>
 
 #include <algorithm>
 #include <array>
@@ -48,6 +49,20 @@ bool streams(const LogicalOperator& step, std::size_t input) {
          (step.children.size() == 1 || step.type == Step::LOGICAL_CROSS_PRODUCT || builds_before_probing(step));
 }
 
+/// The expression on the columns of one input of a union. Null if it reads none of the union's columns.
+Test on_input(const Expression& expression, const duckdb::LogicalSetOperation& all, LogicalOperator& input) {
+  const duckdb::vector<duckdb::ColumnBinding> bindings = input.GetColumnBindings();
+  bool reads_it = false;
+  Test below = expression.Copy();
+  duckdb::ExpressionIterator::VisitExpressionMutable<duckdb::BoundColumnRefExpression>(
+      below, [&](duckdb::BoundColumnRefExpression& column, Test& /*place*/) {
+        if (column.binding.table_index != all.table_index) return;
+        reads_it = true;
+        column.binding = bindings[column.binding.column_index];
+      });
+  return reads_it ? std::move(below) : nullptr;
+}
+
 }  // namespace
 
 bool keeps_columns(const LogicalOperator& step) {
@@ -84,6 +99,12 @@ void for_scans_below(LogicalOperator& step, const Expression& expression, Reach 
           place = step.expressions[column.binding.column_index]->Copy();
         });
     if (reads_it) for_scans_below(*step.children[0], *below, reach, visit);
+  }
+  if (step.type == Step::LOGICAL_UNION && reach == Reach::Any && step.Cast<duckdb::LogicalSetOperation>().setop_all) {
+    for (const auto& input : step.children) {
+      const Test below = on_input(expression, step.Cast<duckdb::LogicalSetOperation>(), *input);
+      if (below) for_scans_below(*input, *below, reach, visit);
+    }
   }
   for (std::size_t input = 0; input < step.children.size(); ++input) {
     if (passes_on(step, input) && (reach == Reach::Any || streams(step, input))) {

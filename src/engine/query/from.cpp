@@ -34,6 +34,28 @@ std::string without_file_id(const FileTables& all) {
                      last_file_scan(all));
 }
 
+/// A SerDe may give a partition's columns other types than the table's, and an Avro schema may lack some of them.
+Relation in_all_formats(Translator& translator, const FileTable& files, const Dialect& dialect) {
+  Relation whole = translator.file_rows(files.rows);
+  if (files.in_other_formats.empty()) return whole;
+  for (const std::shared_ptr<const lake::Table>& other : files.in_other_formats) {
+    const Relation part = translator.file_rows(other);
+    const auto as_tables = [&](const std::vector<Typed>& values) {
+      std::vector<Typed> columns;
+      for (const Field& column : whole.columns) {
+        const auto own = std::ranges::find(part.columns, column.name, &Field::name);
+        columns.push_back(own == part.columns.end()
+                              ? null_of(column.type)
+                              : convert(values[own - part.columns.begin()], column.type, dialect));
+      }
+      return columns;
+    };
+    whole.sql += " UNION ALL " + translator.project(part, as_tables).sql;
+  }
+  whole.sql = fmt::format("SELECT * FROM ({})", whole.sql);
+  return whole;
+}
+
 }  // namespace
 
 void Translator::check_distinct_tables(const Rows& left, const Rows& right, Position position) {
@@ -134,7 +156,7 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   const auto of_files = [&](const FileTable& files) {
     extras.hidden = 1;
     result_.reads_temporary_table = result_.reads_temporary_table || files.temporary;
-    return file_rows(files.rows);
+    return in_all_formats(*this, files, dialect_);
   };
   if (name.database.empty() && expanding_.empty()) result_.bare_names.insert(name.position.offset);
   TableMeaning meaning = names_.table(name, environment.database, definer_);

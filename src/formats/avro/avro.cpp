@@ -1,7 +1,5 @@
 #include "formats/avro/avro.h"
 
-#include <algorithm>
-
 #include "common/strings/text.h"
 #include "formats/avro/coders.h"
 #include "formats/avro/fingerprint.h"
@@ -12,7 +10,7 @@ namespace dipper::formats::avro {
 namespace {
 
 ReadOptions read_options(const SchemaOptions& options) {
-  ReadOptions read{.zone = options.zone, .is_framed = options.framed};
+  ReadOptions read{.clock = {options.zone}, .is_framed = options.framed};
   // As in Hive, an unknown word means that nothing is skipped.
   const std::string type = lower(trim(find_property(options.properties, "avro.serde.type").value_or("")));
   read.allows_more = type == "none";
@@ -37,14 +35,8 @@ class AvroSchema final : public Schema {
 
   /// Hive knows none of Connect's types, so a column that is declared as Hive would type it stays that way.
   [[nodiscard]] std::vector<Field> columns_over(const std::vector<Field>& declared) const override {
-    std::vector<Field> found = columns();
-    if (declared.empty() || declared == found) return found;
-    const Tree plain = parse_tree(source_, {.is_foreign = options_.is_framed, .knows_connect = false});
-    for (const Field& hives : columns_of(*plain.root)) {
-      const auto own = std::ranges::find(found, hives.name, &Field::name);
-      if (own != found.end() && *own != hives && std::ranges::count(declared, hives) > 0) *own = hives;
-    }
-    return found;
+    return columns_as_declared(*tree_.root, declared, source_,
+                               {.is_foreign = options_.is_framed, .knows_connect = false});
   }
 
   [[nodiscard]] std::string fingerprint() const override { return fingerprint_of(*tree_.root); }
@@ -56,7 +48,7 @@ class AvroSchema final : public Schema {
   }
 
   [[nodiscard]] std::vector<Variant> variants(const std::vector<Field>& columns) const override {
-    return make_variants(*tree_.root, columns, options_.zone);
+    return make_variants(*tree_.root, columns, options_.clock.zone);
   }
 
  private:
@@ -71,15 +63,22 @@ std::unique_ptr<Schema> parse(const SchemaSource& source, const SchemaOptions& o
   return std::make_unique<AvroSchema>(source, options);
 }
 
+std::optional<std::string> schema_literal(const Properties& properties) {
+  std::optional<std::string> text = find_property(properties, kSchemaLiteralKey);
+  return text == "none" ? std::nullopt : text;
+}
+
+std::optional<std::string> schema_url(const Properties& properties) {
+  const std::string url(trim(find_property(properties, kSchemaUrlKey).value_or("none")));
+  return url == "none" || schema_literal(properties) ? std::nullopt : std::optional(url);
+}
+
 std::unique_ptr<Schema> load(const SchemaOptions& options, const Cancellation& cancellation) {
-  const auto property = [&](std::string_view key) { return find_property(options.properties, key).value_or("none"); };
-  std::string text = property("avro.schema.literal");
-  if (text == "none") {
-    const std::string url(trim(property("avro.schema.url")));
-    if (url == "none") return nullptr;
-    text = require_location("avro.schema.url", url, options.properties, cancellation);
+  std::optional<std::string> text = schema_literal(options.properties);
+  if (const std::optional<std::string> url = schema_url(options.properties)) {
+    text = require_location(kSchemaUrlKey, *url, options.properties, cancellation);
   }
-  return parse({SchemaKind::Avro, {{.text = std::move(text)}}}, options);
+  return text ? parse({SchemaKind::Avro, {{.text = std::move(*text)}}}, options) : nullptr;
 }
 
 }  // namespace dipper::formats::avro

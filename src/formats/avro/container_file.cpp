@@ -1,5 +1,6 @@
 #include "formats/avro/container_file.h"
 
+#include <bzlib.h>
 #include <fmt/format.h>
 #include <snappy.h>
 #include <zlib.h>
@@ -7,7 +8,6 @@
 
 #include "common/strings/text.h"
 #include "formats/avro/wire.h"
-#include "formats/schema/decompress.h"
 
 namespace dipper::formats::avro {
 namespace {
@@ -19,8 +19,8 @@ std::string checksum_of(std::string_view data) {
 }
 
 [[noreturn]] void throw_unknown_codec(std::string_view codec) {
-  throw BadValue(
-      fmt::format("the Avro container has the codec {}; Dipper reads deflate, snappy and zstandard", excerpt(codec)));
+  throw BadValue(fmt::format("the Avro container has the codec {}; Dipper reads deflate, snappy, zstandard and bzip2",
+                             excerpt(codec)));
 }
 
 std::string compress_block(std::string_view codec, std::string_view data) {
@@ -37,6 +37,17 @@ std::string compress_block(std::string_view codec, std::string_view data) {
     out.resize(ZSTD_compressBound(data.size()));
     const std::size_t size = ZSTD_compress(out.data(), out.size(), data.data(), data.size(), kLevel);
     if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+    out.resize(size);
+    return out;
+  }
+  if (codec == "bzip2") {
+    // The library's manual gives this bound.
+    auto size = static_cast<unsigned>(data.size() + (data.size() / 100) + 600);
+    out.resize(size);
+    if (BZ2_bzBuffToBuffCompress(out.data(), &size, const_cast<char*>(data.data()), data.size(), kLevel,
+                                 /*verbosity=*/0, /*workFactor=*/0) != BZ_OK) {
+      throw std::bad_alloc();
+    }
     out.resize(size);
     return out;
   }
@@ -74,13 +85,18 @@ Block take_block(ByteReader& in, std::string_view sync) {
   return block;
 }
 
-std::string_view open_block(std::string_view codec, std::string_view block, Buffer& scratch) {
+bool is_known_codec(std::string_view codec) {
+  return codec == "null" || codec == "deflate" || codec == "snappy" || codec == "zstandard" || codec == "bzip2";
+}
+
+std::string_view open_block(std::string_view codec, std::string_view block, Buffer& scratch, std::size_t most) {
   if (codec == "null") return block;
-  if (codec == "deflate") return decompress(Compression::Deflate, block, scratch);
-  if (codec == "zstandard") return decompress(Compression::Zstd, block, scratch);
+  if (codec == "deflate") return decompress(Compression::Deflate, block, scratch, most);
+  if (codec == "zstandard") return decompress(Compression::Zstd, block, scratch, most);
+  if (codec == "bzip2") return decompress(Compression::Bzip2, block, scratch, most);
   if (codec != "snappy") throw_unknown_codec(codec);
   ByteReader in(block);
-  const std::string_view data = decompress(Compression::Snappy, in.take(block.size() - kChecksumBytes), scratch);
+  const std::string_view data = decompress(Compression::Snappy, in.take(block.size() - kChecksumBytes), scratch, most);
   if (in.rest() != checksum_of(data)) throw Malformed("the value's snappy data has a wrong checksum");
   return data;
 }

@@ -9,6 +9,7 @@
 #include "common/buffer.h"
 #include "common/config/properties.h"
 #include "formats/bytes.h"
+#include "formats/schema/decompress.h"
 
 /// Avro's object container files: a header, then blocks of datums that each end in the header's sync marker.
 namespace dipper::formats::avro {
@@ -34,8 +35,11 @@ struct Block {
 /// Both throw Malformed.
 ContainerHeader take_header(ByteReader& in);
 Block take_block(ByteReader& in, std::string_view sync);
-/// The datums of a block, which may lie in `scratch`. Throws BadValue.
-std::string_view open_block(std::string_view codec, std::string_view block, Buffer& scratch);
+/// Whether Dipper reads and writes the codec.
+bool is_known_codec(std::string_view codec);
+/// The datums of a block, which may lie in `scratch`. Throws BadValue, also if they decompress to over `most` bytes.
+std::string_view open_block(std::string_view codec, std::string_view block, Buffer& scratch,
+                            std::size_t most = kMaxDecompressedBytes);
 
 /// `metadata` holds `avro.schema` and `avro.codec`.
 std::string container_header(const Properties& metadata, std::string_view sync);

@@ -10,16 +10,13 @@
 namespace dipper::formats::avro {
 namespace {
 
-/// Whether a column takes any field of a row's record.
-bool has_column(const Step& record) {
-  if (record.writer == nullptr && record.parts[0].writer->form == Form::Null) return false;
-  return std::ranges::any_of(record.parts, [](const Step::Part& field) { return field.step != nullptr; });
-}
-
-class AvroDecoder final : public Decoder {
+class AvroDecoder final : public DatumDecoder {
  public:
   AvroDecoder(const Node& writer, const std::vector<Field>& columns, const Node* reader, const ReadOptions& options)
-      : root_(writer), resolution_(writer, columns, reader), options_(options), reader_(options.zone) {}
+      : root_(writer),
+        resolution_(writer, columns, reader, options.has_one_record_type),
+        options_(options),
+        reader_(options.clock) {}
 
   [[nodiscard]] std::optional<std::vector<std::string>> unmatched_names() const override {
     return is_matched_ ? std::nullopt : std::optional(names_);
@@ -60,6 +57,7 @@ class AvroDecoder final : public Decoder {
         judge(targets, absent.target, row, faults, [&] { reader_.read_absent(absent, *targets[absent.target], row); });
       }
     }
+    set_rest(rest.rest());
     if (rest.done() || options_.allows_more) return;
     const bool is_explained = options_.is_framed || frame_of(value) != Frame::None;
     throw BadValue(fmt::format(
@@ -89,8 +87,8 @@ class AvroDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> make_decoder(const Node& writer, const std::vector<Field>& columns, const Node* reader,
-                                      const ReadOptions& options) {
+std::unique_ptr<DatumDecoder> make_decoder(const Node& writer, const std::vector<Field>& columns, const Node* reader,
+                                           const ReadOptions& options) {
   return std::make_unique<AvroDecoder>(writer, columns, reader, options);
 }
 

@@ -37,7 +37,8 @@ int stated_precision(int precision) {
 connect::LogicalType standard_type(const Json& json, Form form, Vocabulary vocabulary) {
   const std::string name = text_member(json, "logicalType");
   const auto* known = std::ranges::find_if(kStandardTypes, [&](const StandardType& type) {
-    return type.name == name && type.form == form && (vocabulary.is_foreign || type.hive_knows);
+    return type.name == name && type.form == form &&
+           ((vocabulary.is_foreign && !vocabulary.is_as_in_hive) || type.hive_knows);
   });
   if (known == kStandardTypes.end()) return {};
   if (known->logical.meaning != Meaning::Decimal) return known->logical;

@@ -88,6 +88,8 @@ struct Vocabulary {
   bool knows_connect = true;
   /// As in SchemaOptions.
   bool omits_length = false;
+  /// Whether even a foreign schema has only the logical types that Hive knows.
+  bool is_as_in_hive = false;
 };
 
 /// Throws InvalidArgument, with the line and column.

@@ -78,7 +78,9 @@ class Parser {
   }
 
   void parse_named(const Json& json, const std::string& outer_space, Node& node) {
-    std::string name = name_of(require(json, "name"), "._");
+    // polars leaves its rows' record without a name.
+    const Json& given = require(json, "name");
+    std::string name = vocabulary_.is_foreign && given.is_string() ? given.get<std::string>() : name_of(given, "._");
     const std::string space = find_member(json, "namespace") != nullptr ? text_member(json, "namespace") : outer_space;
     if (name.find('.') == std::string::npos && !space.empty()) name = space + "." + name;
     // Two imports may each define the type that they share.

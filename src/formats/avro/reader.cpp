@@ -57,7 +57,7 @@ void Reader::print_scalar(const Node& node, std::string& out) {
                                                          node.logical.meaning == Meaning::VariableScaleDecimal;
   // JSON has no NaN or Infinity.
   const bool is_bare = node.form == Form::Boolean || (is_number && is_digit(cell.text(row).back()));
-  is_bare ? void(out += cell.text(row)) : print_json(out, cell, row, zone_);
+  is_bare ? void(out += cell.text(row)) : print_json(out, cell, row, clock_.zone);
 }
 
 }  // namespace dipper::formats::avro

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "formats/avro/clock.h"
 #include "formats/avro/resolution.h"
 #include "formats/avro/wire.h"
 #include "formats/vectors/batch.h"
@@ -60,7 +61,8 @@ inline void check_depth(int depth) {
 /// Walks values of one schema. Not thread-safe.
 class Reader {
  public:
-  explicit Reader(TimeZone zone) : zone_(std::move(zone)) {}
+  explicit Reader(TimeZone zone) : clock_{std::move(zone)} {}
+  explicit Reader(Clock clock) : clock_(std::move(clock)) {}
 
   void begin(std::string_view value) {
     in = ByteReader(value);
@@ -93,7 +95,7 @@ class Reader {
       case Form::Double:
         return store_real(column, row, in.little_endian<double>(), false);
       case Form::String:
-        return store_text(column, row, take_sized(in), &zone_);
+        return store_text(column, row, take_sized(in), &clock_.zone);
       case Form::Bytes:
       case Form::Fixed:
         return read_bytes(node, column, row);
@@ -108,7 +110,7 @@ class Reader {
 
   void read_absent(const Step::Absent& absent, ColumnWriter& column, std::size_t row) {
     if (absent.step == nullptr) return column.set_null(row);
-    Reader of_default(zone_);
+    Reader of_default(clock_.zone);
     of_default.begin(absent.fallback);
     of_default.read(*absent.step, column, row);
   }
@@ -151,8 +153,7 @@ class Reader {
     if (node.form == Form::Int && number != static_cast<std::int32_t>(number)) {
       throw Malformed("the value holds an int of more than 32 bits");
     }
-    node.logical.counts_ticks() ? node.logical.store_ticks(column, row, number, zone_)
-                                : store_integer(column, row, number);
+    node.logical.counts_ticks() ? clock_.store(node.logical, column, row, number) : store_integer(column, row, number);
   }
 
   void read_bytes(const Node& node, ColumnWriter& column, std::size_t row) {
@@ -208,7 +209,7 @@ class Reader {
   void print(const Node& node, int depth, std::string& out);
   void print_scalar(const Node& node, std::string& out);
 
-  TimeZone zone_;
+  Clock clock_;
   std::uint64_t items_left_ = 0;
   /// A STRING and a BINARY column, in which `print_scalar` converts values. Made when it is first needed.
   std::unique_ptr<Batch> cells_;

@@ -15,14 +15,6 @@ bool is_same_type(const Node& writer, const Node& reader) {
          (writer.names.empty() || std::ranges::find_first_of(writer.names, reader.names) != writer.names.end());
 }
 
-/// What the reader's schema has in the place of a writer's type. Another record's defaults would be invented values.
-const Node* counterpart(const Node& writer, const Node* reader) {
-  if (reader == nullptr) return nullptr;
-  const std::vector<const Node*> candidates = alternatives_of(*reader);
-  const auto found = std::ranges::find_if(candidates, [&](const Node* each) { return is_same_type(writer, *each); });
-  return found != candidates.end() ? *found : nullptr;
-}
-
 /// A record's fields by their names and aliases, in any letter case.
 class MemberIndex {
  public:
@@ -54,8 +46,34 @@ std::vector<std::string> other_names(const Member& written, const Member* read) 
 
 }  // namespace
 
-Resolution::Resolution(const Node& writer, const std::vector<Field>& columns, const Node* reader)
-    : row_(row_step(writer, columns, reader)) {}
+bool has_column(const Step& row) {
+  if (row.writer == nullptr && row.parts[0].writer->form == Form::Null) return false;
+  const bool is_union = row.writer != nullptr && row.writer->form == Form::Union;
+  return std::ranges::any_of(
+      row.parts, [&](const Step::Part& part) { return part.step != nullptr && (!is_union || has_column(*part.step)); });
+}
+
+Resolution::Resolution(const Node& writer, const std::vector<Field>& columns, const Node* reader,
+                       bool has_one_record_type)
+    : has_one_record_type_(has_one_record_type), row_(row_step(writer, columns, reader)) {}
+
+std::optional<std::string> Resolution::dropped_field() const {
+  for (const Step& record : steps_) {
+    if (record.writer == nullptr || record.writer->form != Form::Record) continue;
+    const auto dropped = std::ranges::find(record.parts, nullptr, &Step::Part::step);
+    if (dropped != record.parts.end()) return record.writer->members[dropped - record.parts.begin()].name;
+  }
+  return std::nullopt;
+}
+
+/// What the reader's schema has in the place of a writer's type. Another record's defaults would be invented values.
+const Node* Resolution::counterpart(const Node& writer, const Node* reader) const {
+  if (reader == nullptr) return nullptr;
+  const std::vector<const Node*> candidates = alternatives_of(*reader);
+  if (has_one_record_type_ && candidates.size() == 1 && candidates[0]->form == writer.form) return candidates[0];
+  const auto found = std::ranges::find_if(candidates, [&](const Node* each) { return is_same_type(writer, *each); });
+  return found != candidates.end() ? *found : nullptr;
+}
 
 const Step* Resolution::row_step(const Node& writer, const std::vector<Field>& columns, const Node* reader) {
   Step& row = steps_.emplace_back(&writer);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -38,14 +39,21 @@ struct Step {
   std::vector<Absent> absent;
 };
 
+/// Whether a column takes any field of a row's record, or of any record in a row's union.
+bool has_column(const Step& row);
+
 /// Matches a writer's schema with a table's columns. The reader's schema, which may be null, supplies aliases and
 /// defaults. All three must outlive it.
 class Resolution {
  public:
-  Resolution(const Node& writer, const std::vector<Field>& columns, const Node* reader);
+  /// With `has_one_record_type`, records in the same place match whatever their names, as in Hive's tables. A topic may
+  /// hold several types of record, and there only names tell which is which.
+  Resolution(const Node& writer, const std::vector<Field>& columns, const Node* reader, bool has_one_record_type);
 
   /// Its parts are columns, unless the writer is a union. Then each of its parts is such a step.
   [[nodiscard]] const Step& row() const { return *row_; }
+  /// The name of some field of the writer's that no column or STRUCT has a place for.
+  [[nodiscard]] std::optional<std::string> dropped_field() const;
 
  private:
   const Step* row_step(const Node& writer, const std::vector<Field>& columns, const Node* reader);
@@ -53,6 +61,9 @@ class Resolution {
   const Step* alternative(const Node& writer, std::size_t place, const Type& type, const Node* reader);
   void match_fields(Step& record, const std::vector<Field>& fields, const Node* reader);
 
+  [[nodiscard]] const Node* counterpart(const Node& writer, const Node* reader) const;
+
+  bool has_one_record_type_;
   std::deque<Step> steps_;
   std::map<std::tuple<const Node*, const Type*, const Node*>, const Step*> known_;
   const Step* row_;

@@ -115,6 +115,18 @@ std::vector<Field> columns_of(const Node& root) {
   }
 }
 
+std::vector<Field> columns_as_declared(const Node& root, const std::vector<Field>& declared, const SchemaSource& source,
+                                       Vocabulary plainer) {
+  std::vector<Field> found = columns_of(root);
+  if (declared.empty() || declared == found) return found;
+  const Tree plain = parse_tree(source, plainer);
+  for (const Field& hives : columns_of(*plain.root)) {
+    const auto own = std::ranges::find(found, hives.name, &Field::name);
+    if (own != found.end() && *own != hives && std::ranges::count(declared, hives) > 0) *own = hives;
+  }
+  return found;
+}
+
 Fit fit(const Node& node, const Type& type) {
   const Kind kind = kind_of(node);
   if (kind == type.kind || (Type(kind).is_text() && type.is_text())) return Fit::Natural;

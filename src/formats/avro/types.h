@@ -14,6 +14,9 @@ namespace dipper::formats::avro {
 /// The fields of a record, or of all the records in a union. Any other type is one column, named `value`.
 /// Throws InvalidArgument or LimitExceeded.
 std::vector<Field> columns_of(const Node& root);
+/// As `columns_of`, but a column keeps its declared type if `source` gives that type under the vocabulary `plainer`.
+std::vector<Field> columns_as_declared(const Node& root, const std::vector<Field>& declared, const SchemaSource& source,
+                                       Vocabulary plainer);
 /// Whether `columns_of` gives fields.
 bool is_row(const Node& root);
 

@@ -24,8 +24,8 @@ constexpr std::string_view kUnpack = "unpack it";
 
 constexpr auto kBinaries = std::to_array<Signature>({
     {"PAR1\x15", "Parquet", "declare the table STORED AS PARQUET"},
-    {"Obj\x01", "Avro", kConvert},
-    {"SEQ\x06", "a SequenceFile", kConvert},
+    {"Obj\x01", "Avro", "declare the table STORED AS AVRO"},
+    {"SEQ\x06", "a SequenceFile", "declare an EXTERNAL table STORED AS SEQUENCEFILE"},
     {"RCF\x01", "an RCFile", kConvert},
     {"ARROW1", "an Arrow or Feather file", kConvert},
     {"SQLite format 3", "an SQLite database", kConvert},
@@ -104,6 +104,17 @@ void refuse_binary(std::string_view start, const std::string& path) {
   for (const Signature& each : kBinaries) {
     if (start.starts_with(each.bytes)) refuse_format(path, each.name, each.advice);
   }
+}
+
+std::string describe_other_format(std::string_view start) {
+  if (start.starts_with("ORC")) return "it is ORC";
+  for (const Signature& each : kBinaries) {
+    if (start.starts_with(each.bytes)) return fmt::format("it is {}", each.name);
+  }
+  for (const Signature& each : kCompressedFiles) {
+    if (start.starts_with(each.bytes)) return fmt::format("the whole file is compressed with {}", each.name);
+  }
+  return "it does not begin with that format's signature";
 }
 
 void refuse_compressed(std::string_view start, const std::string& path, bool is_utf8) {

@@ -11,6 +11,8 @@ inline constexpr std::size_t kSignatureBytes = std::size_t{64} << 10;
 
 /// Refuses the formats of other tables, archives, and the compressions that Dipper does not read.
 void refuse_binary(std::string_view start, const std::string& path);
+/// For a file that lacks the signature of its table's format: a clause that says what the file is. Does not throw.
+std::string describe_other_format(std::string_view start);
 /// Refuses a compression that Dipper would read if the file's name told of it. In an encoding other than
 /// UTF-8, text may begin as some of them do.
 void refuse_compressed(std::string_view start, const std::string& path, bool is_utf8);

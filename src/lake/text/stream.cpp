@@ -33,6 +33,11 @@ std::unique_ptr<Stream> stream_of(std::unique_ptr<storage::Reader> file, std::ui
   return std::make_unique<FileStream>(std::move(file), offset);
 }
 
+std::size_t block_bytes(const storage::Reader& file) {
+  constexpr std::size_t kRemoteBlockBytes = std::size_t{4} << 20;
+  return file.is_remote() ? kRemoteBlockBytes : kLocalBlockBytes;
+}
+
 Window::Window(std::unique_ptr<Stream> stream, std::size_t block, std::uint64_t offset)
     : stream_(std::move(stream)), block_(block), base_(offset) {}
 

@@ -28,6 +28,10 @@ class Stream {
 /// A file's bytes from `offset` on.
 std::unique_ptr<Stream> stream_of(std::unique_ptr<storage::Reader> file, std::uint64_t offset);
 
+/// How many bytes to read from the file at a time, for a reader that goes through all of it.
+std::size_t block_bytes(const storage::Reader& file);
+inline constexpr std::size_t kLocalBlockBytes = std::size_t{256} << 10;
+
 /// The bytes of a stream that have been read but not yet used. kReadPadding readable bytes follow every view of them,
 /// and a view is valid until the next `peek`. Not thread-safe.
 class Window {

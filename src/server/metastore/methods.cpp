@@ -127,10 +127,7 @@ Record get_partition(const Call& call) {
 
 std::vector<Partition> partitions_from(const Records& records, const Table& table) {
   std::vector<Partition> partitions;
-  for (const Record& record : records) {
-    if (!partitions.emplace_back(partition_from(record, table)).has_own_format()) continue;
-    throw Error(ErrorCode::Unsupported, "a partition cannot have another format than its table");
-  }
+  for (const Record& record : records) partitions.push_back(partition_from(record, table));
   return partitions;
 }
 

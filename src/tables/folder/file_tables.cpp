@@ -12,9 +12,17 @@ namespace dipper::tables {
 using catalog::Table;
 
 Error in_own_format(const Table& table, const catalog::Partition& partition) {
+  if (!partition.format.unreadable.empty()) {
+    return {ErrorCode::Unsupported,
+            fmt::format("the partition {} of `{}` is stored like {}, which Dipper cannot read", partition.name,
+                        table.name, partition.format.unreadable),
+            Hint{"write it again in Hive or Spark, or leave it out by comparing its keys with constants"}};
+  }
   return {ErrorCode::Unsupported,
-          fmt::format("the partition {} of `{}` has another format than the table", partition.name, table.name),
-          Hint{"write it again in Hive or Spark, or leave it out by comparing its keys with constants"}};
+          fmt::format("the partition {} of `{}` has another format than the table, so it can only be read or replaced",
+                      partition.name, table.name),
+          Hint{"INSERT OVERWRITE it with its own rows, which gives it the table's format; or leave it out by comparing "
+               "its keys with constants"}};
 }
 
 bool owns_files(const Table& table) {

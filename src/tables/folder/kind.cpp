@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "common/strings/text.h"
 #include "engine/files/format.h"
@@ -10,7 +9,7 @@
 #include "settings/files.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
-#include "tables/folder/listing.h"
+#include "tables/folder/formats.h"
 
 namespace dipper::tables {
 namespace {
@@ -37,7 +36,7 @@ class FolderSource final : public TableSource {
   }
 
   engine::TableMeaning scan(const ReadScope& scope, const engine::Definer* /*definer*/) override {
-    return engine::FileTable{rows_of(scope, table_), table_.temporary};
+    return scan_all_formats(scope, table_);
   }
 
  private:
@@ -61,10 +60,8 @@ hiveql::FileFormat format_of(const CatalogScope& scope, const hiveql::CreateTabl
 
 void define_folder(const CatalogScope& scope, const hiveql::CreateTable& create, Table& table) {
   const bool has_location = !create.location.empty();
-  if (table.serde.empty()) {
-    table.serde = engine::choose_serde(format_of(scope, create), has_location, create.external, scope.context.notice);
-  }
   table.external = create.external;
+  choose_format(scope, format_of(scope, create), has_location, table);
   if (table.external && scope.settings.get(settings::kExternalTablePurgeDefault)) {
     table.properties.emplace("external.table.purge", "true");
   }
@@ -74,6 +71,9 @@ void define_folder(const CatalogScope& scope, const hiveql::CreateTable& create,
 }
 
 void check_folder_table(const CatalogScope& scope, Table& table) {
+  if (table.serde == lake::kAvroSerde && (has_avro_schema(table) || !table.columns.empty())) {
+    table.columns = avro_columns(scope, table);
+  }
   if (table.columns.empty()) {
     throw Error(ErrorCode::InvalidArgument, "the table has no columns",
                 Hint{"list at least one that is no partition key, or write AS SELECT or LIKE"});
@@ -84,7 +84,7 @@ void check_folder_table(const CatalogScope& scope, Table& table) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("`{}` is both a column and a partition key", column.name),
                   Hint{"list it only under PARTITIONED BY"});
     }
-    if (column.type.contains(Kind::Void)) {
+    if (column.type.contains(Kind::Void) && !has_avro_schema(table)) {
       throw Error(ErrorCode::WrongType, fmt::format("the column `{}` has no type", column.name),
                   Hint{"give it one with CAST"});
     }
@@ -98,20 +98,11 @@ void check_folder_table(const CatalogScope& scope, Table& table) {
 
 std::shared_ptr<const lake::Layout> layout_of(const CatalogScope& scope, const Table& table) {
   refuse_unreadable(table);
+  Properties properties = effective_properties(scope, table);
+  properties[lake::kInputFormatKey] = table.input_format;
+  if (table.serde == lake::kAvroSerde) fetch_avro_schema(scope, properties);
   return engine::layout_of({display_name(scope, table), fields_of(table.columns), fields_of(table.partition_keys),
-                            table.serde, effective_properties(scope, table)});
-}
-
-std::shared_ptr<const lake::Table> rows_of(const ReadScope& scope, const Table& table) {
-  std::shared_ptr<const lake::Table>& rows = scope.snapshots.files_of(table);
-  if (rows) return rows;
-  const std::shared_ptr<lake::Snapshot> snapshot = scope.snapshots.at(table.location);
-  const auto listing = std::make_shared<TableListing>(scope, table, snapshot);
-  const bool is_private = table.temporary || (table.database == kAuditDatabase && table.id == 0);
-  return rows =
-             std::make_shared<lake::Table>(layout_of(scope, table), std::bind_front(&TableListing::partitions, listing),
-                                           std::bind_front(&TableListing::list, listing), snapshot,
-                                           scope.snapshots.file_counters(), scope.context.notice_once(), is_private);
+                            table.serde, std::move(properties)});
 }
 
 const TableKind& folder_kind() {

@@ -21,17 +21,30 @@ TableListing::TableListing(const CatalogScope& scope, catalog::Table table,
       table_(std::move(table)),
       name_(display_name(scope, table_)),
       snapshot_(std::move(snapshot)),
-      notice_(scope.context.notice_once()) {}
+      notice_(scope.context.notice_once()),
+      was_known_mixed_(scope.context.instance.mixed_tables().contains(table_.location)) {}
 
-std::vector<lake::Partition> TableListing::partitions(const catalog::PartitionFilter& filter) {
+std::vector<catalog::Partition> TableListing::registered(const catalog::PartitionFilter& filter) {
   find_log_above();
-  std::vector<lake::Partition> found;
-  for (const catalog::Partition& each : partitions_of(scope_.stores.catalog_of(table_), table_, filter)) {
-    if (each.has_own_format()) throw in_own_format(table_, each);
-    found.push_back({each.name, folder_of(table_, each)});
-  }
+  std::vector<catalog::Partition> found = partitions_of(scope_.stores.catalog_of(table_), table_, filter);
   if (snapshot_->is_behind(table_.location)) throw changed_meanwhile(table_);
   if (found.empty()) remark_on_no_partitions();
+  return found;
+}
+
+std::vector<lake::Partition> TableListing::partitions(const catalog::PartitionFilter& filter) {
+  std::vector<lake::Partition> found;
+  for (const catalog::Partition& each : registered(filter)) {
+    if (each.has_own_format()) {
+      // A catalog may give more than the filter asks for.
+      if (!filter.test.passes(lake::partition_values(each.name))) continue;
+      if (was_known_mixed_) throw in_own_format(table_, each);
+      scope_.context.instance.mixed_tables().add(table_.location);
+      throw Error(ErrorCode::Conflict, fmt::format("the partitions of `{}` turned out to differ in format", name_),
+                  Hint{"nothing was written: run the statement again"});
+    }
+    found.push_back({each.name, folder_of(table_, each)});
+  }
   return found;
 }
 

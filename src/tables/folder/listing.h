@@ -18,7 +18,9 @@ class TableListing {
  public:
   TableListing(const CatalogScope& scope, catalog::Table table, std::shared_ptr<const lake::Snapshot> snapshot);
 
-  /// The two functions of a `lake::Table`.
+  /// The partitions in any format. May include some that fail the filter.
+  std::vector<catalog::Partition> registered(const catalog::PartitionFilter& filter);
+  /// The two functions of a `lake::Table` in the table's own format.
   std::vector<lake::Partition> partitions(const catalog::PartitionFilter& filter);
   std::vector<lake::Listing> list(std::span<const lake::Partition> partitions);
 
@@ -36,6 +38,7 @@ class TableListing {
   std::string name_;
   std::shared_ptr<const lake::Snapshot> snapshot_;
   NoticeSink notice_;
+  bool was_known_mixed_;
 
   std::mutex mutex_;
   bool has_looked_above_ = false;

@@ -6,6 +6,7 @@
 
 #include "engine/files/format.h"
 #include "engine/translation.h"
+#include "lake/partition_format.h"
 #include "tables/debezium/source_record.h"
 #include "tables/folder/dimension_events.h"
 #include "tables/folder/file_tables.h"
@@ -63,8 +64,8 @@ Table require_rewritable(const CatalogScope& scope, const hiveql::TableName& nam
   refuse_unwritable(table);
   if (engine::file_format(table.serde).traits().can_rewrite) return table;
   throw Error(ErrorCode::Unsupported,
-              fmt::format("`{}` is a {} table, which takes no {}", table.name,
-                          lake::storage_format_of(table.serde).title, statement),
+              fmt::format("`{}` is {} table, which takes no {}", table.name,
+                          lake::with_article(lake::storage_format_of(table.serde, table.input_format)), statement),
               Hint{"use INSERT OVERWRITE, or copy it to a Parquet table"}, name.position);
 }
 

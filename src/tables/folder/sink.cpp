@@ -5,6 +5,7 @@
 #include "tables/folder/file_tables.h"
 #include "tables/folder/partition_clause.h"
 #include "tables/folder/table_writer.h"
+#include "tables/policy/detours.h"
 
 namespace dipper::tables {
 namespace {
@@ -24,6 +25,7 @@ class FolderSink final : public TableSink {
 
   void add(const hiveql::Insert& insert, catalog::Table table) override {
     if (insert.directory) table.columns = stored_columns(definitions_of(distinct_fields(queries_.columns(insert)), {}));
+    if (insert.directory) refuse_schema_detour(scope_, table);
     Branch& branch = branches_.emplace_back(scope_, transaction_, table, insert.overwrite);
     const PartitionClause clause(scope_, table, insert.partition);
     const engine::ColumnMapping mapping = column_mapping(scope_, insert, table);
@@ -52,7 +54,9 @@ class FolderSink final : public TableSink {
  private:
   struct Branch {
     Branch(const WriteScope& scope, Transaction& transaction, const catalog::Table& table, bool overwrite)
-        : writer(scope, transaction, table), overwrites(overwrite) {}
+        : writer(scope, transaction, table), overwrites(overwrite) {
+      if (overwrite) writer.treat_own_formats(TableWriter::OwnFormats::Replaced);
+    }
 
     TableWriter writer;
     bool overwrites;

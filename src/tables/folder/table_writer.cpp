@@ -31,7 +31,7 @@ std::string TableWriter::include(const std::string& partition) {
   const auto stored = partition.empty() || table_.id == 0
                           ? std::nullopt
                           : scope_.stores.catalog_of(table_).partitions().find(table_.id, partition);
-  if (stored && stored->has_own_format()) throw in_own_format(table_, *stored);
+  if (stored && stored->has_own_format() && own_formats_ == OwnFormats::Refused) throw in_own_format(table_, *stored);
   const std::string folder = folder_of(table_, stored.value_or(catalog::Partition{partition}));
   if (!stored && !partition.empty()) check_new_partition(partition, folder);
   return folders_[partition] = folder;
@@ -101,9 +101,14 @@ void TableWriter::record(std::int64_t table_id) {
   std::map<std::string, catalog::Partition> stored = catalog.partitions().find_all(table_id, names);
   for (const auto& [name, folder] : folders_) {
     const auto [partition, is_new] = stored.try_emplace(name, name);
-    if (folder_of(table_, partition->second) != folder) throw changed_meanwhile(table_);
-    if (is_new || !partition->second.statistics.empty()) {
-      catalog.partitions().put(table_id, partition_at(table_, name, folder));
+    const bool has_own_format = partition->second.has_own_format();
+    if (folder_of(table_, partition->second) != folder || (has_own_format && own_formats_ == OwnFormats::Refused)) {
+      throw changed_meanwhile(table_);
+    }
+    if (is_new || has_own_format || !partition->second.statistics.empty()) {
+      catalog::Partition written = partition_at(table_, name, folder);
+      if (own_formats_ == OwnFormats::Kept) written.format = partition->second.format;
+      catalog.partitions().put(table_id, written);
     }
   }
 }

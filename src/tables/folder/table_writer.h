@@ -17,12 +17,17 @@ namespace dipper::tables {
 /// transaction must outlive the writer. Calls throw Error.
 class TableWriter {
  public:
+  /// What becomes of a written partition that has a format of its own. The writer's own files have the table's format.
+  enum class OwnFormats : std::uint8_t { Refused, Replaced, Kept };
+
   TableWriter(const ReadScope& scope, Transaction& transaction, catalog::Table table);
 
   [[nodiscard]] const catalog::Table& table() const { return table_; }
   /// The partitions that count as written.
   [[nodiscard]] std::vector<lake::Partition> partitions() const;
 
+  /// Call before any partition is written.
+  void treat_own_formats(OwnFormats treatment) { own_formats_ = treatment; }
   /// Counts a partition as written, even if it gets no rows, and returns its folder.
   std::string include(const std::string& partition);
   /// Each row holds the table's columns and partition keys. Returns the number of rows.
@@ -46,6 +51,7 @@ class TableWriter {
   lake::Commit& commit_;
   catalog::Table table_;
   std::shared_ptr<const lake::Layout> layout_;
+  OwnFormats own_formats_ = OwnFormats::Refused;
   std::mutex mutex_;
   /// The folder of each written partition, by partition name.
   std::map<std::string, std::string> folders_;

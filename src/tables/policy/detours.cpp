@@ -121,17 +121,23 @@ void refuse_detour(const CatalogScope& scope, const std::string& path, std::int6
   }
 }
 
+void refuse_schema_detour(const CatalogScope& scope, const Table& table) {
+  for (const auto& [key, value] : table.all_properties()) {
+    const std::string_view url = trim(value);
+    if (!key.ends_with(".schema.url") || url.empty() || url == "none") continue;
+    // The statement that sets a Kafka table's properties has needed this right already.
+    if (!has(table, Capability::Credentials)) scope.access.require_naming(key);
+    if (is_free_to_name(scope) || scope.access.is_admin() || formats::is_web_location(url)) continue;
+    // An error quotes a schema that does not parse.
+    refuse_detour(scope, scope.stores.locate(url));
+  }
+}
+
 void refuse_detour(const CatalogScope& scope, const Table& table) {
+  if (has(table, Capability::Credentials) || has(table, Capability::Folders)) refuse_schema_detour(scope, table);
   if (is_free_to_name(scope)) return;
   if (!table.location.empty()) refuse_detour(scope, table.location);
   if (!has(table, Capability::Credentials) || scope.access.is_admin()) return;
-  // An error quotes a schema that does not parse.
-  for (const auto& [key, value] : table.all_properties()) {
-    const std::string_view url = trim(value);
-    if (key.ends_with(".schema.url") && !url.empty() && url != "none" && !formats::is_web_location(url)) {
-      refuse_detour(scope, scope.stores.locate(url));
-    }
-  }
   const Access::Authorizer authorizer = scope.access.authorizer();
   for (const Table& other : catalog::all_tables(scope.catalog)) {
     if (authorizer->binding_tables().contains(other.id) && is_over_topic(other, topic_of(table))) {

@@ -14,6 +14,8 @@ namespace dipper::tables {
 void refuse_detour(const CatalogScope& scope, const std::string& path, std::int64_t own_table = 0);
 /// Checks a definition that is about to be stored.
 void refuse_detour(const CatalogScope& scope, const catalog::Table& table);
+/// The part of that check which is about the URLs of the table's schemas.
+void refuse_schema_detour(const CatalogScope& scope, const catalog::Table& table);
 
 /// Whether a mask or a row filter that binds the user may read a table of that name, in any database. Whoever could
 /// write to such a table would choose what the rule shows.

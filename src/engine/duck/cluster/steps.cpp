@@ -13,6 +13,7 @@
 #include "engine/duck/cluster/stage_planner.h"
 #include "engine/duck/functions.h"
 #include "engine/duck/topic_scan.h"
+#include "engine/files/avro/scan.h"
 #include "engine/files/orc/format.h"
 #include "engine/files/parquet/format.h"
 #include "engine/files/plan.h"
@@ -162,6 +163,7 @@ StagePlanner::Part StagePlanner::cut_scan(Plan& step) {
     if (files.table().is_private()) return part;
     if (!lines_ && get.function.name == kParquetScan) require_declared_column(*connection_.context, files);
     if (!lines_ && get.function.name == kOrcScan) orcfile::require_declared_column(files);
+    if (!lines_ && get.function.name == kAvroScan) require_avro_column(files, running_.job.context->cancellation());
     part.scan = {files.index(), files.table().layout().definition, files.table().is_exact()};
     const std::vector<lake::DataFile> listed = files.files();
     part.scan->stores = files.table().carried_settings(listed);

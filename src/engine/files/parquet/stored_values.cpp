@@ -7,6 +7,7 @@
 
 #include "common/types/calendar.h"
 #include "formats/bytes.h"
+#include "formats/text/julian_calendar.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -16,35 +17,8 @@ using calendar::kMicrosPerDay;
 using duckdb::LogicalType;
 using duckdb::string_t;
 using duckdb::UnaryExecutor;
-
-constexpr std::int64_t kJulianDayOf1970 = 2'440'588;
-
-/// The day that has the same year, month and day in the proleptic Gregorian calendar. A 29 February that this lacks
-/// becomes 1 March, which clears `is_whole`.
-std::int64_t from_julian(std::int64_t days, bool& is_whole) {
-  constexpr std::int64_t kFirstGregorianDay = -141'427;
-  if (days >= kFirstGregorianDay || days <= -calendar::kMaxDays) return days;
-  // Counted from 1 March 4801 BC, a leap day is the last of every four years.
-  const std::int64_t count = days + kJulianDayOf1970 + 32'082;
-  const std::int64_t years = floor_div((4 * count) + 3, 1461);
-  const auto day = static_cast<int>(count - floor_div(1461 * years, 4));
-  const int month = ((5 * day) + 2) / 153;
-  const calendar::Date date{static_cast<int>(years - 4800) + (month / 10), month + 3 - (12 * (month / 10)),
-                            day - (((153 * month) + 2) / 5) + 1};
-  is_whole = is_whole && date.valid();
-  return calendar::Date{date.year, date.month, 1}.days() + date.day - 1;
-}
-
-/// Java's older classes know no offset from before 1900, and take the zone's present standard one.
-std::int64_t from_julian(std::int64_t instant, const formats::TimeZone& zone, bool& is_whole) {
-  static const std::int64_t k1900 = calendar::DateTime{{1900, 1, 1}}.micros();
-  static const std::int64_t kWinter = calendar::DateTime{{2020, 1, 1}}.micros();
-  static const std::int64_t kSummer = calendar::DateTime{{2020, 7, 1}}.micros();
-  if (instant >= k1900) return instant;
-  const std::int64_t local = instant + std::min(zone.to_local(kWinter) - kWinter, zone.to_local(kSummer) - kSummer);
-  return zone.to_instant((from_julian(calendar::day_of(local), is_whole) * kMicrosPerDay) +
-                         calendar::floor_mod(local, kMicrosPerDay));
-}
+using formats::from_julian;
+using formats::kJulianDayOf1970;
 
 /// From two's complement of any width, the highest byte first.
 std::string decimal_text(std::string_view bytes, int scale) {

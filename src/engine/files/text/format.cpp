@@ -1,8 +1,11 @@
 #include "engine/files/text/format.h"
 
+#include <fmt/format.h>
+
 #include "engine/duck/bridge.h"
 #include "engine/files/split_scan.h"
 #include "engine/files/text/writer.h"
+#include "lake/containers/sequence_file.h"
 #include "lake/lines.h"
 
 namespace dipper::engine::duck {
@@ -14,7 +17,12 @@ class TextEncoder final : public FileEncoder {
       : layout_(layout),
         types_(logical_types(layout.columns)),
         options_(layout.definition),
-        cancellation_(RunningJob::of(client).job.context->cancellation()) {}
+        cancellation_(RunningJob::of(client).job.context->cancellation()) {
+    if (!options_.is_sequence) return;
+    throw Error(
+        ErrorCode::Unsupported, fmt::format("`{}` is a SequenceFile table, which Dipper can only read", layout.name),
+        Hint{"write to another table, or give new partitions another format with ALTER TABLE ... SET FILEFORMAT"});
+  }
 
   [[nodiscard]] const duckdb::vector<duckdb::LogicalType>& types() const override { return types_; }
   /// Text gains nothing from a large group, and a small one stays in the processor's cache.
@@ -57,7 +65,11 @@ class TextFormat final : public FileFormat {
 
   [[nodiscard]] bool probe(const lake::Table& table, const lake::DataFile& file) const override {
     const TextOptions options(table.layout().definition);
-    const lake::Lines opened(table.open(file), file.file.path, {.encoding = options.encoding, .is_glance = true});
+    if (options.is_sequence) {
+      const lake::SequenceFile opened([&] { return table.open(file); }, file.file.path, lake::kHeaderOnly);
+    } else {
+      const lake::Lines opened(table.open(file), file.file.path, {.encoding = options.encoding, .is_glance = true});
+    }
     return true;
   }
 
@@ -69,7 +81,7 @@ class TextFormat final : public FileFormat {
 
   [[nodiscard]] std::unique_ptr<FileEncoder> encoder(duckdb::ClientContext& client,
                                                      const lake::Layout& layout) const override {
-    return std::make_unique<TextEncoder>(client, layout);
+    return guarded([&] { return std::make_unique<TextEncoder>(client, layout); });
   }
 };
 

@@ -44,8 +44,9 @@ const TextSerde& text_serde(std::string_view name) {
                       "JsonSerDe, RegexSerDe or MultiDelimitSerDe"));
 }
 
-std::unique_ptr<formats::Format> line_format_of(const lake::Definition& table) {
+std::unique_ptr<formats::Format> line_format_of(const lake::Definition& table, bool is_sequence) {
   formats::Declaration declaration{table.columns, table.properties};
+  if (is_sequence) return text_serde(table.serde).make(declaration);
   declaration.properties.erase(std::string(formats::kEncodingKey));
   for (const char* key : {"line.delim", "textinputformat.record.delimiter"}) {
     const auto end = find_property(table.properties, key);
@@ -67,9 +68,10 @@ TextOptions::HeaderMatch header_match_of(const Properties& properties) {
 }  // namespace
 
 TextOptions::TextOptions(const lake::Definition& table)
-    : syntax(text_serde(table.serde).syntax),
-      line_format(line_format_of(table)),
-      encoding(formats::Transcoder(table.properties).charset().value_or("")),
+    : is_sequence(find_property(table.properties, lake::kInputFormatKey) == lake::kSequenceInputFormat),
+      syntax(text_serde(table.serde).syntax),
+      line_format(line_format_of(table, is_sequence)),
+      encoding(is_sequence ? "" : formats::Transcoder(table.properties).charset().value_or("")),
       header_lines(integer_property(table.properties, "skip.header.line.count", 0, 0, kMaxSkippedLines)),
       footer_lines(integer_property(table.properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
       header_match(header_match_of(table.properties)),

@@ -17,15 +17,17 @@ struct TextOptions {
   /// Throws Error.
   explicit TextOptions(const lake::Definition& table);
 
-  /// Null unless the syntax is Delimited or Csv.
+  /// Null unless the rows are lines, and the syntax is Delimited or Csv.
   [[nodiscard]] const formats::SeparatedFormat* separated() const {
-    return dynamic_cast<const formats::SeparatedFormat*>(line_format.get());
+    return is_sequence ? nullptr : dynamic_cast<const formats::SeparatedFormat*>(line_format.get());
   }
 
+  /// Whether the files are SequenceFiles. Each value is then one row, which reads as a topic's record does.
+  bool is_sequence;
   Syntax syntax;
-  /// The format of a row in UTF-8.
+  /// The format of a line in UTF-8, or of a SequenceFile's value in its own encoding.
   std::unique_ptr<formats::Format> line_format;
-  /// Empty for UTF-8.
+  /// What lines are converted from. Empty for UTF-8.
   std::string encoding;
   std::int64_t header_lines;
   std::int64_t footer_lines;

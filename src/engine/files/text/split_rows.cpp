@@ -8,9 +8,14 @@ namespace dipper::engine::duck {
 
 std::vector<TextSplit> text_splits(const TextOptions& options, const std::vector<lake::DataFile>& files) {
   // A later split must be able to tell every row without the lines before it.
-  const bool can_cut = options.header_lines <= 1 && options.footer_lines == 0 && options.encoding.empty();
+  const bool can_cut =
+      options.header_lines <= (options.is_sequence ? 0 : 1) && options.footer_lines == 0 && options.encoding.empty();
   std::vector<TextSplit> splits;
   for (const lake::DataFile& file : files) {
+    if (can_cut && options.is_sequence) {
+      for (const auto& [begin, end] : lake::sync_ranges(file.file)) splits.push_back({file, begin, end});
+      continue;
+    }
     splits.push_back({file});
     if (!can_cut || lake::is_compressed(file.file.path)) continue;
     for (std::uint64_t cut = kTextSplitBytes; cut < file.file.stamp.size; cut += kTextSplitBytes) {
@@ -23,15 +28,20 @@ std::vector<TextSplit> text_splits(const TextOptions& options, const std::vector
 
 SplitRows::SplitRows(const lake::Table& table, const TextOptions& options, const TextSplit& split,
                      const Cancellation& cancellation)
-    : table_(table),
-      options_(options),
-      file_(split.file),
-      cancellation_(cancellation),
-      lines_(open(0, /*is_glance=*/split.begin > 0)),
-      preamble_(read_preamble(*lines_, file_.file.path, table.layout(), options)),
-      framing_(framing_of(options, preamble_.dialect, preamble_.columns.size())),
-      end_(split.end),
-      is_end_exact_(!framing_->may_span_lines()) {
+    : table_(table), options_(options), file_(split.file), cancellation_(cancellation), end_(split.end) {
+  if (options.is_sequence) {
+    values_.emplace([this] { return table_.open(file_); }, file_.file.path, lake::SyncRange{split.begin, split.end});
+    for (std::size_t column = 0; column < table.layout().columns.size(); ++column) {
+      preamble_.columns.emplace_back(column);
+    }
+    preamble_.dialect.separator = options.line_format->field_separator();
+    for (std::int64_t line = 0; line < options.header_lines; ++line) values_->next();
+    return;
+  }
+  lines_.emplace(open(0, /*is_glance=*/split.begin > 0));
+  preamble_ = read_preamble(*lines_, file_.file.path, table.layout(), options);
+  framing_ = framing_of(options, preamble_.dialect, preamble_.columns.size());
+  is_end_exact_ = !framing_->may_span_lines();
   if (split.begin == 0) return;
   lines_.emplace(open(split.begin - 1, /*is_glance=*/false));
   has_ended_ = !framing_->find_start(*lines_);
@@ -56,9 +66,16 @@ bool SplitRows::is_blank(std::string_view line) const {
          line.find_first_not_of(' ') == std::string_view::npos;
 }
 
+std::optional<TextRow> SplitRows::next_value() {
+  cancellation_.check();
+  const std::optional<lake::Lines::Line> value = values_->next();
+  return value ? std::optional(TextRow{*value}) : std::nullopt;
+}
+
 /// An empty line is a row only in a table of one column, and only if more follows it.
 std::optional<TextRow> SplitRows::next_filled() {
   static constexpr std::array<char, kReadPadding> kPadding{};
+  if (values_) return next_value();
   while (!after_empty_rows_) {
     cancellation_.check();
     const std::optional<TextRow> row = has_ended_ ? std::nullopt : framing_->next(*lines_);

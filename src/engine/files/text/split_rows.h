@@ -9,12 +9,13 @@
 
 #include "engine/files/text/framing.h"
 #include "engine/files/text/preamble.h"
+#include "lake/containers/sequence_file.h"
 #include "lake/table.h"
 
 namespace dipper::engine::duck {
 
 /// The part of a file between two cuts. It has the rows from the start that the framing finds after `begin`, up to the
-/// next start that it finds after `end` or a later cut.
+/// next start that it finds after `end` or a later cut. In a SequenceFile, it is a `lake::SyncRange`.
 struct TextSplit {
   lake::DataFile file;
   std::uint64_t begin = 0;
@@ -34,11 +35,12 @@ class SplitRows {
   /// The next row, or empty at the end. The text is valid until the next call.
   std::optional<TextRow> next();
   /// As Framing::take_back.
-  bool take_back() { return framing_->take_back(*lines_); }
+  bool take_back() { return lines_ && framing_->take_back(*lines_); }
 
  private:
   [[nodiscard]] lake::Lines open(std::uint64_t offset, bool is_glance) const;
   std::optional<TextRow> next_filled();
+  std::optional<TextRow> next_value();
   [[nodiscard]] bool is_blank(std::string_view line) const;
   /// Whether a row that starts here belongs to the split.
   bool holds(std::uint64_t offset) { return offset < end_ || (!is_end_exact_ && seek_end(offset)); }
@@ -48,7 +50,9 @@ class SplitRows {
   const TextOptions& options_;
   const lake::DataFile& file_;
   const Cancellation& cancellation_;
+  /// One of these two is set.
   std::optional<lake::Lines> lines_;
+  std::optional<lake::SequenceFile> values_;
   Preamble preamble_;
   std::unique_ptr<Framing> framing_;
   /// A cut, until it is exact.
