@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "iceberg/manifest.h"
@@ -11,14 +12,15 @@
 
 namespace dipper::iceberg {
 
+class ManifestEditor;
+class SnapshotSummary;
+
 /// One new snapshot of the main branch, made from files that come and go. A commit that loses a race is checked against
 /// the winner, and then tried again or refused with Conflict. The destructor removes the new files, unless the commit
 /// has or may have happened. The table must outlive the update. Calls throw Error. Not thread-safe.
 class SnapshotUpdate {
  public:
   using FileTest = std::function<bool(const ContentFile&)>;
-  /// Throws Conflict if it would have mattered to read these data files of `base`.
-  using NewRowsCheck = std::function<void(const MetadataPtr& base, const std::vector<ManifestEntry>& added)>;
 
   /// `start` is the metadata that the writer has read the table by. `name` is the table's, for messages.
   SnapshotUpdate(TableOperations& table, MetadataPtr start, std::string name);
@@ -28,6 +30,7 @@ class SnapshotUpdate {
 
   /// Adds a finished data file, which the update then owns.
   void add(ContentFile file);
+  [[nodiscard]] std::span<const ManifestEntry> added() const { return added_; }
   /// Removes a file of `start`, for which the location, the content, the spec and the partition are enough. It is a
   /// conflict if a data file has gone meanwhile, or has had rows deleted.
   void remove(ContentFile file);
@@ -43,17 +46,21 @@ class SnapshotUpdate {
   void set_summary(const std::string& key, std::string value) { summary_[key] = std::move(value); }
   /// Runs at the start of each attempt. It may check the update's base and throw, and may change more of the table.
   void on_attempt(std::function<void(TableUpdate&)> step) { steps_.push_back(std::move(step)); }
-  /// Runs on each attempt whose base has data files that `start` lacks.
-  void on_new_rows(NewRowsCheck check) { check_new_rows_ = std::move(check); }
+  /// Makes it a conflict if a data file that passes the test has been added since `start`.
+  void require_no_new(FileTest test) { matters_ = std::move(test); }
   /// Makes it a conflict if any snapshot since `start` has changed the table's rows.
   void require_same_rows() { requires_same_rows_ = true; }
 
   /// Returns the table's new metadata. Call once. Makes no snapshot if there is nothing to record.
   MetadataPtr commit(const Cancellation& cancellation);
+  /// The Conflict for what another writer has done, such as `changed its rows`.
+  [[nodiscard]] Error conflict(std::string_view deed, std::string_view advice = {}) const;
 
  private:
   void attempt(TableUpdate& update, const Cancellation& cancellation);
-  void check_against(const MetadataPtr& base, const std::vector<Manifest>& manifests) const;
+  void check_definition(const TableMetadata& table) const;
+  void check_rows(const TableMetadata& base, const std::vector<Manifest>& manifests) const;
+  void remove_files(const TableMetadata& table, ManifestEditor& editor, SnapshotSummary& summary) const;
   void write_added(const TableMetadata& table);
 
   TableOperations& table_;
@@ -68,13 +75,14 @@ class SnapshotUpdate {
   bool requires_same_rows_ = false;
   Properties summary_;
   std::vector<std::function<void(TableUpdate&)>> steps_;
-  NewRowsCheck check_new_rows_;
+  FileTest matters_;
 
   /// These serve every attempt.
   std::vector<Manifest> added_manifests_;
   /// The locations of the new files: those of all attempts, and those of the latest attempt alone.
   std::vector<std::string> owned_;
   std::vector<std::string> attempted_;
+  bool may_have_committed_ = false;
 };
 
 }  // namespace dipper::iceberg

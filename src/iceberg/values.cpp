@@ -170,6 +170,37 @@ Value hive_value(const FieldType& type, const Value& value) {
   return Value::of_items(std::move(items));
 }
 
+Value from_hive(const NestedField& field, const Value& value) {
+  const FieldType& type = field.type;
+  if (value.is_null()) return {};
+  if (type.id == TypeId::Uuid) {
+    std::string digits = value.text();
+    std::erase(digits, '-');
+    if (auto bytes = from_hex(digits); bytes && bytes->size() == kUuidBytes) return Value::of_text(std::move(*bytes));
+  } else if (type.id == TypeId::Time) {
+    const std::optional<formats::WrittenTime> time = formats::parse_time_of_day(value.text());
+    if (time && !time->zone) return Value::of_integer(time->local);
+  } else if (!type.is_nested()) {
+    return value;
+  } else {
+    Value::Items items;
+    for (const Value& item : value.items()) {
+      items.push_back(type.id == TypeId::Map
+                          ? Value::of_items({from_hive(type.fields[0], item.items()[0]),
+                                             from_hive(type.fields[1], item.items()[1])})
+                          : from_hive(type.fields[type.id == TypeId::Struct ? items.size() : 0], item));
+    }
+    return Value::of_items(std::move(items));
+  }
+  throw Error(ErrorCode::InvalidArgument,
+              fmt::format("the field `{}` is a {}, so it cannot be {}", field.name, type.name(), excerpt(value.text())),
+              Hint{type.id == TypeId::Time ? "write a time as '13:45:30.5'" : "write a uuid as 32 hexadecimal digits"});
+}
+
+Value write_default(const NestedField& field) {
+  return hive_value(field.type, from_json(field.type, field.write_default));
+}
+
 std::string human_text(const FieldType& type, const Value& value) {
   if (value.is_null()) return "null";
   if (type.id == TypeId::Fixed || type.id == TypeId::Binary) return formats::encode_base64(value.text());

@@ -21,6 +21,11 @@ Value from_json(const FieldType& type, const std::string& json);
 
 /// The value as its `hive_type` holds it. Nanoseconds are rounded down.
 Value hive_value(const FieldType& type, const Value& value);
+/// The reverse of `hive_value`, for a field without nanoseconds. Throws InvalidArgument, with the field's name, for a
+/// text that is no uuid or time.
+Value from_hive(const NestedField& field, const Value& value);
+/// The value of a column in a new row that gives none, as its `hive_type` holds it.
+Value write_default(const NestedField& field);
 /// A primitive value as Iceberg prints it in a folder's name, before escaping. NULL is `null`.
 std::string human_text(const FieldType& type, const Value& value);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <list>
+
 #include "hiveql/parser.h"
 #include "hiveql/printer.h"
 #include "scan/topic_writer.h"
@@ -149,7 +151,7 @@ class FilesTarget final : public Target {
     });
     committed = std::move(next);
     note_written(writers);
-    if (applier) note_written(applier->writers());
+    if (applier) std::ranges::move(applier->written(), std::back_inserter(written_));
     return counts;
   }
 

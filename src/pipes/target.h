@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "pipes/plan.h"
-#include "tables/folder/apply_changes.h"
+#include "tables/changes/apply_changes.h"
 
 namespace dipper::pipes {
 

@@ -81,6 +81,8 @@ inline constexpr Text kProtobufSchemaUrl{"dipper.protobuf.schema.url", "",
                                          "A `*.proto` file, or [a descriptor set](formats.md#protobuf)."};
 inline constexpr Text kScdSignature{"dipper.scd", "",
                                     "What [APPLY CHANGES](changing-dimensions.md) records about its table."};
+inline constexpr Text kScdEvents{"dipper.scd.events", "",
+                                 "The files of an Iceberg table's [hidden events](iceberg-writing.md#apply-changes)."};
 inline constexpr Text kDebeziumRenames{
     "dipper.debezium.renames", "",
     "The columns that [a followed database](following-a-database.md#changes-of-schema) has renamed, as `old=new`."};
@@ -95,6 +97,6 @@ inline constexpr Text kRegistryUrl{
 inline constexpr auto kTableSettings = std::to_array<const Setting*>(
     {&kRecordFormat, &kFrame, &kJsonExact, &kJsonNames, &kKafkaShortNames, &kKeyColumn, &kKeyFormat, &kKeyFrame,
      &kKeyRegistry, &kLatestPerKey, &kProtobufMessage, &kProtobufSchemaLiteral, &kProtobufSchemaUrl, &kScdSignature,
-     &kRegistrySubject, &kRegistryUrl, &kDebeziumRenames, &kDebeziumSource});
+     &kScdEvents, &kRegistrySubject, &kRegistryUrl, &kDebeziumRenames, &kDebeziumSource});
 
 }  // namespace dipper::settings

@@ -9,6 +9,7 @@
 #include "tables/folder/partition_clause.h"
 #include "tables/folder/table_writer.h"
 #include "tables/iceberg/dropping.h"
+#include "tables/iceberg/editor.h"
 #include "tables/topic/indexes.h"
 
 namespace dipper::statements {
@@ -69,13 +70,15 @@ Result run(const WriteScope& scope, const hiveql::DropTable& drop) {
 
 Result run(const WriteScope& scope, const hiveql::TruncateTable& truncate) {
   const Table table = scope.names.require_table(truncate.table);
-  require(table, Capability::Folders, "TRUNCATE", truncate.table.position);
-  if (!tables::owns_files(table)) {
+  const bool has_snapshots = has(table, Capability::Snapshots);
+  if (!has_snapshots) require(table, Capability::Folders, "TRUNCATE", truncate.table.position);
+  // A snapshot deletes no file.
+  if (!has_snapshots && !tables::owns_files(table)) {
     throw Error(ErrorCode::InvalidArgument,
                 fmt::format("`{}` is EXTERNAL, so TRUNCATE would delete files that it does not own", table.name),
                 Hint{"to allow it, set the table's property external.table.purge to true"}, truncate.table.position);
   }
-  remove_rows(scope, truncate, table);
+  has_snapshots ? truncate_iceberg(scope, table, truncate.partition) : remove_rows(scope, truncate, table);
   if (!truncate.partition.empty()) erase_orphaned_events(scope, table);
   return {};
 }

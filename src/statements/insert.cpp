@@ -10,7 +10,7 @@
 #include "scan/topic_writer.h"
 #include "statements/statements.h"
 #include "storage/path.h"
-#include "tables/folder/dimension_events.h"
+#include "tables/changes/erasure.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
 #include "tables/folder/partition_clause.h"
@@ -51,7 +51,9 @@ Result run_inserts(const WriteScope& scope, std::span<const Insert> inserts) {
     if (tables::kind_of(table).sink == nullptr) require(table, Capability::Folders, "INSERT", insert.table.position);
     if (tables::kind_of(table).sink == tables::kind_of(tables[0]).sink) continue;
     throw Error(ErrorCode::Unsupported,
-                "one statement cannot write to both topics and files, because they commit apart",
+                has(table, Capability::Snapshots) || has(tables[0], Capability::Snapshots)
+                    ? "one statement cannot write to both an Iceberg table and another table, because they commit apart"
+                    : "one statement cannot write to both topics and files, because they commit apart",
                 Hint{"write one statement for each kind"}, insert.table.position);
   }
   tables::InsertQueries queries(scope, inserts);

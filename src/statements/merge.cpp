@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "statements/statements.h"
-#include "tables/folder/apply_changes.h"
-#include "tables/folder/dimension_events.h"
+#include "tables/changes/apply_changes.h"
+#include "tables/changes/erasure.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/partition_clause.h"
 #include "tables/folder/rewrite.h"
@@ -16,11 +16,14 @@ using catalog::Table;
 
 Result run(const WriteScope& scope, const hiveql::Merge& merge) {
   constexpr std::int64_t kChanges = 0;
-  const Table table = require_rewritable(scope, merge.table, "UPDATE, DELETE or MERGE");
+  const Table table = require_editable(scope, merge.table, "UPDATE, DELETE or MERGE");
   tables::Transaction transaction(scope);
   transaction.lock({table});
-  const std::shared_ptr<const lake::Table> target = rows_of(scope, table);
-  scope.executor.hold(kChanges, engine::translate_changes(merge, target, scope.binder, scope.dialect));
+  const std::unique_ptr<tables::TableEditor> editor = tables::kind_of(table).editor(scope, transaction, table);
+  const bool deletes = merge.clauses[0].action == hiveql::Merge::Clause::Action::Delete;
+  const std::string_view without_source = deletes ? "delete" : "update";
+  editor->use_isolation_of(merge.source ? "merge" : without_source);
+  scope.executor.hold(kChanges, engine::translate_changes(merge, editor->rows({}), scope.binder, scope.dialect));
 
   const bool changes_matches = std::ranges::any_of(
       merge.clauses, [](const auto& clause) { return clause.action != hiveql::Merge::Clause::Action::Insert; });
@@ -32,13 +35,12 @@ Result run(const WriteScope& scope, const hiveql::Merge& merge) {
                 merge.condition->position);
   }
   scope.writes.rows = summary.rows;
-  const bool has_erased = changes_matches && erase_events(scope, transaction, table, kChanges);
+  const bool has_erased = changes_matches && erase_events(scope, *editor, kChanges);
   if (summary.rows == 0 && !has_erased) return {};
   // What an overwrite has left in the trash has the old values too.
   if (changes_matches && table.properties.contains(tables::kScdProperty)) transaction.purge(table);
-  tables::TableWriter writer(scope, transaction, table);
-  if (summary.rows > 0) write_changes(scope, writer, kChanges, summary);
-  transaction.commit([&] { writer.record(table.id); });
+  write_changes(scope, *editor, {}, kChanges, summary);
+  editor->commit();
   return {};
 }
 
@@ -61,7 +63,7 @@ Result run(const WriteScope& scope, const hiveql::ApplyChanges& apply) {
   tables::Transaction transaction(scope);
   tables::ChangeApplier applier(scope, transaction, apply, scope.binder);
   const tables::ChangeCounts counts = applier.apply();
-  transaction.commit([&] { applier.record(); });
+  applier.commit();
   return counts.result();
 }
 

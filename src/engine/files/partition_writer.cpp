@@ -4,15 +4,14 @@
 
 #include <algorithm>
 
-#include "engine/files/format.h"
-
 namespace dipper::engine::duck {
 
 Encoding::Encoding(duckdb::ClientContext& of, const FileTarget& to)
     : client(of),
       target(to),
       group_bytes(most_group_bytes(of, to.layout)),
-      encoder(file_format(to.layout.definition.serde).encoder(of, to.layout)) {}
+      destination(Destination::of(of, to)),
+      encoder(destination->encoder()) {}
 
 std::uint64_t Encoding::most_group_bytes(duckdb::ClientContext& client, const lake::Layout& layout) {
   return std::min<std::uint64_t>({std::uint64_t{32} << 20, layout.file_bytes,
@@ -22,22 +21,23 @@ std::uint64_t Encoding::most_group_bytes(duckdb::ClientContext& client, const la
 void Encoding::append(duckdb::DataChunk& rows, RowGroup& group) const {
   duckdb::DataChunk stored;
   stored.SetCardinality(rows);
-  encoder->convert(rows, stored);
-  if (!group) group = duckdb::make_uniq<duckdb::ColumnDataCollection>(client, encoder->types());
+  encoder.convert(rows, stored);
+  if (!group) group = duckdb::make_uniq<duckdb::ColumnDataCollection>(client, encoder.types());
   group->Append(stored);
 }
 
 EncodedGroup Encoding::encode_all(RowGroup rows) const {
-  if (rows->Types() == encoder->types()) return encoder->encode(std::move(rows));
+  // Iceberg's encoder checks the values as it converts them.
+  if (target.iceberg == nullptr && rows->Types() == encoder.types()) return encoder.encode(std::move(rows));
   RowGroup stored;
   for (duckdb::DataChunk& chunk : rows->Chunks()) append(chunk, stored);
   rows.reset();
-  return encoder->encode(std::move(stored));
+  return encoder.encode(std::move(stored));
 }
 
 std::unique_ptr<FileWriter> Encoding::create(const std::string& partition) const {
   const std::scoped_lock lock(creating);
-  return encoder->open(target.create(partition));
+  return destination->create(partition);
 }
 
 PartitionWriter::PartitionWriter(const Encoding& encoding, std::string partition)
@@ -46,7 +46,7 @@ PartitionWriter::PartitionWriter(const Encoding& encoding, std::string partition
 void PartitionWriter::add(duckdb::DataChunk& rows) {
   std::unique_lock gathering(gathering_);
   encoding_.append(rows, group_);
-  if (group_->Count() >= encoding_.encoder->group_rows() || group_->SizeInBytes() >= encoding_.group_bytes) {
+  if (group_->Count() >= encoding_.encoder.group_rows() || group_->SizeInBytes() >= encoding_.group_bytes) {
     write_gathered(std::move(gathering));
   }
 }
@@ -65,7 +65,7 @@ void PartitionWriter::finish() {
 void PartitionWriter::write_gathered(std::unique_lock<std::mutex> gathering) {
   RowGroup rows = std::move(group_);
   gathering.unlock();
-  if (rows) write(encoding_.encoder->encode(std::move(rows)));
+  if (rows) write(encoding_.encoder.encode(std::move(rows)));
 }
 
 void PartitionWriter::write(EncodedGroup rows) {

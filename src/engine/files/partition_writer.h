@@ -8,8 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/database.h"
-#include "engine/files/encoder.h"
+#include "engine/files/destination.h"
 
 namespace dipper::engine::duck {
 
@@ -29,7 +28,8 @@ struct Encoding {
   duckdb::ClientContext& client;
   const FileTarget& target;
   std::uint64_t group_bytes;
-  std::unique_ptr<FileEncoder> encoder;
+  std::unique_ptr<Destination> destination;
+  const FileEncoder& encoder;
   mutable std::mutex creating;
 };
 

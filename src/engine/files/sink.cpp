@@ -12,7 +12,6 @@
 #include "common/os/parallel.h"
 #include "engine/duck/bridge.h"
 #include "engine/files/partition_writer.h"
-#include "engine/partition_values.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -33,7 +32,7 @@ class Router {
   /// `passes` routers work at once, and share the memory.
   explicit Router(const Encoding& encoding, std::size_t passes = 1)
       : encoding_(encoding),
-        layout_(encoding.target.layout),
+        destination_(*encoding.destination),
         passes_(passes),
         most_writers_(std::clamp<std::size_t>(
             duckdb::BufferManager::GetBufferManager(encoding.client).GetMaxMemory() / 4 / encoding.group_bytes / passes,
@@ -41,21 +40,22 @@ class Router {
 
   /// Thread-safe.
   void add(DataChunk& rows, Routes& routes) {
-    if (layout_.keys.empty() && rows.size() > 0) return only_writer().add(rows);
-    std::vector<duckdb::Vector> vectors(rows.data.end() - std::ssize(layout_.keys), rows.data.end());
-    std::vector<formats::ColumnReader> keys;
-    for (const Field& key : layout_.keys) keys.push_back(reader_of(vectors[keys.size()], key.type, rows.size()));
-
-    std::array<std::vector<duckdb::sel_t>, kWriters + kBuckets> shares;
+    if (rows.size() == 0) return;
+    if (!destination_.is_partitioned()) return only_writer().add(rows);
+    const PartitionKeys keys = destination_.keys_of(rows);
     std::string key;
     auto route = routes.end();
-    for (std::size_t row = 0; row < rows.size(); ++row) {
+    const auto slot_of = [&](std::size_t row) {
       key.clear();
-      for (const formats::ColumnReader& column : keys) append_key(column, row, key);
+      for (const formats::ColumnReader& column : keys.columns) append_key(column, row, key);
       if (route == routes.end() || route->first != key) route = routes.find(key);
       if (route == routes.end()) route = routes.emplace(key, choose_slot(keys, row)).first;
-      shares[route->second].push_back(row);
-    }
+      return route->second;
+    };
+    if (std::ranges::all_of(keys.columns, &formats::ColumnReader::is_constant)) return send(slot_of(0), rows);
+
+    std::array<std::vector<duckdb::sel_t>, kWriters + kBuckets> shares;
+    for (std::size_t row = 0; row < rows.size(); ++row) shares[slot_of(row)].push_back(row);
     for (std::size_t slot = 0; slot < shares.size(); ++slot) {
       if (shares[slot].empty()) continue;
       DataChunk share;
@@ -64,7 +64,7 @@ class Router {
       if (shares[slot].size() < rows.size()) {
         share.Slice(duckdb::SelectionVector(shares[slot].data()), shares[slot].size());
       }
-      slot < kWriters ? writers_[slot]->add(share) : set_aside(buckets_[slot - kWriters], share);
+      send(slot, share);
     }
   }
 
@@ -114,15 +114,13 @@ class Router {
     if (column.is_null(row)) return;
     if (column.type().is_floating()) return append(column.real(row));
     if (column.type().kind == Kind::Decimal) return append(column.decimal(row).unscaled);
-    if (!column.type().is_text()) return append(column.integer(row));
+    if (!column.type().is_text() && column.type().kind != Kind::Binary) return append(column.integer(row));
     append(static_cast<std::uint32_t>(column.text(row).size()));
     key += column.text(row);
   }
 
-  std::uint8_t choose_slot(std::span<const formats::ColumnReader> keys, std::size_t row) {
-    std::vector<Value> values;
-    for (const formats::ColumnReader& key : keys) values.push_back(key.value(row));
-    const std::string name = partition_name(values, layout_.keys);
+  std::uint8_t choose_slot(const PartitionKeys& keys, std::size_t row) {
+    const std::string name = destination_.partition_of(keys, row);
     const std::scoped_lock lock(mutex_);
     if (const auto known = slots_.find(name); known != slots_.end()) return known->second;
     encoding_.target.admit(name);
@@ -133,14 +131,16 @@ class Router {
 
   PartitionWriter& only_writer() { return *writers_[choose_slot({}, 0)]; }
 
-  void set_aside(Bucket& bucket, DataChunk& rows) const {
+  void send(std::size_t slot, DataChunk& rows) {
+    if (slot < kWriters) return writers_[slot]->add(rows);
+    Bucket& bucket = buckets_[slot - kWriters];
     const std::scoped_lock lock(bucket.mutex);
     if (!bucket.rows) bucket.rows = duckdb::make_uniq<duckdb::ColumnDataCollection>(encoding_.client, rows.GetTypes());
     bucket.rows->Append(rows);
   }
 
   const Encoding& encoding_;
-  const lake::Layout& layout_;
+  const Destination& destination_;
   std::size_t passes_;
   std::size_t most_writers_;
   std::mutex mutex_;
@@ -164,7 +164,7 @@ struct ThreadState final : duckdb::LocalFunctionData {
 /// make one row group are left for the router.
 struct Stretch final : duckdb::PreparedBatchData {
   Stretch(const Encoding& encoding, RowGroup of) {
-    if (encoding.target.layout.keys.empty() && of->SizeInBytes() <= 2 * encoding.group_bytes) {
+    if (!encoding.destination->is_partitioned() && of->SizeInBytes() <= 2 * encoding.group_bytes) {
       encoded = encoding.encode_all(std::move(of));
     } else {
       rows = std::move(of);
@@ -216,7 +216,7 @@ void register_file_sink(duckdb::ExtensionLoader& loader) {
   add_sorted_writing(function);
   function.copy_to_initialize_global = [](ClientContext& client, FunctionData& /*data*/,
                                           const std::string& /*path*/) -> unique_ptr<duckdb::GlobalFunctionData> {
-    return duckdb::make_uniq<SharedState>(client);
+    return guarded([&] { return duckdb::make_uniq<SharedState>(client); });
   };
   function.copy_to_initialize_local = [](duckdb::ExecutionContext& /*execution*/,
                                          FunctionData& /*data*/) -> unique_ptr<duckdb::LocalFunctionData> {

@@ -6,6 +6,8 @@
 #include "common/strings/text.h"
 #include "engine/functions/registry.h"
 #include "engine/query/translator.h"
+#include "iceberg/table_scan.h"
+#include "iceberg/values.h"
 
 namespace dipper::engine {
 namespace {
@@ -21,6 +23,12 @@ bool is_repeatable(const hiveql::Expr& expr) {
                     (call == nullptr || (function != nullptr && function->use != Function::Use::Volatile));
   hiveql::for_each_child(expr, [&](const hiveql::Expr& child) { repeatable = repeatable && is_repeatable(child); });
   return repeatable;
+}
+
+/// What a new row has in a column that it gives no value.
+Typed default_in(const lake::Table& table, std::size_t column, const Type& type) {
+  const iceberg::TableScan* scan = iceberg::TableScan::of(table);
+  return scan == nullptr ? null_of(type) : constant(iceberg::write_default(scan->schema().fields[column]), type);
 }
 
 std::string shared_column(std::size_t index) { return fmt::format("shared{}_", index); }
@@ -87,7 +95,9 @@ Relation Translator::changes(const Merge& merge, const std::shared_ptr<const lak
   for (const Merge::Clause& clause : merge.clauses) {
     std::vector<Typed> values;
     for (const Field& column : columns) {
-      values.push_back(clause.action == Action::Update ? rows.columns[values.size()].value : null_of(column.type));
+      const std::size_t index = values.size();
+      values.push_back(clause.action == Action::Update ? rows.columns[index].value
+                                                       : default_in(*target, index, column.type));
     }
     if (clause.action != Action::Delete) {
       located(clause.position, [&] { assign(clause, columns, {environment, visible(clause)}, values); });

@@ -27,7 +27,7 @@ namespace dipper::engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Partitioning, exchange, buckets, keys, shares_witnesses, is_digested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileScan, index, table, is_exact, stores)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions, stores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment::FileOutput, table, folder, most_partitions, stores, iceberg)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fragment, plan, threads, memory_bytes, libraries, scan, keeps_order, partitioning,
                                    output, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskSplit, ranges, files, iceberg_files)

@@ -43,6 +43,8 @@ struct Fragment {
     std::string folder;
     std::size_t most_partitions = 0;
     Properties stores;
+    /// For an Iceberg table, its metadata. A task then reports one manifest in place of its files.
+    std::string iceberg;
   };
 
   [[nodiscard]] std::string save() const;

@@ -46,5 +46,7 @@ engine::FileTable scan_all_formats(const ReadScope& scope, const catalog::Table&
 engine::ColumnMapping column_mapping(const ReadScope& scope, const hiveql::Insert& insert, const catalog::Table& files);
 std::unique_ptr<TableSink> folder_sink(const WriteScope& scope, InsertQueries& queries,
                                        const std::vector<catalog::Table>& targets);
+std::unique_ptr<TableEditor> folder_editor(const ReadScope& scope, Transaction& transaction,
+                                           const catalog::Table& table);
 
 }  // namespace dipper::tables

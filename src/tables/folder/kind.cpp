@@ -111,7 +111,8 @@ const TableKind& folder_kind() {
                                .source = folder_source,
                                .sink = folder_sink,
                                .define = define_folder,
-                               .check = check_folder_table};
+                               .check = check_folder_table,
+                               .editor = folder_editor};
   return kKind;
 }
 

@@ -14,11 +14,13 @@ namespace dipper::tables {
 namespace {
 
 /// Every value passes through its text, as the name of a folder does.
-Value value_for(const ReadScope& scope, const Field& key, const hiveql::Expr& expr) {
+Value value_for(const ReadScope& scope, const catalog::Table& table, const Field& key, const hiveql::Expr& expr) {
   // A time that names no zone is in the session's.
   const engine::Typed given = engine::evaluate_constant(
       key.type.kind == Kind::Instant ? hiveql::Expr{hiveql::Cast{hiveql::Box(expr), key.type}, expr.position} : expr,
       scope.binder, scope.dialect);
+  // Only a folder's name takes the empty text for NULL.
+  if (!has(table, Capability::Folders) && given.type == key.type) return *given.constant;
   const std::string text = given.type.is_nested() ? given.type.name() : engine::key_text(*given.constant, given.type);
   const std::optional<Value> value = given.type.is_nested() ? std::nullopt : engine::parse_key(text, key.type);
   if (value) return *value;
@@ -56,7 +58,7 @@ PartitionClause::PartitionClause(const ReadScope& scope, const catalog::Table& t
     if ((!term.value || term.comparison == "=") && !named.insert(term.key).second) {
       throw Error(ErrorCode::InvalidArgument, fmt::format("the key `{}` is named twice", term.key), term.position);
     }
-    if (term.value) terms_.push_back({key, term.comparison, value_for(scope, keys_[key], *term.value)});
+    if (term.value) terms_.push_back({key, term.comparison, value_for(scope, table, keys_[key], *term.value)});
   }
 }
 

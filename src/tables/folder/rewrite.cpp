@@ -37,11 +37,11 @@ std::map<std::string, Files> small_files(const lake::Table& rows, const std::vec
   return small;
 }
 
-/// If there are many: the smallest, up to the last that is tiny or no larger than those before it together.
+}  // namespace
+
 Files worth_merging(Files files) {
   constexpr std::size_t kMany = 8;
   constexpr std::uint64_t kTinyBytes = 256 << 10;
-  std::erase_if(files, [](const lake::DataFile& file) { return !lake::is_own_file(file.file.path); });
   if (files.size() < kMany) return {};
   std::ranges::sort(files, {}, [](const lake::DataFile& file) { return file.file.stamp.size; });
   std::size_t count = 0;
@@ -55,8 +55,6 @@ Files worth_merging(Files files) {
   return files;
 }
 
-}  // namespace
-
 Table require_rewritable(const CatalogScope& scope, const hiveql::TableName& name, std::string_view statement) {
   Table table = scope.names.require_table(name);
   require(table, Capability::Folders, statement, name.position);
@@ -67,23 +65,6 @@ Table require_rewritable(const CatalogScope& scope, const hiveql::TableName& nam
               fmt::format("`{}` is {} table, which takes no {}", table.name,
                           lake::with_article(lake::storage_format_of(table.serde, table.input_format)), statement),
               Hint{"use INSERT OVERWRITE, or copy it to a Parquet table"}, name.position);
-}
-
-ChangeSummary summarise_changes(const ReadScope& scope, std::int64_t changes) {
-  ChangeSummary summary;
-  for (const std::vector<Value>& file :
-       scope.executor.values_of(scope.executor.job(engine::summarise_changes(changes)))) {
-    summary.rows += file[2].integer();
-    if (file[0].is_null()) continue;
-    summary.most_matches = std::max(summary.most_matches, file[1].integer());
-    if (file[2].integer() > 0) summary.files.push_back(file[0].integer());
-  }
-  return summary;
-}
-
-void write_changes(const ReadScope& scope, TableWriter& writer, std::int64_t changes, const ChangeSummary& summary) {
-  const auto touched = take_out(scope, writer, rows_of(scope, writer.table())->files_with(summary.files));
-  writer.write(engine::apply_changes(changes, touched, scope.binder, scope.dialect));
 }
 
 void merge_small_files(const WriteScope& scope, const Table& table, const std::vector<lake::Partition>& partitions) {
@@ -98,7 +79,11 @@ void merge_small_files(const WriteScope& scope, const Table& table, const std::v
     });
     return left;
   };
-  if (table.id != 0) merge_files(scope, table, still_there, worth_merging);
+  const auto choose = [](Files files) {
+    std::erase_if(files, [](const lake::DataFile& file) { return !lake::is_own_file(file.file.path); });
+    return worth_merging(std::move(files));
+  };
+  if (table.id != 0) merge_files(scope, table, still_there, choose);
 }
 
 void rewrite_all(const ReadScope& scope, TableWriter& writer, const Table& read_as) {

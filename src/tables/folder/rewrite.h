@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -12,18 +11,8 @@ namespace dipper::tables {
 /// Finds a table whose files can be rewritten. `statement` names the operation, for the error.
 catalog::Table require_rewritable(const CatalogScope& scope, const hiveql::TableName& name, std::string_view statement);
 
-/// The effect on a table of held changes, which come from `engine::translate_changes`.
-struct ChangeSummary {
-  /// The ids of the files in which a row changes.
-  std::vector<std::int64_t> files;
-  std::uint64_t rows = 0;
-  /// The largest number of changes that match one row.
-  std::int64_t most_matches = 0;
-};
-ChangeSummary summarise_changes(const ReadScope& scope, std::int64_t changes);
-/// The table must have been locked before the changes were worked out.
-void write_changes(const ReadScope& scope, TableWriter& writer, std::int64_t changes, const ChangeSummary& summary);
-
+/// If there are many files: the smallest, up to the last that is tiny or no larger than those before it together.
+std::vector<lake::DataFile> worth_merging(std::vector<lake::DataFile> files);
 /// Merges small files in a separate commit, in each partition where Dipper has written many. Only files of similar
 /// sizes are merged, so a row is rewritten a few times at most. The statement must hold no snapshot.
 void merge_small_files(const WriteScope& scope, const catalog::Table& table,

@@ -3,6 +3,7 @@
 
 #include "common/strings/text.h"
 #include "metastore/definitions.h"
+#include "tables/iceberg/editor.h"
 #include "tables/iceberg/operations.h"
 
 namespace dipper::tables {
@@ -36,7 +37,8 @@ const TableKind& iceberg_kind() {
                                .storage_handler = metastore::kIcebergHandler,
                                .source = iceberg_source,
                                .sink = iceberg_sink,
-                               .define = define_iceberg};
+                               .define = define_iceberg,
+                               .editor = iceberg_editor};
   return kKind;
 }
 

@@ -20,8 +20,13 @@ class IcebergWriter {
   /// Takes the files to remove, the summary's own entries, and the caller's checks.
   [[nodiscard]] iceberg::SnapshotUpdate& snapshot() { return snapshot_; }
 
+  /// Puts the tag and a hyphen before the names of the data files.
+  void tag_files(std::string tag) { tag_ = std::move(tag); }
+
   /// Each row holds the schema's columns, in their Hive types. Returns the number of rows.
-  std::uint64_t write(engine::Job rows);
+  std::uint64_t write(engine::Job rows) { return write(std::move(rows), start_); }
+  /// Writes in the schema of other metadata, which the caller makes part of the commit.
+  std::uint64_t write(engine::Job rows, const iceberg::MetadataPtr& metadata);
   std::uint64_t write(engine::Translation rows) { return write(scope_.executor.job(std::move(rows))); }
   /// Returns the new metadata. The statement's own metadata of the table stays as it was.
   iceberg::MetadataPtr commit();
@@ -32,12 +37,15 @@ class IcebergWriter {
   iceberg::TableOperations& operations_;
   iceberg::MetadataPtr start_;
   iceberg::SnapshotUpdate snapshot_;
+  std::string tag_;
 };
 
-/// Writes rows as data files of the metadata's current schema and spec. The caller then owns the files.
-std::vector<iceberg::ContentFile> write_data_files(const ReadScope& scope, const std::string& name,
-                                                   storage::Storage& storage, const iceberg::MetadataPtr& metadata,
-                                                   engine::Job rows);
+/// Throws Unsupported for a type that Dipper lacks.
+std::vector<Field> hive_columns(const iceberg::Schema& schema);
+/// Writes rows that have one of `columns` for each field of the files' schema, and returns their number. `name` is the
+/// table's, for messages.
+std::uint64_t write_data_files(const ReadScope& scope, const std::string& name, const std::vector<Field>& columns,
+                               iceberg::DataFiles& files, engine::Job rows);
 
 /// Which of an Iceberg table's columns an INSERT gives. The others take their PARTITION value or their default.
 engine::ColumnMapping iceberg_column_mapping(const ReadScope& scope, const hiveql::Insert& insert,

@@ -16,6 +16,7 @@
 #include "engine/duck/cluster/plan_edits.h"
 #include "engine/duck/runtime_filters.h"
 #include "engine/explain.h"
+#include "iceberg/data_files.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -87,14 +88,17 @@ std::uint64_t StagePlanner::write(const FileTarget& target) {
       return count_of(run_plan(connection_, std::move(root_), Wrapping::into_target()));
     }
     const auto [folder, most_partitions, stores, adopt] = target.open_staging();
-    const Fragment::FileOutput output{target.layout.definition, folder, most_partitions, stores};
+    const Fragment::FileOutput output{target.layout.definition, folder, most_partitions, stores,
+                                      target.iceberg != nullptr ? target.iceberg->workers_metadata() : ""};
     const Stage stage = seal(std::move(root_.plan), std::move(part), {.output = output}, "");
     run_to_end(stage, distribution_, running_.job.context->cancellation());
     std::uint64_t rows = 0;
     for (const TaskReport& report : distribution_.ledger->reports_of(stage.id)) {
       rows += report.rows;
       for (const auto& [partition, path] : report.files) target.admit(partition);
-      for (const auto& [partition, path] : report.files) adopt(partition, path);
+      for (const auto& [partition, path] : report.files) {
+        target.iceberg != nullptr ? target.iceberg->adopt(path) : adopt(partition, path);
+      }
     }
     return rows;
   });

@@ -15,6 +15,7 @@
 #include "engine/duck/result_stream.h"
 #include "engine/files/format.h"
 #include "engine/tasks/task_ledger.h"
+#include "iceberg/data_files.h"
 #include "iceberg/worker_scan.h"
 #include "storage/path.h"
 
@@ -140,11 +141,30 @@ class DuckTask final : public Task {
     return stand_in_for(*connection_, {std::move(plan)});
   }
 
+  /// A task that outlives its statement must not make the folder again.
+  static void require_folder(storage::Storage& storage, const std::string& folder) {
+    if (storage.find(folder)) return;
+    throw Error(ErrorCode::Storage, fmt::format("a worker does not see the folder {}", folder),
+                Hint{"tables' files must lie at the same path on every machine"});
+  }
+
+  void write_iceberg_files(const Fragment::FileOutput& output, const lake::Layout& layout, storage::Storage& storage) {
+    iceberg::DataFiles files(
+        storage, std::make_shared<const iceberg::TableMetadata>(iceberg::parse_metadata(output.iceberg, output.folder)),
+        output.folder);
+    const FileTarget target{.layout = layout,
+                            .admit = [&](const std::string& /*partition*/) { require_folder(storage, output.folder); },
+                            .iceberg = &files};
+    report_.rows = count_of(start(Wrapping::into_target(), &target));
+    if (std::string manifest = files.report(); !manifest.empty()) report_.files.push_back({"", std::move(manifest)});
+  }
+
   /// Each attempt's files have names of their own, and the driver adopts those of one.
   void write_files(const Fragment::FileOutput& output) {
     const std::shared_ptr<const lake::Layout> owner = layout_of(output.table);
     const lake::Layout& layout = *owner;
     const std::unique_ptr<storage::Storage> storage = storage::open_storage(output.stores, cancellation_);
+    if (!output.iceberg.empty()) return write_iceberg_files(output, layout, *storage);
     const std::string attempt = random_id();
     std::set<std::string> partitions;
     const auto admit = [&](const std::string& partition) {
@@ -157,11 +177,7 @@ class DuckTask final : public Task {
       throw Error(ErrorCode::LimitExceeded, "too many partitions");
     };
     const auto create = [&](const std::string& partition) {
-      // A task that outlives its statement must not make the folder again.
-      if (!storage->find(output.folder)) {
-        throw Error(ErrorCode::Storage, fmt::format("a worker does not see the folder {}", output.folder),
-                    Hint{"tables' files must lie at the same path on every machine"});
-      }
+      require_folder(*storage, output.folder);
       const std::scoped_lock lock(mutex_);
       const std::string path = storage::child(output.folder, fmt::format("task-{}-{}", attempt, report_.files.size()));
       report_.files.push_back({partition, path});

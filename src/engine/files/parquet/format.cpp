@@ -1,15 +1,10 @@
 #include "engine/files/parquet/format.h"
 
-#include <duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/extension_helper.hpp>
-#include <duckdb/parser/parsed_data/copy_info.hpp>
 
-#include "engine/files/encoder.h"
-#include "engine/files/parquet/dictionaries.h"
+#include "engine/files/parquet/encoder.h"
 #include "engine/files/parquet/footer.h"
-#include "engine/files/parquet/reshape.h"
-#include "engine/files/storage_files.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -18,108 +13,6 @@ std::string compression_of(const lake::Definition& table) {
   const std::vector<std::string_view> codecs{"snappy", "zstd", "gzip", "lz4_raw", "uncompressed"};
   return std::string(codecs[choice_property(table.properties, "parquet.compression", codecs)]);
 }
-
-/// DuckDB's own Parquet writer, bound to a table's columns.
-struct BoundCopy {
-  BoundCopy(duckdb::ClientContext& of, const lake::Layout& layout, std::optional<std::int64_t> dictionary_limit = {})
-      : client(of),
-        function(duckdb::Catalog::GetSystemCatalog(of)
-                     .GetEntry<duckdb::CopyFunctionCatalogEntry>(of, DEFAULT_SCHEMA, "parquet")
-                     .function),
-        file_bytes(layout.file_bytes) {
-    duckdb::vector<std::string> names;
-    for (const Field& column : layout.columns) {
-      names.push_back(column.name);
-      types.push_back(parquet_type(column.type));
-    }
-    duckdb::CopyInfo given;
-    given.options["compression"] = {duckdb::Value(compression_of(layout.definition))};
-    // Without this note, Hive takes old dates for Julian ones.
-    given.options["kv_metadata"] = {duckdb::Value::STRUCT({{"writer.date.proleptic", duckdb::Value("true")}})};
-    if (dictionary_limit) given.options["dictionary_size_limit"] = {duckdb::Value::BIGINT(*dictionary_limit)};
-    duckdb::CopyFunctionBindInput input(given);
-    options = function.copy_to_bind(client, input, names, types);
-  }
-
-  duckdb::ClientContext& client;
-  duckdb::CopyFunction function;
-  std::uint64_t file_bytes;
-  duckdb::vector<duckdb::LogicalType> types;
-  duckdb::unique_ptr<duckdb::FunctionData> options;
-};
-
-class ParquetWriter final : public FileWriter {
- public:
-  ParquetWriter(const BoundCopy& copy, std::unique_ptr<storage::Writer> file) : copy_(copy), file_(std::move(file)) {
-    hand_over(*file_,
-              [&] { state_ = copy.function.copy_to_initialize_global(copy.client, *copy.options, kHandedFile); });
-  }
-
-  /// The group does not belong to this file: DuckDB gives it its offsets only when a file takes it.
-  [[nodiscard]] EncodedGroup encode(RowGroup rows) const {
-    return copy_.function.prepare_batch(copy_.client, *copy_.options, *state_, std::move(rows));
-  }
-
-  void write(EncodedGroup rows) override { copy_.function.flush_batch(copy_.client, *copy_.options, *state_, *rows); }
-
-  bool is_full() override { return copy_.function.rotate_next_file(*state_, *copy_.options, copy_.file_bytes); }
-
-  void finish() override {
-    copy_.function.copy_to_finalize(copy_.client, *copy_.options, *state_);
-    file_->finish();
-  }
-
- private:
-  const BoundCopy& copy_;
-  std::unique_ptr<storage::Writer> file_;
-  duckdb::unique_ptr<duckdb::GlobalFunctionData> state_;
-};
-
-class Nowhere final : public storage::Writer {
- public:
-  void append(std::string_view /*bytes*/) override {}
-  void finish() override {}
-};
-
-class ParquetEncoder final : public FileEncoder {
- public:
-  ParquetEncoder(duckdb::ClientContext& client, const lake::Layout& layout)
-      : copy_(client, layout),
-        low_copy_(client, layout, DictionarySurvey::kLowLimit),
-        usual_(copy_, std::make_unique<Nowhere>()),
-        low_(low_copy_, std::make_unique<Nowhere>()) {
-    for (const Field& column : layout.columns) reshapes_.push_back(Reshape::for_writing(column.type));
-  }
-
-  [[nodiscard]] const duckdb::vector<duckdb::LogicalType>& types() const override { return copy_.types; }
-  [[nodiscard]] std::size_t group_rows() const override { return DEFAULT_ROW_GROUP_SIZE; }
-
-  void convert(duckdb::DataChunk& rows, duckdb::DataChunk& stored) const override {
-    for (const Reshape& reshape : reshapes_) {
-      const std::size_t column = stored.data.size();
-      const duckdb::LogicalType& type = copy_.types[column];
-      reshape.apply(rows.data[column], stored.data.emplace_back(type, type.IsNested() ? rows.size() : 0), rows.size());
-    }
-  }
-
-  [[nodiscard]] EncodedGroup encode(RowGroup rows) const override {
-    const ParquetWriter& writer = survey_.allows_low_limit(*rows) ? low_ : usual_;
-    return writer.encode(std::move(rows));
-  }
-
-  [[nodiscard]] std::unique_ptr<FileWriter> open(std::unique_ptr<storage::Writer> file) const override {
-    return std::make_unique<ParquetWriter>(copy_, std::move(file));
-  }
-
- private:
-  BoundCopy copy_;
-  BoundCopy low_copy_;
-  // Only a writer can encode, so these two encode the groups of every file. They differ in their dictionaries' limit.
-  ParquetWriter usual_;
-  ParquetWriter low_;
-  mutable DictionarySurvey survey_;
-  std::vector<Reshape> reshapes_;
-};
 
 class ParquetFormat final : public FileFormat {
  public:
@@ -152,7 +45,7 @@ class ParquetFormat final : public FileFormat {
 
   [[nodiscard]] std::unique_ptr<FileEncoder> encoder(duckdb::ClientContext& client,
                                                      const lake::Layout& layout) const override {
-    return std::make_unique<ParquetEncoder>(client, layout);
+    return std::make_unique<ParquetEncoder>(client, layout, parquet_form(layout, compression_of(layout.definition)));
   }
 
   [[nodiscard]] Type stored_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file,

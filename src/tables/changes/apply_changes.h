@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,8 +8,8 @@
 #include "engine/dimension/first_steps.h"
 #include "engine/dimension/log_steps.h"
 #include "execution/result.h"
+#include "tables/changes/editor.h"
 #include "tables/debezium/batch.h"
-#include "tables/folder/table_writer.h"
 
 namespace dipper::tables {
 
@@ -41,9 +40,11 @@ class ChangeApplier {
                 const scan::Plan* part = nullptr, std::vector<catalog::Table> others_to_lock = {});
 
   ChangeCounts apply();
-  /// Call last, inside the transaction's commit.
+  // These four are those of TableEditor, for all the statement's tables. Call them after `apply`.
+  iceberg::SnapshotUpdate* snapshot() { return targets_[0].editor->snapshot(); }
+  void commit();
   void record();
-  [[nodiscard]] const std::list<TableWriter>& writers() const { return writers_; }
+  [[nodiscard]] TableEditor::Written written() const;
   /// How Debezium's records are read, or null for any other source.
   [[nodiscard]] const scan::Plan* envelopes() const { return debezium_ ? &debezium_->plan() : nullptr; }
 
@@ -52,8 +53,10 @@ class ChangeApplier {
     int type;
     catalog::Table table;
     std::optional<engine::dimension::Roles> roles;
+    std::unique_ptr<TableEditor> editor;
   };
 
+  [[nodiscard]] bool has_source() const { return !debezium_ || debezium_->has_columns(); }
   Target find_target(const hiveql::TableName& name, int type);
   /// Runs a step for each target, and names the target in its errors.
   void for_each_target(const std::function<void(Target&)>& step);
@@ -68,7 +71,7 @@ class ChangeApplier {
   ChangeCounts fill(const Target& target, engine::dimension::FirstSteps& steps);
   /// Throws if the query finds an event.
   void refuse_any(engine::Translation query, std::string_view problem, std::string hint);
-  void write(const catalog::Table& table, engine::dimension::Held id, engine::Translation changes);
+  void write(const Target& target, const TablePart& part, engine::dimension::Held id, engine::Translation changes);
 
   const ReadScope& scope_;
   Transaction& transaction_;
@@ -76,7 +79,6 @@ class ChangeApplier {
   std::optional<debezium::Batch> debezium_;
   std::vector<Target> targets_;
   engine::Translation events_;
-  std::list<TableWriter> writers_;
 };
 
 }  // namespace dipper::tables

@@ -1,18 +1,17 @@
-#include "tables/folder/apply_changes.h"
+#include "tables/changes/apply_changes.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "common/strings/text.h"
-#include "engine/files/format.h"
 #include "formats/text/printing.h"
 #include "settings/queries.h"
+#include "tables/changes/erasure.h"
 #include "tables/definitions.h"
 #include "tables/folder/dimension_events.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
-#include "tables/folder/rewrite.h"
 #include "tables/kind.h"
 
 namespace dipper::tables {
@@ -23,16 +22,7 @@ namespace dimension = engine::dimension;
 
 constexpr std::size_t kOffsetInPosition = 3;
 
-/// Renames the files of events that have the format's usual suffix, which other engines would read as the table's rows.
-void drop_suffixes(const ReadScope& scope, lake::Commit& commit, const Table& events) {
-  const std::shared_ptr<const lake::Table> rows = rows_of(scope, events);
-  const std::string suffix = engine::file_format(events.serde).suffix(rows->layout().definition, /*is_hidden=*/false);
-  for (const lake::DataFile& each : rows->files(rows->partitions())) {
-    if (!each.file.path.ends_with(suffix) || commit.removes(each.file)) continue;
-    commit.take(root_of(events), events.location, commit.new_name(""), each.file.path, lake::Commit::Source::Shared);
-    commit.remove(root_of(events), events.location, each.file);
-  }
-}
+TablePart events_part(const dimension::Roles& roles) { return {TablePart::Role::Events, roles.hidden_columns()}; }
 
 }  // namespace
 
@@ -53,25 +43,29 @@ ChangeApplier::ChangeApplier(const ReadScope& scope, Transaction& transaction, h
   const hiveql::TableName name = apply_.table;
   targets_.push_back(find_target(name, apply_.type == 4 ? 1 : apply_.type));
   if (apply_.type == 4) targets_.push_back(find_target({name.database, name.name + "_history", name.position}, 2));
+  const auto has_snapshots = [](const Target& target) { return has(target.table, Capability::Snapshots); };
+  if (apply_.type == 4 && std::ranges::any_of(targets_, has_snapshots)) {
+    throw Error(ErrorCode::Unsupported, "type 4 changes two tables at once, and Iceberg tables commit apart",
+                Hint{"apply the changes to one table as type 1, and to another as type 2"}, name.position);
+  }
   for (const Target& target : targets_) others_to_lock.push_back(target.table);
   transaction.lock(others_to_lock);
+  for (Target& target : targets_) {
+    target.editor = kind_of(target.table).editor(scope, transaction, target.table);
+    // The run that held the lock before may have recorded another schema.
+    target.table = target.editor->table();
+  }
   if (!apply_.debezium) {
     prepare_all(names);
     return;
   }
-  // The run that held the lock before may have recorded another schema.
-  for (Target& target : targets_) {
-    if (target.table.id != 0) target.table = scope.names.require_table({target.table.database, target.table.name});
-  }
   debezium::Batch& batch = debezium_.emplace(scope, apply_, part, targets_[0].table);
-  if (!batch.has_columns()) {
-    targets_.clear();
-    return;
-  }
+  if (!has_source()) return;
   for_each_target([&](Target& target) {
-    const std::vector<catalog::Column> columns = target.table.columns;
     batch.evolve(target.table, target.type);
-    if (target.table.columns != columns) transaction.at(target.table.location).redefine(target.table.location);
+    target.editor->set_columns(target.table.columns);
+    target.editor->set_property(settings::kDebeziumSource.key,
+                                target.table.properties.at(settings::kDebeziumSource.key));
   });
   apply_ = batch.lower();
   Binder binder = batch.binder();
@@ -104,7 +98,7 @@ void ChangeApplier::prepare_all(engine::Names& names) {
 }
 
 ChangeApplier::Target ChangeApplier::find_target(const hiveql::TableName& name, int type) {
-  if (scope_.names.find_table(name)) return {type, require_rewritable(scope_, name, "APPLY CHANGES")};
+  if (scope_.names.find_table(name)) return {type, require_editable(scope_, name, "APPLY CHANGES")};
   Table table = named(scope_, name);
   table.kind = Table::Kind::Files;
   table.serde = lake::kDefaultSerde;
@@ -117,11 +111,11 @@ ChangeApplier::Target ChangeApplier::find_target(const hiveql::TableName& name, 
 void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
   Table& table = target.table;
   const std::vector<Field> kept = dimension::kept_columns(apply_, source);
-  const std::optional<Table> stored = scope_.stores.catalog_of(table).tables().find(table.database, table.name);
   if (table.id == 0) {
-    if (stored) throw changed_meanwhile(table);
+    if (scope_.stores.catalog_of(table).tables().find(table.database, table.name)) throw changed_meanwhile(table);
     table.columns = stored_columns(definitions_of(dimension::new_columns(apply_, target.type, source), {}));
     check_definition(scope_, table);
+    target.editor->set_columns(table.columns);
     claim_folder(scope_, transaction_, table, /*must_be_vacant=*/true);
     if (has_events(scope_, table)) {
       throw Error(ErrorCode::AlreadyExists, fmt::format("{} holds the events of an earlier table", table.location),
@@ -129,12 +123,12 @@ void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
     }
   }
   const std::string signature = signature_of(apply_, target.type);
-  if (const auto before = stored ? find_property(stored->properties, kScdProperty) : std::nullopt;
-      before && before != signature) {
+  if (const auto before = find_property(table.properties, kScdProperty); before && before != signature) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("it was filled as ({}), not as ({})", *before, signature),
                 Hint{"apply them to a new table, or TRUNCATE this one first"});
   }
-  target.roles.emplace(apply_, target.type, source, layout_of(scope_, table)->all_columns());
+  target.editor->set_property(kScdProperty, signature);
+  target.roles.emplace(apply_, target.type, source, target.editor->rows({})->layout().all_columns());
   for (const Field& column : kept) {
     if (column.name == apply_.sequence || std::ranges::count(target.roles->columns, column.name, &Field::name) > 0) {
       continue;
@@ -146,12 +140,12 @@ void ChangeApplier::prepare(Target& target, const std::vector<Field>& source) {
 
 std::unique_ptr<dimension::Steps> ChangeApplier::steps_for(const Target& target) {
   const dimension::Roles& roles = target.roles.value();
-  const Table erased =
-      erased_table(target.table, dimension::erased_columns(roles.columns, roles.keys, roles.sequence_type));
-  const bool has_erased = roles.is_sequenced && !is_vacant(scope_, target.table.location, erased.location);
-  const auto rows = rows_of(scope_, target.table);
-  const auto events = rows_of(scope_, events_table(target.table, roles.hidden_columns()));
-  const auto erasures = has_erased ? rows_of(scope_, erased) : nullptr;
+  TableEditor& editor = *target.editor;
+  const TablePart erased{TablePart::Role::Erased,
+                         dimension::erased_columns(roles.columns, roles.keys, roles.sequence_type)};
+  const auto rows = editor.rows({});
+  const auto events = editor.rows(events_part(roles));
+  const auto erasures = roles.is_sequenced && editor.has_files(erased.role) ? editor.rows(erased) : nullptr;
   const auto is_empty = [](const lake::Table& table) { return table.files(table.partitions()).empty(); };
   if (!debezium_ && !erasures && is_empty(*rows) && is_empty(*events)) {
     return std::make_unique<dimension::FirstSteps>(apply_, roles, events_.columns, rows, events, nullptr,
@@ -165,7 +159,7 @@ std::unique_ptr<dimension::Steps> ChangeApplier::steps_for(const Target& target)
 }
 
 ChangeCounts ChangeApplier::apply() {
-  if (targets_.empty()) return {};
+  if (!has_source()) return {};
   const bool is_empty = scope_.executor.hold(dimension::kSource, events_) == 0;
   if (is_empty && !apply_.snapshot) return {};
   if (is_empty && !scope_.settings.get(settings::kSnapshotAllowEmpty)) {
@@ -240,12 +234,10 @@ ChangeCounts ChangeApplier::apply_to(const Target& target) {
     refuse_clashes(steps);
   }
 
-  write(target.table, dimension::kRowChanges, steps.row_changes());
+  write(target, {}, dimension::kRowChanges, steps.row_changes());
   // Without a sequence no event can be late, so none need be remembered.
   if (!apply_.sequence.empty()) {
-    const Table events = events_table(target.table, target.roles.value().hidden_columns());
-    write(events, dimension::kEventChanges, steps.event_changes());
-    drop_suffixes(scope_, transaction_.at(events.location), events);
+    write(target, events_part(target.roles.value()), dimension::kEventChanges, steps.event_changes());
   }
   const std::vector<Value> counts = scope_.executor.values_of(scope_.executor.job(steps.counts())).at(0);
   if (counts[4].integer() > 0) {
@@ -265,10 +257,9 @@ ChangeCounts ChangeApplier::fill(const Target& target, dimension::FirstSteps& st
     refuse_clashes(steps);
   }
   const std::vector<Value> totals = scope_.executor.values_of(scope_.executor.job(steps.totals())).at(0);
-  if (totals[3].integer() > 0) writers_.emplace_back(scope_, transaction_, target.table).write(steps.rows());
+  if (totals[3].integer() > 0) target.editor->replace({}, {}, steps.rows());
   if (totals[4].integer() > 0 && !apply_.sequence.empty()) {
-    const Table events = events_table(target.table, target.roles.value().hidden_columns());
-    writers_.emplace_back(scope_, transaction_, events).write(steps.events());
+    target.editor->replace(events_part(target.roles.value()), {}, steps.events());
   }
   return {.inserted = totals[0].integer(), .updated = totals[1].integer(), .unchanged = totals[2].integer()};
 }
@@ -290,25 +281,24 @@ void ChangeApplier::refuse_any(engine::Translation query, std::string_view probl
   throw Error(ErrorCode::InvalidArgument, fmt::format("{}: {}", problem, join(shown, ", ")), Hint{std::move(hint)});
 }
 
-void ChangeApplier::write(const Table& table, dimension::Held id, engine::Translation changes) {
+void ChangeApplier::write(const Target& target, const TablePart& part, dimension::Held id,
+                          engine::Translation changes) {
   if (scope_.executor.hold(id, std::move(changes)) == 0) return;
-  write_changes(scope_, writers_.emplace_back(scope_, transaction_, table), id, summarise_changes(scope_, id));
+  write_changes(scope_, *target.editor, part, id, summarise_changes(scope_, id));
+}
+
+void ChangeApplier::commit() {
+  targets_.size() == 1 ? targets_[0].editor->commit() : transaction_.commit([&] { record(); });
 }
 
 void ChangeApplier::record() {
-  for (const Target& target : targets_) {
-    Table table =
-        target.table.id == 0 ? target.table : scope_.names.require_table({target.table.database, target.table.name});
-    const Table before = table;
-    table.properties[kScdProperty] = signature_of(apply_, target.type);
-    if (debezium_) {
-      table.columns = target.table.columns;
-      table.properties[settings::kDebeziumSource.key] = target.table.properties.at(settings::kDebeziumSource.key);
-    }
-    if (table.properties == before.properties && table.columns == before.columns) continue;
-    table.id == 0 ? store_new(scope_, table) : store(scope_, table);
-  }
-  for (TableWriter& writer : writers_) writer.record(writer.table().id);
+  for (const Target& target : targets_) target.editor->record();
+}
+
+TableEditor::Written ChangeApplier::written() const {
+  TableEditor::Written all;
+  for (const Target& target : targets_) std::ranges::move(target.editor->written(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace dipper::tables
