@@ -5,13 +5,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/progress.h"
 #include "cli/table_printer.h"
 #include "cli/terminal.h"
 #include "cli/terminal_text.h"
 #include "common/finally.h"
+#include "engine/ipc/arrow_writer.h"
 #include "formats/results/encoder.h"
+#include "tables/columns.h"
 
 namespace dipper::cli {
 namespace {
@@ -45,9 +48,45 @@ formats::RowPrinter printer_for(const execution::Result& result, const OutputOpt
 
 }  // namespace
 
+void Console::check_binary() const {
+  const std::string_view layout = layout_name(options_.layout);
+  if (isatty(STDOUT_FILENO) != 0) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("{} is binary, so it is not written to a terminal", layout),
+                Hint{fmt::format("send it to a file or a program, as with > rows.{}", layout)});
+  }
+  if (!has_written_binary_) return;
+  throw Error(ErrorCode::InvalidArgument, fmt::format("{} holds one result, and one has been written", layout),
+              Hint{"give each query a run of its own"});
+}
+
+Spool* Console::begin_query() {
+  parquet_.reset();
+  if (is_binary(options_.layout)) check_binary();
+  return options_.layout == Layout::Parquet ? &parquet_.emplace() : nullptr;
+}
+
+std::uint64_t Console::write_binary(execution::Result& result) {
+  check_binary();
+  if (options_.layout == Layout::Parquet) {
+    throw Error(ErrorCode::Unsupported, "the statement has run, but only a query's rows can be written as Parquet",
+                Hint{"choose another --outputformat for it"});
+  }
+  if (result.is_live && options_.layout == Layout::Feather) {
+    throw Error(ErrorCode::Unsupported, "a followed query never ends, so it cannot be a Feather file",
+                Hint{"--outputformat arrow writes a stream"});
+  }
+  has_written_binary_ = true;
+  const auto form = options_.layout == Layout::Feather ? engine::ArrowForm::File : engine::ArrowForm::Stream;
+  std::vector<Field> columns = tables::distinct_fields(result.columns);
+  // Arrow has a type for a column of NULLs.
+  for (std::size_t index = 0; index < columns.size(); ++index) columns[index].type = result.columns[index].type;
+  return engine::write_arrow(columns, *result.rows, form, result.is_live, write_output);
+}
+
 std::uint64_t Console::write(execution::Result& result) {
   is_following_ = result.is_live;
   const Finally stop([&] { is_following_ = false; });
+  if (is_binary(options_.layout)) return write_binary(result);
   if (options_.layout == Layout::Table || options_.layout == Layout::Vertical) return print_table(result, options_);
   formats::RowPrinter printer = printer_for(result, options_);
   std::uint64_t count = 0;
@@ -59,6 +98,10 @@ std::uint64_t Console::write(execution::Result& result) {
 }
 
 void Console::finish(const execution::Result& result, const execution::Stats& stats) {
+  if (const std::optional<Spool> file = std::exchange(parquet_, std::nullopt)) {
+    has_written_binary_ = true;
+    file->read(write_output);
+  }
   if (options_.stats) write_error(execution::stats_as_json(result, stats) + "\n");
   write_error(options_.timing ? styled(STDERR_FILENO, Style::Faint, timing_line(result, stats)) + "\n" : "");
 }

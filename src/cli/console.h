@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <string>
 
 #include "cli/options.h"
@@ -13,6 +14,7 @@ class Console final : public session::Output {
  public:
   explicit Console(OutputOptions options) : options_(options) {}
 
+  Spool* begin_query() override;
   std::uint64_t write(execution::Result& result) override;
   void finish(const execution::Result& result, const execution::Stats& stats) override;
   OutputOptions& options() { return options_; }
@@ -20,7 +22,14 @@ class Console final : public session::Output {
   void show(const execution::Progress& progress) const;
 
  private:
+  /// Throws unless standard output can take a result in a binary layout.
+  void check_binary() const;
+  std::uint64_t write_binary(execution::Result& result);
+
   OutputOptions options_;
+  /// Holds a query's Parquet until the query has succeeded.
+  std::optional<Spool> parquet_;
+  bool has_written_binary_ = false;
   /// Whether the query follows a topic, and so has no end to measure progress against.
   std::atomic<bool> is_following_ = false;
 };

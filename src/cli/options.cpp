@@ -46,7 +46,10 @@ constexpr auto kLayouts = std::to_array<std::pair<std::string_view, Layout>>({{"
                                                                               {"tsv", Layout::Tsv},
                                                                               {"tsv2", Layout::Tsv},
                                                                               {"json", Layout::Json},
-                                                                              {"jsonl", Layout::JsonLines}});
+                                                                              {"jsonl", Layout::JsonLines},
+                                                                              {"parquet", Layout::Parquet},
+                                                                              {"arrow", Layout::Arrow},
+                                                                              {"feather", Layout::Feather}});
 
 void add_pairs(CLI::App& app, const std::string& flag, const std::string& help,
                const std::function<void(const std::string&, const std::string&)>& take) {
@@ -139,7 +142,7 @@ Layout layout_named(std::string_view name) {
     if (equals_ignoring_case(known, name)) return layout;
   }
   throw Error(ErrorCode::InvalidArgument, fmt::format("there is no output format {}", excerpt(name)),
-              Hint{"choose table, vertical, csv, tsv, json or jsonl"});
+              Hint{"choose table, vertical, csv, tsv, json, jsonl, parquet, arrow or feather"});
 }
 
 std::string_view layout_name(Layout layout) {

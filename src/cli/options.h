@@ -15,7 +15,8 @@ inline constexpr int kStatementFailed = 1;
 inline constexpr int kWrongCall = 2;
 inline constexpr int kInterrupted = 130;
 
-enum class Layout : std::uint8_t { Table, Vertical, Csv, Tsv, Json, JsonLines };
+enum class Layout : std::uint8_t { Table, Vertical, Csv, Tsv, Json, JsonLines, Parquet, Arrow, Feather };
+inline bool is_binary(Layout layout) { return layout >= Layout::Parquet; }
 
 /// Takes beeline's names too, in any letter case. Throws InvalidArgument.
 Layout layout_named(std::string_view name);

@@ -18,6 +18,7 @@
 #include "session/schedules.h"
 #include "session/session.h"
 #include "settings/server.h"
+#include "tables/path/streams.h"
 
 namespace dipper::cli {
 namespace {
@@ -34,6 +35,8 @@ class Shell {
                      isatty(STDIN_FILENO) != 0),
         console_(options_.output) {
     console_.options().timing = interactive_;
+    options_.service.stdin_has_script =
+        options_.file ? tables::names_stdin(*options_.file) : options_.statements.empty();
   }
 
   /// Otherwise it may be waiting for input, or for a reader of its output.

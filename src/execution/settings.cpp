@@ -188,6 +188,7 @@ Properties Settings::for_pipes() const {
                                  "hive.groupby.", "hive.int.timestamp.", settings::kMapredMode.key, "hive.masking.",
                                  "hive.orderby.", "hive.strict.", "hive.support.quoted."});
   });
+  chosen.merge(keys_where(values_, [](std::string_view key) { return key.starts_with("dipper.path."); }));
   chosen[settings::kTimeZone.key] = dialect().zone.name();
   return chosen;
 }

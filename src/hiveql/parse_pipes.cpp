@@ -35,7 +35,7 @@ Source changes_source(TokenStream& tokens) {
   if (tokens.at("(")) {
     result.rows = Box(tokens.bracketed([&] { return query(tokens); }));
   } else {
-    result.rows = table_name(tokens);
+    result.rows = table_or_path(tokens);
   }
   if (tokens.accept("as") || (tokens.at_alias() && !tokens.at("keys ("))) result.alias = tokens.name();
   return result;

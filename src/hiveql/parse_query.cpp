@@ -248,7 +248,7 @@ TableName table_name(TokenStream& tokens) {
 TableName table_or_path(TokenStream& tokens) {
   if (!tokens.at(Token::Kind::String)) return table_name(tokens);
   const Position position = tokens.position();
-  return {TableName::kPath, tokens.string(), position};
+  return {TableName::kPath, tokens.path(), position};
 }
 
 std::vector<std::string> bracketed_names(TokenStream& tokens) {

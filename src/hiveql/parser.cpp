@@ -1,7 +1,10 @@
 #include "hiveql/parser.h"
 
+#include <ranges>
+
 #include "common/strings/text.h"
 #include "hiveql/grammar.h"
+#include "hiveql/paths.h"
 #include "hiveql/printer.h"
 #include "settings/queries.h"
 
@@ -181,6 +184,17 @@ Statement parse_statement(std::string_view text, const Reading& reading) {
 Query parse_query(std::string_view text) { return parse_whole(text, grammar::query); }
 PipeBody parse_pipe_body(std::string_view text) { return parse_whole(text, pipe_body); }
 Expr parse_expression(std::string_view text) { return parse_whole(text, grammar::expression); }
+
+std::string replace_paths(std::string text, const std::function<std::string(const std::string&)>& replacement) {
+  const std::vector<TokenStream::Path> paths = parse_whole(text, [](TokenStream& tokens) {
+    statement(tokens);
+    return tokens.paths;
+  });
+  for (const TokenStream::Path& path : paths | std::views::reverse) {
+    text.replace(path.begin, path.end - path.begin, quote_string(replacement(path.text)));
+  }
+  return text;
+}
 
 Type parse_type(std::string_view text, FieldNames names) {
   return parse_whole(text, [&](TokenStream& tokens) { return type(tokens, names); });

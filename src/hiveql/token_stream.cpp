@@ -160,6 +160,13 @@ const Parameter& TokenStream::parameter() {
   throw Error(ErrorCode::Syntax, "no value was given for the parameter " + shown, token.position);
 }
 
+std::string TokenStream::path() {
+  const std::size_t begin = position().offset;
+  std::string text = string();
+  paths.push_back({text, begin, taken_end_});
+  return text;
+}
+
 std::int64_t TokenStream::whole_number() {
   if (at(Token::Kind::Parameter)) {
     const Position start = position();

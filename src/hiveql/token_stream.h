@@ -61,6 +61,8 @@ class TokenStream {
   std::string spelled_name();
   /// Adjacent strings make one.
   std::string string();
+  /// As `string`, and notes it in `paths`.
+  std::string path();
   std::int64_t whole_number();
   const Parameter& parameter();
   /// Call it at the end. Throws if a value has had no `?`.
@@ -93,6 +95,13 @@ class TokenStream {
 
   /// The height of the tallest expression so far in the innermost subquery.
   int tallest = 0;
+  /// Each path in quotes so far, with its place in the text.
+  struct Path {
+    std::string text;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+  };
+  std::vector<Path> paths;
 
  private:
   std::string_view text_;

@@ -32,28 +32,41 @@ class ConvertedStream final : public Stream {
   formats::Utf8Converter converter_;
 };
 
-Window open_text(std::unique_ptr<storage::Reader> file, const std::string& path, const Lines::Options& options) {
+/// The part of a name that tells a file's compression. Hadoop's codecs have no signature, so there the name decides.
+std::string_view sniffed_name(std::string_view start, std::string_view path) {
+  const std::string_view shown = compression_shown(start);
+  return shown.empty() && (begins_as_binary(start) || start.starts_with("\x78\x9C")) ? path : shown;
+}
+
+}  // namespace
+
+Window Lines::open(std::unique_ptr<storage::Reader> file, const Options& options) {
+  const std::string& path = path_;
   const std::size_t block = options.is_glance ? kLocalBlockBytes : block_bytes(*file);
   Window text(stream_of(std::move(file), options.offset), block, options.offset);
   if (options.offset > 0) return text;
   refuse_binary(text.peek(kSignatureBytes), path);
-  if (is_compressed(path)) {
-    text = Window(decompress(std::move(text), path), kLocalBlockBytes);
+  if (const std::string_view name = options.is_sniffed ? sniffed_name(text.bytes(), path) : std::string_view(path);
+      is_compressed(name)) {
+    text = Window(decompress(std::move(text), path, name), kLocalBlockBytes);
+    is_transformed_ = true;
     refuse_binary(text.peek(kSignatureBytes), path);
   }
-  if (options.encoding.empty()) refuse_wide_text(text.bytes(), path);
-  refuse_compressed(text.bytes(), path, /*is_utf8=*/options.encoding.empty());
-  if (!options.encoding.empty()) {
-    text = Window(std::make_unique<ConvertedStream>(std::move(text), options.encoding), kLocalBlockBytes);
+  std::string encoding(options.is_sniffed ? wide_encoding_shown(text.bytes()) : "");
+  if (encoding.empty() && !(options.is_sniffed && text.bytes().starts_with(kByteOrderMark)))
+    encoding = options.encoding;
+  if (encoding.empty()) refuse_wide_text(text.bytes(), path);
+  refuse_compressed(text.bytes(), path, /*is_utf8=*/encoding.empty());
+  if (!encoding.empty()) {
+    text = Window(std::make_unique<ConvertedStream>(std::move(text), encoding), kLocalBlockBytes);
+    is_transformed_ = true;
   }
   if (text.peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) text.skip(kByteOrderMark.size());
   return text;
 }
 
-}  // namespace
-
 Lines::Lines(std::unique_ptr<storage::Reader> file, std::string path, const Options& options)
-    : path_(std::move(path)), window_(open_text(std::move(file), path_, options)) {}
+    : path_(std::move(path)), window_(open(std::move(file), options)) {}
 
 std::optional<Lines::Line> Lines::next(std::size_t least) {
   while (true) {

@@ -32,6 +32,9 @@ class Lines {
     std::string encoding;
     /// Whether only a few lines will be read.
     bool is_glance = false;
+    /// Whether the file's first bytes tell its compression, and tell UTF-16 or UTF-32, whatever its name and
+    /// `encoding`.
+    bool is_sniffed = false;
   };
 
   Lines(std::unique_ptr<storage::Reader> file, std::string path, const Options& options);
@@ -42,13 +45,18 @@ class Lines {
   /// As `next`, but also empty if the line's end has not been read yet.
   std::optional<Line> next_in_window(std::size_t least = 0);
 
+  /// Whether the file is decompressed or converted, so that it can only be read from its start.
+  [[nodiscard]] bool is_transformed() const { return is_transformed_; }
   /// The text from the next line on.
   Window& window() { return window_; }
   /// Throws the error for a line or a row that is longer than kMaxLineBytes.
   [[noreturn]] void refuse_long(std::string_view noun) const;
 
  private:
+  Window open(std::unique_ptr<storage::Reader> file, const Options& options);
+
   std::string path_;
+  bool is_transformed_ = false;
   Window window_;
   /// The text has no LF from the start of the last line up to this offset.
   std::uint64_t searched_ = 0;

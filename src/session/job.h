@@ -14,6 +14,7 @@
 
 #include "common/error.h"
 #include "common/memory/account.h"
+#include "common/os/spool.h"
 #include "execution/result.h"
 #include "execution/settings.h"
 #include "execution/user.h"
@@ -50,6 +51,8 @@ class Output {
  public:
   virtual ~Output() = default;
 
+  /// Called before a query runs. If it gives a file, the rows go there as Parquet, and `write` is not called.
+  virtual Spool* begin_query() { return nullptr; }
   /// Pulls all of a result's rows, and returns their number. Called only for a result with columns.
   virtual std::uint64_t write(Result& result) = 0;
   /// Called after each statement that succeeds.

@@ -38,6 +38,11 @@ Error without_secret(const Error& error, const std::string& statement) {
           Hint{"write 'key'='value', with a backslash before each quote in the value"}, error.position()};
 }
 
+Result run_into_parquet(StatementState& state, const hiveql::Statement& query, Spool& file) {
+  state.begin();
+  return statements::write_parquet(state.scope, query, file);
+}
+
 /// Parses a client's statement, and hands it on. An error's position is one in the client's text, or it has none.
 Job::Work on_parsed(Request request, std::function<Result(StatementState&, const hiveql::Statement&)> act) {
   return [request = std::move(request), act = std::move(act)](StatementState& state) {
@@ -134,8 +139,7 @@ std::shared_ptr<Job> Session::divide(Request request, std::size_t slots) {
 
 std::shared_ptr<Job> Session::write_parquet(Request request, Spool& file) {
   const auto act = [&file](StatementState& state, const hiveql::Statement& query) {
-    state.begin();
-    return statements::write_parquet(state.scope, query, file);
+    return run_into_parquet(state, query, file);
   };
   return make_job(std::move(request), act, origin_);
 }
@@ -215,8 +219,11 @@ void Session::run(std::istream& script, const std::string& name, Output& output)
         run_file(file->path, output);
         continue;
       }
-      const auto job =
-          make_job(statement.text, [&](StatementState& state) { return run_statement(state, parsed); }, origin_);
+      Spool* parquet = std::holds_alternative<hiveql::Query>(parsed) ? output.begin_query() : nullptr;
+      const auto work = [&](StatementState& state) {
+        return parquet != nullptr ? run_into_parquet(state, parsed, *parquet) : run_statement(state, parsed);
+      };
+      const auto job = make_job(statement.text, work, origin_);
       job->run();
       job->deliver(output);
     }

@@ -12,6 +12,7 @@
 #include "settings/files.h"
 #include "settings/iceberg_reading.h"
 #include "settings/orc.h"
+#include "settings/paths.h"
 #include "settings/queries.h"
 #include "settings/server.h"
 #include "settings/text_files.h"
@@ -63,6 +64,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {"Text files", Scope::Session, kTextFileSettings},
     {"Avro files", Scope::Session, kAvroFileSettings},
     {"Reading Iceberg", Scope::Session, kIcebergReadingSettings},
+    {"Files in FROM", Scope::Session, kPathSettings},
     {"Only as Dipper has them", Scope::Session, kFixedSettings},
     {"Pipes", Scope::Session, kPipeSettings},
     {"Spark", Scope::Session, kSparkSettings},

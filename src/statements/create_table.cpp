@@ -17,6 +17,8 @@
 #include "tables/folder/folders.h"
 #include "tables/folder/table_writer.h"
 #include "tables/iceberg/stored_catalog.h"
+#include "tables/path/like_file.h"
+#include "tables/path/path_files.h"
 
 namespace dipper::statements {
 namespace {
@@ -163,6 +165,7 @@ Result run(const WriteScope& scope, const CreateTable& create) {
   if (!create.partition_spec.empty()) {
     require(table, Capability::Snapshots, "PARTITIONED BY SPEC", create.partition_spec[0].position);
   }
+  if (create.like_file) tables::take_file_columns(scope, create, table);
   tables::kind_of(table).define(scope, create, table);
   const auto make = has(table, Capability::Snapshots) ? create_iceberg_table : create_table;
   make(scope, create, std::move(table));
@@ -174,7 +177,7 @@ Result run(const ReadScope& scope, const hiveql::CreateView& create) {
   view.kind = Table::Kind::View;
   view.comment = create.comment;
   view.properties = create.properties;
-  view.query = hiveql::print(create.query);
+  view.query = tables::with_full_paths(scope, hiveql::print(create.query));
   view.query_database = scope.context.database;
 
   const engine::Translation query = engine::translate(create.query, scope.binder, scope.dialect);

@@ -12,6 +12,7 @@
 #include "scan/broker_time_index.h"
 #include "settings/topics.h"
 #include "statements/statements.h"
+#include "tables/path/path_files.h"
 
 namespace dipper::statements {
 namespace {
@@ -79,7 +80,7 @@ pipes::Position moved(const ReadScope& scope, const pipes::PipePlan& plan, pipes
 }
 
 void set_body(const CatalogScope& scope, Pipe& pipe, const hiveql::PipeBody& body) {
-  pipe.body = body.text;
+  pipe.body = tables::with_full_paths(scope, body.text);
   pipe.body_database = scope.context.database;
   if (pipe.owner == scope.context.identity.user) pipe.role = scope.context.identity.role;
   pipe.settings = scope.settings.for_pipes();

@@ -16,6 +16,7 @@
 #include "tables/folder/partition_clause.h"
 #include "tables/iceberg/definition.h"
 #include "tables/iceberg/partitioning.h"
+#include "tables/path/path_table.h"
 #include "tables/policy/grants.h"
 
 namespace dipper::statements {
@@ -251,7 +252,11 @@ Result run(const CatalogScope& scope, const hiveql::ShowTable& show) {
 }
 
 Result run(const ReadScope& scope, const hiveql::DescribeTable& describe) {
-  const Table table = as_shown(scope, scope.names.require_readable(describe.table));
+  if (describe.table.is_path() && !describe.partition.empty()) {
+    throw Error(ErrorCode::Unsupported, "DESCRIBE of a path takes no PARTITION", Hint{"name the partition's folder"});
+  }
+  const Table table = describe.table.is_path() ? tables::table_at_path(scope, describe.table).definition
+                                               : as_shown(scope, scope.names.require_readable(describe.table));
   if (!describe.partition.empty() && has(table, Capability::Snapshots)) {
     require(table, Capability::Folders, "PARTITION clause", describe.table.position);
   }

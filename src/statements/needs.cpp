@@ -130,6 +130,7 @@ class Needs {
     on_readable(show.table, show.part == Part::Definition ? Right::Share : Right::Select);
   }
   void operator()(const hiveql::DescribeTable& describe) {
+    if (describe.table.is_path()) return;  // A path is authorized when it is opened.
     if (describe.detail != hiveql::DescribeTable::Detail::Plain) on_readable(describe.table, Right::Select);
     describe.partition.empty() ? to_describe(describe.table) : to_list_partitions(describe.table);
   }

@@ -4,6 +4,7 @@
 #include "engine/files/format.h"
 #include "engine/translation.h"
 #include "settings/files.h"
+#include "settings/queries.h"
 #include "statements/statements.h"
 
 namespace dipper::statements {
@@ -26,6 +27,10 @@ Result write_parquet(const WriteScope& scope, const hiveql::Statement& statement
   const auto* query = std::get_if<hiveql::Query>(&statement);
   if (query == nullptr) {
     throw Error(ErrorCode::Unsupported, "only a query's rows can be given as Parquet", Hint{"ask for CSV or JSON"});
+  }
+  if (scope.settings.get(settings::kFollow)) {
+    throw Error(ErrorCode::Unsupported, "a followed query never ends, so it cannot be a Parquet file",
+                Hint{"ask for Arrow, CSV or JSON lines"});
   }
   const auto owner = engine::layout_of(
       {.name = "the result",

@@ -8,6 +8,7 @@
 #include "scan/plan.h"
 #include "tables/iceberg/binding.h"
 #include "tables/kind.h"
+#include "tables/path/path_table.h"
 #include "tables/topic/inferred.h"
 #include "tables/topic/topic.h"
 
@@ -57,8 +58,12 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
   if (is_part && !scope.access.is_checked()) return engine::TopicTable{part_->table, part_};
 
   scope.stores.deliver_outbox();
-  const std::optional<catalog::Table> described = described_table(scope, full, definer != nullptr);
-  const catalog::Table table = described ? *described : scope.names.require_readable(full, definer != nullptr);
+  const PathTable* at_path = name.is_path() ? &table_at_path(scope, name, definer) : nullptr;
+  if (at_path != nullptr && at_path->rows) return engine::FileTable{at_path->rows};
+  const std::optional<catalog::Table> described =
+      at_path != nullptr ? std::nullopt : described_table(scope, full, definer != nullptr);
+  const std::optional<catalog::Table> known = at_path != nullptr ? at_path->definition : described;
+  const catalog::Table table = known ? *known : scope.names.require_readable(full, definer != nullptr);
   if (!table.unreadable.empty()) {
     if (definer == nullptr) scope.access.require(Right::See, table);
     refuse_unreadable(table, name.position);
@@ -77,7 +82,8 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
   if (source->take_snapshot(scope)) return this->table(name, database, definer);
 
   const bool is_at_server = scope.context.instance.access_control() != nullptr;
-  auto policy = is_at_server ? table_policy(scope, table, source->all_columns(), definer) : nullptr;
+  auto policy =
+      is_at_server ? table_policy(scope, table, source->all_columns(), definer) : nullptr;
   engine::TableMeaning meaning = source->scan(scope, definer);
   std::visit([&](auto& scan) { scan.policy = std::move(policy); }, meaning);
   return meaning;

@@ -12,6 +12,7 @@
 #include "engine/functions/conversion.h"
 #include "engine/query/translator.h"
 #include "settings/topics.h"
+#include "storage/path.h"
 
 namespace dipper::engine {
 namespace {
@@ -54,6 +55,13 @@ Relation in_all_formats(Translator& translator, const FileTable& files, const Di
   }
   whole.sql = fmt::format("SELECT * FROM ({})", whole.sql);
   return whole;
+}
+
+/// A path goes by its last name without suffixes, and a pattern by none.
+std::string alias_of(const hiveql::TableName& name) {
+  if (!name.is_path()) return name.name;
+  const std::string_view last = storage::base_name(trim_end(name.name, "/"));
+  return last.find_first_of("*?[{") == std::string_view::npos ? lower(last.substr(0, last.find('.'))) : "";
 }
 
 }  // namespace
@@ -100,7 +108,7 @@ Rows Translator::source(const hiveql::Source& source, const Environment& environ
     return name != nullptr ? table(*name, environment, extras)
                            : query(*std::get<hiveql::Box<hiveql::Query>>(source.rows), environment);
   });
-  Rows rows = rows_of(relation, source.alias.empty() && name != nullptr ? name->name : source.alias);
+  Rows rows = rows_of(relation, source.alias.empty() && name != nullptr ? alias_of(*name) : source.alias);
   for (Column& column : std::span(rows.columns).last(extras.hidden)) column.reach = Column::Reach::ByName;
   if (extras.policy && extras.policy->on_read) {
     for (Column& column : rows.columns) {
@@ -139,6 +147,10 @@ Relation Translator::table(const hiveql::TableName& name, const Environment& env
   for (const auto* common = environment.common_tables; common != nullptr && name.database.empty();
        common = common->earlier) {
     if (common->name == name.name) {
+      if (name.as_of) {
+        throw Error(ErrorCode::Unsupported, fmt::format("`{}` is a WITH query, which has no versions", name.name),
+                    Hint{"write AS OF after the table inside that query"}, name.position);
+      }
       shape_.add(common->shape);
       return {"SELECT * FROM " + common->relation.sql, common->relation.columns, {}, common->relation.sorted};
     }

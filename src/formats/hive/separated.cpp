@@ -24,6 +24,15 @@ std::string_view SeparatedFormat::separator_in(std::span<const std::string_view>
   return has_first_alone ? first : whole;
 }
 
+std::optional<std::string> announced_separator(std::string_view line) {
+  constexpr std::string_view kStart = "sep=";
+  if (line.size() > 2 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
+  if (!equals_ignoring_case(line.substr(0, kStart.size()), kStart)) return std::nullopt;
+  const std::string_view mark = line.substr(kStart.size());
+  if (utf8::length(mark) != 1 || is_letter(mark[0]) || is_digit(mark[0]) || mark == "\"") return std::nullopt;
+  return std::string(mark);
+}
+
 std::size_t count_fields(std::string_view text, std::string_view separator) {
   std::size_t count = 1;
   for (std::size_t at = text.find(separator); at != std::string_view::npos; ++count) {

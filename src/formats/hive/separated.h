@@ -21,6 +21,8 @@ struct FileDialect {
   bool is_padded = false;
   /// Whether the file's header names every field.
   bool has_names = false;
+  /// Where the types are inferred, the letter of each field's `inference::CellStyle`.
+  std::string styles;
 };
 
 /// A format whose values are fields between separators.
@@ -37,6 +39,9 @@ class SeparatedFormat : public Format {
   /// A decoder for one file, whose text is UTF-8. It takes a target for each of the file's `width` fields.
   [[nodiscard]] virtual std::unique_ptr<Decoder> file_decoder(const FileDialect& dialect, std::size_t width) const = 0;
 };
+
+/// The separator that a line such as `sep=;` announces to Excel. The line may be quoted.
+std::optional<std::string> announced_separator(std::string_view line);
 
 /// How many fields the separator cuts a text into, with no regard for quotes.
 std::size_t count_fields(std::string_view text, std::string_view separator);

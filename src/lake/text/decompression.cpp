@@ -48,8 +48,8 @@ const Compression* compression_of(std::string_view path) {
 
 bool is_compressed(std::string_view path) { return compression_of(path) != nullptr; }
 
-std::unique_ptr<Stream> decompress(Window file, const std::string& path) {
-  const Compression& compression = *compression_of(path);
+std::unique_ptr<Stream> decompress(Window file, const std::string& path, std::string_view name) {
+  const Compression& compression = *compression_of(name);
   return compression.read({std::move(file), path, compression.name});
 }
 

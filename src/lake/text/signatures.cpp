@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
+#include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "lake/text/decompressor.h"
 
@@ -78,9 +80,12 @@ unsigned nul_pattern(std::string_view start) {
                         Hint{fmt::format("end its name with {}", suffix)});
 }
 
-[[noreturn]] void refuse_encoding(const std::string& path, std::string_view name, std::string_view encoding) {
-  throw unreadable_text(path, fmt::format("is {}: save it as UTF-8, or declare its encoding", name),
-                        Hint{fmt::format("give the table the property 'serialization.encoding' = '{}'", encoding)});
+const Signature* compressed_file(std::string_view start) {
+  static constexpr Signature kBzip2{"BZh", "bzip2", ".bz2"};
+  if (start.starts_with(kBzip2.bytes) && holds_at(start, 4, "1AY&SY")) return &kBzip2;
+  const auto* found =
+      std::ranges::find_if(kCompressedFiles, [&](const Signature& each) { return start.starts_with(each.bytes); });
+  return found == kCompressedFiles.end() ? nullptr : found;
 }
 
 }  // namespace
@@ -118,10 +123,7 @@ std::string describe_other_format(std::string_view start) {
 }
 
 void refuse_compressed(std::string_view start, const std::string& path, bool is_utf8) {
-  if (start.starts_with("BZh") && holds_at(start, 4, "1AY&SY")) refuse_name(path, "bzip2", ".bz2");
-  for (const Signature& each : kCompressedFiles) {
-    if (start.starts_with(each.bytes)) refuse_name(path, each.name, each.advice);
-  }
+  if (const Signature* found = compressed_file(start)) refuse_name(path, found->name, found->advice);
   if (!is_utf8) return;
   if (start.starts_with("\x78\x9C")) refuse_name(path, "zlib", ".deflate");
   // A block of Hadoop's begins with two sizes of four bytes, both below 16 MiB.
@@ -131,15 +133,35 @@ void refuse_compressed(std::string_view start, const std::string& path, bool is_
 }
 
 void refuse_wide_text(std::string_view start, const std::string& path) {
+  const std::string_view encoding = wide_encoding_shown(start);
+  if (encoding.empty()) return;
+  throw unreadable_text(path,
+                        fmt::format("is {}: save it as UTF-8, or declare its encoding", trim_end(encoding, "LBE")),
+                        Hint{fmt::format("give the table the property 'serialization.encoding' = '{}'", encoding)});
+}
+
+std::string_view compression_shown(std::string_view start) {
+  const Signature* found = compressed_file(start);
+  return found != nullptr ? found->advice : "";
+}
+
+bool begins_as_binary(std::string_view start) {
+  constexpr std::size_t kGlanceBytes = 512;
+  // Byte 1 is Hive's separator, and bytes 2 and 3 part its collections.
+  return std::ranges::any_of(start.substr(0, kGlanceBytes),
+                             [](unsigned char c) { return c == 0 || (c > 3 && c < '\t') || (c > '\r' && c < 0x1A); });
+}
+
+std::string_view wide_encoding_shown(std::string_view start) {
   for (const Signature& each : kByteOrderMarks) {
-    if (start.starts_with(each.bytes)) refuse_encoding(path, each.name, each.advice);
+    if (start.starts_with(each.bytes)) return each.advice;
   }
   // Short fields between NULs give the same pattern, but no NUL follows their line.
   const std::size_t feed = start.find('\n');
   if (nul_pattern(start) == 0xAA && feed != std::string_view::npos && holds_at(start, feed + 1, "\0"sv)) {
-    refuse_encoding(path, "UTF-16", "UTF-16LE");
+    return "UTF-16LE";
   }
-  if (nul_pattern(start) == 0x55) refuse_encoding(path, "UTF-16", "UTF-16BE");
+  return nul_pattern(start) == 0x55 ? "UTF-16BE" : "";
 }
 
 }  // namespace dipper::lake

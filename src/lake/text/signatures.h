@@ -19,4 +19,12 @@ void refuse_compressed(std::string_view start, const std::string& path, bool is_
 /// Refuses UTF-16 and UTF-32, for a table that declares no encoding.
 void refuse_wide_text(std::string_view start, const std::string& path);
 
+// These three throw nothing.
+/// The usual suffix, such as `.gz`, of the compression whose signature the file has. Empty if it has none.
+std::string_view compression_shown(std::string_view start);
+/// The name of the file's encoding, if that is UTF-16 or UTF-32. Otherwise empty.
+std::string_view wide_encoding_shown(std::string_view start);
+/// Whether the very first bytes hold a control character that text does not.
+bool begins_as_binary(std::string_view start);
+
 }  // namespace dipper::lake

@@ -169,6 +169,16 @@ void Policies::borrow(const Table& table, std::span<const security::Authorizer::
   ++restrictions_;
 }
 
+void Policies::borrow_path(const std::string& path, engine::Definer& definer) {
+  if (!scope_.context.checks_grants() || scope_.access.is_admin()) return;
+  if (!definer.user.empty() && !scope_.access.authorizer_for({definer.user})->is_in("admin")) {
+    scope_.access.deny("SELECT", path,
+                       fmt::format("{}, who wrote the view that reads it, is no administrator", definer.user));
+  }
+  definer.has_lent = true;
+  ++restrictions_;
+}
+
 engine::TablePolicy Policies::policy_with(const Table& table, const std::vector<Rule>& rules,
                                           const std::string& viewer) {
   engine::TablePolicy policy{.table = table.database + "." + table.name};

@@ -37,6 +37,8 @@ class Policies {
   void require_unmasked_topic(const std::string& topic);
   /// Requires the right to share every table that the statement has read, as a view does. Returns the tables' ids.
   std::vector<std::int64_t> require_sharing();
+  /// For a view that reads a path, which only an administrator's view may do.
+  void borrow_path(const std::string& path, engine::Definer& definer);
   /// Throws Denied if a table that the statement reads has since lost a grant or gained a mask. Checks once a second.
   void check_again();
 

@@ -188,30 +188,7 @@ class Footer {
   bool has_text_ = false;
 };
 
-Type type_of(const StoredType& stored) {
-  if (stored.type.id() == duckdb::LogicalTypeId::LIST) return Type::array(type_of(stored.parts.at(0)));
-  if (stored.type.id() == duckdb::LogicalTypeId::DECIMAL) {
-    return Type::decimal(duckdb::DecimalType::GetWidth(stored.type), duckdb::DecimalType::GetScale(stored.type));
-  }
-  if (stored.is_instant) return Kind::Instant;
-  for (const Kind kind : {Kind::Boolean, Kind::TinyInt, Kind::SmallInt, Kind::Int, Kind::BigInt, Kind::Float,
-                          Kind::Double, Kind::String, Kind::Binary, Kind::Date, Kind::Timestamp}) {
-    if (logical_type(kind) == stored.type) return kind;
-  }
-  std::vector<Field> fields;
-  for (const StoredType& part : stored.parts) fields.push_back({part.name, type_of(part)});
-  return Type::structure(std::move(fields));
-}
-
 }  // namespace
-
-Type column_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file, const std::string& column) {
-  const duckdb::shared_ptr<duckdb::BaseFileReader> reader = open_parquet(client, std::move(file), 0, "a file");
-  const std::vector<std::string> names = stored_names(*reader);
-  const auto found = std::ranges::find(names, column);
-  if (found == names.end()) throw Error(ErrorCode::UnknownName, "a file lacks the column " + column);
-  return type_of(prepare_column(*reader, found - names.begin(), {.on_repair = [] {}}));
-}
 
 std::vector<std::string> stored_names(duckdb::BaseFileReader& reader) {
   auto& file = static_cast<FileReader&>(reader);

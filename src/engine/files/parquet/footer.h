@@ -64,7 +64,4 @@ struct Demands {
 /// differently from the values. Throws Unsupported, or InvalidArgument for an unknown time zone.
 StoredType prepare_column(duckdb::BaseFileReader& reader, std::size_t column, Demands demands);
 
-/// Implements `Connection::stored_type` for Parquet. Throws DuckDB's exceptions, or UnknownName.
-Type column_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file, const std::string& column);
-
 }  // namespace dipper::engine::duck

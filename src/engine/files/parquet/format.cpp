@@ -5,6 +5,7 @@
 
 #include "engine/files/parquet/encoder.h"
 #include "engine/files/parquet/footer.h"
+#include "engine/files/parquet/own_columns.h"
 
 namespace dipper::engine::duck {
 namespace {
@@ -51,6 +52,11 @@ class ParquetFormat final : public FileFormat {
   [[nodiscard]] Type stored_type(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file,
                                  const std::string& column) const override {
     return column_type(client, std::move(file), column);
+  }
+
+  [[nodiscard]] std::vector<Field> columns_in(duckdb::ClientContext& client, std::unique_ptr<storage::Reader> file,
+                                              const std::string& path) const override {
+    return parquet_columns(client, std::move(file), path);
   }
 };
 

@@ -19,6 +19,7 @@ std::string alter_table(const lake::Layout& layout) {
 }  // namespace
 
 std::string statement_to_set(const lake::Layout& layout, std::string_view key, std::string_view value) {
+  if (layout.definition.properties.contains(kSniffedKey)) return fmt::format("SET {}={}", key, value);
   return fmt::format("{} SET TBLPROPERTIES ('{}' = {})", alter_table(layout), key, hiveql::quote_string(value));
 }
 

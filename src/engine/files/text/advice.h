@@ -12,7 +12,7 @@ namespace dipper::engine::duck {
 /// The separators that files commonly have.
 inline constexpr std::string_view kUsualSeparators = ",;\t|\x01";
 
-/// The ALTER TABLE that sets a property.
+/// The ALTER TABLE that sets a property, or for a path in FROM, the SET.
 std::string statement_to_set(const lake::Layout& layout, std::string_view key, std::string_view value);
 /// The ALTER TABLE that sets the separator between fields, and what it does.
 std::string separator_advice(const lake::Layout& layout, const TextOptions& options, char separator);

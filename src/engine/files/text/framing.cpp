@@ -63,8 +63,9 @@ std::unique_ptr<Framing> framing_of(const TextOptions& options, const formats::F
                                     std::size_t width) {
   if (options.syntax == TextOptions::Syntax::Json) return json_framing();
   if (!dialect.is_quoted) return std::make_unique<Framing>();
-  return std::make_unique<CsvFraming>(
-      formats::CsvRows::with_separator(options.separated()->marks(), dialect.separator, width));
+  return csv_framing(formats::CsvRows::with_separator(options.separated()->marks(), dialect.separator, width));
 }
+
+std::unique_ptr<Framing> csv_framing(formats::CsvRows rows) { return std::make_unique<CsvFraming>(std::move(rows)); }
 
 }  // namespace dipper::engine::duck

@@ -39,6 +39,7 @@ class Framing {
 
 /// The framing of one file, whose rows have `width` fields.
 std::unique_ptr<Framing> framing_of(const TextOptions& options, const formats::FileDialect& dialect, std::size_t width);
+std::unique_ptr<Framing> csv_framing(formats::CsvRows rows);
 /// JSON objects, in lines or arrays, or with nothing between them.
 std::unique_ptr<Framing> json_framing();
 

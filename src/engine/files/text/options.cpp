@@ -7,6 +7,7 @@
 
 #include "common/strings/text.h"
 #include "formats/hive/serdes.h"
+#include "formats/inference/csv_format.h"
 #include "formats/json/json_format.h"
 #include "formats/text/transcoder.h"
 #include "settings/text_files.h"
@@ -54,6 +55,9 @@ std::unique_ptr<formats::Format> line_format_of(const lake::Definition& table, b
     throw Error(ErrorCode::Unsupported, fmt::format("lines cannot be terminated by {}", excerpt(*end)),
                 Hint{"leave that clause out: LF, CRLF and CR all end a line"});
   }
+  if (table.properties.contains(kSniffedKey) && table.serde == lake::kCsvSerde) {
+    return formats::inference::make_inferred_csv_format(declaration);
+  }
   return text_serde(table.serde).make(declaration);
 }
 
@@ -75,9 +79,9 @@ TextOptions::TextOptions(const lake::Definition& table)
       header_lines(integer_property(table.properties, "skip.header.line.count", 0, 0, kMaxSkippedLines)),
       footer_lines(integer_property(table.properties, "skip.footer.line.count", 0, 0, kMaxSkippedLines)),
       header_match(header_match_of(table.properties)),
-      keeps_malformed(
-          !settings::kBadRecords.is_given(table.properties) &&
-          (syntax == Syntax::Regex ||
-           (syntax == Syntax::Json && boolean_property(table.properties, "ignore.malformed.json", false)))) {}
+      keeps_malformed(!settings::kBadRecords.is_given(table.properties) &&
+                      (syntax == Syntax::Regex ||
+                       (syntax == Syntax::Json && boolean_property(table.properties, "ignore.malformed.json", false)))),
+      is_sniffed(table.properties.contains(kSniffedKey)) {}
 
 }  // namespace dipper::engine::duck

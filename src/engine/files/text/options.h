@@ -9,6 +9,10 @@
 
 namespace dipper::engine::duck {
 
+/// The property that marks the text files of a path in FROM. For CSV, it has the letter of each column's
+/// `formats::inference::CellStyle`. No statement can set it.
+inline constexpr const char* kSniffedKey = "dipper.path.styles";
+
 /// How the files of a text table are written. Thread-safe.
 struct TextOptions {
   enum class Syntax : std::uint8_t { Delimited, Csv, Regex, Json };
@@ -34,6 +38,8 @@ struct TextOptions {
   HeaderMatch header_match;
   /// Whether a row that cannot be read at all is a row of NULLs. False if `dipper.bad.records` is set.
   bool keeps_malformed;
+  /// Whether the table is a path in FROM, so that each file's content tells its compression, encoding and dialect.
+  bool is_sniffed;
 };
 
 }  // namespace dipper::engine::duck

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "common/strings/text.h"
-#include "common/strings/utf8.h"
 #include "engine/files/text/advice.h"
 #include "engine/files/text/framing.h"
 #include "engine/files/text/header.h"
+#include "engine/files/text/sniffing.h"
 #include "settings/text_files.h"
 
 namespace dipper::engine::duck {
@@ -28,16 +28,6 @@ std::vector<std::string_view> lines_ahead(lake::Window& window) {
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return lines;
-}
-
-/// The separator that a line such as `sep=;` announces to Excel. The line may be quoted.
-std::optional<std::string> announced_separator(std::string_view line) {
-  constexpr std::string_view kStart = "sep=";
-  if (line.size() > 2 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
-  if (!equals_ignoring_case(line.substr(0, kStart.size()), kStart)) return std::nullopt;
-  const std::string_view mark = line.substr(kStart.size());
-  if (utf8::length(mark) != 1 || is_letter(mark[0]) || is_digit(mark[0]) || mark == "\"") return std::nullopt;
-  return std::string(mark);
 }
 
 /// Reads the preamble of a file whose fields are separated.
@@ -74,7 +64,7 @@ class PreambleReader {
     const std::vector<std::string_view> ahead = lines_ahead(lines_.window());
     preamble_.dialect = {std::string(format_.separator_in(ahead)), format_.is_quoted().value_or(false)};
     const bool may_announce = (width() > 1 || options_.syntax == TextOptions::Syntax::Csv) && !ahead.empty();
-    const std::optional<std::string> announced = may_announce ? announced_separator(ahead[0]) : std::nullopt;
+    const std::optional<std::string> announced = may_announce ? formats::announced_separator(ahead[0]) : std::nullopt;
     if (!announced) return false;
     preamble_.dialect.separator = *announced;
     take_through(ahead[0]);
@@ -165,6 +155,7 @@ class PreambleReader {
 
 Preamble read_preamble(lake::Lines& lines, const std::string& path, const lake::Layout& layout,
                        const TextOptions& options) {
+  if (options.is_sniffed && options.separated() != nullptr) return sniffed_preamble(lines, path, layout);
   Preamble preamble;
   for (std::size_t column = 0; column < layout.columns.size(); ++column) preamble.columns.emplace_back(column);
   if (options.separated() != nullptr) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/files/text/options.h"
+#include "formats/inference/csv_shape.h"
 #include "lake/lines.h"
 
 namespace dipper::engine::duck {
@@ -20,6 +21,8 @@ struct Preamble {
   bool has_undeclared_header = false;
   /// What the user should know about how the file is read. May be empty.
   std::string remark;
+  /// Set if the file's own start says how it is read.
+  std::optional<formats::inference::CsvShape> shape;
 };
 
 /// Takes a file's `sep=` line and header off `lines`. Throws Error, also if the header leaves open where a field goes.

@@ -8,8 +8,10 @@
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
 #include "engine/files/text/advice.h"
+#include "engine/files/text/sniffing.h"
 #include "formats/text/charset.h"
 #include "formats/text/transcoder.h"
+#include "settings/paths.h"
 #include "settings/topics.h"
 
 namespace dipper::engine::duck {
@@ -142,7 +144,16 @@ std::string TextReader::header_advice() const {
   return statement_to_set(layout_, "skip.header.line.count", "1") + " skips the header";
 }
 
+std::string TextReader::advice_for_path(const formats::Fault& fault) const {
+  if (is_about_encoding(fault)) return encoding_advice();
+  if (fault.column) return fmt::format("SET {}=0 finds the types from all the rows", settings::kPathSampleBytes.key);
+  if (!preamble_.shape) return "";
+  return fmt::format("a field that holds the separator needs quotes, and {} names another separator",
+                     settings::kPathSeparator.key);
+}
+
 std::string TextReader::advice_on(const formats::Fault& fault, const TextRow& text) const {
+  if (options_.is_sniffed) return advice_for_path(fault);
   if (is_about_encoding(fault)) {
     return statement_to_set(layout_, formats::kEncodingKey, options_.encoding.empty() ? "windows-1252" : "UTF-8") +
            " reads files in that encoding, or in any other that it names";
@@ -161,6 +172,7 @@ std::string TextReader::advice_on(const formats::Fault& fault, const TextRow& te
 }
 
 std::string TextReader::footer_advice() const {
+  if (options_.is_sniffed) return "WHERE can leave it out";
   return statement_to_set(layout_, "skip.footer.line.count", "1") + " skips a last line, such as a total";
 }
 

@@ -38,6 +38,7 @@ class TextReader {
   /// Whether a row with faults is kept. Throws if the table allows no such row.
   bool keeps_bad(const TextRow& text);
   [[nodiscard]] std::string advice_on(const formats::Fault& fault, const TextRow& text) const;
+  [[nodiscard]] std::string advice_for_path(const formats::Fault& fault) const;
   [[nodiscard]] const Field& column_of(const formats::Fault& fault) const;
   [[nodiscard]] std::string header_advice() const;
   [[nodiscard]] std::string footer_advice() const;

@@ -42,13 +42,18 @@ SplitRows::SplitRows(const lake::Table& table, const TextOptions& options, const
   preamble_ = read_preamble(*lines_, file_.file.path, table.layout(), options);
   framing_ = framing_of(options, preamble_.dialect, preamble_.columns.size());
   is_end_exact_ = !framing_->may_span_lines();
-  if (split.begin == 0) return;
+  // Only now does it show that a sniffed file cannot be cut, and its first split reads all of it.
+  if (lines_->is_transformed()) {
+    end_ = UINT64_MAX;
+    has_ended_ = split.begin > 0;
+  }
+  if (split.begin == 0 || has_ended_) return;
   lines_.emplace(open(split.begin - 1, /*is_glance=*/false));
   has_ended_ = !framing_->find_start(*lines_);
 }
 
 lake::Lines SplitRows::open(std::uint64_t offset, bool is_glance) const {
-  return {table_.open(file_), file_.file.path, {offset, options_.encoding, is_glance}};
+  return {table_.open(file_), file_.file.path, {offset, options_.encoding, is_glance, options_.is_sniffed}};
 }
 
 bool SplitRows::seek_end(std::uint64_t offset) {
@@ -62,6 +67,7 @@ bool SplitRows::seek_end(std::uint64_t offset) {
 
 bool SplitRows::is_blank(std::string_view line) const {
   if (line.empty()) return true;
+  if (preamble_.shape) return preamble_.shape->is_filler(line);
   return line[0] == ' ' && table_.layout().columns.size() > 1 && !preamble_.dialect.separator.starts_with(' ') &&
          line.find_first_not_of(' ') == std::string_view::npos;
 }
@@ -84,7 +90,7 @@ std::optional<TextRow> SplitRows::next_filled() {
     if (!is_blank(row->text) || !row->flaw.empty()) {
       if (empty_rows_ == 0) return row;
       after_empty_rows_ = row;
-    } else if (table_.layout().columns.size() == 1 && holds(row->offset)) {
+    } else if (table_.layout().columns.size() == 1 && !options_.is_sniffed && holds(row->offset)) {
       ++empty_rows_;
     }
   }
