@@ -94,6 +94,8 @@ def test_sql(request, dipper, tmp_path, page):
         given = [broker.table(*table) for table in GIVEN.items() if f"CREATE EXTERNAL TABLE {table[0]}" not in script]
     write_parquet(tmp_path / "visits/day=2031-04-09/part-0", {"page": ["Oslo"]})
     places = {"localhost:9092": broker.servers, "/data/visits": tmp_path / "visits", "build/": f"{ROOT}/build/"}
+    places["/data/countries.csv"] = tmp_path / "countries.csv"
+    places["/data/countries.csv"].write_text("Code;Name\nNO;Norway\nPE;Peru\n")
     if "spark://" in script:
         spark = request.getfixturevalue("spark")
         dipper = dipper.given(spark.settings, **spark.environment)

@@ -67,6 +67,11 @@ STATEMENTS = [
     "CREATE EXTERNAL TABLE {new} (card STRING, note STRING) STORED AS PARQUET LOCATION '{folder}'",
     "CREATE EXTERNAL TABLE {new} (line STRING) LOCATION '{folder}'",
     "CREATE EXTERNAL TABLE {new} (card STRING) STORED BY 'kafka' TBLPROPERTIES ({kafka})",
+    "SELECT * FROM '{folder}'",
+    "SELECT * FROM '{folder}/{pattern}'",
+    "DESCRIBE '{folder}/{pattern}'",
+    "CREATE VIEW {new} AS SELECT * FROM '{folder}/{pattern}'",
+    "CREATE EXTERNAL TABLE {new} LIKE FILE PARQUET '{folder}/{pattern}'",
     "LOAD DATA LOCAL INPATH '{folder}' INTO TABLE mine",
     "INSERT INTO mine SELECT {c} FROM {t}",
     "MERGE INTO mine USING {t} s ON false WHEN NOT MATCHED THEN INSERT VALUES (s.card)",
@@ -171,6 +176,7 @@ def check_world(dipper, kafka, topic, settings, chance):
                 "e": chance.choice(EXPRESSIONS).format(**names),
                 "new": f"made{number}",
                 "folder": chance.choice(folders),
+                "pattern": chance.choice(["*", "**/*", "../*", ".*/**", "{t0,t1,t2,fed}", "*/region=*"]),
             }
             script = form.format(
                 **names, topic=topic, kafka=properties, role=chance.choice(["NONE", "ALL", "clear", "admin"])

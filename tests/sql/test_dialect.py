@@ -93,7 +93,6 @@ def test_refused_in_the_users_terms(dipper, script, message):
     "statement",
     [
         "SELECT * FROM read_csv('{file}')",
-        "SELECT * FROM '{file}'",
         "SELECT * FROM `{file}`",
         "SELECT * FROM duckdb_settings()",
         "SELECT * FROM kafka_scan(0)",
