@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "tables/iceberg/metadata_tables.h"
 #include "tables/iceberg/operations.h"
 #include "tables/iceberg/source.h"
@@ -31,16 +34,45 @@ void require_snapshots(const ReadScope& scope, const catalog::Table& table, cons
               fmt::format("{} needs an Iceberg table, and `{}` is a {}", what, table.name, kind_of(table).noun));
 }
 
+bool is_lacking_metadata_table(std::string_view name) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"all_data_files", "all_delete_files", "all_entries", "all_files", "all_manifests", "data_files", "delete_files",
+       "entries", "manifests", "metadata_log_entries", "position_deletes"});
+  return std::ranges::count(kNames, name) > 0;
+}
+
+/// `t.snapshots` would otherwise fail for want of a database `t`.
+void refuse_short_name(const CatalogScope& scope, const hiveql::TableName& name) {
+  if (name.database == Topics::kDatabase || scope.catalog.databases().find(name.database)) return;
+  const std::optional<catalog::Table> meant = scope.catalog.tables().find(scope.context.database, name.database);
+  if (!meant || !has(*meant, Capability::Snapshots) || !scope.access.allows(Right::See, *meant)) return;
+  throw Error(
+      ErrorCode::UnknownName, fmt::format("there is no database `{}`", name.database),
+      Hint{fmt::format("a metadata table needs the database too: {}.{}.{}", meant->database, meant->name, name.name)},
+      name.position);
+}
+
 }  // namespace
 
 std::optional<catalog::Table> described_table(const CatalogScope& scope, const hiveql::TableName& name,
                                               bool is_for_definer) {
+  const bool is_known = find_metadata_table(name.name) != nullptr;
+  if (!is_known && !is_lacking_metadata_table(name.name)) return std::nullopt;
   const std::size_t dot = name.database.rfind('.');
-  if (dot == std::string::npos || find_metadata_table(name.name) == nullptr) return std::nullopt;
+  if (dot == std::string::npos) {
+    if (!is_for_definer) refuse_short_name(scope, name);
+    return std::nullopt;
+  }
   // A REST catalog's namespace may hold a table of that name.
   if (scope.catalog.tables().find(name.database, name.name)) return std::nullopt;
   const hiveql::TableName owner{name.database.substr(0, dot), name.database.substr(dot + 1), name.position};
-  return scope.names.require_readable(owner, is_for_definer);
+  if (owner.database.find('.') == std::string::npos && !scope.catalog.databases().find(owner.database)) {
+    return std::nullopt;
+  }
+  catalog::Table table = scope.names.require_readable(owner, is_for_definer);
+  if (is_known) return table;
+  throw Error(ErrorCode::Unsupported, fmt::format("Dipper lacks Iceberg's metadata table `{}`", name.name),
+              Hint{"it has snapshots, history, refs, files and partitions"}, name.position);
 }
 
 engine::FileTable bind_metadata_table(const ReadScope& scope, const catalog::Table& table,

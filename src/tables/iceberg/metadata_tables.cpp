@@ -273,7 +273,6 @@ std::vector<Field> partitions_columns(const TableScan& scan) {
 }
 
 struct PartitionTotals {
-  std::int32_t spec_id = 0;
   /// By the files' content.
   std::array<std::int64_t, 3> records{};
   std::array<std::int64_t, 3> files{};
@@ -285,22 +284,21 @@ void partitions_rows(const TableScan& scan, const Rows& add) {
   const AllPartitionFields partition(scan.table());
   std::map<std::int64_t, iceberg::SnapshotPtr> snapshots;
   for (const iceberg::SnapshotPtr& snapshot : scan.table().snapshots) snapshots[snapshot->id] = snapshot;
-  std::map<Value, PartitionTotals> all;
+  std::map<std::pair<Value, std::int32_t>, PartitionTotals> all;
   const std::set<std::int32_t> no_metrics;
   for_each_file(scan, &no_metrics, [&](const ManifestEntry& entry) {
     const ContentFile& file = entry.file;
-    PartitionTotals& totals = all.try_emplace(partition.of(file), PartitionTotals{file.spec_id}).first->second;
+    PartitionTotals& totals = all[{partition.of(file), partition.empty() ? 0 : file.spec_id}];
     totals.records.at(static_cast<std::size_t>(file.content)) += file.records;
     ++totals.files.at(static_cast<std::size_t>(file.content));
     if (file.content == ContentFile::Content::Data) totals.data_bytes += file.bytes;
     const iceberg::SnapshotPtr& added = snapshots[entry.snapshot_id.value_or(-1)];
     if (added && (!totals.last_update || added->timestamp_ms > totals.last_update->timestamp_ms)) {
       totals.last_update = added;
-      totals.spec_id = file.spec_id;
     }
   });
-  for (const auto& [values, totals] : all) {
-    Items row = partition.empty() ? Items() : Items{values, cell(totals.spec_id)};
+  for (const auto& [key, totals] : all) {
+    Items row = partition.empty() ? Items() : Items{key.first, cell(key.second)};
     const iceberg::SnapshotPtr& last = totals.last_update;
     row.insert(row.end(),
                {cell(totals.records[0]), cell(totals.files[0]), cell(totals.data_bytes), cell(totals.records[1]),
