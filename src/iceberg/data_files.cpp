@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <set>
 #include <utility>
 
 #include "common/os/parallel.h"
 #include "common/strings/utf8.h"
 #include "iceberg/files.h"
 #include "iceberg/values.h"
+#include "iceberg/worker_scan.h"
 #include "lake/partition_name.h"
 #include "storage/path.h"
 
@@ -62,6 +62,15 @@ std::string DataFiles::folder_of(const PartitionValues& partition) const {
   return folder;
 }
 
+void DataFiles::admit(const std::string& partition) {
+  constexpr std::size_t kMostPartitions = 100'000;
+  const std::scoped_lock lock(mutex_);
+  partitions_.insert(partition);
+  if (partitions_.size() <= kMostPartitions) return;
+  throw Error(ErrorCode::LimitExceeded, fmt::format("the statement writes to more than {} partitions", kMostPartitions),
+              Hint{"partition by a transform such as day or bucket, or write the rows in several statements"});
+}
+
 DataFiles::NewFile DataFiles::create(PartitionValues partition) {
   const std::string folder = folder_of(partition);
   ContentFile file{.format = "PARQUET", .spec_id = table_->default_spec_id, .partition = std::move(partition)};
@@ -104,14 +113,9 @@ std::vector<ContentFile> DataFiles::take() {
 }
 
 std::string DataFiles::workers_metadata() const {
-  TableMetadata table = *table_;
-  table.snapshots.clear();
-  table.refs.clear();
-  table.history.clear();
-  table.earlier.clear();
-  table.statistics.clear();
-  std::erase_if(table.properties, [](const auto& property) { return !property.first.starts_with("write."); });
-  return print_metadata(table);
+  Properties properties = table_->properties;
+  std::erase_if(properties, [](const auto& property) { return !property.first.starts_with("write."); });
+  return metadata_for_worker(*table_, std::move(properties));
 }
 
 std::string DataFiles::open_staging() {

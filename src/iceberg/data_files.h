@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,6 +39,8 @@ class DataFiles {
   /// Puts the tag and a hyphen before the name of each file. Call first.
   void tag(const std::string& tag) { id_.insert(0, tag.empty() ? tag : tag + "-"); }
 
+  /// Throws LimitExceeded once the write has too many partitions, before most of them have a file. Thread-safe.
+  void admit(const std::string& partition);
   /// These two are thread-safe. `add` takes a file from `create` that has been finished and described.
   NewFile create(PartitionValues partition);
   void add(ContentFile file);
@@ -63,6 +66,7 @@ class DataFiles {
   std::string staging_path_;
 
   std::mutex mutex_;
+  std::set<std::string> partitions_;
   std::vector<std::string> created_;
   std::vector<ContentFile> finished_;
 };

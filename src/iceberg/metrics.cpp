@@ -74,9 +74,8 @@ std::optional<std::string> bytes_after(std::string_view start) {
 }  // namespace
 
 void Leaf::set_bounds(FieldMetrics& metrics, const Value& least, const Value& greatest) const {
+  if (mode != Mode::Bounds) return;
   const FieldType& type = field->type;
-  // Readers disagree about the order of uuids.
-  if (mode != Mode::Bounds || type.id == TypeId::Uuid) return;
   // Iceberg orders -0.0 before 0.0, and SQL does not tell them apart.
   const bool is_real = type.id == TypeId::Float || type.id == TypeId::Double;
   metrics.lower = to_bound(type, is_real && least.real() == 0 ? Value::of_real(-0.0) : least);

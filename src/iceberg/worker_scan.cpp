@@ -8,21 +8,10 @@
 namespace dipper::iceberg {
 namespace {
 
-/// The table without its history, and without the properties that might hold secrets.
 std::string reader_metadata(const TableMetadata& table) {
-  TableMetadata kept{.format_version = table.format_version,
-                     .uuid = table.uuid,
-                     .location = table.location,
-                     .last_column_id = table.last_column_id,
-                     .schemas = table.schemas,
-                     .current_schema_id = table.current_schema_id,
-                     .specs = table.specs,
-                     .default_spec_id = table.default_spec_id,
-                     .last_partition_id = table.last_partition_id};
-  if (const auto mapping = find_property(table.properties, kNameMappingProperty)) {
-    kept.properties[kNameMappingProperty] = *mapping;
-  }
-  return print_metadata(kept);
+  Properties kept;
+  if (const auto mapping = find_property(table.properties, kNameMappingProperty)) kept[kNameMappingProperty] = *mapping;
+  return metadata_for_worker(table, std::move(kept));
 }
 
 nlohmann::json saved_entry(const TableMetadata& table, const ManifestEntry& entry) {
@@ -56,6 +45,19 @@ ManifestEntry loaded_entry(const TableMetadata& table, const nlohmann::json& jso
 }
 
 }  // namespace
+
+std::string metadata_for_worker(const TableMetadata& table, Properties properties) {
+  return print_metadata({.format_version = table.format_version,
+                         .uuid = table.uuid,
+                         .location = table.location,
+                         .last_column_id = table.last_column_id,
+                         .schemas = table.schemas,
+                         .current_schema_id = table.current_schema_id,
+                         .specs = table.specs,
+                         .default_spec_id = table.default_spec_id,
+                         .last_partition_id = table.last_partition_id,
+                         .properties = std::move(properties)});
+}
 
 std::string save_for_worker(const TableScan& scan, const std::vector<lake::DataFile>& files) {
   nlohmann::json deletes = nlohmann::json::array();

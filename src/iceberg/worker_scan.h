@@ -10,6 +10,9 @@
 /// A part of a scan on its way to a worker, which reads no metadata itself.
 namespace dipper::iceberg {
 
+/// The table's metadata file without its history, and with only these properties, since others might hold secrets.
+std::string metadata_for_worker(const TableMetadata& table, Properties properties);
+
 /// The files, their deletes, and what a reader needs of the table's metadata.
 std::string save_for_worker(const TableScan& scan, const std::vector<lake::DataFile>& files);
 /// The storage and the cancellation must outlive the scan.

@@ -130,7 +130,7 @@ TableEditor::Rows HiddenFiles::rows_of(const TablePart& part, const std::vector<
 void HiddenFiles::rewrite(const TablePart& part, const std::vector<lake::DataFile>& files, engine::Job rows,
                           iceberg::SnapshotUpdate& snapshot) {
   iceberg::DataFiles written(operations_of(scope_, table_).storage(), metadata_for(part));
-  write_data_files(scope_, table_.name, part.columns, written, std::move(rows));
+  write_data_files(scope_, table_.name, part.columns, written, std::move(rows), /*with_workers=*/false);
   std::vector<File>& after = after_[part.role];
   for (const lake::DataFile& file : files) {
     replaced_.push_back(iceberg::TableScan::task_of(file).entry.file.location);
@@ -145,8 +145,7 @@ void HiddenFiles::rewrite(const TablePart& part, const std::vector<lake::DataFil
 void HiddenFiles::replace(const TablePart& part, const std::vector<lake::DataFile>& files, engine::Translation rows,
                           iceberg::SnapshotUpdate& snapshot) {
   sequence_type_ = hiveql::print(std::ranges::find(part.columns, "__sequence", &Field::name)->type);
-  engine::Job job = scope_.executor.job(std::move(rows));
-  rewrite(part, files, std::move(job), snapshot);
+  rewrite(part, files, scope_.executor.job(std::move(rows)), snapshot);
 
   // The list is a property, so it must stay short.
   const TableEditor::Rows all = rows_of(part, after_[part.role]);

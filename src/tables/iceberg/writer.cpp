@@ -22,7 +22,8 @@ IcebergWriter::IcebergWriter(const ReadScope& scope, const catalog::Table& table
 std::uint64_t IcebergWriter::write(engine::Job rows, const iceberg::MetadataPtr& metadata) {
   iceberg::DataFiles files(operations_.storage(), metadata);
   files.tag(tag_);
-  const std::uint64_t count = write_data_files(scope_, name_, hive_columns(metadata->schema()), files, std::move(rows));
+  const std::uint64_t count =
+      write_data_files(scope_, name_, hive_columns(metadata->schema()), files, std::move(rows), /*with_workers=*/true);
   for (iceberg::ContentFile& file : files.take()) snapshot_.add(std::move(file));
   return count;
 }
@@ -37,7 +38,7 @@ std::vector<Field> hive_columns(const iceberg::Schema& schema) {
 }
 
 std::uint64_t write_data_files(const ReadScope& scope, const std::string& name, const std::vector<Field>& columns,
-                               iceberg::DataFiles& files, engine::Job rows) {
+                               iceberg::DataFiles& files, engine::Job rows, bool with_workers) {
   const Properties size{{settings::kFileBytes.key, std::to_string(iceberg::target_file_bytes(files.table()))}};
   const std::shared_ptr<const lake::Layout> layout =
       engine::layout_of({name, columns, {}, std::string(lake::kDefaultSerde), size});
@@ -46,10 +47,9 @@ std::uint64_t write_data_files(const ReadScope& scope, const std::string& name, 
     files.storage().carry(staging.folder, staging.stores);
     return staging;
   };
-  const engine::FileTarget target{.layout = *layout,
-                                  .admit = [](const std::string& /*partition*/) {},
-                                  .open_staging = open_staging,
-                                  .iceberg = &files};
+  engine::FileTarget target{
+      .layout = *layout, .admit = std::bind_front(&iceberg::DataFiles::admit, &files), .iceberg = &files};
+  if (with_workers) target.open_staging = open_staging;
   return scope.executor.connection().write(std::move(rows), target);
 }
 

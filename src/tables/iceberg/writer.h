@@ -43,9 +43,9 @@ class IcebergWriter {
 /// Throws Unsupported for a type that Dipper lacks.
 std::vector<Field> hive_columns(const iceberg::Schema& schema);
 /// Writes rows that have one of `columns` for each field of the files' schema, and returns their number. `name` is the
-/// table's, for messages.
+/// table's, for messages. `with_workers` lets Spark's workers write, to a folder of their own.
 std::uint64_t write_data_files(const ReadScope& scope, const std::string& name, const std::vector<Field>& columns,
-                               iceberg::DataFiles& files, engine::Job rows);
+                               iceberg::DataFiles& files, engine::Job rows, bool with_workers);
 
 /// Which of an Iceberg table's columns an INSERT gives. The others take their PARTITION value or their default.
 engine::ColumnMapping iceberg_column_mapping(const ReadScope& scope, const hiveql::Insert& insert,

@@ -152,9 +152,11 @@ class DuckTask final : public Task {
     iceberg::DataFiles files(
         storage, std::make_shared<const iceberg::TableMetadata>(iceberg::parse_metadata(output.iceberg, output.folder)),
         output.folder);
-    const FileTarget target{.layout = layout,
-                            .admit = [&](const std::string& /*partition*/) { require_folder(storage, output.folder); },
-                            .iceberg = &files};
+    const auto admit = [&](const std::string& partition) {
+      files.admit(partition);
+      require_folder(storage, output.folder);
+    };
+    const FileTarget target{.layout = layout, .admit = admit, .iceberg = &files};
     report_.rows = count_of(start(Wrapping::into_target(), &target));
     if (std::string manifest = files.report(); !manifest.empty()) report_.files.push_back({"", std::move(manifest)});
   }

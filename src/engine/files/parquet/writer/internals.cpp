@@ -55,12 +55,14 @@ class FixedLengthWriter final : public duckdb::PrimitiveColumnWriter {
   void WriteVector(duckdb::WriteStream& page, duckdb::ColumnWriterStatistics* statistics,
                    duckdb::ColumnWriterPageState* /*state*/, duckdb::Vector& vector, duckdb::idx_t begin,
                    duckdb::idx_t end) override {
-    // DuckDB would cut longer bounds, which would then not have the column's length.
+    // DuckDB would cut longer bounds, which would then not have the column's length. Iceberg's Java reader orders uuids
+    // as signed numbers, and so would pass over row groups that match.
     constexpr int kLongestBound = 256;
+    const bool has_bounds = length_ <= kLongestBound && !is_uuid_;
     const auto* values = duckdb::FlatVector::GetData<duckdb::string_t>(vector);
     for (duckdb::idx_t row = begin; row < end; ++row) {
       if (!duckdb::FlatVector::Validity(vector).RowIsValid(row)) continue;
-      if (length_ <= kLongestBound) statistics->Cast<duckdb::StringStatisticsState>().Update(values[row]);
+      if (has_bounds) statistics->Cast<duckdb::StringStatisticsState>().Update(values[row]);
       page.WriteData(duckdb::const_data_ptr_cast(values[row].GetData()), length_);
     }
   }
