@@ -383,28 +383,34 @@ def test_stores(dipper, request, store):
         assert len(rows_of(table, row_filter="k = 'é/ 1'")) == 17
 
 
-def test_sparks_workers_write_the_files(dipper, spark):
+@pytest.fixture
+def clustered(dipper, spark):
     dipper.answers(f"""CREATE TABLE source (n INT, d DOUBLE) PARTITIONED BY (part INT);
                        INSERT INTO source SELECT n, n / 4, n % 4 FROM {numbers(2000)};
                        CREATE TABLE t (n INT NOT NULL, d DOUBLE) PARTITIONED BY SPEC (bucket(2, n)) STORED BY ICEBERG""")
-    clustered = dipper.given(
-        spark.settings
-        | {"hive.execution.engine": "spark", "dipper.spark.split.bytes": 1, "dipper.spark.small.rows": 0},
-        **spark.environment,
-    )
-    apply = "APPLY CHANGES INTO d FROM source KEYS (n) APPLY AS DELETE WHEN n > 9 SEQUENCE BY part STORED AS SCD TYPE 1"
-    script = f"""INSERT INTO t SELECT n, d FROM source; UPDATE t SET d = 0 WHERE n = 7;
-                 CREATE TABLE d (n INT, part INT) STORED BY ICEBERG; {apply}; {apply};
-                 INSERT INTO t SELECT nullif(n, 5), d FROM source"""
-    assert "`n` is required" in clustered.error(script)
+    small_tasks = {"dipper.spark.split.bytes": 1, "dipper.spark.small.rows": 0}
+    return dipper.given(spark.settings | small_tasks | {"hive.execution.engine": "spark"}, **spark.environment)
+
+
+def test_sparks_workers_write_the_files(dipper, clustered):
+    clustered.answers("INSERT INTO t SELECT n, d FROM source; UPDATE t SET d = 0 WHERE n = 7")
     table = opened(dipper)
     assert sorted(rows_of(table)) == [(n, n / 4 * (n != 7)) for n in range(2000)]
-    assert len(rows_of(opened(dipper, "d"))) == 10
     assert len(live_files(table, table.snapshots()[0])) == 4 * 2, "each task writes its own"
     for file in live_files(table):
         check_file(table, file)
     data = dipper.home / "warehouse/t/data"
     assert {str(data / name) for name in files_in(data)} == {path for path in needed_files(table) if "/data/" in path}
+
+
+@pytest.mark.long
+def test_apply_changes_and_a_failing_task_on_spark(dipper, clustered):
+    apply = "APPLY CHANGES INTO d FROM source KEYS (n) APPLY AS DELETE WHEN n > 9 SEQUENCE BY part STORED AS SCD TYPE 1"
+    script = f"""CREATE TABLE d (n INT, part INT) STORED BY ICEBERG; {apply}; {apply};
+                 INSERT INTO t SELECT nullif(n, 5), d FROM source"""
+    assert "`n` is required" in clustered.error(script)
+    assert len(rows_of(opened(dipper, "d"))) == 10
+    assert not opened(dipper).snapshots()
 
 
 def as_in_spark(value, of):
