@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "common/strings/text.h"
+#include "iceberg/rest/catalogs.h"
+#include "iceberg/rest/options.h"
 #include "tables/kind.h"
 #include "tables/policy/grants.h"
 
@@ -26,8 +28,14 @@ void Resolver::require_database(const std::string& name) {
         : Error(ErrorCode::UnknownName, "there is no database `kafka`",
                 Hint{"with -b HOST:PORT it holds that cluster's topics"});
   }
+  std::string advice = "SHOW DATABASES lists them";
+  if (const std::size_t dot = name.find('.');
+      dot != std::string::npos && scope_.stores.rest_catalogs().find(name.substr(0, dot)) == nullptr) {
+    advice += fmt::format("; for a REST catalog, set {}{}.type to rest, and its uri", iceberg::rest::kSettingPrefix,
+                          name.substr(0, dot));
+  }
   throw Error(ErrorCode::UnknownName, fmt::format("there is no database `{}`", name),
-              suggest(name, database_names(), "SHOW DATABASES lists them"));
+              suggest(name, database_names(), advice));
 }
 
 QualifiedName Resolver::key_of(const hiveql::TableName& name) const {

@@ -38,7 +38,7 @@ def secured():
 @pytest.fixture(autouse=True)
 def _environment(secured, monkeypatch):
     variables = {"KAFKA_PASSWORD": PASSWORD, "STORE_PASSWORD": STORE_PASSWORD, "KEY_PASSWORD": KEY_PASSWORD}
-    for name, value in {**variables, "KRB5_CONFIG": str(secured.kdc.configuration)}.items():
+    for name, value in {**variables, "AWS_REGION": "eu-west-1", "KRB5_CONFIG": str(secured.kdc.configuration)}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("KRB5CCNAME", raising=False)
 
@@ -171,6 +171,11 @@ OAUTH = {
     "sasl.oauthbearer.client.secret": f"wrong-{MARKER}",
     "sasl.oauthbearer.token.endpoint.url": "{tokens}",
 }
+IAM = {
+    "security.protocol": "SASL_SSL",
+    "sasl.mechanism": "AWS_MSK_IAM",
+    "sasl.jaas.config": f'IAMLoginModule required awsRoleAccessKeyId="a" awsRoleSecretAccessKey="{MARKER}";',
+}
 MISTAKES = {
     "plain text to TLS": ("SSL", {}, "that port speaks TLS", "security.protocol to SSL or SASL_SSL"),
     "SASL without TLS": ("SASL_SSL", scram(), "that port speaks TLS", "security.protocol to SASL_SSL"),
@@ -200,6 +205,7 @@ MISTAKES = {
     "JAAS syntax": ("SASL_PLAINTEXT", scram(sasl_jaas_config=f'ScramLoginModule required password="{MARKER}'), "sasl.jaas.config: a quote is not closed", "write a login"),
     "JAAS module": ("SASL_PLAINTEXT", scram(sasl_jaas_config="com.sun.security.auth.module.JndiLoginModule required;"), "would have to be loaded", "ScramLoginModule"),
     "client secret": ("SASL_SSL", OAUTH, "OAUTHBEARER token", "the client's id, secret"),
+    "AWS's token": ("SASL_SSL", {**TRUSTING, **IAM}, 'refused the AWS identity: {"status":"invalid_token"}', "kafka-cluster:Connect"),
     "keytab entry": ("SASL_PLAINTEXT", {**by_keytab("{}/alice.keytab"), "sasl.kerberos.principal": "kafka/localhost"}, "no suitable keys for kafka/localhost", "sasl.kerberos.principal against klist -k"),
     "principal": ("SASL_PLAINTEXT", by_password("nobody"), "'nobody@EXAMPLE.COM' not found", "connect.hive.security.kerberos.user"),
     "Kerberos password": ("SASL_PLAINTEXT", by_password("alice", MARKER), "as alice@EXAMPLE.COM: the password is wrong", "connect.hive.security.kerberos.password"),

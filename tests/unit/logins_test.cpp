@@ -4,6 +4,7 @@
 #include "kafka/protocol.h"
 #include "kafka/wire.h"
 #include "net/address.h"
+#include "net/aws/msk.h"
 #include "net/jaas.h"
 #include "net/key_store.h"
 #include "security/throttle.h"
@@ -124,6 +125,16 @@ TEST(Throttle, SlowsGuessesAndLetsOtherAddressesIn) {
   now += 5min;
   EXPECT_EQ(throttle.before_attempt("ann", "stranger"), 0s);
   EXPECT_EQ(throttle.after_failure("ann", "stranger"), 0s);
+}
+
+TEST(Msk, FindsTheRegionInEachFormOfBrokerName) {
+  using net::aws::msk_region;
+  EXPECT_EQ(msk_region("b-1.shop.ab12cd.c2.kafka.eu-west-1.amazonaws.com:9098"), "eu-west-1");
+  EXPECT_EQ(msk_region("boot-ab12cd.c1.kafka-serverless.us-east-2.amazonaws.com"), "us-east-2");
+  EXPECT_EQ(msk_region("B-2.shop.ab12cd.c2.kafka.cn-north-1.amazonaws.com.cn:9098"), "cn-north-1");
+  for (const char* other : {"", "amazonaws.com", "kafka.internal:9098", "shop.elb.eu-west-1.amazonaws.com"}) {
+    EXPECT_EQ(msk_region(other), "") << other;
+  }
 }
 
 }  // namespace
