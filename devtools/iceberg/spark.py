@@ -1,4 +1,4 @@
-"""Spark with Iceberg's runtime. The runtime needs an earlier PySpark than the other tests', so it is a child process."""
+"""Spark with Iceberg's runtime, which needs an earlier PySpark than the other tests, and so a child process."""
 
 import json
 import os

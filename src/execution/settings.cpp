@@ -14,6 +14,7 @@
 #include "kafka/login_settings.h"
 #include "metastore/client.h"
 #include "settings/files.h"
+#include "settings/iceberg_pipes.h"
 #include "settings/queries.h"
 #include "settings/setting.h"
 #include "storage/storage.h"
@@ -107,6 +108,7 @@ void check_property(std::string_view key, const std::string& value) {
   const settings::Setting* known = known_setting(key);
   if (known == nullptr) {
     if (!lower(key).starts_with("dipper.") || is_table_only(key)) return;
+    if (key.starts_with(settings::kPipePositionPrefix)) return;
     if (settings::find(key, settings::Scope::Server) == nullptr) refuse_unknown(key);
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} is read only when the server starts", key),
                 Hint{"give it to dipper serve, with --hiveconf or in hive-site.xml"});
@@ -184,9 +186,10 @@ Properties Settings::for_lake() const { return keys_where(values_, is_for_lake);
 
 Properties Settings::for_pipes() const {
   Properties chosen = keys_where(all(), [](std::string_view key) {
-    return starts_with_any(key, {"dipper.debezium.", "dipper.pipe.bad.", "dipper.pipe.per.", "hive.default.nulls.",
-                                 "hive.groupby.", "hive.int.timestamp.", settings::kMapredMode.key, "hive.masking.",
-                                 "hive.orderby.", "hive.strict.", "hive.support.quoted."});
+    return starts_with_any(
+        key, {"dipper.debezium.", "dipper.pipe.add.", "dipper.pipe.bad.", "dipper.pipe.per.", "hive.default.nulls.",
+              "hive.groupby.", "hive.int.timestamp.", settings::kMapredMode.key, "hive.masking.", "hive.orderby.",
+              "hive.strict.", "hive.support.quoted."});
   });
   chosen.merge(keys_where(values_, [](std::string_view key) { return key.starts_with("dipper.path."); }));
   chosen[settings::kTimeZone.key] = dialect().zone.name();

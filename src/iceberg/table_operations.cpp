@@ -22,7 +22,16 @@ MetadataPtr commit_with_retries(TableOperations& table, MetadataPtr base, const 
       return integer_property(base->properties, "commit.retry." + std::string(name), otherwise, 0);
     };
     TableUpdate update(base);
-    change(update);
+    try {
+      change(update);
+    } catch (const Error& error) {
+      // Another writer's expiry may have deleted a file of a base that is no longer the latest.
+      if (error.code() != ErrorCode::Storage || attempt >= limit("num-retries", kRetries) ||
+          table.load()->metadata_location == base->metadata_location) {
+        throw;
+      }
+      continue;
+    }
     if (update.is_empty()) return base;
     try {
       return table.commit(update);

@@ -7,6 +7,7 @@
 #include "common/os/parallel.h"
 #include "common/strings/text.h"
 #include "hiveql/parser.h"
+#include "pipes/table_position.h"
 #include "scan/pruning.h"
 
 namespace dipper::pipes {
@@ -91,8 +92,9 @@ class Survey {
       const RunAsPipe as_pipe(scope_, pipe);
       hiveql::PipeBody body = hiveql::parse_pipe_body(pipe.body);
       if (const std::optional<std::string> topic = topic_without_ddl(body)) return ask_of_topic(index, *topic);
-      const PipePlan plan(scope_, std::move(body));
+      const PipePlan plan(scope_, std::move(body), pipe.source);
       lag.source = plan.source_name.name;
+      if (plan.target_metadata) lag.position = position_in(*plan.target_metadata, pipe);
       if (plan.target_topic) positions_[index].cluster = cluster_of(*plan.target_topic);
       ask_of_source(index, cluster_of(*plan.source), plan.source->topic());
     } catch (const Error& error) {

@@ -1,9 +1,10 @@
 // Fixes the moment that `pipe_rows` shows.
 #include <fmt/format.h>
 
-#include "hiveql/parser.h"
+#include "pipes/table_position.h"
 #include "pipes/target.h"
 #include "tables/folder/file_tables.h"
+#include "tables/iceberg/source.h"
 
 namespace dipper::pipes {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 engine::PipeRows rows_now(const ReadScope& scope, const catalog::Pipe& pipe) {
   const RunAsPipe as_pipe(scope, pipe, RunAsPipe::Rights::Readers);
   const int restrictions = scope.policies.restrictions();
-  const PipePlan plan(scope, hiveql::parse_pipe_body(pipe.body));
+  const PipePlan plan(scope, pipe);
   if (plan.insert() == nullptr || plan.is_per_run) {
     throw Error(ErrorCode::Unsupported,
                 fmt::format("the pipe `{}` {}, so its target and its new records do not add up to one table", pipe.name,
@@ -33,18 +34,20 @@ engine::PipeRows rows_now(const ReadScope& scope, const catalog::Pipe& pipe) {
     position = reading.position;
     rows.target = engine::TopicTable{plan.target_topic, std::make_shared<scan::Plan>(scan::Plan::whole(
                                                             plan.target_topic, positions->target_at(reading, before)))};
+  } else if (plan.target_metadata) {
+    position = position_in(*plan.target_metadata, pipe);
+    rows.target = engine::FileTable{iceberg_rows(scope, plan.target)};
   } else {
     rows.target = engine::FileTable{rows_of(scope, plan.target)};
   }
   const scan::Snapshot& source = scope.snapshots.topics().snapshot(*plan.source);
   check_nothing_lost(pipe, position, source);
   check_same_targets(pipe, position, identify_targets(scope, plan, position));
-  const Ranges unread = pipes::unread(position, source);
+  const Ranges unread = plan.is_source_blank() ? Ranges() : pipes::unread(position, source);
   check_same_records(pipe, position,
                      {scope.snapshots.topics().cluster(*plan.source), source.info, &scope.context.cancellation}, source,
                      unread);
-  rows.names =
-      std::make_shared<tables::Binder>(scope.binder.with_part(plan.source_name, {plan.source, source, unread}));
+  rows.names = std::make_shared<tables::Binder>(plan.binder(scope, {plan.source, source, unread}));
   return rows;
 }
 

@@ -13,6 +13,8 @@
 #include "tables/debezium/batch.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/rewrite.h"
+#include "tables/iceberg/operations.h"
+#include "tables/iceberg/writer.h"
 #include "tables/topic/topic.h"
 #include "tables/transaction.h"
 
@@ -40,6 +42,21 @@ hiveql::Query all_of(const hiveql::ApplyChanges& apply) {
 Flow debezium_flow(const CatalogScope& scope, const hiveql::ApplyChanges& apply) {
   const auto& name = std::get<hiveql::TableName>(apply.source.rows);
   return {tables::debezium::name_of(tables::debezium::require_source(scope, name)), /*is_topic=*/true};
+}
+
+void check_adding_columns(const CatalogScope& scope, const PipePlan& plan) {
+  const auto refuse = [](std::string_view problem, std::string hint) {
+    throw Error(ErrorCode::InvalidArgument, fmt::format("{} {}", settings::kPipeAddColumns.key, problem),
+                Hint{std::move(hint)});
+  };
+  if (!plan.by_name || !std::get<hiveql::Insert>(hiveql::parse_pipe_body(plan.body.text).statement).columns.empty()) {
+    refuse("needs a body that passes on every field of a topic without DDL",
+           "write INSERT INTO t SELECT * FROM kafka.topic, without a list of columns");
+  }
+  if (plan.target_topic)
+    refuse("cannot add columns to a Kafka table", "copy `__key` and `__value` to keep every field");
+  // Their names would tell of what the rules hide.
+  scope.policies.require_unmasked(plan.pinned->table);
 }
 
 Pipe read_again(const CatalogScope& scope, const Pipe& pipe) {
@@ -76,6 +93,12 @@ Pipe edit_pipe(const CatalogScope& scope, const Pipe& pipe, const std::function<
 void set_position(const CatalogScope& scope, Pipe& pipe, Position position) {
   pipe.position = std::move(position);
   pipe.version = scope.catalog.commits().next_version();
+}
+
+void pin_source(const CatalogScope& scope, Pipe& pipe, const std::string& pinned_source) {
+  if (pipe.source == pinned_source) return;
+  edit_pipe(scope, pipe, [&](Pipe& stored) { stored.source = pinned_source; });
+  pipe.source = pinned_source;
 }
 
 ByteLocks lock_pipe(const CatalogScope& scope, Pipe& pipe) {
@@ -122,33 +145,89 @@ std::shared_ptr<kafka::Cluster> producers_cluster(const CatalogScope& scope, con
       scope.context.notice_once());
 }
 
-PipePlan::PipePlan(const ReadScope& scope, hiveql::PipeBody pipe_body) : body(std::move(pipe_body)) {
-  const auto* apply = std::get_if<hiveql::ApplyChanges>(&body.statement);
-  const hiveql::TableName& target_name = apply != nullptr ? apply->table : insert()->table;
-  refuse_temporary(scope, target_name);
-  if (apply != nullptr) {
-    refuse_temporary(scope, {target_name.database, target_name.name + "_history", target_name.position});
-    if (!apply->debezium) engine::translate_events(*apply, {}, scope.binder, scope.dialect);
-  } else {
-    target = scope.names.require_table(target_name);
-    if (has(target, Capability::Offsets)) {
-      target_topic = compile_with(scope, target, {{"kafka.write.semantic", "EXACTLY_ONCE"}});
-    } else {
-      require_rewritable(scope, target_name, "pipe");
-    }
-    mapping = target_topic ? tables::column_mapping(*insert(), *target_topic)
-                           : tables::column_mapping(scope, *insert(), target);
-    engine::translate_insert(insert()->query, mapping, scope.binder, scope.dialect);
-  }
+engine::ColumnMapping mapping_to_files(const ReadScope& scope, const hiveql::Insert& insert, const Table& table) {
+  return has(table, Capability::Snapshots) ? tables::iceberg_column_mapping(scope, insert, table)
+                                           : tables::column_mapping(scope, insert, table);
+}
 
-  std::vector<Flow> flows = follows_database() ? std::vector{debezium_flow(scope, *apply)}
-                                               : flows_of(apply != nullptr ? all_of(*apply) : insert()->query,
-                                                          scope.binder, scope.context.database);
+PipePlan::PipePlan(const ReadScope& scope, const Pipe& pipe)
+    : PipePlan(scope, hiveql::parse_pipe_body(pipe.body), pipe.source) {}
+
+PipePlan::PipePlan(const ReadScope& scope, hiveql::PipeBody pipe_body, const std::string& pinned_source)
+    : body(std::move(pipe_body)) {
+  const hiveql::TableName target_name =
+      std::visit([](const auto& statement) { return statement.table; }, body.statement);
+  find_target(scope, target_name);
+  find_source(scope, pinned_source);
+  if (sampled && insert() != nullptr) match_columns(scope);
+  if (scope.settings.get(settings::kPipeAddColumns)) check_adding_columns(scope, *this);
+
+  Properties reading;
+  if (const std::string name = lower(scope.settings.get(settings::kPipeBadRecordsTable)); !name.empty()) {
+    const std::size_t dot = name.rfind('.');
+    refuse_temporary(scope, bad_records.emplace(dot == std::string::npos ? scope.context.database : name.substr(0, dot),
+                                                name.substr(dot + 1)));
+    // Without pruning, every bad record is met.
+    reading = {{settings::kBadRecords.key, "skip"}, {settings::kKafkaPrune.key, "false"}};
+  }
+  if (pinned) source_table = pinned->table;
+  source = compile_with(scope, source_table, reading);
+  if (insert() != nullptr) {
+    mapping =
+        target_topic ? tables::column_mapping(*insert(), *target_topic) : mapping_to_files(scope, *insert(), target);
+    tables::Binder names = pinned ? binder(scope, {source}) : scope.binder;
+    engine::translate_insert(insert()->query, mapping, names, scope.dialect);
+  }
+  if (target_topic && target_topic->topic() == source->topic() &&
+      target_topic->client().bootstrap_servers == source->client().bootstrap_servers) {
+    throw Error(ErrorCode::InvalidArgument,
+                "a pipe cannot write to the topic that it reads, because it would never end", target_name.position);
+  }
+}
+
+void PipePlan::find_target(const ReadScope& scope, const hiveql::TableName& name) {
+  refuse_temporary(scope, name);
+  if (insert() == nullptr) {
+    refuse_temporary(scope, {name.database, name.name + "_history", name.position});
+    target = scope.names.find_table(name).value_or(Table());
+    if (target.name.empty()) return;
+  } else {
+    target = scope.names.require_table(name);
+  }
+  if (has(target, Capability::Snapshots)) {
+    target_metadata = tables::metadata_of(scope, target);
+  } else if (insert() != nullptr && has(target, Capability::Offsets)) {
+    target_topic = compile_with(scope, target, {{"kafka.write.semantic", "EXACTLY_ONCE"}});
+  } else if (insert() != nullptr) {
+    require_rewritable(scope, name, "pipe");
+  }
+}
+
+void PipePlan::find_source(const ReadScope& scope, const std::string& pinned_source) {
+  const auto* apply = std::get_if<hiveql::ApplyChanges>(&body.statement);
+  tables::Binder names = scope.binder;
+  if (!pinned_source.empty()) {
+    pinned = std::make_shared<tables::PinnedTopic>(sampled.emplace(tables::PinnedTopic::parse(scope, pinned_source)));
+    source_name = pinned->name;
+    names = binder(scope, {compile_topic(scope, pinned->table)});
+  }
+  if (apply == nullptr) engine::translate(insert()->query, names, scope.dialect);
+  if (apply != nullptr && !apply->debezium) engine::translate_events(*apply, {}, names, scope.dialect);
+
+  std::vector<Flow> flows =
+      follows_database() ? std::vector{debezium_flow(scope, *apply)}
+                         : flows_of(apply != nullptr ? all_of(*apply) : insert()->query, names, scope.context.database);
   for (const Flow& flow : flows) refuse_temporary(scope, flow.table);
   std::erase_if(flows, [](const Flow& flow) { return !flow.is_topic; });
   if (flows.empty()) {
     throw Error(ErrorCode::InvalidArgument, "a pipe must read a Kafka table, whose offsets tell what is new",
-                target_name.position);
+                (apply != nullptr ? apply->table : insert()->table).position);
+  }
+  // A view can come to name another topic.
+  if (pinned && flows[0].table != pinned->name) {
+    sampled.reset();
+    pinned = nullptr;
+    return find_source(scope, "");
   }
   source_name = flows[0].table;
   for (const Flow& flow : std::span(flows).subspan(1)) read_whole.push_back(flow.table.name);
@@ -162,22 +241,37 @@ PipePlan::PipePlan(const ReadScope& scope, hiveql::PipeBody pipe_body) : body(st
                      "('dipper.pipe.per.run' = 'true')"},
                 source_name.position);
   }
+  if (pinned) return;
+  if (follows_database()) {
+    source_table = scope.names.require_readable(source_name);
+  } else if (std::optional<Table> defined = scope.names.find_table(source_name)) {
+    source_table = std::move(*defined);
+  } else {
+    pinned = std::make_shared<tables::PinnedTopic>(sampled.emplace(tables::PinnedTopic::of(scope, source_name)));
+  }
+}
 
-  Properties reading;
-  if (const std::string name = lower(scope.settings.get(settings::kPipeBadRecordsTable)); !name.empty()) {
-    const auto [database, own] = tables::split_name(name, scope.context.database);
-    refuse_temporary(scope, bad_records.emplace(database, own));
-    // Without pruning, every bad record is met.
-    reading = {{settings::kBadRecords.key, "skip"}, {settings::kKafkaPrune.key, "false"}};
+void PipePlan::match_columns(const ReadScope& scope) {
+  std::vector<Field> columns = tables::visible_fields(scope, target);
+  // A record keeps its key, and the broker gives it the rest of its metadata.
+  if (target_topic) columns.resize(target_topic->index_of(scan::Metadata::Key) + 1);
+  by_name = match_by_name(scope, *insert(), *pinned, columns);
+  if (!by_name) return;
+  const bool is_raw = settings::kRecordFormat.read(pinned->table.properties) == "raw";
+  if (!by_name->has_match && !pinned->is_blank && (is_raw || !scope.settings.get(settings::kPipeAddColumns))) {
+    throw Error(
+        ErrorCode::UnknownName,
+        fmt::format("no column of `{}` has the name of a field of `{}`, which are: {}", target.name, source_name.name,
+                    excerpt(join(by_name->left_out, ", "))),
+        Hint{"with `*` of a topic, columns go to the target by name; list the fields to match them by position"},
+        insert()->table.position);
   }
-  source_table =
-      follows_database() ? scope.names.require_readable(source_name) : scope.names.require_table(source_name);
-  source = compile_with(scope, source_table, reading);
-  if (target_topic && target_topic->topic() == source->topic() &&
-      target_topic->client().bootstrap_servers == source->client().bootstrap_servers) {
-    throw Error(ErrorCode::InvalidArgument,
-                "a pipe cannot write to the topic that it reads, because it would never end", target_name.position);
-  }
+  body.statement = by_name->insert;
+  pinned = std::make_shared<tables::PinnedTopic>(by_name->source);
+}
+
+tables::Binder PipePlan::binder(const ReadScope& scope, scan::Plan part) const {
+  return scope.binder.with_part(source_name, std::move(part)).with_pinned(pinned);
 }
 
 std::optional<PositionTopic> PipePlan::position_topic(const ReadScope& scope, const Pipe& pipe) const {

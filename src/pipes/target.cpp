@@ -4,13 +4,13 @@
 
 #include <list>
 
-#include "hiveql/parser.h"
-#include "hiveql/printer.h"
+#include "pipes/basic_target.h"
+#include "pipes/iceberg_target.h"
 #include "scan/topic_writer.h"
-#include "settings/topics.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/folders.h"
 #include "tables/folder/rewrite.h"
+#include "tables/iceberg/operations.h"
 #include "tables/topic/topic.h"
 
 namespace dipper::pipes {
@@ -19,89 +19,9 @@ namespace {
 using catalog::Pipe;
 using catalog::Table;
 
-/// Copies the records that a pipe's source skips to a table of their own.
-class BadRecords {
+class FilesTarget final : public BasicTarget {
  public:
-  BadRecords(const ReadScope& scope, const Pipe& pipe, const PipePlan& plan, const hiveql::TableName& name)
-      : scope_(scope), plan_(plan), table_(scope.names.require_table(name)) {
-    if (!plan.target_topic) {
-      table_ = require_rewritable(scope, name, "bad records from a pipe into files");
-    } else if (has(table_, Capability::Offsets)) {
-      topic_ = compile_topic(scope, table_);
-    }
-    if (plan.target_topic &&
-        (!topic_ || topic_->client().bootstrap_servers != plan.target_topic->client().bootstrap_servers)) {
-      throw Error(ErrorCode::InvalidArgument,
-                  fmt::format("`{}` cannot commit together with the pipe's target", table_.name),
-                  Hint{"name a Kafka table with the target's kafka.bootstrap.servers"});
-    }
-    constexpr std::string_view kColumns = "__partition, __offset, __timestamp, __key, __headers, __value, __error";
-    const auto header = [](std::string_view key) {
-      return fmt::format("named_struct('key', 'dipper.{0}', 'value', binary(string(__{0})))", key);
-    };
-    const std::string rows =
-        topic_ ? fmt::format(
-                     "(__key, __value, __headers) SELECT __key, __value, array_union(__headers, array({}, {}, {}))",
-                     header("partition"), header("offset"), header("error"))
-               : fmt::format("(pipe, {0}) SELECT {1}, {0}", kColumns, hiveql::quote_string(pipe.name));
-    insert_ = std::get<hiveql::Insert>(
-        hiveql::parse_statement(fmt::format("INSERT INTO {} {} FROM {} WHERE __error IS NOT NULL", hiveql::print(name),
-                                            rows, hiveql::print(plan.source_name))));
-    mapping_ = topic_ ? tables::column_mapping(insert_, *topic_) : tables::column_mapping(scope, insert_, table_);
-  }
-
-  [[nodiscard]] const Table& table() const { return table_; }
-  [[nodiscard]] const scan::Table& topic() const { return *topic_; }
-
-  [[nodiscard]] engine::Translation rows(const scan::Plan& part) const {
-    scan::Definition keeping = part.table->definition();
-    keeping.properties[settings::kBadRecords.key] = "null";
-    const auto source = std::make_shared<scan::Table>(std::move(keeping), ignore_notice, scope_.context.cancellation);
-    tables::Binder binder = scope_.binder.with_part(plan_.source_name, {source, part.snapshot, part.ranges});
-    return engine::translate_insert(insert_.query, mapping_, binder, scope_.dialect);
-  }
-
-  /// Call it after the pipe's own query. Reads the part again only if that met a bad record.
-  void copy(const scan::Plan& part, const std::function<void(engine::Translation)>& write) {
-    std::atomic<std::uint64_t>& met = scope_.snapshots.topics().counters().bad_records;
-    if (std::exchange(copied_, met) == met) return;
-    write(rows(part));
-    met = copied_;
-  }
-
- private:
-  const ReadScope& scope_;
-  const PipePlan& plan_;
-  Table table_;
-  std::shared_ptr<const scan::Table> topic_;
-  hiveql::Insert insert_;
-  engine::ColumnMapping mapping_;
-  std::uint64_t copied_ = 0;
-};
-
-class Target : public PipeTarget {
- public:
-  Target(const WriteScope& of, const Pipe& stored, const PipePlan& way)
-      : scope(of), pipe(stored), plan(way), committed(stored.position) {
-    if (plan.bad_records) bad.emplace(scope, pipe, plan, *plan.bad_records);
-  }
-
-  [[nodiscard]] const Position& position() const override { return committed; }
-
-  engine::Translation inserted_rows(tables::Binder& binder) const {
-    return engine::translate_insert(plan.insert()->query, plan.mapping, binder, scope.dialect);
-  }
-
-  const WriteScope& scope;
-  const Pipe& pipe;
-  const PipePlan& plan;
-  Position committed;
-  std::optional<BadRecords> bad;
-};
-
-class FilesTarget final : public Target {
- public:
-  using Target::Target;
+  using BasicTarget::BasicTarget;
 
   tables::ChangeCounts commit(const scan::Plan& part, Position next) override {
     const tables::ChangeCounts counts = write(part, std::move(next));
@@ -122,7 +42,7 @@ class FilesTarget final : public Target {
  private:
   tables::ChangeCounts write(const scan::Plan& part, Position next) {
     tables::Transaction transaction(scope);
-    tables::Binder binder = scope.binder.with_part(plan.source_name, part);
+    tables::Binder binder = plan.binder(scope, part);
     std::vector<Table> appended;
     if (bad) appended.push_back(bad->table());
     std::list<tables::TableWriter> writers;
@@ -136,8 +56,7 @@ class FilesTarget final : public Target {
           static_cast<std::int64_t>(writers.emplace_back(scope, transaction, plan.target).write(inserted_rows(binder)));
     }
     if (bad) {
-      const scan::Plan* envelopes = applier ? applier->envelopes() : nullptr;
-      bad->copy({envelopes != nullptr ? envelopes->table : part.table, part.snapshot, part.ranges},
+      bad->copy(read_as(part, applier),
                 [&](auto rows) { writers.emplace_back(scope, transaction, bad->table()).write(std::move(rows)); });
     }
     if (!applier) transaction.lock(appended);
@@ -162,10 +81,10 @@ class FilesTarget final : public Target {
   std::vector<std::pair<Table, std::vector<lake::Partition>>> written_;
 };
 
-class TopicTarget final : public Target {
+class TopicTarget final : public BasicTarget {
  public:
   TopicTarget(const WriteScope& of, const Pipe& stored, const PipePlan& way)
-      : Target(of, stored, way), positions_(plan.position_topic(scope, pipe).value()), producer_(connect()) {
+      : BasicTarget(of, stored, way), positions_(plan.position_topic(scope, pipe).value()), producer_(connect()) {
     // The producer has fenced the last one, so nothing of this pipe's can commit later than what is read now.
     committed = positions_.read_settled();
     cover(committed, scan::Snapshot::take(*scope.snapshots.topics().cluster(*plan.target_topic),
@@ -178,7 +97,7 @@ class TopicTarget final : public Target {
     tables::ChangeCounts counts;
     try {
       producer_.begin();
-      tables::Binder binder = scope.binder.with_part(plan.source_name, part);
+      tables::Binder binder = plan.binder(scope, part);
       counts.inserted = send(inserted_rows(binder), kTarget, *plan.target_topic,
                              tables::gives_values(plan.mapping, *plan.target_topic));
       if (bad) {
@@ -224,11 +143,6 @@ class TopicTarget final : public Target {
     return static_cast<std::int64_t>(scan::send_rows(write, producer_, topic, scope.context.cancellation));
   }
 
-  /// Kafka has the truth, so the catalog's copy has no moment in the commit log.
-  void remember() {
-    edit_pipe(scope, pipe, [&](Pipe& stored) { stored.position = committed; });
-  }
-
   PositionTopic positions_;
   kafka::Producer producer_;
 };
@@ -237,6 +151,7 @@ class TopicTarget final : public Target {
 
 std::unique_ptr<PipeTarget> PipeTarget::open(const WriteScope& scope, const Pipe& pipe, const PipePlan& plan) {
   if (plan.target_topic) return std::make_unique<TopicTarget>(scope, pipe, plan);
+  if (plan.target_metadata) return open_iceberg_target(scope, pipe, plan);
   return std::make_unique<FilesTarget>(scope, pipe, plan);
 }
 
@@ -254,6 +169,10 @@ Properties identify_targets(const ReadScope& scope, const PipePlan& plan, const 
     const std::string key = fmt::format("table `{}.{}`", scope.names.key_of(name).first, name.name);
     const std::string before = find_property(position.targets, key).value_or("");
     if (!table && before.empty() && plan.follows_database()) continue;
+    if (table && has(*table, Capability::Snapshots)) {
+      targets[key] = "iceberg " + metadata_of(scope, *table)->uuid;
+      continue;
+    }
     // An external table that is declared again over its folder has the same rows.
     const bool is_same = table && (before.starts_with(fmt::format("{} ", table->id)) ||
                                    (table->external && before.ends_with(" " + table->location) &&

@@ -17,8 +17,13 @@ class PipeTarget {
 
   /// The last committed position.
   [[nodiscard]] virtual const Position& position() const = 0;
+  /// Throws OffsetsDeleted if the target cannot tell which records it holds.
+  virtual void check_position() const {}
+  /// Stores the position of a MOVE TO in the target, if that holds the position. The caller stores it in the catalog.
+  virtual void move(const Position& /*moved*/) {}
   /// Runs the body on a part of the source, and commits the rows together with `next`, whose row count is increased. An
-  /// INSERT's rows count as inserted. The statement must hold no snapshot of files.
+  /// INSERT's rows count as inserted. The statement must hold no snapshot of files. If another copy of the pipe commits
+  /// first, nothing is written, and the position becomes the other copy's.
   virtual tables::ChangeCounts commit(const scan::Plan& part, Position next) = 0;
 };
 

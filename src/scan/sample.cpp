@@ -59,6 +59,17 @@ Sample sample_split(kafka::Reader& reader, kafka::Split rest, bool has_registry,
   return sample;
 }
 
+/// Returns the size of what `take` got.
+std::size_t take_value(Unwrapper& unwrapper, const kafka::Record& record,
+                       const std::function<void(std::string_view)>& take) {
+  std::string_view value;
+  try {
+    if (record.value) take(value = unwrapper.unwrap(*record.value, record));
+  } catch (const formats::BadValue&) {  // NOLINT(bugprone-empty-catch): the scan reports the record.
+  }
+  return value.size();
+}
+
 std::vector<kafka::Split> filled_logs(const Snapshot& snapshot) {
   std::vector<kafka::Split> logs = snapshot.logs;
   std::erase_if(logs, [](const kafka::Split& log) { return log.offsets.empty(); });
@@ -111,18 +122,25 @@ bool survey_values(const std::shared_ptr<kafka::Cluster>& cluster, const Snapsho
     log.offsets.begin = std::max(log.offsets.begin, log.offsets.end - (offsets_left / logs_left));
     offsets_left -= log.offsets.size();
     const std::size_t most_bytes = bytes + ((kSurveyedBytes - std::min(bytes, kSurveyedBytes)) / logs_left--);
-    const auto take_value = [&](const kafka::Record& record) {
-      std::string_view value;
-      try {
-        if (record.value) take(value = unwrapper.unwrap(*record.value, record));
-      } catch (const formats::BadValue&) {  // NOLINT(bugprone-empty-catch): the scan reports the record.
-      }
-      bytes += std::max(record.size(), value.size());
+    const auto take_next = [&](const kafka::Record& record) {
+      bytes += std::max(record.size(), take_value(unwrapper, record, take));
       return bytes <= most_bytes;
     };
-    is_whole = take_records(*reader, log, cancellation, take_value) && is_whole;
+    is_whole = take_records(*reader, log, cancellation, take_next) && is_whole;
   }
   return is_whole;
+}
+
+void read_values(const kafka::ReaderSource& source, std::span<const kafka::Split> ranges, const Wrapping& wrapping,
+                 const std::function<void(std::string_view)>& take) {
+  const std::unique_ptr<kafka::Reader> reader = kafka::make_reader(source);
+  Unwrapper unwrapper(wrapping);
+  for (const kafka::Split& range : ranges) {
+    take_records(*reader, range, *source.cancellation, [&](const kafka::Record& record) {
+      take_value(unwrapper, record, take);
+      return true;
+    });
+  }
 }
 
 }  // namespace dipper::scan

@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "formats/schema/frame.h"
+#include "kafka/reader.h"
 #include "scan/snapshot.h"
+#include "scan/unwrapper.h"
 
 namespace dipper::scan {
 
@@ -27,5 +30,9 @@ Sample take_sample(const std::shared_ptr<kafka::Cluster>& cluster, const Snapsho
 /// 256 MB of them. Returns whether those were all. `frame` is the one that the values have.
 bool survey_values(const std::shared_ptr<kafka::Cluster>& cluster, const Snapshot& snapshot, formats::Frame frame,
                    const Cancellation& cancellation, const std::function<void(std::string_view)>& take);
+
+/// Gives `take` each value in the ranges, as the wrapping's format would get it.
+void read_values(const kafka::ReaderSource& source, std::span<const kafka::Split> ranges, const Wrapping& wrapping,
+                 const std::function<void(std::string_view)>& take);
 
 }  // namespace dipper::scan

@@ -10,6 +10,7 @@
 #include "common/strings/text.h"
 #include "settings/avro_files.h"
 #include "settings/files.h"
+#include "settings/iceberg_pipes.h"
 #include "settings/iceberg_reading.h"
 #include "settings/orc.h"
 #include "settings/paths.h"
@@ -67,6 +68,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {"Files in FROM", Scope::Session, kPathSettings},
     {"Only as Dipper has them", Scope::Session, kFixedSettings},
     {"Pipes", Scope::Session, kPipeSettings},
+    {"Pipes into Iceberg", Scope::Session, kIcebergPipeSettings},
     {"Spark", Scope::Session, kSparkSettings},
     {"The server", Scope::Server, kServerSettings},
     {"Only in TBLPROPERTIES", Scope::Table, kTableSettings},

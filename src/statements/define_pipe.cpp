@@ -5,11 +5,13 @@
 
 #include "common/overloaded.h"
 #include "common/random_id.h"
+#include "common/strings/text.h"
 #include "engine/translation.h"
 #include "engine/typing/convert_value.h"
-#include "hiveql/parser.h"
+#include "pipes/table_position.h"
 #include "pipes/target.h"
 #include "scan/broker_time_index.h"
+#include "settings/queries.h"
 #include "settings/topics.h"
 #include "statements/statements.h"
 #include "tables/path/path_files.h"
@@ -84,13 +86,37 @@ void set_body(const CatalogScope& scope, Pipe& pipe, const hiveql::PipeBody& bod
   pipe.body_database = scope.context.database;
   if (pipe.owner == scope.context.identity.user) pipe.role = scope.context.identity.role;
   pipe.settings = scope.settings.for_pipes();
-  // A topic without DDL has no table that would name its servers.
-  const auto* apply = std::get_if<hiveql::ApplyChanges>(&body.statement);
-  if (apply == nullptr || !apply->debezium || scope.names.find_table(std::get<hiveql::TableName>(apply->source.rows))) {
-    return;
-  }
+  pipe.source.clear();
+}
+
+/// Keeps what a source without DDL has no table for: its servers, and the columns that its sample showed.
+void remember_source(const CatalogScope& scope, Pipe& pipe, const pipes::PipePlan& plan) {
+  if (plan.source_table.id != 0 || !pipe.source.empty()) return;
   for (const char* key : {"kafka.bootstrap.servers", settings::kTopicsRegistry.key}) {
     if (const auto value = scope.settings.find(key); value && !value->empty()) pipe.settings[key] = *value;
+  }
+  if (!plan.sampled || plan.is_source_blank()) return;
+  pipe.source = plan.sampled->print();
+  if (!plan.by_name) return;
+  if (!plan.by_name->left_out.empty() && !scope.settings.get(settings::kPipeAddColumns)) {
+    scope.context.notice(fmt::format("`{}` has no column for these fields, which {} would add: {}", plan.target.name,
+                                     settings::kPipeAddColumns.key, join(plan.by_name->left_out, ", ")));
+  }
+  if (!plan.by_name->unseen.empty()) {
+    scope.context.notice(fmt::format("these columns of `{}` are NULL until a record has a field of their name: {}",
+                                     plan.target.name, join(plan.by_name->unseen, ", ")));
+  }
+}
+
+/// An Iceberg table's own position wins over START AT, so that making a pipe again neither skips nor repeats a record.
+void settle_start(const WriteScope& scope, Pipe& pipe, const pipes::PipePlan& plan, const PipePlace& start) {
+  const std::unique_ptr<pipes::PipeTarget> target = pipes::PipeTarget::open(scope, pipe, plan);
+  if (pipes::find_position(*plan.target_metadata, pipe, pipe.position.topic_id)) {
+    pipe.position = target->position();
+    scope.context.notice(fmt::format("`{}` goes on from the position that `{}` holds for it ({}); MOVE TO changes that",
+                                     pipe.name, plan.target.name, pipes::offsets_text(pipe.position)));
+  } else if (start.kind != PipePlace::Kind::Earliest) {
+    target->move(pipe.position);
   }
 }
 
@@ -105,6 +131,7 @@ void prepare_bad_records(const WriteScope& scope, const Pipe& pipe, const pipes:
   if (!plan.bad_records) return;
   if (!plan.target_topic) {
     hiveql::CreateTable create{.table = *plan.bad_records, .if_not_exists = true, .columns = {{"pipe", Kind::String}}};
+    if (plan.target_metadata) create.storage_handler = tables::kind_of(plan.target).storage_handler;
     std::ranges::copy(tables::definitions_of(scan::metadata_columns(), {}), std::back_inserter(create.columns));
     scope.snapshots.release();
     run(scope, create);
@@ -124,13 +151,14 @@ void commit_with_tables(const WriteScope& scope, const Pipe& pipe, const pipes::
   prepare_bad_records(scope, pipe, plan);
   scope.snapshots.release();
   tables::Transaction transaction(scope);
+  tables::Binder binder = plan.pinned ? plan.binder(scope, {plan.source}) : scope.binder;
   std::optional<tables::ChangeApplier> applier;
   if (const auto* apply = std::get_if<hiveql::ApplyChanges>(&plan.body.statement);
       apply != nullptr && !apply->debezium) {
-    applier.emplace(scope, transaction, *apply, scope.binder);
+    applier.emplace(scope, transaction, *apply, binder);
   }
   transaction.commit([&] {
-    if (applier) applier->record();
+    if (applier && !plan.target_metadata) applier->record();
     edit();
   });
 }
@@ -138,7 +166,7 @@ void commit_with_tables(const WriteScope& scope, const Pipe& pipe, const pipes::
 /// The stored body's positions mean nothing in the statement.
 pipes::PipePlan stored_plan(const ReadScope& scope, const Pipe& pipe) {
   try {
-    return {scope, hiveql::parse_pipe_body(pipe.body)};
+    return {scope, pipe};
   } catch (const Error& error) {
     throw error.within(fmt::format("in the pipe `{}`", pipe.name));
   }
@@ -148,7 +176,9 @@ void move(const WriteScope& scope, Pipe pipe, const PipePlace& place) {
   const ByteLocks lock = pipes::lock_pipe(scope, pipe);
   const pipes::RunAsPipe as_pipe(scope, pipe);
   const pipes::PipePlan plan = stored_plan(scope, pipe);
-  const pipes::Position position = moved(scope, plan, pipes::PipeTarget::open(scope, pipe, plan)->position(), place);
+  const std::unique_ptr<pipes::PipeTarget> target = pipes::PipeTarget::open(scope, pipe, plan);
+  const pipes::Position position = moved(scope, plan, target->position(), place);
+  target->move(position);
   pipes::edit_pipe(scope, pipe, [&](Pipe& stored) {
     pipes::set_position(scope, stored, position);
     stored.last_error.clear();
@@ -161,10 +191,12 @@ void redefine(const WriteScope& scope, Pipe pipe, const hiveql::PipeBody* body,
   const ByteLocks lock = pipes::lock_pipe(scope, pipe);
   change(pipe);
   const pipes::RunAsPipe as_pipe(scope, pipe);
-  commit_with_tables(scope, pipe, body != nullptr ? pipes::PipePlan(scope, *body) : stored_plan(scope, pipe), [&] {
+  const pipes::PipePlan plan = body != nullptr ? pipes::PipePlan(scope, *body, pipe.source) : stored_plan(scope, pipe);
+  remember_source(scope, pipe, plan);
+  commit_with_tables(scope, pipe, plan, [&] {
     pipes::edit_pipe(scope, pipe, [&](Pipe& stored) {
-      std::tie(stored.body, stored.body_database, stored.role, stored.settings, stored.properties) =
-          std::tie(pipe.body, pipe.body_database, pipe.role, pipe.settings, pipe.properties);
+      std::tie(stored.body, stored.body_database, stored.role, stored.settings, stored.properties, stored.source) =
+          std::tie(pipe.body, pipe.body_database, pipe.role, pipe.settings, pipe.properties, pipe.source);
       stored.last_error.clear();
     });
   });
@@ -206,17 +238,22 @@ Result run(const WriteScope& scope, const hiveql::CreatePipe& create) {
   set_owner(scope, pipe, scope.context.identity.user);
   set_body(scope, pipe, create.body);
   const pipes::RunAsPipe as_pipe(scope, pipe);
-  const pipes::PipePlan plan(scope, create.body);
+  const pipes::PipePlan plan(scope, create.body, pipe.source);
   authorize_writes(scope, plan);
-  pipes::Position position = moved(scope, plan, {}, create.start);
+  remember_source(scope, pipe, plan);
+  pipe.position = moved(scope, plan, {}, create.start);
   if (plan.target_topic) {
     pipes::producers_cluster(scope, *plan.target_topic)
         ->describe_or_create(plan.target_topic->topic(), scope.context.notice, scope.context.cancellation);
-    pipes::cover(position, scope.snapshots.topics().snapshot(*plan.target_topic));
+    pipes::cover(pipe.position, scope.snapshots.topics().snapshot(*plan.target_topic));
+  }
+  if (plan.target_metadata) {
+    prepare_bad_records(scope, pipe, plan);
+    settle_start(scope, pipe, plan, create.start);
   }
   commit_with_tables(scope, pipe, plan, [&] {
     if (exists()) return;
-    pipes::set_position(scope, pipe, position);
+    pipes::set_position(scope, pipe, pipe.position);
     scope.catalog.pipes().put(pipe);
   });
   return {};

@@ -249,6 +249,7 @@ void authorize_writes(const CatalogScope& scope, const pipes::PipePlan& plan) {
   if (!scope.access.is_checked()) return;
   Needs needs(scope);
   std::visit(needs, plan.body.statement);
+  if (scope.settings.get(settings::kPipeAddColumns)) scope.access.require(Right::Alter, plan.target);
   if (!plan.bad_records) return;
   scope.policies.require_unmasked(plan.source_table);
   needs.append_or_create(*plan.bad_records);

@@ -3,9 +3,10 @@
 
 #include <chrono>
 
+#include "common/strings/text.h"
 #include "common/strings/utf8.h"
-#include "hiveql/parser.h"
 #include "hiveql/printer.h"
+#include "pipes/new_fields.h"
 #include "pipes/target.h"
 #include "settings/queries.h"
 #include "statements/statements.h"
@@ -15,9 +16,34 @@ namespace {
 
 using catalog::Pipe;
 
-/// Copies up to where the source ended when the run began.
-void copy(const WriteScope& scope, const Pipe& pipe, const pipes::PipePlan& plan, tables::ChangeCounts& counts) {
+/// Gives the target a column for each new field in a part of the source. Returns whether there was one.
+bool add_columns(const WriteScope& scope, Pipe& pipe, const pipes::PipePlan& plan, const scan::Plan& part) {
+  const pipes::NewFields found = pipes::find_new_fields(scope, plan, part);
+  // A key's name is settled before a column gets that name.
+  if (!found.pinned_source.empty()) pipes::pin_source(scope, pipe, found.pinned_source);
+  for (const hiveql::AlterTable& alter : found.changes) {
+    authorize(scope, alter);
+    try {
+      run(scope, alter);
+    } catch (const Error& error) {
+      // Another copy of the pipe may have added the column.
+      if (error.code() == ErrorCode::AlreadyExists) throw tables::changed_meanwhile(plan.target);
+      throw error.within(fmt::format("cannot add the topic's new fields to `{}`", plan.target.name));
+    }
+    scope.snapshots.release();
+  }
+  if (!found.names.empty()) {
+    scope.context.notice(fmt::format("added to `{}`: {}", plan.target.name, join(found.names, ", ")));
+  }
+  return !found.changes.empty() || !found.pinned_source.empty();
+}
+
+/// Copies up to where the source ended when the run began. Returns false if the pipe must be planned again first.
+bool copy(const WriteScope& scope, Pipe& pipe, const pipes::PipePlan& plan, tables::ChangeCounts& counts) {
+  if (plan.is_source_blank()) return true;
+  if (plan.sampled) pipes::pin_source(scope, pipe, plan.sampled->print());
   const std::unique_ptr<pipes::PipeTarget> target = pipes::PipeTarget::open(scope, pipe, plan);
+  target->check_position();
   const scan::Snapshot& source = scope.snapshots.topics().snapshot(*plan.source);
   const kafka::ReaderSource log{scope.snapshots.topics().cluster(*plan.source), source.info,
                                 &scope.context.cancellation};
@@ -30,7 +56,7 @@ void copy(const WriteScope& scope, const Pipe& pipe, const pipes::PipePlan& plan
       stored.position.caught_up = scope.dialect.now;
       stored.position.targets = targets;
     });
-    return;
+    return true;
   }
   // A first read from the start needs only the tombstones that are written after it begins.
   const bool is_first = target->position().caught_up == 0;
@@ -38,11 +64,13 @@ void copy(const WriteScope& scope, const Pipe& pipe, const pipes::PipePlan& plan
       is_first ? Properties() : log.cluster->topic_settings(plan.source->topic(), scope.context.cancellation);
   const std::int64_t step =
       plan.is_per_run ? INT64_MAX : std::max<std::int64_t>(scope.settings.get(settings::kPipeStepOffsets), 1);
+  const bool adds_columns = scope.settings.get(settings::kPipeAddColumns);
   std::int64_t size = step;
   for (pipes::Ranges rest; !(rest = pipes::unread(target->position(), source)).empty();) {
     scope.snapshots.release();
     try {
       const pipes::Ranges ranges = pipes::first_step(rest, size);
+      if (adds_columns && add_columns(scope, pipe, plan, {plan.source, source, ranges})) return false;
       pipes::Position next = pipes::after(target->position(), ranges);
       next.targets = targets;
       if (is_first || ranges == rest) next.caught_up = scope.dialect.now;
@@ -67,9 +95,11 @@ void copy(const WriteScope& scope, const Pipe& pipe, const pipes::PipePlan& plan
       throw;
     }
     if (pipes::require_pipe(scope, {pipe.database, pipe.name}).paused) {
-      return scope.context.notice(fmt::format("`{}` was paused, so its run ends", pipe.name));
+      scope.context.notice(fmt::format("`{}` was paused, so its run ends", pipe.name));
+      break;
     }
   }
+  return true;
 }
 
 /// A catalog that cannot take this must not hide how the run went.
@@ -109,12 +139,14 @@ Result run(const WriteScope& scope, const hiveql::RunPipe& run) {
   tables::ChangeCounts counts;
   try {
     const pipes::RunAsPipe as_pipe(scope, pipe);
-    const pipes::PipePlan plan(scope, hiveql::parse_pipe_body(pipe.body));
-    authorize_writes(scope, plan);
-    copy(scope, pipe, plan, counts);
-    note_run(scope, pipe, counts, "");
-    scope.writes.rows = counts.changed();
-    return plan.insert() == nullptr ? counts.result() : Result();
+    for (;; pipe = pipes::require_pipe(scope, {pipe.database, pipe.name})) {
+      const pipes::PipePlan plan(scope, pipe);
+      authorize_writes(scope, plan);
+      if (!copy(scope, pipe, plan, counts)) continue;
+      note_run(scope, pipe, counts, "");
+      scope.writes.rows = counts.changed();
+      return plan.insert() == nullptr ? counts.result() : Result();
+    }
   } catch (const Error& error) {
     const Error shown = scope.policies.concealed(error);
     note_run(scope, pipe, counts, error.code() == ErrorCode::Cancelled ? pipe.last_error : shown.full_text());

@@ -10,6 +10,7 @@
 #include "tables/kind.h"
 #include "tables/path/path_table.h"
 #include "tables/topic/inferred.h"
+#include "tables/topic/pinned.h"
 #include "tables/topic/topic.h"
 
 namespace dipper::tables {
@@ -49,6 +50,12 @@ Binder Binder::with_part(hiveql::TableName source, scan::Plan part) const {
   return binder;
 }
 
+Binder Binder::with_pinned(std::shared_ptr<const PinnedTopic> pinned) const {
+  Binder binder = *this;
+  binder.pinned_ = std::move(pinned);
+  return binder;
+}
+
 engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::string& database,
                                    engine::Definer* definer) {
   const ReadScope& scope = *scope_;
@@ -62,7 +69,8 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
   if (at_path != nullptr && at_path->rows) return engine::FileTable{at_path->rows};
   const std::optional<catalog::Table> described =
       at_path != nullptr ? std::nullopt : described_table(scope, full, definer != nullptr);
-  const std::optional<catalog::Table> known = at_path != nullptr ? at_path->definition : described;
+  std::optional<catalog::Table> known = at_path != nullptr ? at_path->definition : described;
+  if (is_part && pinned_) known = pinned_->require_readable(scope, definer != nullptr);
   const catalog::Table table = known ? *known : scope.names.require_readable(full, definer != nullptr);
   if (!table.unreadable.empty()) {
     if (definer == nullptr) scope.access.require(Right::See, table);
@@ -82,14 +90,14 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
   if (source->take_snapshot(scope)) return this->table(name, database, definer);
 
   const bool is_at_server = scope.context.instance.access_control() != nullptr;
-  auto policy =
-      is_at_server ? table_policy(scope, table, source->all_columns(), definer) : nullptr;
+  auto policy = is_at_server ? table_policy(scope, table, source->all_columns(), definer) : nullptr;
   engine::TableMeaning meaning = source->scan(scope, definer);
   std::visit([&](auto& scan) { scan.policy = std::move(policy); }, meaning);
   return meaning;
 }
 
 const engine::InferredColumns* Binder::inferred_columns(const scan::Table& topic) {
+  if (pinned_ && topic.definition().name == display_name(*scope_, pinned_->table)) return &pinned_->inferred;
   const InferredTable* inferred = scope_->topics.inferred(lower(topic.topic()));
   const bool is_it = inferred != nullptr && display_name(*scope_, inferred->table()) == topic.definition().name;
   return is_it ? &inferred->columns() : nullptr;
@@ -97,10 +105,12 @@ const engine::InferredColumns* Binder::inferred_columns(const scan::Table& topic
 
 /// A search would tell of the fields in rows that the user may not see.
 engine::SoughtField::Outcome Binder::find_field(const engine::SoughtField& sought) {
+  if (pinned_ && sought.parent.table == pinned_->table.name) return {};
   return scope_->topics.inferred(sought.parent.table)->find_field(sought, scope_->policies.restrictions() == 0);
 }
 
 bool Binder::complete_types(const Origin& origin) {
+  if (pinned_ && origin.table == pinned_->table.name) return false;
   return scope_->policies.restrictions() == 0 && scope_->topics.inferred(origin.table)->complete();
 }
 

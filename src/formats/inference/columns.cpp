@@ -17,8 +17,10 @@ namespace {
 /// Types each place, and gives each key its name in lower case, or a new one if that is taken or cannot be typed.
 class Naming {
  public:
-  Naming(const Findings& findings, std::string table) : findings_(findings), place_{std::move(table)} {
+  Naming(const Findings& findings, std::string table, const Properties& names = {})
+      : renamed(names.begin(), names.end()), findings_(findings), place_{std::move(table)} {
     collect(findings.value);
+    for (const auto& [key, name] : names) given_.insert(*taken_.insert(name).first);
   }
 
   std::vector<Field> fields_of(const Seen& object, const std::vector<Field>& reserved) {
@@ -28,8 +30,8 @@ class Naming {
     std::vector<Field> fields;
     for (const Seen& part : object.parts) {
       const std::string name = lower(part.key);
-      const bool keeps =
-          owners.at(name) == part.key && name == tidied(name) && std::ranges::count(reserved, name, &Field::name) == 0;
+      const bool keeps = !is_given(part.key) && !given_.contains(name) && owners.at(name) == part.key &&
+                         name == tidied(name) && std::ranges::count(reserved, name, &Field::name) == 0;
       place_.keys.push_back(part.key);
       fields.push_back({keeps ? name : new_name(part.key), type_of(part)});
       place_.keys.pop_back();
@@ -47,6 +49,11 @@ class Naming {
   std::map<std::string, std::string> renamed;
 
  private:
+  [[nodiscard]] bool is_given(const std::string& key) const {
+    const auto name = renamed.find(key);
+    return name != renamed.end() && given_.contains(name->second);
+  }
+
   static std::string tidied(std::string name) {
     constexpr std::size_t kMaxCharacters = 120;
     std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == '`'; }, '_');
@@ -97,14 +104,16 @@ class Naming {
   /// Of the type that is being made.
   Origin place_;
   std::set<std::string> taken_;
+  /// The names that the caller has already given to keys.
+  std::set<std::string> given_;
   std::map<std::string, int> numbers_;
 };
 
 }  // namespace
 
 Declaration declare(const Findings& findings, const std::vector<Field>& reserved, const std::string& table,
-                    const std::vector<std::string>& members) {
-  Naming naming(findings, table);
+                    const std::vector<std::string>& members, const Properties& names) {
+  Naming naming(findings, table, names);
   const Seen& value = findings.value;
   Declaration found{value.form == Seen::Form::Object ? naming.fields_of(value, reserved)
                                                      : std::vector<Field>{{"value", naming.type_of(value)}},

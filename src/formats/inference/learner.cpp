@@ -61,8 +61,10 @@ bool with_parsed(std::string_view text, Take take) {
 
 }  // namespace
 
-Learner::Learner(Content content)
-    : found_{.content = content}, index_(std::make_unique<json::TokenIndex>(json::TokenIndex::Check::Everything)) {}
+Learner::Learner(Content content, bool keeps_objects)
+    : found_{.content = content},
+      keeps_objects_(keeps_objects),
+      index_(std::make_unique<json::TokenIndex>(json::TokenIndex::Check::Everything)) {}
 
 Learner::~Learner() = default;
 
@@ -149,9 +151,9 @@ template <typename Value>
 void Learner::learn(Seen& seen, Value value, int depth) {
   if (seen.declared && seen.declared->kind != Kind::String) return;
   // A few payloads that are no objects must not cost the others their columns.
-  if (depth == 0 && value.is_object() != (seen.form == Form::Object)) {
+  if ((depth == 0 || (keeps_objects_ && seen.form != Form::Map)) && value.is_object() != (seen.form == Form::Object)) {
     if (seen.form == Form::Object) return;
-    seen = {};
+    seen = {.key = seen.key};
   }
   if (value.is_object() || value.is_array()) {
     const Form container = value.is_array() ? Form::Array : Form::Object;

@@ -36,7 +36,8 @@ struct Findings {
 /// Gathers Findings. Not thread-safe.
 class Learner {
  public:
-  explicit Learner(Content content);
+  /// With `keeps_objects`, a place that has held an object is described by its objects alone, and is never a mix.
+  explicit Learner(Content content, bool keeps_objects = false);
   ~Learner();
 
   /// False, and nothing is learnt, if the value has other content.
@@ -59,6 +60,7 @@ class Learner {
   bool make_field(Seen& seen, std::string_view key);
 
   Findings found_;
+  bool keeps_objects_;
   std::unique_ptr<json::TokenIndex> index_;
   std::set<std::string, std::less<>> schemas_;
   /// How many more keys may be remembered.

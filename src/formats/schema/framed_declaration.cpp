@@ -26,28 +26,25 @@ Frame usual_frame(const std::vector<std::string>& values) {
 std::vector<SchemaName> named_schemas(const std::vector<std::string>& values, Frame frame) {
   constexpr std::size_t kMaxSchemas = 20;
   std::vector<SchemaName> names;
-  Buffer scratch;
   for (const std::string& value : values) {
     if (frame_of(value) != frame || names.size() == kMaxSchemas) continue;
-    try {
-      SchemaName name = frame == Frame::Container
-                            ? SchemaName{SchemaName::Kind::Text, std::string(avro::container_schema(value))}
-                            : split_frame(value, scratch).schema;
-      if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
-    } catch (const BadValue&) {  // NOLINT(bugprone-empty-catch): the scan reports the record.
-    }
+    std::optional<SchemaName> name = schema_named_by(value);
+    if (name && std::ranges::count(names, *name) == 0) names.push_back(std::move(*name));
   }
   return names;
 }
 
+std::vector<Field> columns_of_container(const SchemaName& name, const Declaration& known) try {
+  const SchemaOptions options = SchemaOptions::in_other_frame(known.properties);
+  return schema_of_source({SchemaKind::Avro, {{.text = name.bytes}}}, options)->columns();
+} catch (const Error&) {
+  return {};  // The scan reports the record.
+}
+
 std::optional<Declaration> of_containers(const std::vector<std::string>& values, const Declaration& known) {
   Declaration found{.properties = {{settings::kRecordFormat.key, "avro"}, {settings::kFrame.key, "container"}}};
-  const SchemaOptions options = SchemaOptions::in_other_frame(known.properties);
   for (const SchemaName& name : named_schemas(values, Frame::Container)) {
-    try {
-      merge_fields(found.columns, schema_of_source({SchemaKind::Avro, {{.text = name.bytes}}}, options)->columns());
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the scan reports the record.
-    }
+    merge_fields(found.columns, columns_of_container(name, known));
   }
   return found.columns.empty() ? std::nullopt : std::optional(std::move(found));
 }
@@ -75,6 +72,24 @@ std::optional<Declaration> of_registry(const std::vector<std::string>& values, c
 }
 
 }  // namespace
+
+std::optional<SchemaName> schema_named_by(std::string_view value) try {
+  const Frame frame = frame_of(value);
+  if (frame == Frame::Container) return SchemaName{SchemaName::Kind::Text, std::string(avro::container_schema(value))};
+  Buffer scratch;
+  return frame == Frame::Registry ? std::optional(split_frame(value, scratch).schema) : std::nullopt;
+} catch (const BadValue&) {
+  return std::nullopt;  // The scan reports the record.
+}
+
+std::vector<Field> columns_of_schema(const SchemaName& name, const Declaration& known,
+                                     const Cancellation& cancellation) {
+  if (name.kind == SchemaName::Kind::Text) return columns_of_container(name, known);
+  if (!settings::kRegistryUrl.is_given(known.properties)) return {};
+  const std::optional<RegisteredSchema> schema = Registry(known.properties).find(name, known.subject, cancellation);
+  if (!schema) return {};
+  return schema_of_source(schema->source, SchemaOptions(known.properties, /*in_registry=*/true))->columns();
+}
 
 std::optional<Declaration> declare_framed(const std::vector<std::string>& values, const Declaration& known,
                                           const NoticeSink& notice, const Cancellation& cancellation) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/format.h"
+#include "formats/schema/frame.h"
 
 namespace dipper::formats {
 
@@ -13,6 +14,12 @@ namespace dipper::formats {
 /// registry settings. The result has only the properties that are to be added. Throws Error.
 std::optional<Declaration> declare_framed(const std::vector<std::string>& values, const Declaration& known,
                                           const NoticeSink& notice, const Cancellation& cancellation);
+
+/// The schema that a registry's frame or an Avro container names. Empty for any other value.
+std::optional<SchemaName> schema_named_by(std::string_view value);
+/// The columns of such a schema, or none if it is unknown. Throws Error.
+std::vector<Field> columns_of_schema(const SchemaName& name, const Declaration& known,
+                                     const Cancellation& cancellation);
 
 /// What the values hold inside AWS Glue's frame, if most have that frame.
 std::optional<std::vector<std::string>> glue_bodies(const std::vector<std::string>& values);

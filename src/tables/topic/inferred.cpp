@@ -61,6 +61,10 @@ InferredTable::InferredTable(execution::TopicSamples::Entry sample, Survey surve
   define();
 }
 
+bool InferredTable::is_blank() const {
+  return sample_.survey && settings::kRecordFormat.read(table_.properties) == "raw";
+}
+
 std::vector<std::string> InferredTable::copies() const {
   std::vector<std::string> names = members_;
   if (has_key_) names.emplace_back(kTypedKey);

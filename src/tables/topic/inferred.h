@@ -25,6 +25,8 @@ class InferredTable {
   [[nodiscard]] const engine::InferredColumns& columns() const { return columns_; }
   /// Whether the columns are the fields of Kafka Connect's `payload`.
   [[nodiscard]] bool is_wrapped() const { return findings_ && findings_->has_wrappers; }
+  /// Whether the topic has no values, and no schema that would tell their format.
+  [[nodiscard]] bool is_blank() const;
   /// The columns that show again what other columns hold.
   [[nodiscard]] std::vector<std::string> copies() const;
 

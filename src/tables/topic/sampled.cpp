@@ -114,6 +114,7 @@ TopicSamples::Entry Topics::sample(const std::string& topic) {
     whole.is_whole_topic = true;
     entry.survey = entry.values.findings = std::make_shared<formats::inference::Findings>(std::move(whole));
   }
+  if (records.values.empty()) entry.survey = std::make_shared<formats::inference::Findings>();
   return entry;
 }
 
