@@ -22,7 +22,7 @@ from tests.helpers.avro_files import (
     write_avro,
 )
 from tests.helpers.bad_files import outcomes
-from tests.helpers.guarding import CHECKED, denial, sessions
+from tests.helpers.guarding import CHECKED, PLANTED, denial, sessions
 from tests.helpers.harness import numbers
 from tests.helpers.schemas import logical, record
 from tests.helpers.serving import serve
@@ -337,3 +337,17 @@ def test_schema_url_cannot_show_the_servers_own_files(dipper, tmp_path):
             f"INSERT OVERWRITE DIRECTORY '{tmp_path}/out' {serde} WITH SERDEPROPERTIES {by_url} SELECT 1",
         ):
             assert "the server's own files" in denial(connect("ann"), statement)
+
+
+def test_a_changed_schema_cannot_show_a_masked_field_under_another_name(dipper, tmp_path):
+    (schema := tmp_path / "pair.avsc").write_text(json.dumps(PAIR))
+    dipper.answers(f"""
+        CREATE TABLE t STORED AS AVRO TBLPROPERTIES ('avro.schema.url' = '{schema}');
+        INSERT INTO t VALUES (1, '{PLANTED}'); ALTER TABLE t ALTER COLUMN s SET MASK 'hidden'""")
+    other = {"name": "other", "type": ["null", "string"], "aliases": ["s"], "default": None}
+    with serve(dipper) as server, sessions(server) as connect:
+        ann = connect("ann")
+        schema.write_text(json.dumps(record("Pair", other, *PAIR["fields"])))
+        assert ann("SELECT * FROM t") == [(None, 1, "hidden")]
+        schema.write_text(json.dumps(record("Pair", ("n", "long"), other)))
+        assert PLANTED not in denial(ann, "SELECT * FROM t")

@@ -1,5 +1,6 @@
 """Homes that releases have made open whole, and one from a later release is left as it is."""
 
+import json
 import shutil
 import sqlite3
 import tarfile
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from devtools.broker import Kafka
+from tests.helpers.avro_files import write_avro
 from tests.helpers.guarding import CHECKED
 from tests.helpers.harness import CASES, consume, producer, send
 from tests.helpers.serving import serve
@@ -155,3 +157,27 @@ def test_a_later_releases_home_is_refused_untouched(dipper, journal):
             True,
         )
     assert contents() == before
+
+
+def test_avro_table_that_an_earlier_release_kept_for_spark_becomes_readable(dipper, tmp_path):
+    """The definition has the form in which 0.1.0 stored Spark's CREATE EXTERNAL TABLE ... STORED AS AVRO."""
+    unpack(HOMES / "0.1.0.tar.xz", dipper)
+    schema = {"type": "record", "name": "R", "fields": [{"name": "n", "type": "int"}]}
+    write_avro(tmp_path / "kept/a", schema, [{"n": 7}])
+    classes = "org.apache.hadoop.hive.ql.io.avro.AvroContainer"
+    definition = {
+        "id": 900,
+        "database": "default",
+        "name": "kept",
+        "kind": "files",
+        "columns": [{"name": "n", "type": "int"}],
+        "location": str(tmp_path / "kept"),
+        "serde": "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+        "external": True,
+        "unreadable": "a table of Avro files",
+        "input_format": classes + "InputFormat",
+        "output_format": classes + "OutputFormat",
+    }
+    with closing(sqlite3.connect(dipper.home / "catalog.db")) as catalog, catalog:
+        catalog.execute("INSERT INTO tables VALUES (900, 'default', 'kept', ?)", [json.dumps(definition)])
+    assert dipper.value("INSERT INTO kept VALUES (1); SELECT sum(n) FROM kept") == "8"

@@ -82,6 +82,7 @@ STATEMENTS = [
     "ALTER TABLE {t} ALTER COLUMN card DROP MASK",
     "ALTER TABLE {t} DROP ROW FILTER",
     "ALTER TABLE {t} CHANGE card other STRING",
+    "ALTER TABLE {t} SET FILEFORMAT TEXTFILE",
     "CREATE INDEX {new} ON TABLE {t} (card)",
     "CREATE PIPE {new} AS INSERT INTO mine SELECT {c} FROM {t}; RUN PIPE {new}",
     "ALTER PIPE feed AS INSERT INTO mine SELECT card FROM events; RUN PIPE feed",
