@@ -39,7 +39,7 @@ class DatumDecoder : public Decoder {
 std::unique_ptr<DatumDecoder> make_decoder(const Node& writer, const std::vector<Field>& columns, const Node* reader,
                                            const ReadOptions& options);
 
-/// Throws WrongType if no record type suits the columns.
+/// The zone must outlive the variants too. Throws WrongType if no record type suits the columns.
 std::vector<Variant> make_variants(const Node& root, const std::vector<Field>& columns, const TimeZone& zone);
 
 }  // namespace dipper::formats::avro

@@ -68,8 +68,8 @@ class AvroFileEncoder final : public FileEncoder {
 
   [[nodiscard]] EncodedGroup encode(RowGroup rows) const override {
     constexpr std::size_t kBlockBytes = std::size_t{128} << 10;
-    const std::unique_ptr<formats::Encoder> encoder = formats::make_variant_encoder(
-        "", formats::avro::make_variants(*schema_.root, layout_.columns, formats::TimeZone()));
+    const std::unique_ptr<formats::Encoder> encoder =
+        formats::make_variant_encoder("", formats::avro::make_variants(*schema_.root, layout_.columns, utc_));
     auto blocks = duckdb::make_uniq<AvroBlocks>();
     std::string datums;
     std::int64_t count = 0;
@@ -122,6 +122,8 @@ class AvroFileEncoder final : public FileEncoder {
   std::string sync_;
   formats::avro::Tree schema_;
   std::string header_;
+  /// The encoders of rows refer to it.
+  formats::TimeZone utc_;
 };
 
 }  // namespace
