@@ -9,7 +9,9 @@ public final class OldMetastore {
   public static void main(String[] args) throws Exception {
     // The tables for locks are not among those that the metastore makes by itself.
     if (Boolean.getBoolean("locks")) {
-      Class.forName("org.apache.hadoop.hive.metastore.txn.TxnDbUtil").getMethod("prepDb").invoke(null);
+      var settings = Class.forName("org.apache.hadoop.hive.conf.HiveConf");
+      var tables = Class.forName("org.apache.hadoop.hive.metastore.txn.TxnDbUtil");
+      tables.getMethod("prepDb", settings).invoke(null, settings.getConstructor().newInstance());
     }
     var calls = new ThriftHiveMetastore.Processor<>(new HiveMetaStore.HMSHandler("tests"));
     var socket = new TServerSocket(new InetSocketAddress("127.0.0.1", Integer.parseInt(args[0])));

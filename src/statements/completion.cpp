@@ -19,10 +19,12 @@ constexpr std::string_view kCompletedKeywords =
     "add all alter analyze and apply array as asc between bigint binary boolean by cascade case cast changes "
     "columns comment create cross database databases date decimal delete desc describe distinct double drop else "
     "end except exists explain extended external false float following formatted from full function functions group "
-    "having if in index indexes inner insert int intersect interval into is join lateral left like limit load "
-    "location macro map merge msck not null nulls on or order outer over overwrite parquet partition partitioned "
-    "partitions pipe pipes preceding qualify rebuild rename repair replace reset right rlike rows run select set "
-    "show smallint source stored string struct table tables tablesample tblproperties temporary then timestamp "
+    "having iceberg if in index indexes inner insert int intersect interval into is join lateral left like limit load "
+    "location macro map merge msck not null nulls on optimize or order outer over overwrite parquet partition "
+    "partitioned "
+    "partitions pipe pipes preceding qualify rebuild rename repair replace reset rewrite right rlike rollback rows run "
+    "select set "
+    "show smallint source spec stored string struct table tables tablesample tblproperties temporary then timestamp "
     "tinyint topics true truncate unbounded union unset update use using values varchar view views when where "
     "window with";
 

@@ -118,7 +118,7 @@ void Transaction::record_trash() {
   for (auto& [id, entry] : discarded_) {
     if (!entry.is_dropped && entry.folders.empty()) continue;
     if (has(entry.table, Capability::Snapshots)) {
-      // Its writers take no lock, and the files of a later commit would not be in the trash.
+      // Other engines' writers take no lock here, and the files of a later commit would not be in the trash.
       std::optional<Table> now = catalog.tables().find(entry.table.database, entry.table.name);
       if (!now || now->id != id || (!entry.folders.empty() && now->properties != entry.table.properties)) {
         throw changed_meanwhile(entry.table);

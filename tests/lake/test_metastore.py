@@ -204,7 +204,7 @@ def test_unsupported_tables_are_listed_and_refused_by_name(client, hive, metasto
     # Hive's own transactions need tables that this metastore's database lacks.
     with thrift_client(metastores(4).port) as thrift:
         insert_only = {"transactional": "true", "transactional_properties": "insert_only"}
-        for name, parameters in {"acid": insert_only, "ice": {"table_type": "ICEBERG"}}.items():
+        for name, parameters in {"acid": insert_only, "ice": {"table_type": "PAIMON"}}.items():
             columns, folder = [objects.FieldSchema("n", "int")], f"file:{client.folder}/{name}"
             files = objects.StorageDescriptor(columns, folder, serdeInfo=objects.SerDeInfo())
             table = objects.Table(

@@ -88,6 +88,15 @@ STATEMENTS = [
     "ALTER PIPE feed AS INSERT INTO mine SELECT card FROM events; RUN PIPE feed",
     "GRANT clear TO USER ann",
     "DROP TABLE {t}; UNDROP TABLE {t}",
+    "CREATE TABLE {new} PARTITIONED BY SPEC (v) STORED BY ICEBERG AS SELECT {c} v FROM {t}; SHOW PARTITIONS {new}",
+    "CREATE TABLE {new} STORED BY ICEBERG TBLPROPERTIES ('metadata_location'='{metadata}')",
+    "CREATE EXTERNAL TABLE {new} STORED BY ICEBERG LOCATION '{folder}'",
+    "SHOW TBLPROPERTIES {t}",
+    "SHOW PARTITIONS ice WHERE assert_true(region IS NULL) IS NULL",
+    "ALTER TABLE ice RENAME COLUMN card TO other; SELECT * FROM ice",
+    "ALTER TABLE ice SET PARTITION SPEC (card); SHOW PARTITIONS ice",
+    "ALTER TABLE ice EXECUTE ROLLBACK((SELECT max({c}) FROM {t}))",
+    "OPTIMIZE TABLE ice REWRITE DATA WHERE assert_true({c} IS NULL) IS NULL",
 ]
 
 
@@ -108,7 +117,10 @@ def make_world(dipper, kafka, topic, chance):
         "CREATE PIPE feed AS INSERT INTO fed SELECT n, card, note, info, region FROM events; RUN PIPE feed",
         "GRANT SELECT ON DATABASE kafka TO ROLE public",
     ]
-    tables = ["events", "fed"]
+    script.append(
+        "CREATE TABLE ice PARTITIONED BY SPEC (region, truncate(8, card)) STORED BY ICEBERG AS SELECT * FROM fed"
+    )
+    tables = ["events", "fed", "ice"]
     for number in range(3):
         layout = chance.choice(["", "STORED AS TEXTFILE", "STORED AS JSONFILE", "PARTITIONED BY (region)"])
         script.append(f"CREATE TABLE t{number} {layout} AS SELECT * FROM fed")
@@ -178,6 +190,7 @@ def check_world(dipper, kafka, topic, settings, chance):
                 "new": f"made{number}",
                 "folder": chance.choice(folders),
                 "pattern": chance.choice(["*", "**/*", "../*", ".*/**", "{t0,t1,t2,fed}", "*/region=*"]),
+                "metadata": max(dipper.home.glob("warehouse/ice/metadata/*.metadata.json")),
             }
             script = form.format(
                 **names, topic=topic, kafka=properties, role=chance.choice(["NONE", "ALL", "clear", "admin"])

@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "common/config/duration.h"
 #include "common/strings/text.h"
 
 namespace dipper::server::metastore {
@@ -26,7 +27,6 @@ class LockTable {
   std::int64_t add(const ConnectionLocks* owner, std::function<bool()> try_take) {
     constexpr std::size_t kMostLocks = 256;
     const std::scoped_lock guard(mutex_);
-    expire();
     if (locks_.size() >= kMostLocks) throw Error(ErrorCode::Busy, "too many table locks are held or awaited");
     const std::int64_t id = std::uniform_int_distribution<std::int64_t>(1, INT64_MAX)(random_);
     locks_[id] = {owner, std::move(try_take), Clock::now()};
@@ -35,7 +35,6 @@ class LockTable {
 
   bool try_take(std::int64_t id) {
     const std::scoped_lock guard(mutex_);
-    expire();
     const auto lock = locks_.find(id);
     if (lock == locks_.end()) throw Error(ErrorCode::TimedOut, "the lock has expired");
     lock->second.used = Clock::now();
@@ -52,6 +51,11 @@ class LockTable {
     std::erase_if(locks_, [&](const auto& entry) { return entry.second.owner == owner; });
   }
 
+  void expire() {
+    const std::scoped_lock guard(mutex_);
+    std::erase_if(locks_, [](const auto& entry) { return Clock::now() - entry.second.used > 30s; });
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
   struct Lock {
@@ -59,10 +63,6 @@ class LockTable {
     std::function<bool()> try_take;
     Clock::time_point used;
   };
-
-  void expire() {
-    std::erase_if(locks_, [](const auto& entry) { return Clock::now() - entry.second.used > 30s; });
-  }
 
   std::mutex mutex_;
   std::random_device random_;
@@ -85,7 +85,7 @@ std::int64_t lock_id_in(const Record& arguments) { return arguments[at<Record>(1
 
 ConnectionLocks::~ConnectionLocks() { LockTable::instance().remove_all_of(this); }
 
-Method ConnectionLocks::find_method(std::string_view name) const {
+Method ConnectionLocks::find_method(std::string_view name) {
   using Handler = session::MetastoreHandler;
   if (name == "lock") {
     return [this](Handler& handler, const Record& arguments) {
@@ -95,6 +95,11 @@ Method ConnectionLocks::find_method(std::string_view name) const {
       }
       const hiveql::TableName table{lower(components[0][wire::lock::kDatabase]),
                                     lower(components[0][wire::lock::kTable])};
+      if (!sweeper_.joinable()) {
+        sweeper_ = std::jthread([](const std::stop_token& stop) {
+          while (sleep_unless_stopped(2s, stop)) LockTable::instance().expire();
+        });
+      }
       return lock_response(LockTable::instance().add(this, handler.commit_turn(table)));
     };
   }

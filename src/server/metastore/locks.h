@@ -1,7 +1,7 @@
 #pragma once
 
-#include <string>
 #include <string_view>
+#include <thread>
 
 #include "server/metastore/methods.h"
 
@@ -17,7 +17,11 @@ class ConnectionLocks {
   ~ConnectionLocks();
 
   /// Null if the method is not about locks. The result must not outlive this object.
-  [[nodiscard]] Method find_method(std::string_view name) const;
+  [[nodiscard]] Method find_method(std::string_view name);
+
+ private:
+  /// Ends the locks that have expired. It starts with the connection's first lock.
+  std::jthread sweeper_;
 };
 
 }  // namespace dipper::server::metastore

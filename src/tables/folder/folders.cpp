@@ -171,21 +171,19 @@ void remove_folders(const ReadScope& scope, Transaction& transaction, const Tabl
 void drop_files(const WriteScope& scope, Transaction& transaction, const std::vector<Table>& tables) {
   std::ranges::for_each(tables, refuse_unmanageable);
   std::vector<Table> locked = tables;
+  std::set<const Table*> iceberg_owners;
   for (const Table& table : tables) {
-    if (has(table, Capability::Snapshots) && drops_folder(scope, table, tables))
-      locked.push_back(folder_lock_of(table));
+    if (!has(table, Capability::Snapshots) || !drops_folder(scope, table, tables)) continue;
+    iceberg_owners.insert(&table);
+    locked.push_back(folder_lock_of(table));
   }
   transaction.lock(locked);
   const OtherTables others(scope, tables);
   for (const Table& table : tables) {
-    if (!leaves_named_catalog(scope, table)) transaction.discard_table(table);
-    const auto is_its_lock = [&](const Table& lock) {
-      return lock.database == table.database && lock.name == table.name;
-    };
-    if (has(table, Capability::Snapshots) &&
-        std::any_of(locked.begin() + std::ssize(tables), locked.end(), is_its_lock)) {
-      remove_folders(scope, transaction, table, {table.location}, others);
+    if (iceberg_owners.contains(&table)) {
+      remove_folders(scope, transaction, hold_commits(scope, transaction, table), {table.location}, others);
     }
+    if (!leaves_named_catalog(scope, table)) transaction.discard_table(table);
     if (!has(table, Capability::Folders) || table.location.empty()) continue;
     transaction.at(table.location).redefine(table.location);
     if (!owns_files(table) || scope.writes.keeps_files) continue;

@@ -31,18 +31,35 @@ class FolderTest {
   std::map<std::string, bool> answers_;
 };
 
+/// The table without the snapshots that can hold no file of another table's that the rest lack. Those are the ones that
+/// Dipper has added to a parent that is still there, unless they are the head of a branch or a tag.
+iceberg::TableMetadata without_own_steps(iceberg::TableMetadata table) {
+  std::set<std::int64_t> ids;
+  std::set<std::int64_t> heads;
+  for (const iceberg::SnapshotPtr& snapshot : table.snapshots) ids.insert(snapshot->id);
+  for (const auto& [name, ref] : table.refs) heads.insert(ref.snapshot_id);
+  std::erase_if(table.snapshots, [&](const iceberg::SnapshotPtr& snapshot) {
+    return find_property(snapshot->summary, "engine-name") == "dipper" && snapshot->parent_id &&
+           ids.contains(*snapshot->parent_id) && !heads.contains(snapshot->id);
+  });
+  return table;
+}
+
 /// A table that cannot be read must not keep every other table from being dropped.
 bool needs_file_in(const CatalogScope& scope, const catalog::Table& table, FolderTest& folder) {
   bool needs = false;
+  const auto test = [&](const std::string& location) {
+    scope.context.cancellation.check();
+    needs = needs || (!location.empty() && folder.holds(location));
+  };
   try {
     iceberg::TableOperations& operations = operations_of(scope, table);
     const iceberg::MetadataPtr metadata = operations.load();
-    needs = !metadata->metadata_location.empty() && folder.holds(metadata->metadata_location);
+    test(metadata->metadata_location);
+    test(iceberg::new_data_location(*metadata, "next"));
+    for (const iceberg::SnapshotPtr& snapshot : metadata->snapshots) test(snapshot->manifest_list);
     std::set<std::string> seen;
-    for_each_needed_file(operations.storage(), *metadata, seen, [&](const std::string& location) {
-      scope.context.cancellation.check();
-      needs = needs || folder.holds(location);
-    });
+    if (!needs) for_each_needed_file(operations.storage(), without_own_steps(*metadata), seen, test);
   } catch (const Error&) {
     scope.context.cancellation.check();
   }
@@ -51,15 +68,26 @@ bool needs_file_in(const CatalogScope& scope, const catalog::Table& table, Folde
 
 std::optional<catalog::Table> user_of_folder(const CatalogScope& scope, const std::string& folder,
                                              const std::vector<catalog::Table>& dropped) {
-  FolderTest test(folder);
+  const auto stays = [&](std::int64_t id) { return std::ranges::count(dropped, id, &catalog::Table::id) == 0; };
+  const std::vector<std::string> own_databases = scope.catalog.databases().names();
+  std::set<std::string> databases;
   for (const catalog::TableLocation& place : scope.catalog.tables().locations("")) {
-    const bool is_inside = storage::is_within(place.location, folder);
-    if (std::ranges::count(dropped, place.table_id, &catalog::Table::id) > 0 || (place.is_partition && !is_inside))
-      continue;
+    if (!stays(place.table_id)) continue;
+    // A namespace's catalog is not asked, since it may be down or not configured in this session.
+    const bool is_own = std::ranges::binary_search(own_databases, place.database);
+    if (is_own) databases.insert(place.database);
+    if (!storage::is_within(place.location, folder)) continue;
+    if (!is_own && place.database.find('.') != std::string::npos) {
+      return catalog::Table{.id = place.table_id, .database = place.database, .name = place.table};
+    }
     std::optional<catalog::Table> other = scope.catalog.tables().find(place.database, place.table);
-    if (!other) continue;
-    if (is_inside && (place.is_partition || other->location == place.location)) return other;
-    if (has(*other, Capability::Snapshots) && needs_file_in(scope, *other, test)) return other;
+    if (other && (place.is_partition || other->location == place.location)) return other;
+  }
+  FolderTest test(folder);
+  for (const std::string& database : databases) {
+    for (const catalog::Table& other : scope.catalog.tables().list(database)) {
+      if (has(other, Capability::Snapshots) && stays(other.id) && needs_file_in(scope, other, test)) return other;
+    }
   }
   return std::nullopt;
 }
@@ -87,6 +115,15 @@ void for_each_needed_file(storage::Storage& storage, const iceberg::TableMetadat
 catalog::Table folder_lock_of(const catalog::Table& table) {
   return {
       .database = table.database, .name = table.name, .kind = catalog::Table::Kind::Files, .location = table.location};
+}
+
+catalog::Table hold_commits(const CatalogScope& scope, Transaction& transaction, const catalog::Table& table) {
+  wait_for_lock(scope, fmt::format("a commit to `{}`", table.name),
+                [&] { return transaction.at(table.location).try_lock(commit_lock_name(table.database, table.name)); });
+  std::optional<catalog::Table> latest = scope.catalog.tables().find(table.database, table.name);
+  if (latest && latest->id == table.id && latest->location == table.location && owns_files(*latest))
+    return std::move(*latest);
+  throw changed_meanwhile(table);
 }
 
 bool leaves_named_catalog(const CatalogScope& scope, const catalog::Table& table) {

@@ -19,6 +19,10 @@ void for_each_needed_file(storage::Storage& storage, const iceberg::TableMetadat
 /// A definition by which a Transaction locks the folder of an Iceberg table, whose own writers take no such lock.
 catalog::Table folder_lock_of(const catalog::Table& table);
 
+/// Keeps this home's writers from committing to the table while the transaction lasts, and returns the table's latest
+/// definition. Without that, a busy table would never be as the statement listed it.
+catalog::Table hold_commits(const CatalogScope& scope, Transaction& transaction, const catalog::Table& table);
+
 /// Whether dropping the table also removes it from a named catalog, which keeps no trash.
 bool leaves_named_catalog(const CatalogScope& scope, const catalog::Table& table);
 /// Does that, if it is so. Call it before the definition is removed.

@@ -95,6 +95,12 @@ std::string current_column(const std::string& column, const FieldIds& recorded, 
   return column.empty() ? column : name_with_id(ids, field_id_of(recorded, kOwnColumn), column);
 }
 
+bool has_rules_on_columns(const CatalogScope& scope, const catalog::Table& table) {
+  return !scope.catalog.masks().list(table.id).empty() ||
+         std::ranges::any_of(scope.catalog.grants().on(catalog::table_object(table.id)),
+                             [](const catalog::Grant& grant) { return grant.field_id != 0; });
+}
+
 void follow_in_masks(catalog::MaskStore& store, const catalog::Table& table, const FieldIds& ids) {
   std::vector<catalog::Mask> moved;
   for (catalog::Mask& mask : store.list(table.id)) {
@@ -148,7 +154,7 @@ security::Rule with_current_names(security::Rule rule, const std::string& table,
 }
 
 void follow_renamed_columns(const CatalogScope& scope, const catalog::Table& table) {
-  if (!has(table, Capability::Snapshots)) return;
+  if (!has(table, Capability::Snapshots) || !has_rules_on_columns(scope, table)) return;
   const FieldIds ids = field_ids_of(scope, table);
   follow_in_masks(scope.catalog.masks(), table, ids);
   follow_in_grants(scope.catalog.grants(), table, ids);
