@@ -61,6 +61,8 @@ std::optional<FileFormat> format_change(TokenStream& tokens);
 std::vector<std::string> column_path(TokenStream& tokens);
 /// What follows PARTITIONED BY SPEC or SET PARTITION SPEC.
 std::vector<PartitionTransform> partition_transforms(TokenStream& tokens);
+/// Throws Unsupported if one of Hive's other clauses for an Iceberg table follows ALTER TABLE and the name.
+void refuse_other_iceberg_clauses(TokenStream& tokens);
 // These begin after the words EXECUTE, COMPACT and OPTIMIZE.
 Statement execute_on_table(TokenStream& tokens, const TableName& table);
 OptimizeTable compact(TokenStream& tokens, const TableName& table, PartitionSpec partition);

@@ -257,6 +257,7 @@ Statement alter(TokenStream& tokens) {
     return CreateView{.view = std::move(table), .replace = true, .query = stored_query(tokens)};
   }
 
+  refuse_other_iceberg_clauses(tokens);
   if (std::optional<Statement> statement = alter_rights(tokens, table)) return std::move(*statement);
   if (std::optional<Statement> statement = alter_partitions(tokens, table)) return std::move(*statement);
   if (tokens.accept("execute")) return execute_on_table(tokens, table);

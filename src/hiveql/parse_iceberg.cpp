@@ -1,6 +1,9 @@
 // The clauses and statements that only Iceberg tables take.
+#include <fmt/format.h>
+
 #include <array>
 
+#include "common/config/hadoop_settings.h"
 #include "hiveql/grammar.h"
 
 namespace dipper::hiveql::grammar {
@@ -81,6 +84,18 @@ std::vector<std::string> column_path(TokenStream& tokens) {
 std::vector<PartitionTransform> partition_transforms(TokenStream& tokens) {
   if (tokens.accept("( )")) return {};
   return tokens.bracketed_list([&] { return partition_transform(tokens); });
+}
+
+void refuse_other_iceberg_clauses(TokenStream& tokens) {
+  for (const char* phrase : {"create branch", "create tag", "create or replace", "drop branch", "drop tag",
+                             "rename branch", "replace branch", "replace tag", "convert to iceberg", "set write",
+                             "execute fast-forward", "execute cherry-pick", "execute delete"}) {
+    if (!tokens.at(filled(phrase, "-", " - "))) continue;
+    throw Error(ErrorCode::Unsupported, fmt::format("ALTER TABLE ... {} is not supported", upper(phrase)),
+                Hint{tokens.at("convert") ? "copy the table with CREATE TABLE ... STORED BY ICEBERG AS SELECT"
+                                          : "do that in another engine: Dipper keeps what it finds"},
+                tokens.position());
+  }
 }
 
 Statement execute_on_table(TokenStream& tokens, const TableName& table) {
