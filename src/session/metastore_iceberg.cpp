@@ -12,6 +12,7 @@
 #include "tables/iceberg/definition.h"
 #include "tables/iceberg/dropping.h"
 #include "tables/iceberg/stored_catalog.h"
+#include "tables/policy/detours.h"
 
 namespace dipper::session {
 namespace {
@@ -95,6 +96,7 @@ void authorize_commit(const tables::CatalogScope& scope, const catalog::Table& t
 }  // namespace
 
 catalog::Table checked_iceberg_table(const tables::CatalogScope& scope, catalog::Table wanted) {
+  tables::refuse_detour(scope, wanted.location);
   const iceberg::MetadataPtr metadata = OwnFolders(scope, wanted.location, {}).read(pointer_of(wanted), nullptr);
   std::erase_if(wanted.properties, [](const auto& entry) { return tables::is_path_property(entry.first); });
   catalog::Table table = tables::defined_by(std::move(wanted), *metadata);

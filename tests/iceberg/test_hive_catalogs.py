@@ -68,7 +68,7 @@ class Shared:
 
     def record(self, name="t"):
         with thrift_client(self.port) as thrift:
-            return thrift.get_table_req(objects.GetTableRequest(self.database, name)).table
+            return thrift.get_table(self.database, name)
 
 
 @pytest.fixture(params=[2, "port"])

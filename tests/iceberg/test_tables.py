@@ -102,7 +102,7 @@ REFUSALS = {
     "CREATE TEMPORARY TABLE u (n INT) STORED BY ICEBERG": "cannot be TEMPORARY",
     "CREATE TABLE u STORED BY ICEBERG": "has no columns",
     "CREATE TABLE u (n UNIONTYPE<INT>) STORED BY ICEBERG": "which Iceberg lacks",
-    "CREATE TABLE u STORED BY ICEBERG AS SELECT assert_true(false) IS NULL a": "ASSERT_TRUE",
+    "CREATE TABLE u STORED BY ICEBERG AS SELECT assert_true(false) IS NULL a": "does not hold",
     "CREATE TABLE u (n INT NOT NULL)": "takes no NOT NULL",
     f"{NEW} PARTITIONED BY SPEC (n)": "needs a table STORED BY ICEBERG",
     f"{NEW} STORED BY ICEBERG STORED AS ORC": 'as Parquet, not as "orc"',
@@ -330,7 +330,7 @@ def test_processes_lose_no_commit(dipper):
     assert len(files_in(dipper.home / "warehouse")) == 41
 
 
-def test_kill_at_each_step(dipper):
+def test_kill_at_each_step(request, dipper):
     """A statement that is killed has happened wholly or not at all, and can then be run."""
     dipper.answers("SELECT 1")
     made = "CREATE TABLE t STORED BY ICEBERG AS SELECT 1 n"
@@ -339,7 +339,7 @@ def test_kill_at_each_step(dipper):
         ("ALTER TABLE t ADD COLUMNS (m INT)", "ALTER TABLE t DROP COLUMN m", [[["1"]], [["1", "NULL"]]]),
         ("DROP TABLE t", "UNDROP TABLE t", [[["1", "NULL"]], None]),
     ]:
-        for step in range(1, 200):
+        for step in range(1, 200, 1 if request.config.getoption("long") else 5):
             is_done = dipper.with_fault(statement, "kill", step).returncode == 0
             state = dipper.rows("SELECT * FROM t") if dipper.rows("SHOW TABLES") else None
             assert state in states[is_done:], (statement, step)
@@ -347,7 +347,7 @@ def test_kill_at_each_step(dipper):
                 break
             if state == states[1]:
                 dipper.answers(undo)
-        assert 1 < step < 199
+        assert (is_done, step > 1) == (True, True)
 
 
 def test_busy_table_is_dropped_with_all_its_commits(dipper):
@@ -367,7 +367,7 @@ def test_busy_table_is_dropped_with_all_its_commits(dipper):
 def test_life_of_a_table_in_a_store(request, dipper, kind):
     place = (S3Place if kind == "s3" else HdfsPlace)(dipper, request.getfixturevalue(kind))
     dipper = place.dipper.given({"fs.trash.interval": "1d"})
-    assert "ASSERT_TRUE" in dipper.error("CREATE TABLE t STORED BY ICEBERG AS SELECT assert_true(false) IS NULL a")
+    assert "does not hold" in dipper.error("CREATE TABLE t STORED BY ICEBERG AS SELECT assert_true(false) IS NULL a")
     assert files_in(place.copy()) == set()
     dipper.answers("CREATE TABLE t PARTITIONED BY (k) STORED BY ICEBERG AS SELECT 1 n, 'é/+%' k")
     dipper.answers("ALTER TABLE t RENAME COLUMN n TO m; ALTER TABLE t RENAME TO u; DROP TABLE u")

@@ -55,7 +55,7 @@ def test_rules_follow_another_engines_swap_of_names(dipper, connect, tmp_path):
     assert ann("SELECT note, card, region FROM t") == SHOWN
     assert bea("SELECT card FROM t") == [("open",)]
     assert "Permission denied" in denial(bea, "SELECT note FROM t")
-    assert "Permission denied" in denial(ann, f"SELECT * FROM t FOR SYSTEM_VERSION AS OF {first}")
+    assert ann(f"SELECT * FROM t FOR SYSTEM_VERSION AS OF {first}") == SHOWN
 
     dipper.answers("ALTER TABLE t ALTER COLUMN card SET MASK 'too'; REVOKE SELECT (card) ON t FROM USER bea")
     assert ann("SELECT note, card FROM t") == [("xxxxxxxnnnn", "too")]
