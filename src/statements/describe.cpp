@@ -14,6 +14,7 @@
 #include "storage/path.h"
 #include "tables/folder/file_tables.h"
 #include "tables/folder/partition_clause.h"
+#include "tables/iceberg/binding.h"
 #include "tables/iceberg/definition.h"
 #include "tables/iceberg/partitioning.h"
 #include "tables/path/path_table.h"
@@ -198,6 +199,20 @@ Table as_shown(const CatalogScope& scope, const Table& stored) {
   return table;
 }
 
+Result metadata_table(const ReadScope& scope, const hiveql::DescribeTable& describe) {
+  if (describe.detail != Detail::Plain || !describe.partition.empty() || !describe.column.empty()) {
+    throw Error(ErrorCode::Unsupported, "a metadata table takes only a plain DESCRIBE", describe.table.position);
+  }
+  const engine::TableMeaning meaning = scope.binder.table(describe.table, scope.context.database, nullptr);
+  std::vector<catalog::Column> columns;
+  for (const auto& [name, type] : std::get<engine::FileTable>(meaning).rows->layout().columns) {
+    columns.push_back({name, type.name()});
+  }
+  Description description;
+  description.columns(columns);
+  return execution::text_result({"col_name", "data_type", "comment"}, std::move(description.rows));
+}
+
 /// A mask can hold a salt, so only those who could change it see it.
 void describe_rights(const CatalogScope& scope, const Table& table, Description& description) {
   if (table.temporary || table.id == 0) return;
@@ -252,6 +267,7 @@ Result run(const CatalogScope& scope, const hiveql::ShowTable& show) {
 }
 
 Result run(const ReadScope& scope, const hiveql::DescribeTable& describe) {
+  if (tables::described_table(scope, describe.table, /*is_for_definer=*/false)) return metadata_table(scope, describe);
   if (describe.table.is_path() && !describe.partition.empty()) {
     throw Error(ErrorCode::Unsupported, "DESCRIBE of a path takes no PARTITION", Hint{"name the partition's folder"});
   }

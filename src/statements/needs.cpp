@@ -4,6 +4,7 @@
 #include "common/overloaded.h"
 #include "pipes/plan.h"
 #include "statements/statements.h"
+#include "tables/iceberg/binding.h"
 
 namespace dipper::statements {
 namespace {
@@ -131,6 +132,8 @@ class Needs {
   }
   void operator()(const hiveql::DescribeTable& describe) {
     if (describe.table.is_path()) return;  // A path is authorized when it is opened.
+    // A metadata table is authorized when it is bound.
+    if (tables::described_table(scope_, describe.table, /*is_for_definer=*/false)) return;
     if (describe.detail != hiveql::DescribeTable::Detail::Plain) on_readable(describe.table, Right::Select);
     describe.partition.empty() ? to_describe(describe.table) : to_list_partitions(describe.table);
   }

@@ -81,8 +81,9 @@ engine::TableMeaning Binder::table(const hiveql::TableName& name, const std::str
       !scope.access.allows(Right::See, table)) {
     scope.access.require(Right::Select, table);
   }
-  if (described)
+  if (described) {
     return bind_metadata_table(scope, table, {full.database, name.name, name.position, name.as_of}, definer);
+  }
   if (name.as_of) return bind_version(scope, table, *name.as_of, definer);
   const std::unique_ptr<TableSource> source =
       is_part ? source_of_part(table, part_) : kind_of(table).source(scope, table);

@@ -154,11 +154,13 @@ def test_a_join_leaves_only_the_files_of_its_keys(dipper, days):
 
 def test_manifests_that_cannot_match_are_not_read(dipper, days, tmp_path):
     dipper.answers(define(days.metadata_location))
+    assert "files: 24," in str(dipper.rows("EXPLAIN SELECT k FROM t"))
     assert dipper.answer("SELECT count(*) FROM t").stats["files_read"] == 0
     april = tmp_path.joinpath("/", days.current_snapshot().manifests(days.io)[0].manifest_path.removeprefix("file://"))
     april.rename(tmp_path / "aside")
     try:
         assert dipper.value("SELECT count(*) FROM t WHERE ts < '2031-04-01'") == "18"
+        assert "files: 2," in str(dipper.rows("EXPLAIN SELECT k FROM t WHERE ts < '2031-01-02'"))
         assert f"{april} is missing" in dipper.error("SELECT count(*) FROM t")
     finally:
         (tmp_path / "aside").rename(april)

@@ -117,7 +117,7 @@ def test_metadata_tables_against_pyicebergs(dipper, tmp_path):
     dipper.answers(define(table.metadata_location))
     for name in listings:
         theirs = getattr(table.inspect, name)()
-        headings = [each.split(".")[1] for each in dipper.answer(f"SELECT * FROM default.t.{name}").headings]
+        headings = [row[0].strip() for row in dipper.rows(f"DESCRIBE default.t.{name}")]
         assert [each for each in headings if each in theirs.column_names] == theirs.column_names
         ours = values_of(
             dipper, f"SELECT {', '.join(f'`{each}`' for each in theirs.column_names)} FROM default.t.{name}"

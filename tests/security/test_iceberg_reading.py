@@ -51,6 +51,8 @@ def test_grants_hold_in_the_past(dipper, swapped):
             assert PLANTED not in denial(ann, statement)
         assert bea(f"SELECT pin FROM t {FIRST} LIMIT 1") == [(PLANTED,)]
         assert bea("SELECT record_count FROM default.t.partitions") == [(2,)]
+        assert "denied" in denial(ann, "DESCRIBE default.t.files")
+        assert "denied" in denial(eve, "DESCRIBE default.t.history")
         for source in f"t {FIRST}", "t FOR SYSTEM_VERSION AS OF 9", "default.t.history", "default.t.snapshots":
             assert "denied" in denial(eve, f"SELECT 1 FROM {source}").lower()
 

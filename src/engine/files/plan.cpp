@@ -221,6 +221,9 @@ bool FilePlan::is_worth_threads() const { return bytes() > std::uint64_t{64} << 
 duckdb::InsertionOrderPreservingMap<std::string> FilePlan::describe() const {
   duckdb::InsertionOrderPreservingMap<std::string> details;
   details["Table"] = table_->layout().name;
+  // EXPLAIN also describes the plan before it has its filters. That text is never shown, and would read every manifest.
+  const auto* scan = iceberg::TableScan::of(*table_);
+  if (scan != nullptr && scan->asked_for() == iceberg::Predicate::any_of({})) return details;
   details["Reads"] =
       fmt::format("{}files: {}, bytes: {}",
                   table_->layout().keys.empty() ? "" : fmt::format("partitions: {}, ", partitions().size()),

@@ -7,7 +7,7 @@
 /// The Binder's part for the names that only an Iceberg table has. The functions apply the table's policy.
 namespace dipper::tables {
 
-/// The table that a name such as `db.t.snapshots` describes. Empty for any other name. `name` includes the database.
+/// The table that a name such as `db.t.snapshots` describes. Empty for any other name.
 std::optional<catalog::Table> described_table(const CatalogScope& scope, const hiveql::TableName& name,
                                               bool is_for_definer);
 
