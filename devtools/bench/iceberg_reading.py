@@ -1,6 +1,4 @@
-"""Reading Iceberg: a scan against the same files as a folder table, and planning against PyIceberg.
-
-Alone: python -m devtools.bench.iceberg_reading [RECORDS [FILES]]"""
+"""Reading Iceberg: a scan against the same files as a folder table, and planning against PyIceberg."""
 
 import json
 import os
@@ -8,8 +6,6 @@ import statistics
 import struct
 import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 from devtools.bench.timing import compare, measure
@@ -39,7 +35,7 @@ def _external(name: str, metadata_location: str) -> str:
 
 
 def scan(bench: Bench) -> None:
-    rows = f"""SELECT n id, CAST(1900000000 + n DIV 100 AS TIMESTAMP) ts, concat('page ', hash(n) % 100000) page,
+    rows = f"""SELECT n id, from_utc_timestamp(n * 10, 'UTC') ts, concat('page ', hash(n) % 100000) page,
                concat('c', n % 40) country, CAST(n % 1000 AS INT) added FROM {numbers(bench.records)}"""
     data = bench.folder / "scanned" / "data"
     columns = "id BIGINT, ts TIMESTAMP, page STRING, country STRING, added INT"
@@ -96,13 +92,3 @@ def planning(bench: Bench, files: int = FILES) -> None:
         print(
             f"  {'PyIceberg':36} {theirs:7.3f} s\n  {'Dipper':36} {ours:7.3f} s   speed {theirs / ours:.1f}", flush=True
         )
-
-
-if __name__ == "__main__":
-    sizes = [*map(int, sys.argv[1:]), *[20_000_000, FILES][len(sys.argv) - 1 :]]
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        alone = Bench(stack, Path(scratch), sizes[0], 5, with_peers=True)
-        if sizes[0]:
-            scan(alone)
-        if sizes[1]:
-            planning(alone, sizes[1])
