@@ -6,7 +6,7 @@ from functools import partial
 from devtools.bench.shells import Answer, Shell, race
 from devtools.bench.workload import COLUMNS, Bench
 from devtools.bench.writes import ALL, BY_COUNTRY, PARTITIONED, make_source
-from devtools.toolchain import python_iceberg
+from devtools.toolchain import python_iceberg, python_peers
 
 FOLDER = "STORED AS PARQUET TBLPROPERTIES ('parquet.compression'='zstd')"
 CREATE = f"CREATE TABLE t (id BIGINT, {COLUMNS})"
@@ -54,7 +54,7 @@ def iceberg_writes(bench: Bench) -> None:
         plain = partial(timed, f"{CREATE} STORED BY ICEBERG", INSERT)
         print(race("day and bucket, against no partitions", partial(timed, spec, INSERT), plain, rounds), flush=True)
         if bench.with_peers:
-            python = ["env", f"PYTHONPATH={python_iceberg()}", sys.executable]
+            python = ["env", f"PYTHONPATH={python_peers()}:{python_iceberg()}", sys.executable]
             with Shell([*python, "-c", PYICEBERG, theirs, source / "rows.parquet"]) as peer:
                 print(race("INSERT SELECT, against PyIceberg", plain, partial(peer.run, "append"), rounds), flush=True)
         own.run("DROP TABLE source; DROP TABLE t PURGE")
