@@ -28,6 +28,7 @@ Stats Counters::stats() const {
               .splits = counters.splits,
               .bad_records = counters.bad_records + files_->bad_records,
               .files_read = files_->files_read,
+              .row_groups_read = files_->row_groups_read,
               .tasks = tasks_->progress()};
   if (counters.read_directly) stats.reader = "direct";
   if (counters.read_by_librdkafka) stats.reader = "librdkafka";

@@ -83,10 +83,10 @@ std::string columns_as_json(const Result& result) {
 
 std::string stats_as_json(const Result& result, const Stats& stats) {
   return fmt::format(R"({{"rows":{},"records_read":{},"bytes_fetched":{},"splits":{},"reader":{},"bad_records":{},)"
-                     R"("files_read":{},"elapsed_ms":{:.1f},{}"columns":{}}})",
+                     R"("files_read":{},"row_groups_read":{},"elapsed_ms":{:.1f},{}"columns":{}}})",
                      stats.rows, stats.records_read, stats.bytes_fetched, stats.splits,
                      stats.reader.empty() ? "null" : '"' + stats.reader + '"', stats.bad_records, stats.files_read,
-                     stats.elapsed_ms, task_members(stats.tasks), columns_as_json(result));
+                     stats.row_groups_read, stats.elapsed_ms, task_members(stats.tasks), columns_as_json(result));
 }
 
 }  // namespace dipper::execution

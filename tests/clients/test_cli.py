@@ -58,6 +58,7 @@ def test_statement_without_rows_prints_nothing(dipper):
         "reader",
         "bad_records",
         "files_read",
+        "row_groups_read",
         "elapsed_ms",
     }
 

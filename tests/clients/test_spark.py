@@ -212,6 +212,14 @@ def test_writes_give_the_local_engines_tables(remote, local, shop):
     assert not list(folder.rglob("_dipper"))
 
 
+def test_workers_write_read_and_change_orc(remote, local):
+    remote("CREATE TABLE in_orc STORED AS ORC AS SELECT * FROM orders; UPDATE in_orc SET id = -id WHERE id < 9")
+    assert all(job_of(remote, statement)["tasks"] >= 3 for statement in ("CREATE TABLE in_orc", "UPDATE in_orc"))
+    query = "SELECT abs(id), placed, day, price, tags, address.zip FROM {} WHERE address.city > '' AND id < 2000"
+    assert Counter(remote(query.format("in_orc"))) == Counter(local(query.format("orders"))) != Counter()
+    assert remote("SELECT count(*) FROM in_orc WHERE id < 0") == [(8,)]
+
+
 def test_tasks_write_the_files_and_a_failed_write_leaves_none(remote, shop):
     remote("CREATE TABLE copied (id INT) PARTITIONED BY (part INT); INSERT INTO copied SELECT id, 1 FROM orders")
     before = files_in(shop.home / "warehouse/copied")

@@ -47,7 +47,9 @@ def random_scalar(chance):
         return chance.choice([0.0, -0.0, float("inf"), float("nan"), chance.randrange(-(2**20), 2**20) / 64])
 
     def time():
+        """Never in the last second of 1969, on which readers disagree."""
         micros = chance.choice([chance.randrange(-(2**52), 2**52), chance.randrange(-3_000_000, 3_000_000)])
+        micros -= 1_000_000 * (micros < 0)
         return datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=micros)
 
     def exact():

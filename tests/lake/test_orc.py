@@ -78,6 +78,17 @@ def test_unions_chars_and_instants_read_back(dipper):
     assert (found[7]["c"], found[1]["i"].timestamp()) == ("é7   ", 99999)
 
 
+def test_the_last_second_of_1969_reads_back(dipper):
+    """Hive's own writer moves these times by a second. -1 ms is a common mark for an unknown time."""
+    times = ["1969-12-31 22:59:59.5", "1969-12-31 23:30:00.5", "1969-12-31 23:59:59.999", "1970-01-01 00:00:00.999"]
+    values = ", ".join(f"('{time}', '{time} UTC')" for time in times)
+    dipper.answers(
+        f"CREATE TABLE t (t TIMESTAMP, i TIMESTAMP WITH LOCAL TIME ZONE) STORED AS ORC; INSERT INTO t VALUES {values}"
+    )
+    assert dipper.rows("SELECT t, CAST(i AS TIMESTAMP) FROM t") == [[time, time] for time in times]
+    assert dipper.value(f"SELECT count(*) FROM t WHERE t = '{times[2]}'") == "1"
+
+
 def test_columns_and_fields_match_by_name_in_each_file(dipper, declare):
     folder = declare("id INT, s STRUCT<a:BIGINT, b:STRING>, l ARRAY<STRUCT<x:INT, y:INT>>, m MAP<STRING,DOUBLE>")
     write_orc(folder / "1", {"ID": [1, 2], "extra": ["x", "y"], "S": [{"B": "b", "z": 0, "A": 5}, None]})
@@ -158,6 +169,20 @@ def test_threads_share_a_large_stripe_and_keep_row_numbers(dipper, declare):
     assert dipper.rows(query, "--threads", "4") == [[str(count), str(total), "100"]]
     dipper.answers("DELETE FROM t WHERE n IN (5, 234567, 399999)", "--threads", "4")
     assert set(range(count)) - {row["n"] for row in read_orc(folder)} == {5, 234567, 399999}
+
+
+@pytest.mark.parametrize("block", [1024, 262144])
+def test_long_zlib_streams_read_from_any_row_group(dipper, block):
+    dipper.answers(
+        f"""CREATE TABLE p STORED AS PARQUET AS SELECT n, if(n % 7 = 0, NULL, hash(md5(CAST(n AS STRING)))) h,
+            md5(CAST(n AS STRING)) s, md5(CAST(n % 4000 AS STRING)) d, unhex(md5(CAST(n AS STRING))) b,
+            CAST(rand(1) AS DECIMAL(30,12)) w, array(rand(2), NULL) l FROM {numbers(40000)};
+            SET orc.compress=ZLIB; SET orc.compress.size={block}; CREATE TABLE o STORED AS ORC AS SELECT * FROM p ORDER BY n"""
+    )
+    conditions = ["true", "n >= 10000", "n BETWEEN 25000 AND 25001", "n IN (5, 39999)"]
+    query = ";".join(f"SELECT count(*), sum(hash(h, s, d, b, w, l)) FROM {{0}} WHERE {each}" for each in conditions)
+    own, expected = ([answer.rows for answer in dipper.answers(query.format(name))] for name in "op")
+    assert own == expected
 
 
 def test_every_kind_of_write_works(dipper, tmp_path, kafka, table):
@@ -287,7 +312,7 @@ def test_time_zones_come_with_the_program(dipper):
 def test_tables_work_on_stores(dipper, request, store):
     place = (S3Place if store == "s3" else HdfsPlace)(dipper, request.getfixturevalue(store))
     rows = place.dipper.rows(
-        f"""CREATE TABLE t STORED AS ORC TBLPROPERTIES ('orc.stripe.row.count' = '20000') AS
+        f"""CREATE TABLE t STORED AS ORC TBLPROPERTIES ('orc.stripe.row.count' = '20000', 'orc.compress' = 'ZLIB') AS
             SELECT n, md5(CAST(n AS STRING)) s, CAST(n AS DECIMAL(20,1)) d, DATE '2020-01-02' day FROM {numbers(50000)};
             DELETE FROM t WHERE n < 10; SELECT count(DISTINCT s), sum(d) FROM t WHERE n % 2 = 0 AND n < 45000"""
     )

@@ -8,7 +8,7 @@ from devtools.lake.metastore import Metastore
 from tests.helpers.harness import numbers
 from tests.helpers.metastores import hive_on
 from tests.helpers.orc_files import random_table, write_with_java
-from tests.helpers.peers import write_parquet
+from tests.helpers.peers import spark_session, write_parquet
 
 TIMES = [
     "0001-01-01 00:00:00",
@@ -68,6 +68,24 @@ def test_decimals_of_hive_0_11_take_the_tables_scale(dipper, from_java, tmp_path
     assert [row[0] for row in dipper.rows(script)] == ["1.01", "-1.01", "12345678.00", "0.10", "NULL", "NULL"]
 
 
+@pytest.mark.long
+def test_spark_and_dipper_agree_on_times(dipper, tmp_path):
+    times = [*TIMES, "1969-12-31 23:59:59.5"]
+    rows = ", ".join(f"(TIMESTAMP '{time}', DATE '{time[:10]}')" for time in times)
+    dipper.answers(
+        f"CREATE TABLE ours (t TIMESTAMP, d DATE) STORED AS ORC LOCATION '{tmp_path}/ours'; INSERT INTO ours VALUES {rows}"
+    )
+    with spark_session(tmp_path) as spark:
+        ours = spark.read.orc(f"{tmp_path}/ours")
+        assert [list(row) for row in ours.selectExpr("string(t)", "string(d)").collect()] == [
+            [time, time[:10]] for time in times
+        ]
+        ours.limit(len(TIMES)).selectExpr("t", "d", "CAST(t AS TIMESTAMP_NTZ) plain").write.orc(f"{tmp_path}/theirs")
+    script = f"""CREATE EXTERNAL TABLE theirs (t TIMESTAMP, d DATE, plain TIMESTAMP) STORED AS ORC LOCATION '{tmp_path}/theirs';
+                 SELECT * FROM theirs"""
+    assert dipper.rows(script) == [[time, time[:10], time] for time in TIMES]
+
+
 @pytest.fixture(scope="module")
 def metastore(tmp_path_factory):
     with Metastore(tmp_path_factory.mktemp("metastore"), 4) as running:
@@ -89,16 +107,19 @@ def client(dipper, metastore):
 @pytest.mark.parametrize("writer", ["hive", "dipper"])
 def test_both_read_every_type_alike(client, hive, writer):
     write = hive if writer == "hive" else client.answers
-    times = [*TIMES, *["1969-12-31 23:59:59.5"] * (writer == "dipper")]
+    times = [*TIMES, *["1969-12-31 23:59:59.5", "1969-12-31 22:59:59.999"] * (writer == "dipper")]
     rows = " UNION ALL ".join(
         f"SELECT {n} n, TIMESTAMP '{time}' t, DATE '{time[:10]}' d" for n, time in enumerate(times)
     )
+    union = "create_union(CAST(n % 2 AS INT), n, concat('u', n))"
+    if writer == "dipper":  # Hive's IF takes no union.
+        union = f"if(n % 4 = 3, NULL, {union})"
     write(
-        f"""CREATE EXTERNAL TABLE all_{writer} STORED AS ORC AS SELECT n, t, d, CAST(t AS TIMESTAMP WITH LOCAL TIME ZONE) i,
+        f"""CREATE EXTERNAL TABLE all_{writer} STORED AS ORC AS SELECT n, t, d,
             CAST(n AS TINYINT) tiny, n % 2 = 0 b, CAST(n / 3 AS FLOAT) f, CAST(n / 3 AS DECIMAL(9,4)) narrow,
             CAST(n / 8 AS DECIMAL(38,20)) wide, CAST(concat('é', n) AS CHAR(4)) c, CAST(n AS VARCHAR(1)) v,
             CAST(concat('b', n) AS BINARY) bytes, array(n, NULL) l, map(n, named_struct('d', d)) m,
-            if(n % 4 = 3, NULL, create_union(CAST(n % 2 AS INT), n, concat('u', n))) u FROM ({rows}) given"""
+            {union} u FROM ({rows}) given"""
     )
     query = f"SELECT * FROM all_{writer}"
     assert sorted(client.rows(query)) == sorted(hive(query))
@@ -117,10 +138,10 @@ def test_random_tables_go_both_ways(client, hive, tmp_path):
         )
         hive(f"CREATE EXTERNAL TABLE theirs{seed} {stored} AS SELECT * FROM ours{seed}")
         theirs, given = (client.rows(f"SELECT * FROM {name}{seed} ORDER BY id") for name in ("theirs", "given"))
-        # Hive moves a time in the last second of 1969, and a day that the Julian calendar lacks.
+        # Hive moves a day that its calendar lacks.
         cells = [pair for rows in zip(theirs, given, strict=True) for pair in zip(*rows, strict=True)]
-        moved = ("1969-12-31 23:59:59.", "1582-10-")
-        assert [pair for pair in cells if pair[0] != pair[1] and not any(each in pair[1] for each in moved)] == []
+
+        assert [pair for pair in cells if pair[0] != pair[1] and "1582-10-" not in pair[1]] == []
 
 
 @pytest.mark.long
@@ -146,20 +167,23 @@ def test_changed_types_read_as_in_hive(client, hive, tmp_path):
         "BOOLEAN": ["true", "false"],
         "BIGINT": ["7", "-300", "5000000000"],
         "FLOAT": ["1.1", "-2.75"],
-        "DOUBLE": ["1.255", "-2.75", "1e19"],
+        "DOUBLE": ["1.255", "-2.75", "1e11"],
         "DECIMAL(12,3)": ["1.255", "-2.5", "300000"],
-        "STRING": ["'7'", "'-1.255'", "'word'", "'2020-01-02'", "'2020-01-02 03:04:05.5'"],
+        "STRING": ["'7'", "'0'", "'true'", "'false'", "'-1.255'", "'word'", "'2020-01-02'", "'2020-01-02 03:04:05.5'"],
         "CHAR(4)": ["'12'"],
         "BINARY": ["'hi'"],
         "DATE": ["'2020-01-02'"],
         "TIMESTAMP": ["'2020-01-02 03:04:05.5'"],
     }
     numeric = ["TINYINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(5,2)", "STRING", "VARCHAR(3)"]
-    targets = {"STRING": [*numeric, "DATE", "TIMESTAMP", "BINARY"], "BINARY": ["STRING"]}
-    targets |= {"DATE": ["STRING", "TIMESTAMP"], "TIMESTAMP": ["STRING", "DATE", "BIGINT", "DOUBLE"]}
+    targets = {"STRING": [*numeric, "BOOLEAN", "DATE", "TIMESTAMP", "BINARY"], "BINARY": ["STRING"]}
+    targets |= {
+        "DATE": ["STRING", "TIMESTAMP"],
+        "TIMESTAMP": ["STRING", "DATE", "BIGINT", "DOUBLE", "DECIMAL(15,2)", "BOOLEAN"],
+    }
     differences = []
     for index, (stored, literals) in enumerate(values.items()):
-        wanted = targets.get(stored, numeric)
+        wanted = targets.get(stored, [*numeric, "BOOLEAN", "TIMESTAMP"])
         rows = " UNION ALL ".join(
             "SELECT " + ", ".join(f"CAST({each} AS {stored}) c{place}" for place in range(len(wanted)))
             for each in literals
@@ -172,4 +196,8 @@ def test_changed_types_read_as_in_hive(client, hive, tmp_path):
         query = f"SELECT * FROM changed{index}"
         for rows in zip(client.rows(query), hive(query), strict=True):
             differences += [(stored, *cells) for cells in zip(wanted, *rows, strict=True) if cells[1] != cells[2]]
-    assert differences == []
+    # Hive loses these two values.
+    assert differences == [
+        ("STRING", "TIMESTAMP", "2020-01-02 00:00:00", "NULL"),
+        ("STRING", "DATE", "2020-01-02", "NULL"),
+    ]

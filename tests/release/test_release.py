@@ -22,7 +22,7 @@ from devtools.server import Server
 from tests.helpers.terminal import Terminal
 from tests.helpers.web import Api
 
-HIDDEN = [ROOT, os.environ["DIPPER_CACHE"]]
+HIDDEN = [ROOT, os.environ["DIPPER_CACHE"], *Path("/usr/share").glob("zoneinfo")]
 OUT_OF_REACH = "".join(f"mount -t tmpfs none {shlex.quote(str(folder))} && " for folder in HIDDEN) + 'exec "$@"'
 
 
@@ -101,6 +101,12 @@ def test_the_readmes_query_and_the_console(request, demo, tmp_path, form):
 
     assert (prefix / "share/man/man1/dipper.1").read_text().startswith(".TH DIPPER 1")
     assert (prefix / "share/doc/dipper/docs/console.md").exists()
+
+
+@pytest.mark.parametrize("form", ["archive", "from_wheel"])
+def test_orc_needs_no_time_zones_of_the_system(request, tmp_path, form):
+    script = "CREATE TABLE t STORED AS ORC AS SELECT TIMESTAMP '2020-01-02 03:04:05' t; SELECT * FROM t"
+    assert run(*isolated(tmp_path, request.getfixturevalue(form) / "bin/dipper", "-e", script)).endswith("03:04:05\n")
 
 
 def test_every_library_has_its_licence(archive, from_wheel):

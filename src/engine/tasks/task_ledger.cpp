@@ -19,6 +19,7 @@ void for_each_counter(auto& topics, auto& tables, const auto& visit) {
   visit("direct", topics.read_directly);
   visit("librdkafka", topics.read_by_librdkafka);
   visit("files", tables.files_read);
+  visit("row groups", tables.row_groups_read);
   visit("bad lines", tables.bad_records);
 }
 

@@ -55,17 +55,6 @@ void fill_decimals(const ColumnReader& column, const std::vector<std::size_t>& r
   });
 }
 
-void fill_times(const ColumnReader& column, const std::vector<std::size_t>& rows, orc::TimestampVectorBatch& batch) {
-  using calendar::kMicrosPerSecond;
-  for_each_value(rows, batch, [&](std::size_t place, std::size_t row) {
-    const std::int64_t micros = column.integer(row);
-    // In its usual form, a time in the last second of 1969 would read back a second later.
-    const bool is_ambiguous = micros < 0 && micros >= calendar::kMicrosPerMilli - kMicrosPerSecond;
-    batch.data[place] = is_ambiguous ? 0 : calendar::floor_div(micros, kMicrosPerSecond);
-    batch.nanoseconds[place] = (micros - (batch.data[place] * kMicrosPerSecond)) * 1000;
-  });
-}
-
 /// Sets the offsets of a batch of arrays or maps, and returns the rows of their items.
 std::vector<std::size_t> pack_items(const ColumnReader& column, const std::vector<std::size_t>& rows,
                                     orc::DataBuffer<std::int64_t>& offsets) {
@@ -81,13 +70,14 @@ std::vector<std::size_t> pack_items(const ColumnReader& column, const std::vecto
 
 }  // namespace
 
-void BatchFiller::fill(std::span<const ColumnReader> columns, std::size_t rows, orc::ColumnVectorBatch& batch) {
+bool BatchFiller::fill(std::span<const ColumnReader> columns, std::size_t rows, orc::ColumnVectorBatch& batch) {
   padded_.clear();
   Rows all(rows);
   std::iota(all.begin(), all.end(), 0);
   set_size(batch, rows);
   auto field = dynamic_cast<orc::StructVectorBatch&>(batch).fields.begin();
   for (const ColumnReader& column : columns) fill_column(column, all, **field++);
+  return !has_ambiguous_time_;
 }
 
 void BatchFiller::fill_column(const ColumnReader& column, const Rows& rows, orc::ColumnVectorBatch& batch) {
@@ -124,6 +114,20 @@ void BatchFiller::fill_column(const ColumnReader& column, const Rows& rows, orc:
     default:
       return fill_texts(column, rows, dynamic_cast<orc::StringVectorBatch&>(batch));
   }
+}
+
+void BatchFiller::fill_times(const ColumnReader& column, const Rows& rows, orc::TimestampVectorBatch& batch) {
+  using calendar::kMicrosPerSecond;
+  const bool is_instant = column.type().kind == Kind::Instant;
+  const std::int64_t shift = is_instant ? 0 : hours_behind_ * calendar::kMicrosPerHour;
+  for_each_value(rows, batch, [&](std::size_t place, std::size_t row) {
+    const std::int64_t micros = column.integer(row) + shift;
+    const bool is_ambiguous = micros < 0 && micros >= calendar::kMicrosPerMilli - kMicrosPerSecond;
+    has_ambiguous_time_ |= is_ambiguous && !is_instant;
+    // An instant has no zone to move by, so it gets negative nanoseconds, as pyarrow writes them.
+    batch.data[place] = is_ambiguous ? 0 : calendar::floor_div(micros, kMicrosPerSecond);
+    batch.nanoseconds[place] = (micros - (batch.data[place] * kMicrosPerSecond)) * 1000;
+  });
 }
 
 void BatchFiller::fill_texts(const ColumnReader& column, const Rows& rows, orc::StringVectorBatch& batch) {

@@ -6,6 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "common/strings/text.h"
+#include "common/types/calendar.h"
 #include "engine/duck/bridge.h"
 #include "engine/functions/cast_kernel.h"
 #include "formats/text/numbers.h"
@@ -17,42 +19,29 @@ namespace {
 using formats::ColumnReader;
 using formats::ColumnWriter;
 
-/// Where CAST would fail, Hive's reader gives NULL.
-void narrow_to_integers(const ColumnReader& values, ColumnWriter& out, idx_t rows) {
-  const Kind kind = out.type().kind;
-  const bool is_real = values.type().is_floating();
+/// Calls `convert(row)` for each row that is not NULL. It returns false for a value that becomes NULL.
+void convert_each(const ColumnReader& values, ColumnWriter& out, idx_t rows, auto convert) {
   for (idx_t row = 0; row < rows; ++row) {
-    if (values.is_null(row) || (is_real && !(std::abs(values.real(row)) < 0x1p63))) {
-      out.set_null(row);
-      continue;
-    }
-    const std::int64_t number = is_real ? static_cast<std::int64_t>(values.real(row)) : values.integer(row);
-    formats::fits(number, kind) ? out.set_integer(row, number) : out.set_null(row);
+    if (values.is_null(row) || !convert(row)) out.set_null(row);
   }
 }
 
-/// A FLOAT widens by its digits, so that 1.1 stays 1.1.
-void widen_floats(const ColumnReader& values, ColumnWriter& out, idx_t rows) {
-  for (idx_t row = 0; row < rows; ++row) {
-    if (values.is_null(row)) {
-      out.set_null(row);
-      continue;
-    }
-    const double number = values.real(row);
-    out.set_real(row, formats::parse_double(formats::float_text(static_cast<float>(number))).value_or(number));
+std::optional<std::int64_t> whole_part(const ColumnReader& values, idx_t row) {
+  if (values.type().is_integer()) return values.integer(row);
+  if (values.type().is_text()) {
+    const std::string_view text = trim(values.text(row));
+    return parse_number<std::int64_t>(text.substr(text.starts_with('+') ? 1 : 0));
   }
+  const double number = values.real(row);
+  return std::abs(number) < 0x1p63 ? std::optional(static_cast<std::int64_t>(number)) : std::nullopt;
 }
 
-void print_bytes(const ColumnReader& values, ColumnWriter& out, idx_t rows) {
-  for (idx_t row = 0; row < rows; ++row) {
-    if (values.is_null(row)) {
-      out.set_null(row);
-      continue;
-    }
-    const std::string_view text = values.text(row);
-    const std::span bytes(reinterpret_cast<const std::uint8_t*>(text.begin()), text.size());
-    out.set_text(row, formats::fit_text(fmt::format("{:02x}", fmt::join(bytes, " ")), out.type()));
-  }
+std::string printed(const ColumnReader& values, idx_t row) {
+  if (values.type().kind == Kind::Float) return formats::double_text(values.real(row));
+  if (values.type().kind == Kind::Decimal) return values.decimal(row).trimmed().to_string();
+  const std::string_view text = values.text(row);
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(text.begin()), text.size());
+  return fmt::format("{:02x}", fmt::join(bytes, " "));
 }
 
 }  // namespace
@@ -61,12 +50,30 @@ bool convert_stored(duckdb::Vector& source, const Type& from, duckdb::Vector& ta
                     const formats::TimeZone& zone, idx_t rows) {
   const ColumnReader values = reader_of(source, from, rows);
   ColumnWriter out = writer_of(target, to);
-  if (to.is_integer() && (from.is_integer() || from.is_floating())) {
-    narrow_to_integers(values, out, rows);
-  } else if (from.kind == Kind::Float && to.kind == Kind::Double) {
-    widen_floats(values, out, rows);
-  } else if (from.kind == Kind::Binary && to.is_text()) {
-    print_bytes(values, out, rows);
+  // In these cases Hive's reader differs from CAST.
+  if (to.kind == Kind::Boolean && from.is_text()) {
+    convert_each(values, out, rows, [&](idx_t row) {
+      const std::optional<std::int64_t> number = whole_part(values, row);
+      out.set_integer(row, number.value_or(0) != 0 ? 1 : 0);
+      return number.has_value();
+    });
+  } else if (to.is_time() && (from.is_integer() || from.kind == Kind::Boolean)) {
+    convert_each(values, out, rows, [&](idx_t row) {
+      out.set_integer(row, calendar::checked_micros(values.integer(row), calendar::kMicrosPerSecond));
+      return true;
+    });
+  } else if (to.is_integer() && (from.is_integer() || from.is_floating() || from.is_text())) {
+    convert_each(values, out, rows, [&](idx_t row) {
+      const std::optional<std::int64_t> number = whole_part(values, row);
+      if (!number || !formats::fits(*number, to.kind)) return false;
+      out.set_integer(row, *number);
+      return true;
+    });
+  } else if (to.is_text() && (from.kind == Kind::Binary || from.kind == Kind::Float || from.kind == Kind::Decimal)) {
+    convert_each(values, out, rows, [&](idx_t row) {
+      out.set_text(row, formats::fit_text(printed(values, row), to));
+      return true;
+    });
   } else {
     const Type text = Kind::String;
     duckdb::Vector name{duckdb::Value(zone.name())};

@@ -79,12 +79,12 @@ ColumnDecoder::ColumnDecoder(const Decoding& decoding, const Field& column, cons
     parts_.emplace_back(decoding, column, part, stored->kind == orc::STRUCT ? stored : nullptr);
   }
   if (match.type->is_nested()) return;
-  own_ = stored->type();
+  own_ = stored->holds_micros && match.type->is_numeric() ? Kind::BigInt : stored->type();
   if (stored->kind == orc::DECIMAL && stored->precision == 0) own_.scale = decoding.open_scale;
   const bool is_text = own_.is_text();
   if (is_text && (match.type->is_text() || match.type->kind == Kind::Binary)) own_ = *match.type;
   if (is_text || own_.kind == Kind::Binary) texts_.emplace(*stored, own_, is_column_ ? decoding.rows : 0);
-  if (own_.kind == Kind::Timestamp) clock_.emplace(writer_zone(decoding), decoding.is_julian);
+  if (stored->kind == orc::TIMESTAMP) clock_.emplace(writer_zone(decoding), decoding.is_julian);
   if (own_.kind == Kind::Instant) clock_.emplace(formats::TimeZone(), decoding.is_julian);
 }
 
@@ -165,6 +165,13 @@ void ColumnDecoder::decode_scalar(const ColumnVectorBatch& batch, Vector& target
     return;
   }
   copy_nulls(batch, target, rows);
+  if (match_.stored->holds_micros && own_.kind == Kind::Timestamp) {
+    const std::int64_t* const micros = dynamic_cast<const orc::LongVectorBatch&>(batch).data.data();
+    return compute_numbers<std::int64_t>(batch, target, rows, [&](idx_t row) {
+      expect(std::abs(calendar::day_of(micros[row])) < calendar::kMaxDays, "a timestamp in it is out of range");
+      return micros[row];
+    });
+  }
   bool is_whole = true;
   switch (own_.kind) {
     case Kind::Boolean:

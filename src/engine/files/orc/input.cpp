@@ -12,9 +12,6 @@
 namespace dipper::engine::duck::orcfile {
 namespace {
 
-/// The most that one request fetches for several streams, or of one long stream.
-constexpr std::uint64_t kRequestBytes = 8 << 20;
-
 class LibraryInput final : public orc::InputStream {
  public:
   explicit LibraryInput(const storage::Reader& file) : file_(file), size_(file.stamp().size) {}

@@ -13,6 +13,9 @@
 /// The ways by which a file's bytes reach the library.
 namespace dipper::engine::duck::orcfile {
 
+/// The most that one request fetches of a remote file.
+inline constexpr std::uint64_t kRequestBytes = 8 << 20;
+
 /// Bytes in memory as a file. They must outlive it.
 class MemoryReader final : public storage::Reader {
  public:

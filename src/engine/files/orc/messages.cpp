@@ -16,7 +16,6 @@ namespace {
 using formats::protobuf::Wire;
 
 constexpr const char* kDamagedMessage = "its metadata is damaged";
-constexpr std::size_t kChunkHeaderBytes = 3;
 
 std::string_view unpack_chunk(const Packing& packing, std::string_view chunk, Buffer& out) {
   using formats::Compression;
@@ -95,20 +94,31 @@ void put_numbers(std::string& message, int field, const std::vector<std::uint64_
   });
 }
 
+ChunkHeader ChunkHeader::of(std::string_view stored) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, stored.begin(), Packing::kHeaderBytes);
+  return {bits >> 1, (bits & 1) == 0};
+}
+
+std::string ChunkHeader::stored() const {
+  std::string header;
+  formats::append_little_endian(header, (bytes << 1) | (is_compressed ? 0 : 1));
+  return header.substr(0, Packing::kHeaderBytes);
+}
+
 std::string Packing::unpack(std::string_view stored) const {
   constexpr std::size_t kMaxMessageBytes = std::size_t{256} << 20;
   if (codec == orc::CompressionKind_NONE) return std::string(stored);
   std::string bytes;
   Buffer scratch;
   while (!stored.empty()) {
-    expect(stored.size() >= kChunkHeaderBytes, kDamagedMessage);
-    std::uint32_t header = 0;
-    std::memcpy(&header, stored.begin(), kChunkHeaderBytes);
-    const std::string_view chunk = stored.substr(kChunkHeaderBytes, header >> 1);
-    expect(chunk.size() == header >> 1, kDamagedMessage);
-    stored.remove_prefix(kChunkHeaderBytes + chunk.size());
+    expect(stored.size() >= kHeaderBytes, kDamagedMessage);
+    const ChunkHeader header = ChunkHeader::of(stored);
+    const std::string_view chunk = stored.substr(kHeaderBytes, header.bytes);
+    expect(chunk.size() == header.bytes, kDamagedMessage);
+    stored.remove_prefix(kHeaderBytes + chunk.size());
     try {
-      bytes += (header & 1) != 0 ? chunk : unpack_chunk(*this, chunk, scratch);
+      bytes += header.is_compressed ? unpack_chunk(*this, chunk, scratch) : chunk;
     } catch (const formats::BadValue&) {
       throw formats::Malformed(kDamagedMessage);
     }
@@ -122,8 +132,7 @@ std::string Packing::wrap(std::string_view bytes) const {
   std::string stored;
   while (!bytes.empty()) {
     const std::string_view chunk = bytes.substr(0, block_bytes);
-    formats::append_little_endian(stored, static_cast<std::uint32_t>((chunk.size() << 1) | 1));
-    stored.pop_back();
+    stored += ChunkHeader{.bytes = chunk.size()}.stored();
     stored += chunk;
     bytes.remove_prefix(chunk.size());
   }

@@ -40,6 +40,7 @@ void put_numbers(std::string& message, int field, const std::vector<std::uint64_
 
 /// How a file's streams and messages are cut into chunks and compressed.
 struct Packing {
+  static constexpr std::size_t kHeaderBytes = 3;
   /// A chunk's header has 23 bits for its size.
   static constexpr std::uint64_t kMaxBlockBytes = (1 << 23) - 1;
 
@@ -50,6 +51,16 @@ struct Packing {
 
   orc::CompressionKind codec = orc::CompressionKind_NONE;
   std::uint64_t block_bytes = 256 << 10;
+};
+
+/// What comes before each chunk of a file that has a codec.
+struct ChunkHeader {
+  /// Takes `Packing::kHeaderBytes` bytes.
+  static ChunkHeader of(std::string_view stored);
+  [[nodiscard]] std::string stored() const;
+
+  std::size_t bytes = 0;
+  bool is_compressed = false;
 };
 
 /// Throws Malformed with the reason, unless the condition holds.

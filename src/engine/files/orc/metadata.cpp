@@ -47,6 +47,10 @@ struct TypeList {
     // Shapes are stored as bytes.
     StoredColumn column{.id = next++, .kind = kind >= orc::GEOMETRY ? orc::BINARY : static_cast<orc::TypeKind>(kind)};
     column.is_encrypted = encrypted.contains(column.id);
+    column.holds_micros = column.kind == orc::LONG && std::ranges::any_of(type.all(7), [](std::string_view attribute) {
+                            const Message pair(attribute);
+                            return pair.bytes(1) == "spark.sql.catalyst.type" && pair.bytes(2) == "timestamp_ntz";
+                          });
     if (column.kind == orc::DECIMAL) {
       const std::uint64_t precision = type.number(5).value_or(0);
       const std::uint64_t scale = precision > 0 ? type.number(6).value_or(0) : 0;
@@ -190,6 +194,7 @@ StoredColumn StoredColumn::of(const Field& field, std::uint32_t& id) {
 
 Type StoredColumn::type() const {
   constexpr int kHive11Scale = 10;
+  if (holds_micros) return Kind::Timestamp;
   const Kind own = std::ranges::find(kKinds, kind, &std::pair<orc::TypeKind, Kind>::first)->second;
   if (own == Kind::Decimal)
     return Type::decimal(precision > 0 ? precision : kMaxPrecision, precision > 0 ? scale : kHive11Scale);

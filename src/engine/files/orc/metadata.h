@@ -35,6 +35,8 @@ struct StoredColumn {
   int precision = 0;
   int scale = 0;
   bool is_encrypted = false;
+  /// Spark stores a TIMESTAMP_NTZ as a BIGINT of microseconds.
+  bool holds_micros = false;
   std::vector<StoredColumn> parts;
 };
 

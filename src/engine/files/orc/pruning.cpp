@@ -106,7 +106,8 @@ bool Pruner::may_pass(const Evidence& evidence) const {
     const Facts facts = facts_of(match, evidence);
     if (request_.filters[column] != nullptr && !may_pass(*request_.filters[column], match, facts, evidence))
       return false;
-    if (!facts.least || !facts.greatest || !request_.plan.hints().has_range_test(column)) return true;
+    if (!request_.plan.hints().has_range_test(column)) return true;
+    if (!facts.least || !facts.greatest) return facts.may_have_value;
     const auto time = [&](const Key& key) {
       const auto number = static_cast<std::int64_t>(std::get<Int128>(key));
       return match.type->kind == Kind::Date ? duckdb::Value::DATE(duckdb::date_t(static_cast<std::int32_t>(number)))

@@ -126,27 +126,41 @@ std::unique_ptr<orc::Type> StripeEncoder::library_type(const StoredColumn& colum
   return type;
 }
 
-duckdb::unique_ptr<EncodedStripe> StripeEncoder::encode(duckdb::ColumnDataCollection& rows) const {
-  auto stripe = duckdb::make_uniq<EncodedStripe>();
-  if (rows.Count() == 0) return stripe;
+std::string StripeEncoder::write_in_zone(duckdb::ColumnDataCollection& rows, int hours_behind) const {
   BoundedPool pool;
   MemoryOutput output;
-  {
-    orc::WriterOptions options(options_);
-    const std::unique_ptr<orc::Writer> writer = orc::createWriter(*type_, &output, options.setMemoryPool(&pool));
-    const std::unique_ptr<orc::ColumnVectorBatch> batch = writer->createRowBatch(formats::kBatchRows);
-    BatchFiller filler;
-    for (duckdb::DataChunk& chunk : rows.Chunks()) {
-      std::vector<formats::ColumnReader> columns;
-      for (const Field& column : layout_.columns) {
-        columns.push_back(reader_of(chunk.data[columns.size()], column.type, chunk.size()));
-      }
-      filler.fill(columns, chunk.size(), *batch);
-      writer->add(*batch);
+  orc::WriterOptions options(options_);
+  options.setMemoryPool(&pool).setTimezoneName(hours_behind == 0 ? "GMT" : fmt::format("Etc/GMT+{}", hours_behind));
+  const std::unique_ptr<orc::Writer> writer = orc::createWriter(*type_, &output, options);
+  const std::unique_ptr<orc::ColumnVectorBatch> batch = writer->createRowBatch(formats::kBatchRows);
+  BatchFiller filler(hours_behind);
+  for (duckdb::DataChunk& chunk : rows.Chunks()) {
+    std::vector<formats::ColumnReader> columns;
+    for (const Field& column : layout_.columns) {
+      columns.push_back(reader_of(chunk.data[columns.size()], column.type, chunk.size()));
     }
-    writer->close();
+    if (!filler.fill(columns, chunk.size(), *batch)) return "";
+    writer->add(*batch);
   }
-  const MemoryReader file(output.bytes);
+  writer->close();
+  return std::move(output.bytes);
+}
+
+duckdb::unique_ptr<EncodedStripe> StripeEncoder::encode(duckdb::ColumnDataCollection& rows) const {
+  constexpr int kMostHoursBehind = 12;
+  auto stripe = duckdb::make_uniq<EncodedStripe>();
+  if (rows.Count() == 0) return stripe;
+  std::string bytes;
+  for (int hours = 0; bytes.empty() && hours <= kMostHoursBehind; ++hours) bytes = write_in_zone(rows, hours);
+  if (bytes.empty()) {
+    throw Error(
+        ErrorCode::Unsupported,
+        fmt::format("cannot write `{}`: a stripe of ORC cannot hold times within the last second of each of the "
+                    "last 13 hours of 1969",
+                    layout_.name),
+        Hint{"lower orc.stripe.row.count, or store the table as Parquet"});
+  }
+  const MemoryReader file(bytes);
   const Tail written = Tail::read(file);
   stripe->sizes = written.stripes.at(0);
   for (std::size_t id = 0; id < own_ids_.size(); ++id) {
@@ -155,7 +169,7 @@ duckdb::unique_ptr<EncodedStripe> StripeEncoder::encode(duckdb::ColumnDataCollec
   if (own_ids_.size() > tail_.column_count) {
     drop_spare_columns(file, written, *stripe);
   } else {
-    stripe->bytes = std::move(output.bytes.erase(0, stripe->sizes.offset));
+    stripe->bytes = std::move(bytes.erase(0, stripe->sizes.offset));
     stripe->bytes.resize(stripe->sizes.bytes());
   }
   return stripe;

@@ -37,6 +37,8 @@ class StripeEncoder {
  private:
   /// Adds the ids that the library gives the column and its parts to `own_ids_`.
   std::unique_ptr<orc::Type> library_type(const StoredColumn& column);
+  /// A whole file. Empty if the rows need another time zone than the one that is so many hours behind UTC.
+  [[nodiscard]] std::string write_in_zone(duckdb::ColumnDataCollection& rows, int hours_behind) const;
   void drop_spare_columns(const storage::Reader& file, const Tail& written, EncodedStripe& stripe) const;
 
   const lake::Layout& layout_;

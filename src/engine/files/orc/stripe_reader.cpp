@@ -90,16 +90,23 @@ StripeReader::StripeReader(const ScannedFile& file, const Stripe& stripe, std::u
       pool_(largest_block(stripe)),
       decoding_{file.request.plan.table(), file.file, {}, {}, file.is_julian, file.open_scale, stripe.rows} {
   if (file.leaves.empty()) return;
-  bytes_.announce({{stripe.footer_offset(), stripe.footer_bytes}});
+  // A small stripe takes one request.
+  constexpr std::uint64_t kSmallBytes = 1 << 20;
+  const std::uint64_t start = stripe.bytes() <= kSmallBytes ? stripe.offset : stripe.footer_offset();
+  bytes_.announce({{start, stripe.offset + stripe.bytes() - start}});
   footer_ = StripeFooter::read(bytes_, tail_, stripe);
   reader_ = library_reader(bytes_, tail_, stripe, pool_);
   index_.emplace(bytes_, tail_, footer_, *reader_, group_count(tail_, stripe));
-  orc::RowReaderOptions options;
-  options.includeTypes(file.leaves).setEnableLazyDecoding(true).setUseTightNumericVector(true);
-  rows_ = reader_->createRowReader(options.forcedScaleOnHive11Decimal(file.open_scale));
+  start_rows(*reader_);
   decoding_.selected = rows_->getSelectedColumns();
   decoding_.zone = footer_.zone;
   announce_streams();
+}
+
+void StripeReader::start_rows(const orc::Reader& reader) {
+  orc::RowReaderOptions options;
+  options.includeTypes(file_.leaves).setEnableLazyDecoding(true).setUseTightNumericVector(true);
+  rows_ = reader.createRowReader(options.forcedScaleOnHive11Decimal(file_.open_scale));
 }
 
 void StripeReader::announce_streams() {
@@ -123,18 +130,27 @@ bool StripeReader::may_pass(std::uint64_t group) {
 }
 
 bool StripeReader::start_run() {
-  // Each group is judged only when its turn comes, since the bound of an ORDER BY with a LIMIT moves.
-  while (group_ < end_group_ && !may_pass(group_)) ++group_;
-  if (group_ == end_group_) return false;
-  row_ = group_ * stride_;
-  group_ = file_.pruner.has_filters() ? group_ + 1 : end_group_;
-  end_row_ = std::min(group_ * stride_, stripe_.rows);
-  if (decoders_.empty()) start_decoding();
+  const auto skip_while = [&](bool passes) {
+    while (group_ < end_group_ && may_pass(group_) == passes) ++group_;
+    return group_;
+  };
+  const std::uint64_t first = skip_while(false);
+  if (first == end_group_) return false;
+  ++group_;
+  const std::uint64_t end = skip_while(true);
+  row_ = first * stride_;
+  end_row_ = std::min(end * stride_, stripe_.rows);
+  if (decoders_.empty()) start_decoding(skip_while(false) == end_group_);
   if (rows_) move_to(row_);
+  if (rows_) decoding_.table.counters().row_groups_read += end - first;
   return true;
 }
 
-void StripeReader::start_decoding() {
+void StripeReader::start_decoding(bool is_only_run) {
+  if (rows_ && is_only_run && tail_.packing.codec == orc::CompressionKind_ZLIB) {
+    const InflatedStripe& view = inflated_.emplace(bytes_, tail_.packing, stripe_, footer_);
+    start_rows(*library_reader(view, tail_, view.stripe(), pool_));
+  }
   if (rows_) {
     tail_.root.for_each([&](const StoredColumn& column) {
       if (decoding_.selected[column.id]) screen_column(bytes_, tail_, footer_, column);

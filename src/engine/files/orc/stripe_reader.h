@@ -8,6 +8,7 @@
 
 #include "engine/files/orc/decoder.h"
 #include "engine/files/orc/file.h"
+#include "engine/files/orc/inflated_stripe.h"
 #include "engine/files/orc/pruning.h"
 #include "engine/files/orc/row_index.h"
 
@@ -55,7 +56,8 @@ class StripeReader {
   /// Moves on to the next run of row groups that may pass. False if there is none.
   bool start_run();
   [[nodiscard]] bool may_pass(std::uint64_t group);
-  void start_decoding();
+  void start_decoding(bool is_only_run);
+  void start_rows(const orc::Reader& reader);
   void move_to(std::uint64_t row);
   void read_batch(std::uint64_t rows);
 
@@ -77,6 +79,7 @@ class StripeReader {
   BoundedPool pool_;
   std::unique_ptr<orc::Reader> reader_;
   std::optional<RowIndex> index_;
+  std::optional<InflatedStripe> inflated_;
   std::unique_ptr<orc::RowReader> rows_;
   std::unique_ptr<orc::ColumnVectorBatch> batch_;
   /// The row that the library reads next.

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "common/strings/text.h"
@@ -136,13 +135,7 @@ class Matching {
     }
   }
 
-  [[noreturn]] void refuse_loss(const std::string& column) const {
-    throw Error(ErrorCode::InvalidArgument,
-                fmt::format("rewriting {} would lose what `{}` does not declare of the column `{}`", path_,
-                            layout_.name, column),
-                Hint{"declare all of the files' columns and fields first, with ALTER TABLE; or drop them for good, "
-                     "with INSERT OVERWRITE"});
-  }
+  [[noreturn]] void refuse_loss(const std::string& column) const { throw undeclared_loss(layout_, path_, column); }
 
   const lake::Table& table_;
   const lake::Layout& layout_;
@@ -282,16 +275,7 @@ bool has_declared_column(const lake::Layout& layout, BaseFileReader& reader) {
 }
 
 Error no_declared_column(const lake::Layout& layout, const lake::DataFile& file, BaseFileReader& reader) {
-  const auto listed = [](std::vector<std::string> names) {
-    std::vector<std::size_t> places(names.size());
-    std::iota(places.begin(), places.end(), 0);
-    return StoredNames(std::move(names)).listed(places);
-  };
-  return {
-      ErrorCode::BadRecord,
-      fmt::format("none of the columns of `{}` ({}) is in any file that the statement reads; {} has {}", layout.name,
-                  listed(names_of(layout.columns)), utf8::repair(file.file.path), listed(stored_names(reader))),
-      Hint{"declare the columns under those names, or match them by position: " + matching_by_position(layout)}};
+  return none_declared(layout, utf8::repair(file.file.path), StoredNames(stored_names(reader)), kParquetByPosition);
 }
 
 }  // namespace dipper::engine::duck

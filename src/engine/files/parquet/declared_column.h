@@ -45,8 +45,10 @@ struct DeclaredColumn {
   std::string path;
 };
 
+inline constexpr std::string_view kParquetByPosition = "parquet.column.index.access";
+
 /// The statement that makes a table match its files' columns by position.
-std::string matching_by_position(const lake::Layout& layout, std::string_view property = "parquet.column.index.access");
+std::string matching_by_position(const lake::Layout& layout, std::string_view property = kParquetByPosition);
 /// For a rewrite of a file that has a column, or a field of one, that the table lacks.
 Error undeclared_loss(const lake::Layout& layout, const std::string& path, const std::string& column);
 /// For a statement whose files have none of their table's columns. `property` matches them by position.
