@@ -152,6 +152,8 @@ class Needs {
     if (!scope_.catalog.databases().find(drop.name)) return;
     scope_.access.require(Right::Drop, security::Object{drop.name});
     if (scope_.context.checks_grants()) return;
+    // A REST catalog's listing does not show which of its tables have masks under other names.
+    if (drop.name.find('.') != std::string::npos) scope_.access.require_admin("dropping a namespace");
     for (const Table& table : scope_.catalog.tables().list(drop.name)) scope_.access.require(Right::Drop, table);
   }
   void operator()(const hiveql::DescribeDatabase& describe) {

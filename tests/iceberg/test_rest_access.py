@@ -265,6 +265,7 @@ def test_vended_keys_are_renewed_during_a_statement(vending, shop):
     assert len(front.used) > 1
 
 
+@pytest.mark.long
 def test_spark_workers_get_each_tables_keys(vending, shop, spark):
     program = vending[0]
     settings = "".join(f"SET {key}={value};" for key, value in spark.settings.items())

@@ -30,9 +30,9 @@ def dipper(dipper, rest):
     return dipper.given(rest.settings())
 
 
-def fill(peer, name, **columns):
+def fill(peer, name, location=None, **columns):
     rows = pa.table(columns)
-    peer.create_table(name, rows.schema).append(rows)
+    peer.create_table(name, rows.schema, location).append(rows)
 
 
 def folder_of(table):
@@ -43,7 +43,10 @@ def test_both_directions_with_pyiceberg(dipper, peer, shop):
     fill(peer, (shop, "orders"), id=[1, 2, 3], city=["Oslo", "Bergen", "Tromsø"])
     orders = f"rest.{shop}.orders"
     assert dipper.rows(f"SELECT o.city FROM {orders} o WHERE id > 1 ORDER BY id") == [["Bergen"], ["Tromsø"]]
-    assert [row[:2] for row in dipper.rows(f"DESCRIBE {orders}")] == [["id", "bigint"], ["city", "string"]]
+    assert [" ".join(row).split() for row in dipper.rows(f"DESCRIBE {orders}")] == [
+        ["id", "bigint"],
+        ["city", "string"],
+    ]
     dipper.answers(f"""
         INSERT INTO {orders} VALUES (4, 'Bodø');
         ALTER TABLE {orders} ADD COLUMNS (total DOUBLE);
@@ -109,12 +112,12 @@ def test_a_home_keeps_no_trace_that_shows_without_the_catalog(dipper, peer, shop
     assert "there is no REST catalog `rest`" in dipper.error("CREATE DATABASE rest.other")
 
 
-def test_names_in_any_letter_case_and_with_any_character(dipper, peer, shop, rounds):
+def test_names_in_any_letter_case_and_with_any_character(dipper, peer, shop, rounds, tmp_path):
     chance = random.Random(rounds)
     for number in range(4 * rounds):
         inner, name = (f"{number}" + "".join(chance.choices("aZÉø +%/?#&=-", k=5)) + "x" for _ in range(2))
         peer.create_namespace((shop, inner))
-        fill(peer, (shop, inner, name), n=[number])
+        fill(peer, (shop, inner, name), f"file://{tmp_path}/{number}", n=[number])
         table = f"REST.{shop}.`{inner}`.`{name}`"
         assert dipper.value(f"INSERT INTO {table} VALUES (100); SELECT sum(n) FROM {table}") == str(number + 100), table
         assert dipper.rows(f"SHOW TABLES IN rest.{shop}.`{inner}`") == [[name.lower()]]

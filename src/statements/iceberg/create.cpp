@@ -18,6 +18,7 @@
 #include "tables/iceberg/partitioning.h"
 #include "tables/iceberg/schema_editor.h"
 #include "tables/iceberg/stored_catalog.h"
+#include "tables/policy/detours.h"
 
 namespace dipper::statements {
 namespace {
@@ -269,7 +270,8 @@ void create_in_named_catalog(const WriteScope& scope, const CreateTable& create,
   } else if (is_linked && other.contains(table)) {
     return store_existing(scope, create, table, *other.open(table)->load(), /*is_pointed_at=*/false);
   } else {
-    if (!table.location.empty()) check_folder(scope, table.location);
+    // The folder is not looked at, since the keys to it may come only from the catalog.
+    if (!table.location.empty()) tables::refuse_detour(scope, table.location);
     const Shape shape = shape_of(scope, create, table);
     const std::shared_ptr<iceberg::TableOperations> staged =
         other.stage(table, first_update(scope, shape, table), create.query.has_value());
