@@ -228,6 +228,13 @@ def test_written_times_read_the_same_in_every_zone(dipper):
     assert dipper.value("SET hive.local.time.zone=Asia/Tokyo; SELECT t FROM t") == skipped
 
 
+@pytest.mark.parametrize("shape", ["{}", "array({})", "map('k', named_struct('t', {}))", "create_union(1, 1, {})"])
+def test_microseconds_are_not_dropped_without_a_schema(dipper, shape):
+    copy = "CREATE TABLE t STORED AS AVRO AS SELECT " + shape.format("TIMESTAMP '2031-04-09 07:05:00.123{}'") + " c"
+    assert "the column `c` of the Avro table `t` would lose a time's microseconds" in dipper.error(copy.format(456))
+    assert "07:05:00.123" in dipper.value(copy.format("") + "; SELECT c FROM t")
+
+
 def test_bad_records(dipper, tmp_path):
     write_avro(tmp_path / "t/a", PAIR, [{"n": 1, "s": "a"}, {"n": 1 << 40, "s": "b"}, {"n": 3, "s": "c"}])
     message = dipper.error(avro_table(tmp_path / "t", "n INT, s STRING") + "SELECT * FROM t")

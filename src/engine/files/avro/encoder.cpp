@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "common/random_id.h"
+#include "common/types/calendar.h"
 #include "engine/duck/bridge.h"
 #include "engine/files/avro/schemas.h"
+#include "engine/functions/cell.h"
 #include "formats/avro/coders.h"
 #include "formats/schema/variants.h"
 #include "settings/avro_files.h"
@@ -20,6 +22,19 @@ struct AvroBlocks final : duckdb::PreparedBatchData {
 std::string avro_codec_of(const Properties& properties) {
   const bool compresses = settings::kAvroCodec.is_given(properties) || settings::kCompressOutput.read(properties);
   return compresses ? std::string(settings::kAvroCodec.read(properties)) : "null";
+}
+
+bool is_finer_than_milliseconds(const Cell& cell) {
+  const Type& type = cell.type();
+  if (!(type.contains(Kind::Timestamp) || type.contains(Kind::Instant)) || cell.is_null()) return false;
+  if (!type.is_nested()) return cell.column->integer(cell.row) % calendar::kMicrosPerMilli != 0;
+  const bool has_items = type.kind == Kind::Array || type.kind == Kind::Map;
+  const std::size_t parts = has_items ? cell.size() : type.fields.size() + (type.kind == Kind::Union ? 1 : 0);
+  for (std::size_t index = 0; index < parts; ++index) {
+    if (is_finer_than_milliseconds(has_items ? cell.item(index, type.fields.size() - 1) : cell.field(index)))
+      return true;
+  }
+  return false;
 }
 
 class AvroWriter final : public FileWriter {
@@ -51,7 +66,8 @@ class AvroFileEncoder final : public FileEncoder {
       : layout_(layout),
         types_(logical_types(layout.columns)),
         codec_(avro_codec_of(layout.definition.properties)),
-        sync_(random_id(formats::avro::kSyncBytes)) {
+        sync_(random_id(formats::avro::kSyncBytes)),
+        is_schema_derived_(!declared_avro_schema(layout.definition)) {
     const std::string schema = written_avro_schema(layout.definition);
     schema_ = parse_avro_schema(schema);
     Properties metadata = formats::avro::Clock::notes_for_utc();
@@ -83,6 +99,7 @@ class AvroFileEncoder final : public FileEncoder {
       for (const Field& column : layout_.columns) {
         readers.push_back(reader_of(chunk.data[readers.size()], column.type, chunk.size()));
       }
+      if (is_schema_derived_) require_milliseconds(readers, chunk.size());
       for (std::size_t row = 0; row < chunk.size(); ++row) {
         encode_row(*encoder, readers, row, datums);
         ++count;
@@ -107,6 +124,22 @@ class AvroFileEncoder final : public FileEncoder {
     }
   }
 
+  /// A schema that is made from the columns has `timestamp-millis`, since Hive knows no other.
+  void require_milliseconds(formats::Sources columns, std::size_t rows) const {
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      const Field& column = layout_.columns[index];
+      if (!column.type.contains(Kind::Timestamp) && !column.type.contains(Kind::Instant)) continue;
+      for (std::size_t row = 0; row < rows; ++row) {
+        if (!is_finer_than_milliseconds({&columns[index], row})) continue;
+        throw Error(ErrorCode::InvalidArgument,
+                    fmt::format("the column `{}` of the Avro table `{}` would lose a time's microseconds", column.name,
+                                layout_.name),
+                    Hint{"give the table an avro.schema.literal: timestamp-micros keeps them, and timestamp-millis "
+                         "drops them"});
+      }
+    }
+  }
+
   /// A codec may make a block somewhat larger, and the block must still be readable.
   void check_block_size(std::string_view datums) const {
     constexpr std::size_t kMostBytes = lake::kMaxBlockBytes / 2;
@@ -120,6 +153,7 @@ class AvroFileEncoder final : public FileEncoder {
   duckdb::vector<duckdb::LogicalType> types_;
   std::string codec_;
   std::string sync_;
+  bool is_schema_derived_;
   formats::avro::Tree schema_;
   std::string header_;
   /// The encoders of rows refer to it.
