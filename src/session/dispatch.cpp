@@ -93,6 +93,8 @@ Result run_statement(StatementState& state, const hiveql::Statement& statement) 
     throw Error(ErrorCode::Denied, "the statement would write, but the client asked for a read-only transaction");
   }
   state.expects_rows = only_lists(statement) || is_one_of<hiveql::Query, hiveql::ApplyChanges>(statement);
+  state.context.keeps_rows =
+      is_one_of<hiveql::CreateTable, hiveql::Insert, hiveql::MultiInsert, hiveql::ApplyChanges>(statement);
   const DiskReserve reserve(state.context.instance.home());
   const bool was_full = frees_space(statement) && reserve.release_if_full();
   if (stores(statement) && !frees_space(statement)) reserve.keep();

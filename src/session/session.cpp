@@ -40,6 +40,7 @@ Error without_secret(const Error& error, const std::string& statement) {
 
 Result run_into_parquet(StatementState& state, const hiveql::Statement& query, Spool& file) {
   state.begin();
+  state.context.keeps_rows = true;
   return statements::write_parquet(state.scope, query, file);
 }
 

@@ -1,6 +1,7 @@
 """--outputformat parquet, arrow and feather, as pyarrow reads them."""
 
 import datetime
+import importlib
 import io
 import os
 import pty
@@ -56,6 +57,14 @@ def test_many_rows_keep_their_order(stocked, layout):
         "even": [n % 2 == 0 for n in ordered],
         "x": [None] * NUMBERS,
     }
+
+
+@pytest.mark.parametrize("layout", READERS)
+def test_polars_reads_it(stocked, layout):
+    polars = importlib.import_module("polars")
+    reader = {"parquet": polars.read_parquet, "arrow": polars.read_ipc_stream, "feather": polars.read_ipc}[layout]
+    frame = reader(io.BytesIO(run(stocked, layout, EVERY_TYPE).stdout))
+    assert frame.equals(polars.from_arrow(read(stocked, layout, EVERY_TYPE)))
 
 
 def test_arrow_takes_any_result(stocked):

@@ -131,6 +131,12 @@ def test_json_past_the_sample(dipper, tmp_path):
     assert "a.jsonl at byte 0" in dipper.error(f"SELECT * FROM '{tmp_path}/a.jsonl'")
 
 
+def test_a_copy_misses_no_late_key(dipper, tmp_path):
+    write(tmp_path / "a", [{"text": "x" * 5000}] * 1000 + [{"late": 7}], "json")
+    assert "a key that first appears later" in dipper.error(f"SELECT late FROM '{tmp_path}/a'")
+    assert dipper.value(f"CREATE TABLE t AS SELECT * FROM '{tmp_path}/a'; SELECT max(late) FROM t") == "7"
+
+
 def test_patterns(dipper, tmp_path):
     names = ["a1.csv", "a2.csv", "b1.csv", "[b]1.csv", "x/a3.csv", "x/y/a4.csv", "_x/a5.csv", ".a6.csv", "z.csv/part"]
     for name in names:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/strings/text.h"
+#include "formats/simd/find_bytes.h"
 
 namespace dipper::formats {
 namespace {
@@ -244,7 +245,10 @@ std::string_view CsvRows::unescaped(const Cell& cell) {
 }
 
 bool CsvRows::is_whole_row(std::string_view line) const {
-  return line.find(marks_.quote[0]) == std::string_view::npos || scan(line, {marks_.escape}).is_clean();
+  if (line.find(marks_.quote[0]) == std::string_view::npos) return true;
+  const bool has_usual_marks = marks_.separator.size() == 1 && marks_.quote == "\"" && marks_.escape.empty();
+  return (has_usual_marks && cut_plain_row(line, marks_.separator[0], {}).is_plain) ||
+         scan(line, {marks_.escape}).is_clean();
 }
 
 bool CsvRows::is_open(std::string_view line) const { return scan(line, {marks_.escape}).flaw == Scan::Flaw::Unclosed; }

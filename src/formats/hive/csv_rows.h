@@ -54,7 +54,7 @@ class CsvRows {
   /// The view is valid until the next call.
   std::string_view text_of(const Cell& cell) { return cell.has_escapes ? unescaped(cell) : cell.raw; }
 
-  /// Whether the line is a row, whatever follows it.
+  /// Whether the line is a row, whatever follows it. kReadPadding readable bytes must follow the line.
   [[nodiscard]] bool is_whole_row(std::string_view line) const;
 
   /// Whether the line ends inside a quoted field.

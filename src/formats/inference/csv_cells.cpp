@@ -96,7 +96,7 @@ bool take_written_clock(Scanner& in, calendar::DateTime& time) {
 }  // namespace
 
 bool is_blank_cell(std::string_view text) {
-  return is_null_cell(text, /*is_quoted=*/false) || equals_ignoring_case(text, "null");
+  return is_null_cell(text, /*is_quoted=*/false) || (text.size() == 4 && equals_ignoring_case(text, "null"));
 }
 
 std::optional<bool> truth_in(std::string_view text) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/strings/text.h"
+
 /// The numbers and dates in CSV that no table describes. Inference and decoding share these readings, so a value that
 /// the sample took for a type always decodes as that type.
 namespace dipper::formats::inference {
@@ -29,6 +31,28 @@ inline bool is_null_cell(std::string_view text, bool is_quoted) {
 bool is_blank_cell(std::string_view text);
 
 std::optional<bool> truth_in(std::string_view text);
+
+/// Reads the commonest numbers, which have at most 15 digits and no exponent. `scale` counts the digits after `point`.
+inline bool read_short_number(std::string_view text, char point, std::int64_t& digits, std::size_t& scale) {
+  constexpr std::size_t kSureDigits = 15;
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > kSureDigits || (text[0] == '0' && text.size() > 1 && text[1] != point))
+    return false;
+  digits = 0;
+  scale = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_digit(text[at])) {
+      digits = (digits * 10) + (text[at] - '0');
+    } else if (text[at] == point && scale == 0 && at + 1 < text.size()) {
+      scale = text.size() - at - 1;
+    } else {
+      return false;
+    }
+  }
+  if (is_negative) digits = -digits;
+  return !is_negative || digits != 0;
+}
 
 /// The number in JSON's syntax, NaN or an infinity, as a view of `text` or of `scratch`. Empty if the text is no number
 /// in that style, or if a number would lose part of it, such as a leading zero or plus sign.

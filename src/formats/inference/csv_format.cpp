@@ -1,53 +1,21 @@
 #include "formats/inference/csv_format.h"
 
-#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "common/strings/text.h"
 #include "common/types/calendar.h"
 #include "formats/exact_double.h"
 #include "formats/hive/separated.h"
 #include "formats/inference/csv_cells.h"
+#include "formats/simd/find_bytes.h"
 #include "formats/text/times.h"
 #include "formats/text/transcoder.h"
 
 namespace dipper::formats::inference {
 namespace {
-
-constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
-constexpr std::uint64_t kTopBits = 0x80 * kEachByte;
-
-/// The top bit of each byte of `word` that equals `byte`.
-constexpr std::uint64_t bytes_equal(std::uint64_t word, unsigned char byte) {
-  const std::uint64_t differences = word ^ (byte * kEachByte);
-  return ~(((differences & ~kTopBits) + ~kTopBits) | differences) & kTopBits;
-}
-
-/// Reads the commonest numbers, which have at most 15 digits and no exponent. `scale` counts the digits after `point`.
-inline bool read_short_number(std::string_view text, char point, std::int64_t& digits, std::size_t& scale) {
-  constexpr std::size_t kSureDigits = 15;
-  const bool is_negative = text.starts_with('-');
-  text.remove_prefix(is_negative ? 1 : 0);
-  if (text.empty() || text.size() > kSureDigits || (text[0] == '0' && text.size() > 1 && text[1] != point))
-    return false;
-  digits = 0;
-  scale = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (is_digit(text[at])) {
-      digits = (digits * 10) + (text[at] - '0');
-    } else if (text[at] == point && scale == 0 && at + 1 < text.size()) {
-      scale = text.size() - at - 1;
-    } else {
-      return false;
-    }
-  }
-  if (is_negative) digits = -digits;
-  return !is_negative || digits != 0;
-}
 
 /// A number of up to 17 digits with a fraction is taken for a printed DOUBLE.
 bool is_kept_by_double(std::string_view number) {
@@ -65,42 +33,24 @@ class InferredCsvDecoder final : public Decoder {
       : dialect_(std::move(dialect)),
         rows_({dialect_.separator}, width),
         is_simple_(dialect_.separator.size() == 1 && !dialect_.is_padded),
-        ends_(width + sizeof(std::uint64_t) + 1) {}
+        ends_(width) {}
 
   [[nodiscard]] std::optional<Fault> first_unparsed() const override { return remark_; }
 
  private:
   void decode_columns(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) override {
-    if (!is_simple_ || !cut_simple_row(value, targets.size())) return decode_any_row(value, targets, row, faults);
+    const PlainRow found = is_simple_ ? cut_plain_row(value, dialect_.separator[0], ends_) : PlainRow();
+    if (!found.is_plain || found.fields != targets.size()) return decode_any_row(value, targets, row, faults);
+    is_ascii_ = found.is_ascii;
     for (std::size_t field = 0; field < targets.size(); ++field) {
       if (targets[field] == nullptr) continue;
       const std::size_t begin = field == 0 ? 0 : ends_[field - 1] + 1;
-      const std::string_view text(value.data() + begin, ends_[field] - begin);
+      std::string_view text(value.data() + begin, ends_[field] - begin);
+      const bool is_quoted = text.starts_with('"');
+      if (is_quoted) text = {text.data() + 1, text.size() - 2};
       if (store_common(text, field, *targets[field], row)) continue;
-      judge(targets, field, row, faults, [&] { store(text, /*is_quoted=*/false, field, *targets[field], row); });
+      judge(targets, field, row, faults, [&] { store(text, is_quoted, field, *targets[field], row); });
     }
-  }
-
-  /// Finds where the fields end, eight bytes at a time. False unless the row has `width` fields and no quote.
-  bool cut_simple_row(std::string_view value, std::size_t width) {
-    const auto separator = static_cast<unsigned char>(dialect_.separator[0]);
-    std::uint32_t* const ends = ends_.data();
-    std::size_t count = 0;
-    std::uint64_t quotes = 0;
-    std::uint64_t all = 0;
-    for (std::size_t at = 0; at < value.size() && count < width; at += sizeof(std::uint64_t)) {
-      const std::size_t left = value.size() - at;
-      const std::uint64_t mask = left >= sizeof(std::uint64_t) ? UINT64_MAX : (std::uint64_t{1} << (8 * left)) - 1;
-      const std::uint64_t word = boost::endian::load_little_u64(unsigned_data(value) + at) & mask;
-      all |= word;
-      quotes |= bytes_equal(word, '"');
-      for (std::uint64_t marks = bytes_equal(word, separator) & mask; marks != 0; marks &= marks - 1) {
-        ends[count++] = at + (std::countr_zero(marks) / 8);
-      }
-    }
-    ends[count] = value.size();
-    is_ascii_ = (all & kTopBits) == 0;
-    return quotes == 0 && count + 1 == width;
   }
 
   void decode_any_row(std::string_view value, Targets targets, std::size_t row, std::vector<Fault>& faults) {
@@ -127,7 +77,7 @@ class InferredCsvDecoder final : public Decoder {
                                 rows_.cells().size()));
   }
 
-  /// Stores the commonest forms of a simple row's field, which cannot be at fault. False for any other.
+  /// Stores the commonest forms of a plain row's field, which cannot be at fault. False for any other.
   bool store_common(std::string_view text, std::size_t field, ColumnWriter& column, std::size_t row) const {
     static constexpr auto kTens = [] {
       std::array<double, 16> tens{};
@@ -200,8 +150,9 @@ class InferredCsvDecoder final : public Decoder {
 
   FileDialect dialect_;
   CsvRows rows_;
+  /// Whether the dialect lets a row be cut as a plain one.
   bool is_simple_;
-  /// The end of each field of the last simple row, and whether that row is ASCII.
+  /// The end of each field of the last plain row, and whether that row is ASCII.
   std::vector<std::uint32_t> ends_;
   bool is_ascii_ = false;
   std::string scratch_;

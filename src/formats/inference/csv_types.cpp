@@ -6,15 +6,11 @@
 #include <set>
 
 #include "common/strings/text.h"
+#include "common/types/decimal.h"
 #include "settings/paths.h"
 
 namespace dipper::formats::inference {
 namespace {
-
-bool is_short_integer(std::string_view text) {
-  constexpr std::size_t kShortDigits = 15;
-  return text.size() <= kShortDigits && (text[0] != '0' || text.size() == 1) && std::ranges::all_of(text, is_digit);
-}
 
 /// Excel saves a whole number of over 11 digits in this way: `1.23457E+18`.
 bool is_rounded_id(std::string_view text) {
@@ -40,7 +36,7 @@ CellStyle sole_style(bool has_first, CellStyle first, bool has_second, CellStyle
 void SeenCells::add(std::string_view text) {
   constexpr std::size_t kEnoughValues = 200;
   if (is_text_ && values_ >= kEnoughValues) return;
-  text = trim(text);
+  if (!text.empty() && (is_space(text.front()) || is_space(text.back()))) text = trim(text);
   if (is_blank_cell(text)) return;
   ++values_;
   if (is_text_) return count_outlier(text);
@@ -57,9 +53,13 @@ void SeenCells::count_outlier(std::string_view text) {
 
 void SeenCells::add_number(std::string_view text) {
   has_digit_ = has_digit_ || is_digit(text.back());
-  if (is_short_integer(text)) {
-    short_digits_ = std::max(short_digits_, text.size());
-    return;
+  // Most numbers can tell nothing new but the size of their whole part.
+  std::int64_t digits = 0;
+  std::size_t scale = 0;
+  if (read_short_number(text, '.', digits, scale) && (scale == 0 || (plain_ && !with_comma_))) {
+    short_whole_ = std::max(short_whole_, std::abs(digits) / static_cast<std::int64_t>(kPowersOfTen.at(scale)));
+    if (scale <= short_scale_) return;
+    if (text.back() != '0') short_scale_ = scale;
   }
   if (rounded_id_.empty() && is_rounded_id(text)) rounded_id_ = text;
   const bool is_marked = text.find_first_of(".,") != std::string_view::npos;
@@ -131,7 +131,7 @@ CsvTypes::Choice CsvTypes::choose_number(const SeenCells& seen, CellStyle usual,
   const auto in_style = [&](CellStyle style) {
     const std::optional<Numbers>& pointed = seen.plain_ ? seen.plain_ : seen.grouped_;
     Numbers numbers = (style == CellStyle::DecimalComma ? seen.with_comma_ : pointed).value();
-    if (seen.short_digits_ > 0) numbers.add(std::string(seen.short_digits_, '9'));
+    if (seen.short_whole_ > 0) numbers.add(std::to_string(seen.short_whole_));
     return Choice{numbers.type(), style};
   };
   const bool is_comma_usual = usual == CellStyle::DecimalComma;

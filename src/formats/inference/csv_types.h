@@ -36,8 +36,10 @@ class SeenCells {
   std::optional<Numbers> plain_ = Numbers();
   std::optional<Numbers> grouped_ = Numbers();
   std::optional<Numbers> with_comma_ = Numbers();
-  /// The most digits in a whole number so short that every numeric type holds it. Such numbers are only counted.
-  std::size_t short_digits_ = 0;
+  /// The largest whole number so short that every numeric type holds it, without its sign.
+  std::int64_t short_whole_ = 0;
+  /// The most digits after the point in a short number that `plain_` has taken.
+  std::size_t short_scale_ = 0;
   bool has_digit_ = false;
   bool has_point_ = false;
   bool has_comma_ = false;

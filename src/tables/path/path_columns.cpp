@@ -93,10 +93,16 @@ class PathSampler {
   }
 
  private:
+  /// A statement that keeps its rows must miss no column, unless the user has set the limit.
+  [[nodiscard]] bool is_lifted(const settings::Setting& limit) const {
+    return scope_.context.keeps_rows && !limit.is_given(table_.properties);
+  }
+
   /// The first file, the last, and others spread evenly between them.
   [[nodiscard]] std::vector<const lake::File*> chosen_files() const {
     const std::size_t all = found_.files.size();
-    const std::size_t most = settings::kPathSampleFiles.count(table_.properties);
+    const std::size_t most =
+        is_lifted(settings::kPathSampleFiles) ? 0 : settings::kPathSampleFiles.count(table_.properties);
     const std::size_t count = most == 0 ? all : std::min(most, all);
     std::vector<const lake::File*> chosen;
     for (std::size_t index = 0; index < count; ++index) {
@@ -149,6 +155,8 @@ class PathSampler {
                   fmt::format("{} is {}, but {} is {}", other.first_path, kind, sample.first_path, file.kind),
                   Hint{"a pattern such as '*.parquet' chooses the files of one kind"});
     }
+    // Only in JSON can a column begin anywhere.
+    if (file.kind == "JSON" && is_lifted(settings::kPathSampleBytes)) bytes = UINT64_MAX;
     file.text ? sample.text.add(*file.text, bytes, scope_.context.cancellation)
               : sample.united.add(std::move(file.columns), path);
   }
