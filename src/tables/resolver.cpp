@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/strings/text.h"
 #include "iceberg/rest/catalogs.h"
@@ -13,6 +14,22 @@
 namespace dipper::tables {
 
 using catalog::Table;
+
+namespace {
+
+/// What a name's dots may have been meant for, if its database does not exist. May be empty.
+std::string advice_on_dots(const hiveql::TableName& name) {
+  constexpr auto kFileSuffixes =
+      std::to_array<std::string_view>({"avro", "csv", "gz", "json", "jsonl", "orc", "parquet", "tsv", "txt"});
+  if (!name.database.empty() && std::ranges::count(kFileSuffixes, name.name) > 0) {
+    return fmt::format("a file's path takes quotes, as in '{}.{}'", name.database, name.name);
+  }
+  if (name.database.find('.') == std::string::npos) return "";
+  return "a topic's name with dots takes backticks, DESCRIBE takes a column after a space, and a REST catalog needs "
+         "iceberg.catalog.<name>.type";
+}
+
+}  // namespace
 
 catalog::TableStore* Resolver::temporary_tables() {
   const std::vector<catalog::Catalog*> catalogs = scope_.stores.catalogs();
@@ -77,6 +94,10 @@ Table Resolver::require_table(const hiveql::TableName& name) {
 
 Error Resolver::no_such_table(const hiveql::TableName& name) {
   const std::string in_database = key_of(name).first;
+  if (const std::string advice = advice_on_dots(name);
+      !advice.empty() && !scope_.catalog.databases().find(in_database)) {
+    return {ErrorCode::UnknownName, fmt::format("there is no database `{}`", in_database), Hint{advice}, name.position};
+  }
   require_database(in_database);
   return {ErrorCode::UnknownTable, fmt::format("there is no table `{}` in the database `{}`", name.name, in_database),
           suggest(name.name, table_names(in_database),
