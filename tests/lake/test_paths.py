@@ -207,7 +207,7 @@ def test_spark(dipper, spark, tmp_path):
         (tmp_path / f"k={n}").mkdir()
         text = "Report\n\nid;price\n" + "".join(f"{row};{n},5\n" for row in range(500))
         (tmp_path / f"k={n}/part").write_bytes(gzip.compress(text.encode("utf-16")))
-    clustered = dipper.given(spark.settings | SMALL_TASKS, **spark.environment)
+    clustered = dipper.given(spark.settings | SMALL_TASKS | {"hive.execution.engine": "spark"}, **spark.environment)
     query = f"SELECT k, sum(price) FROM '{tmp_path}/k=*' JOIN '/dev/stdin' USING (id) GROUP BY k ORDER BY k"
     done = clustered.call("--stats", "--showHeader=false", "-e", query, stdin=b"id\n1\n2\n")
     assert done.stdout == "0\t1.0\n1\t3.0\n2\t5.0\n3\t7.0\n", done.stderr
