@@ -24,9 +24,7 @@ std::string advice_on_dots(const hiveql::TableName& name) {
   if (!name.database.empty() && std::ranges::count(kFileSuffixes, name.name) > 0) {
     return fmt::format("a file's path takes quotes, as in '{}.{}'", name.database, name.name);
   }
-  if (name.database.find('.') == std::string::npos) return "";
-  return "a topic's name with dots takes backticks, DESCRIBE takes a column after a space, and a REST catalog needs "
-         "iceberg.catalog.<name>.type";
+  return "";
 }
 
 }  // namespace
@@ -48,6 +46,7 @@ void Resolver::require_database(const std::string& name) {
   std::string advice = "SHOW DATABASES lists them";
   if (const std::size_t dot = name.find('.');
       dot != std::string::npos && scope_.stores.rest_catalogs().find(name.substr(0, dot)) == nullptr) {
+    advice += "; a topic's name with dots takes backticks, and DESCRIBE takes a column after a space";
     advice += fmt::format("; for a REST catalog, set {}{}.type to rest, and its uri", iceberg::rest::kSettingPrefix,
                           name.substr(0, dot));
   }

@@ -161,7 +161,7 @@ def test_patterns(dipper, tmp_path):
     assert "no file matches" in dipper.error(f"SELECT * FROM '{tmp_path}/in/*.orc'")
     assert "did you mean 'a1.csv'" in dipper.error(f"SELECT * FROM '{tmp_path}/in/a1.cvs'")
     assert "takes quotes, as in 'a1.csv'" in dipper.error("SELECT * FROM a1.csv")
-    assert "a column after a space" in dipper.error("DESCRIBE default.t.id")
+    assert "a column after a space" in dipper.error("DESCRIBE shop.orders.id")
     assert "choices" in dipper.error(f"SELECT * FROM '{tmp_path}/{'{a,b}' * 40}'")
     assert "no versions" in dipper.error(f"SELECT * FROM '{tmp_path}/in' FOR SYSTEM_VERSION AS OF 1")
     (tmp_path / "in/_delta_log").mkdir()
