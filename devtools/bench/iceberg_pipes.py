@@ -2,16 +2,17 @@
 
 import json
 import resource
-import statistics
 import time
 
 from devtools.bench.timing import Run, cpu_seconds, measure, report
-from devtools.bench.workload import COLUMNS, NAMES, THREADS, Bench
+from devtools.bench.workload import COLUMNS, NAMES, PARTITIONS, THREADS, Bench
 from devtools.iceberg.sink import IcebergSink
 from devtools.loopback import wait_until
 
 DEFINITION = f"({COLUMNS}) PARTITIONED BY SPEC (day(ts)) STORED BY ICEBERG"
 CHECK = f"SELECT count(*), sum(hash({NAMES})) FROM {{}}"
+STEP_RECORDS = 1000
+TIMED_STEPS = 16
 
 
 def children_cpu() -> float:
@@ -47,36 +48,41 @@ def pipe(bench: Bench) -> None:
     own, own_cpu = sorted(runs, key=lambda each: each[0].seconds)[len(runs) // 2]
     print("\nA copy to Iceberg, partitioned by day")
     report("dipper", own)
+    expected = measure(bench.dipper(CHECK.format(bench.events))).lines
+    if (copied := measure(bench.dipper(CHECK.format("ice"))).lines) != expected:
+        raise SystemExit(f"dev: the pipe's count and checksum are {copied}, and the topic's {expected}")
     if not bench.with_peers:
         return
     sink, writing, cpu = run_sink(bench)
-    if sink.lines != measure(bench.dipper(CHECK.format("ice"))).lines:
-        raise SystemExit("dev: the two copies differ")
     report("Iceberg's Connect sink", sink)
     print(f"  speed {sink.seconds / own.seconds:.1f}, or {writing / own.seconds:.1f} from the sink's first file on")
     print(f"  CPU time {own_cpu:.1f} s against {cpu:.1f} s")
+    if sink.lines != expected:
+        raise SystemExit(f"dev: the sink's count and checksum are {sink.lines}, and the topic's {expected}")
+
+
+def last_steps(bench: Bench, name: str, first_offset: int, properties: str) -> float:
+    """Runs a new pipe, and gives the mean milliseconds between the snapshots of its last steps."""
+    start = ", ".join(f"{partition} = {first_offset}" for partition in range(PARTITIONS))
+    declare = f"""CREATE TABLE {name} {DEFINITION} TBLPROPERTIES ({properties});
+                  CREATE PIPE {name} START AT OFFSETS ({start}) PROPERTIES ('dipper.pipe.step.offsets'='{STEP_RECORDS}')
+                  AS INSERT INTO {name} SELECT {NAMES} FROM steps"""
+    measure(bench.dipper(declare))
+    measure(bench.dipper(f"RUN PIPE {name}"))
+    latest = max((bench.home / f"warehouse/{name}/metadata").glob("*.metadata.json"))
+    snapshots = json.loads(latest.read_text())["snapshots"]
+    times = [int(each["timestamp-ms"]) for each in snapshots if each["summary"]["operation"] == "append"]
+    return (times[-1] - times[-1 - TIMED_STEPS]) / TIMED_STEPS
 
 
 def steps(bench: Bench) -> None:
-    """One run of 1,000 steps. A step's time is the time between its snapshot and the one of the step before."""
-    count, size, window = 1010, 1000, 18
-    bench.load("steps", 8, count * size)
-    histories = {"all snapshots kept": "", "100 snapshots kept": "'history.expire.min-snapshots-to-keep'='100',"}
-    print(f"\nSteps of {size:,} records: the mean of {window} steps, with their maintenance")
-    for number, (name, keeping) in enumerate(histories.items()):
-        age = f"'history.expire.max-snapshot-age-ms'='{0 if keeping else 432_000_000}'"
-        declare = f"""CREATE TABLE steps{number} {DEFINITION} TBLPROPERTIES ({keeping} {age});
-                      CREATE PIPE steps{number} PROPERTIES ('dipper.pipe.step.offsets'='{size}')
-                      AS INSERT INTO steps{number} SELECT {NAMES} FROM steps"""
-        measure(bench.dipper(declare))
-        whole = measure(bench.dipper(f"RUN PIPE steps{number}"))
-        latest = max((bench.home / f"warehouse/steps{number}/metadata").glob("*.metadata.json"))
-        snapshots = json.loads(latest.read_text())["snapshots"]
-        times = [each["timestamp-ms"] for each in snapshots if each["summary"]["operation"] == "append"]
-        if not keeping:
-            early = (times[window] - times[0]) / window
-        late = statistics.mean(
-            later - earlier for earlier, later in zip(times[-window - 1 :], times[-window:], strict=False)
-        )
-        figures = f"10th {early:5.1f} ms   1,000th {late:5.1f} ms   ratio {late / early:.2f}"
-        print(f"  {name:20} {figures}   all {whole.seconds:.1f} s", flush=True)
+    """The short run comes second, so that it does not pay for the broker's warming up."""
+    count, share = 1000 + TIMED_STEPS // 2, STEP_RECORDS // PARTITIONS
+    bench.load("steps", PARTITIONS, count * STEP_RECORDS)
+    limited = "'history.expire.max-snapshot-age-ms'='0', 'history.expire.min-snapshots-to-keep'='100'"
+    histories = {"all snapshots kept": "'gc.enabled'='true'", "100 snapshots kept": limited}
+    print(f"\nSteps of {STEP_RECORDS:,} records: the mean of {TIMED_STEPS} steps, with their maintenance")
+    for number, (name, properties) in enumerate(histories.items()):
+        late = last_steps(bench, f"long{number}", 0, properties)
+        early = last_steps(bench, f"short{number}", (count - TIMED_STEPS - 2) * share, properties)
+        print(f"  {name:20} 10th {early:5.1f} ms   1,000th {late:5.1f} ms   ratio {late / early:.2f}", flush=True)
