@@ -124,6 +124,8 @@ std::vector<Table> MetastoreHandler::table_names(const std::string& database, co
   for (const Table& table : state_.names.tables_in(database)) {
     if (statements::matches(table.name, pattern)) {
       listed.push_back({.name = table.name, .kind = table.kind, .external = table.external});
+      if (const auto type = find_property(table.properties, "table_type"))
+        listed.back().properties["table_type"] = *type;
     }
   }
   return listed;

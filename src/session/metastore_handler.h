@@ -58,7 +58,7 @@ class MetastoreHandler {
   void alter_database(const std::string& name, const catalog::Database& wanted);
   void drop_database(const std::string& name, bool cascade, Files files);
 
-  /// The tables that the user may see. Only each table's name, kind and `external` flag are set.
+  /// The tables that the user may see. Only each table's name, kind, `external` flag and `table_type` are set.
   std::vector<catalog::Table> table_names(const std::string& database, const std::string& pattern);
   catalog::Table table(const hiveql::TableName& name);
   /// Leaves out the tables that are missing, or that the user may not read.

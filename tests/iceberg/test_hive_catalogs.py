@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -226,6 +226,16 @@ def test_ports_locks_end_with_their_connections(port):
         assert second.check_lock(objects.CheckLockRequest(waiting.lockid)).state == objects.LockState.ACQUIRED
 
 
+def test_port_lists_iceberg_tables_by_their_type(port):
+    port.dipper.answers(f"{PLAIN}; CREATE TABLE plain (n INT)")
+    by_type = 'hive_filter_field_params__table_type like "{}"'
+    with thrift_client(port.port) as thrift:
+        assert thrift.get_table_names_by_filter(port.database, by_type.format("ICEBERG"), -1) == ["t"]
+        assert thrift.get_table_names_by_filter(port.database, by_type.format("ICEBERG-VIEW"), -1) == []
+        with pytest.raises(Exception, match="is not supported"):
+            thrift.get_table_names_by_filter(port.database, 'hive_filter_field_owner__ = "ann"', -1)
+
+
 def test_port_refuses_a_stale_or_damaged_commit(port):
     port.dipper.answers(f"{PLAIN}; CREATE TABLE other (n BIGINT) STORED BY ICEBERG")
     stale = port.record()
@@ -291,12 +301,13 @@ def test_spark_shares_tables(shared, tmp_path, locks):
     dipper, name = shared.dipper, f"h.{shared.database}"
     with IcebergSpark(tmp_path, {"spark.hadoop.iceberg.engine.hive.lock-enabled": locks}) as spark:
         spark.add_catalog("h", {"type": "hive", "uri": shared.uri, "cache-enabled": "false"})
-        retries = "TBLPROPERTIES ('commit.retry.num-retries'='50')"
+        retries = "TBLPROPERTIES ('commit.retry.num-retries'='100', 'commit.retry.max-wait-ms'='200')"
         spark.sql(f"CREATE TABLE {name}.t USING iceberg PARTITIONED BY (bucket(2, n)) {retries} AS SELECT 0L n")
         with ThreadPoolExecutor(1) as pool:
             inserts = pool.submit(spark.sql, *(f"INSERT INTO {name}.t VALUES ({n})" for n in range(1, 11)))
             own = 0
-            while not inserts.done():
+            # Spark's commits are slow enough to lose to every one of an unbroken run of Dipper's.
+            while not wait([inserts], 0.3).done:
                 dipper.answers("INSERT INTO t VALUES (1000)")
                 own += 1
             inserts.result()

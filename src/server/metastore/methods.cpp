@@ -75,6 +75,20 @@ Record table_names(const Call& call, const std::string& pattern, const std::stri
   return result(names);
 }
 
+/// Iceberg's clients list their tables and views with this one filter.
+Record table_names_by_filter(const Call& call) {
+  const std::string filter = call.text(2);
+  const std::vector<std::string_view> parts = split(filter, '"');
+  if (parts.size() != 3 || trim(parts[0]) != "hive_filter_field_params__table_type like" || !trim(parts[2]).empty()) {
+    throw Error(ErrorCode::Unsupported, fmt::format("the filter {} is not supported", excerpt(filter)));
+  }
+  Names names;
+  for (const Table& table : call.handler.table_names(call.database(), "*")) {
+    if (equals_ignoring_case(text_setting(table.properties, "table_type"), parts[1])) names.push_back(table.name);
+  }
+  return result(names);
+}
+
 /// An empty value matches any.
 KeyTest beginning_with(const Names& values) {
   KeyTest test;
@@ -195,6 +209,7 @@ const std::map<std::string_view, Body>& bodies() {
       {"get_all_tables", [](const Call& call) { return table_names(call, "*"); }},
       {"get_tables", [](const Call& call) { return table_names(call, call.text(2)); }},
       {"get_tables_by_type", [](const Call& call) { return table_names(call, call.text(2), call.text(3)); }},
+      {"get_table_names_by_filter", table_names_by_filter},
       {"get_table", [](const Call& call) { return result(served(call.table())); }},
       {"get_table_req", [](const Call& call) { return result(Record::with(served(call.request().table()))); }},
       {"get_table_objects_by_name", [](const Call& call) { return result(tables_named(call)); }},
