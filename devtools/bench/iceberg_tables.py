@@ -5,7 +5,7 @@ import sys
 
 from devtools.bench.shells import Shell, race
 from devtools.bench.workload import Bench
-from devtools.toolchain import python_iceberg
+from devtools.toolchain import python_iceberg, python_peers
 
 COMMITS = 50
 # It answers as a shell does: for each line that is not the closing SELECT, it makes a table and adds its columns.
@@ -30,7 +30,7 @@ for number, line in enumerate(sys.stdin):
 def iceberg_tables(bench: Bench) -> None:
     theirs = bench.folder / "pyiceberg-tables"
     theirs.mkdir()
-    python = ["env", f"PYTHONPATH={python_iceberg()}", sys.executable]
+    python = ["env", f"PYTHONPATH={python_iceberg()}:{python_peers()}", sys.executable]
     names = (f"altered{number}" for number in itertools.count())
 
     def script(name: str) -> str:
