@@ -23,7 +23,7 @@ def children_cpu() -> float:
 def run_sink(bench: Bench) -> tuple[Run, float, float]:
     """The run until the last commit, its seconds from the first data file on, and its CPU seconds."""
     sink = IcebergSink(bench.folder / "sink", bench.kafka.servers, bench.events, THREADS)
-    measure(bench.dipper(f"CREATE EXTERNAL TABLE sunk {DEFINITION} LOCATION '{sink.table}'"))
+    measure(bench.dipper(f"CREATE EXTERNAL TABLE sunk {DEFINITION} LOCATION '{sink.table}'; DROP TABLE sunk PURGE"))
     sink.adopt(next(sink.table.glob("metadata/*.metadata.json")))
     bench.kafka.create_topic("control-iceberg")
     began = time.time()

@@ -88,8 +88,9 @@ class TablesWithRest final : public catalog::TableStore {
 
   std::optional<catalog::Table> find(const std::string& database, const std::string& name) override {
     const RestNamespace space = names_.namespace_of(database);
-    if (space.catalog == nullptr)
+    if (space.catalog == nullptr) {
       return names_.ids.is_namespace(database) ? std::nullopt : stored_.find(database, name);
+    }
     const std::shared_ptr<rest::Table> found = space.catalog->find_table({space.space, name});
     if (!found) return std::nullopt;
     catalog::Table table = listed_table(database, name);

@@ -61,8 +61,9 @@ std::optional<Statement> alter_partitions(TokenStream& tokens, const TableName& 
   if (tokens.accept("rename to")) {
     return AlterPartitions{table, AlterPartitions::Rename{std::move(partition), terms(tokens, false)}};
   }
-  if (!tokens.accept("set location"))
+  if (!tokens.accept("set location")) {
     tokens.fail("RENAME TO PARTITION, SET LOCATION, SET FILEFORMAT, SET SERDE or CONCATENATE");
+  }
   return AlterPartitions{table, AlterPartitions::SetLocation{std::move(partition), tokens.string()}};
 }
 

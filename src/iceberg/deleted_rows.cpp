@@ -90,7 +90,8 @@ class RoaringReader {
 
   void add(std::int64_t first, std::uint32_t count) {
     count_ += count;
-    for (std::int64_t next = 0; next < count && next < file_rows_ - first; ++next) rows_.add(first + next);
+    for (std::int64_t next = 0; std::cmp_less(next, count) && next < file_rows_ - first; ++next)
+      rows_.add(first + next);
   }
 
   ByteReader in_;
@@ -103,7 +104,7 @@ class RoaringReader {
 
 void DeletedRows::add(std::int64_t position) {
   if (position < 0 || position >= rows_) return;
-  if (position > UINT32_MAX) {
+  if (std::cmp_greater(position, UINT32_MAX)) {
     throw Error(ErrorCode::LimitExceeded, "an Iceberg data file with deletes has more than 4,294,967,296 rows");
   }
   const std::uint64_t word = position / kWordBits;

@@ -72,7 +72,7 @@ class FileWalk {
     std::atomic<std::size_t> count = 0;
     in_parallel(listed.size(), lanes_, [&](std::size_t index) {
       const std::string& path = listed[index];
-      if (!storage::is_within(path, root) || path.ends_with(".metadata.json")) return;
+      if (!storage::is_within(path, root) || is_metadata_name(path)) return;
       if (const std::optional<storage::Entry> entry = storage_.find(path); !entry || entry->is_folder) return;
       storage_.remove(path);
       ++count;

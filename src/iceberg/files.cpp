@@ -66,13 +66,6 @@ std::string below(const TableMetadata& table, std::string_view property, std::st
                         name);
 }
 
-/// The number in a name such as `00012-....metadata.json` or `v12.metadata.json`.
-std::int64_t version_in(std::string_view metadata_location) {
-  std::string_view name = storage::base_name(metadata_location);
-  if (name.starts_with('v')) name.remove_prefix(1);
-  return parse_number<std::int32_t>(name.substr(0, name.find_first_of("-."))).value_or(-1);
-}
-
 }  // namespace
 
 std::string path_of(std::string_view location) {
@@ -97,6 +90,15 @@ std::string path_of(std::string_view location) {
 std::string location_of(std::string_view path) { return storage::uri(path); }
 
 std::string printable_location(std::string_view location) { return utf8::repair(location); }
+
+bool is_metadata_name(std::string_view name) {
+  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
+}
+
+std::int64_t metadata_version(std::string_view name) {
+  if (name.starts_with('v')) name.remove_prefix(1);
+  return parse_number<std::int32_t>(name.substr(0, name.find_first_of("-."))).value_or(-1);
+}
 
 std::string new_metadata_location(const TableMetadata& table, std::string_view name) {
   return below(table, "write.metadata.path", "metadata", name);
@@ -155,7 +157,7 @@ MetadataPtr write_metadata(storage::Storage& storage, const TableUpdate& update)
   TableMetadata table = update.result();
   std::int64_t version = 0;
   if (const MetadataPtr& base = update.base()) {
-    version = version_in(base->metadata_location) + 1;
+    version = metadata_version(storage::base_name(base->metadata_location)) + 1;
     table.earlier.push_back({base->last_updated_ms, base->metadata_location});
     const std::int64_t most = std::max<std::int64_t>(
         1, integer_property(table.properties, "write.metadata.previous-versions-max", kEarlierFiles, 0));
@@ -175,7 +177,7 @@ void remove_old_metadata(storage::Storage& storage, const TableMetadata& base, c
     for (const EarlierMetadata& file : base.earlier) {
       if (std::ranges::count(committed.earlier, file.location, &EarlierMetadata::location) > 0) return;
       const std::string path = storage::locate(path_of(file.location));
-      if (path.ends_with(".metadata.json") && storage::is_within(path, table)) storage.remove(path);
+      if (is_metadata_name(path) && storage::is_within(path, table)) storage.remove(path);
     }
   } catch (const Error&) {
     return;  // The commit stands, and the file only takes up room.

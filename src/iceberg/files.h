@@ -18,6 +18,10 @@ std::string location_of(std::string_view path);
 /// A location made fit for a message.
 std::string printable_location(std::string_view location);
 
+bool is_metadata_name(std::string_view name);
+/// The number in `v7.metadata.json` or `00007-<uuid>.metadata.json`, or -1.
+std::int64_t metadata_version(std::string_view name);
+
 /// The locations of a new metadata file, manifest or manifest list, and of a new data file.
 std::string new_metadata_location(const TableMetadata& table, std::string_view name);
 std::string new_data_location(const TableMetadata& table, std::string_view relative);

@@ -129,8 +129,9 @@ void check_ids(const std::vector<NestedField>& fields, std::set<std::int32_t>& s
 Schema parse_schema(element json) {
   required(json, "fields");
   Schema schema{static_cast<std::int32_t>(number_in(json, "schema-id").value_or(0)), parse_type(json).fields};
-  for (const element id : items_in(json, "identifier-field-ids"))
+  for (const element id : items_in(json, "identifier-field-ids")) {
     schema.identifier_field_ids.push_back(id.get_int64().value());
+  }
   std::set<std::int32_t> seen;
   check_ids(schema.fields, seen);
   return schema;
@@ -164,8 +165,9 @@ SnapshotPtr parse_snapshot(element json) {
   if (member(json, "manifest-list") || !member(json, "manifests")) {
     snapshot.manifest_list = required_text(json, "manifest-list");
   } else {
-    for (const element manifest : items_in(json, "manifests"))
+    for (const element manifest : items_in(json, "manifests")) {
       snapshot.manifests.emplace_back(manifest.get_string().value());
+    }
   }
   return std::make_shared<const Snapshot>(std::move(snapshot));
 }

@@ -115,16 +115,17 @@ Predicate projected(const Predicate& test, const FieldType& type, const Transfor
   };
   if (test.op == Op::In) {
     std::vector<Value> values;
-    for (const Value& value : test.values)
+    for (const Value& value : test.values) {
       values.insert(values.end(), {transform.apply(type, value), latest_of(value)});
+    }
     return Predicate::one_of(place, std::move(values));
   }
   if (test.op == Op::NotEqual || !transform.keeps_order()) return {Op::NotNull, place};
   Value bound = test.values[0];
   if (test.op == Op::Less || test.op == Op::Greater) bound = stepped(type, bound, test.op == Op::Less ? -1 : 1);
   const bool is_upper = test.op == Op::Less || test.op == Op::LessOrEqual;
-  const Predicate range = is_upper ? Predicate{Op::LessOrEqual, place, {latest_of(bound)}}
-                                   : Predicate{Op::GreaterOrEqual, place, {transform.apply(type, bound)}};
+  Predicate range = is_upper ? Predicate{Op::LessOrEqual, place, {latest_of(bound)}}
+                             : Predicate{Op::GreaterOrEqual, place, {transform.apply(type, bound)}};
   if (transform.kind != Truncate || (type.id != TypeId::Int && type.id != TypeId::Long)) return range;
   // Truncating one of the least integers wraps round to one of the greatest, also in a column that was widened since.
   if (range.values[0] > bound) return {};

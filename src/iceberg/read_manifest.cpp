@@ -305,8 +305,9 @@ std::vector<Manifest> read_manifest_list(storage::Storage& storage, const TableM
                                          const std::function<void(const std::string&)>& admit) {
   std::vector<Manifest> manifests;
   std::ranges::for_each(snapshot.manifests, admit);
-  for (const std::string& location : snapshot.manifests)
+  for (const std::string& location : snapshot.manifests) {
     manifests.push_back(unlisted_manifest(storage, location, snapshot));
+  }
   const std::string& location = snapshot.manifest_list;
   if (location.empty()) return with_counts(storage, table, std::move(manifests));
   admit(location);
@@ -314,8 +315,9 @@ std::vector<Manifest> read_manifest_list(storage::Storage& storage, const TableM
                    [&](AvroFields& in, const Node& record) {
                      Manifest& manifest = manifests.emplace_back(take_manifest(in, record));
                      const auto spec = std::ranges::find(table.specs, manifest.spec_id, &PartitionSpec::id);
-                     if (spec == table.specs.end())
+                     if (spec == table.specs.end()) {
                        throw formats::Malformed("a manifest has an unknown partition spec");
+                     }
                      if (manifest.partitions.size() != spec->fields.size()) manifest.partitions.clear();
                    });
   // An Avro file that is cut after its header is well-formed.

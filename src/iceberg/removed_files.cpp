@@ -32,13 +32,13 @@ bool RemovedFiles::may_be_in(const TableMetadata& table, const Manifest& manifes
   const auto partitions = partitions_.find(manifest.spec_id);
   if (partitions == partitions_.end() || (manifest.holds_deletes ? !has_deletes_ : sought_.empty())) return false;
   const std::vector<FieldType> types = table.partition_types(table.spec(manifest.spec_id));
-  return manifest.partitions.size() != types.size() ||
-         std::ranges::any_of(partitions->second, [&](const PartitionValues& values) {
-           for (std::size_t index = 0; index < types.size(); ++index) {
-             if (!summary_allows(manifest.partitions[index], types[index], values.at(index))) return false;
-           }
-           return true;
-         });
+  if (manifest.partitions.size() != types.size()) return true;
+  return std::ranges::any_of(partitions->second, [&](const PartitionValues& values) {
+    for (std::size_t index = 0; index < types.size(); ++index) {
+      if (!summary_allows(manifest.partitions[index], types[index], values.at(index))) return false;
+    }
+    return true;
+  });
 }
 
 void RemovedFiles::note_found(const ContentFile& file) {

@@ -10,12 +10,11 @@ namespace {
 
 void add_mapped_names(Json& mapping, const std::vector<NestedField>& fields) {
   for (const NestedField& field : fields) {
-    const bool is_taken = std::any_of(mapping.begin(), mapping.end(), [&](const Json& entry) {
+    const bool is_taken = std::ranges::any_of(mapping, [&](const Json& entry) {
       const Json& names = entry.at("names");
-      return std::find(names.begin(), names.end(), Json(field.name)) != names.end();
+      return std::ranges::count(names, Json(field.name)) > 0;
     });
-    auto entry = std::find_if(mapping.begin(), mapping.end(),
-                              [&](const Json& each) { return each.value("field-id", 0) == field.id; });
+    auto entry = std::ranges::find_if(mapping, [&](const Json& each) { return each.value("field-id", 0) == field.id; });
     if (entry == mapping.end()) {
       if (is_taken) continue;
       mapping.push_back({{"field-id", field.id}, {"names", Json::array()}});

@@ -81,8 +81,9 @@ void append_entry(std::string& out, const ManifestEntry& entry, const std::vecto
   append_long(out, static_cast<int>(file.content));
   append_sized(out, file.location);
   append_sized(out, file.format);
-  for (std::size_t index = 0; index < types.size(); ++index)
+  for (std::size_t index = 0; index < types.size(); ++index) {
     append_partition_value(out, types[index], file.partition.at(index));
+  }
   append_long(out, file.records);
   append_long(out, file.bytes);
   for (const auto count : {&FieldMetrics::bytes, &FieldMetrics::values, &FieldMetrics::nulls, &FieldMetrics::nans}) {
@@ -106,8 +107,9 @@ void append_manifest(std::string& out, const Manifest& manifest, const Snapshot&
   append_long(out, manifest.min_sequence_number.value_or(snapshot.sequence_number));
   append_long(out, manifest.snapshot_id.value_or(snapshot.id));
   for (const auto count : {&Manifest::Count::files, &Manifest::Count::rows}) {
-    for (const Manifest::Count& of : {manifest.added, manifest.existing, manifest.deleted})
+    for (const Manifest::Count& of : {manifest.added, manifest.existing, manifest.deleted}) {
       append_long(out, (of.*count).value());
+    }
   }
   append_items(out, manifest.partitions, [&](const FieldSummary& field) {
     out += static_cast<char>(field.has_null);
@@ -196,8 +198,9 @@ Manifest write_manifest(storage::Storage& storage, const TableMetadata& table, c
     if (entry.status == ManifestEntry::Status::Deleted || !entry.sequence_number) continue;
     manifest.min_sequence_number = std::min(*entry.sequence_number, manifest.min_sequence_number.value_or(INT64_MAX));
   }
-  for (const FieldType& type : types)
+  for (const FieldType& type : types) {
     manifest.partitions.push_back(summarise(entries, manifest.partitions.size(), type));
+  }
   return manifest;
 }
 

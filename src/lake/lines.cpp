@@ -53,8 +53,9 @@ Window Lines::open(std::unique_ptr<storage::Reader> file, const Options& options
     refuse_binary(text.peek(kSignatureBytes), path);
   }
   std::string encoding(options.is_sniffed ? wide_encoding_shown(text.bytes()) : "");
-  if (encoding.empty() && !(options.is_sniffed && text.bytes().starts_with(kByteOrderMark)))
+  if (encoding.empty() && !(options.is_sniffed && text.bytes().starts_with(kByteOrderMark))) {
     encoding = options.encoding;
+  }
   if (encoding.empty()) refuse_wide_text(text.bytes(), path);
   refuse_compressed(text.bytes(), path, /*is_utf8=*/encoding.empty());
   if (!encoding.empty()) {

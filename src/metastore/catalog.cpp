@@ -78,6 +78,7 @@ class RemoteTables final : public catalog::TableStore, RemoteStore {
   }
 
   /// A commit cannot wait in the outbox, because other engines must see it before they make their own.
+  // NOLINTNEXTLINE(bugprone-exception-escape): the check takes any `swap` for std::swap.
   bool swap(const Table& next, const std::string& expected) override {
     const auto is_its = [&](const OutboxEntry::Change& change) { return change.before.id == next.id; };
     if (std::ranges::any_of(outbox_.waiting(),

@@ -101,9 +101,10 @@ void TableLock::release_leftovers(const catalog::Table& table, const std::string
 
 void TableLock::release() {
   try {
-    if (const auto id = std::exchange(id_, std::nullopt))
+    if (const auto id = std::exchange(id_, std::nullopt)) {
       steady_.call("unlock", subject_, Record::with(Record::with(*id)));
-  } catch (const Error&) {
+    }
+  } catch (const std::exception&) {
     return;  // This home's next commit releases it, or the metastore does in time.
   }
 }

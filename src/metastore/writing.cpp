@@ -29,8 +29,9 @@ Records records_of(const std::vector<catalog::Column>& columns) {
 std::vector<catalog::Column> listed_columns(const catalog::Table& table) {
   std::vector<catalog::Column> columns = table.columns;
   if (table.kind != catalog::Table::Kind::Iceberg) return columns;
-  for (catalog::Column& column : columns)
+  for (catalog::Column& column : columns) {
     column.type = filled(column.type, hiveql::print(Type(Kind::Instant)), "timestamp");
+  }
   return columns;
 }
 

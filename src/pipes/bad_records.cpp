@@ -23,8 +23,9 @@ BadRecords::BadRecords(const ReadScope& scope, const catalog::Pipe& pipe, const 
     }
   } else if (plan.target_metadata) {
     const bool is_target = table_.database == plan.target.database && table_.name == plan.target.name;
-    if (!has(table_, Capability::Snapshots) || is_target)
+    if (!has(table_, Capability::Snapshots) || is_target) {
       refuse("name another Iceberg table, or one that does not exist");
+    }
   } else {
     if (has(table_, Capability::Snapshots)) refuse("name a Parquet table, or one that does not exist");
     table_ = require_rewritable(scope, name, "bad records from a pipe into files");

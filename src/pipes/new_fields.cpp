@@ -97,8 +97,9 @@ class FieldSurvey {
   /// Thread-safe.
   [[nodiscard]] Widening of(std::span<const kafka::Split> ranges) const {
     if (settings::kRecordFormat.read(properties_) == "raw") return start_;
-    if (table_.wrapping().has_registry || table_.wrapping().frame == formats::Frame::Container)
+    if (table_.wrapping().has_registry || table_.wrapping().frame == formats::Frame::Container) {
       return of_schemas(ranges);
+    }
     Widening widening = start_;
     add_json(widening, ranges, /*keeps_objects=*/false);
     if (widening.has_mix) add_json(widening, ranges, /*keeps_objects=*/true);

@@ -53,8 +53,9 @@ void check_adding_columns(const CatalogScope& scope, const PipePlan& plan) {
     refuse("needs a body that passes on every field of a topic without DDL",
            "write INSERT INTO t SELECT * FROM kafka.topic, without a list of columns");
   }
-  if (plan.target_topic)
+  if (plan.target_topic) {
     refuse("cannot add columns to a Kafka table", "copy `__key` and `__value` to keep every field");
+  }
   // Their names would tell of what the rules hide.
   scope.policies.require_unmasked(plan.pinned->table);
 }

@@ -124,8 +124,9 @@ std::vector<Table> MetastoreHandler::table_names(const std::string& database, co
   for (const Table& table : state_.names.tables_in(database)) {
     if (statements::matches(table.name, pattern)) {
       listed.push_back({.name = table.name, .kind = table.kind, .external = table.external});
-      if (const auto type = find_property(table.properties, "table_type"))
+      if (const auto type = find_property(table.properties, "table_type")) {
         listed.back().properties["table_type"] = *type;
+      }
     }
   }
   return listed;
@@ -167,8 +168,9 @@ void MetastoreHandler::create_table(Table table) {
                                    .location = table.location == usual ? "" : table.location};
   statements::authorize(state_.scope, create);
   if (tables::has(table, tables::Capability::Query)) table.definer = state_.context.owner();
-  if (is_iceberg && !state_.names.find_table(create.table))
+  if (is_iceberg && !state_.names.find_table(create.table)) {
     table = checked_iceberg_table(state_.scope, std::move(table));
+  }
   statements::create_table(state_.scope, create, std::move(table));
 }
 
@@ -176,8 +178,9 @@ void MetastoreHandler::alter_table(const hiveql::TableName& name, const Table& w
                                    const std::string& expected_metadata) {
   const Table before = table(name);
   const bool is_iceberg = wanted.kind == before.kind && tables::has(before, tables::Capability::Snapshots);
-  if (is_iceberg && full_name(wanted) == name)
+  if (is_iceberg && full_name(wanted) == name) {
     return commit_for_client(state_.scope, before, wanted, expected_metadata);
+  }
   if (wanted.kind != before.kind || wanted.serde != before.serde || wanted.input_format != before.input_format ||
       !std::ranges::equal(wanted.partition_keys, before.partition_keys, {}, &catalog::Column::name,
                           &catalog::Column::name)) {

@@ -29,8 +29,9 @@ class OwnFolders {
   void check(const std::string& location) const {
     if (is_free_) return;
     const std::string path = storage::locate(iceberg::path_of(location));
-    if (std::ranges::any_of(folders_, [&](const std::string& folder) { return storage::is_within(path, folder); }))
+    if (std::ranges::any_of(folders_, [&](const std::string& folder) { return storage::is_within(path, folder); })) {
       return;
+    }
     scope_.access.require_admin("an Iceberg table's files outside its folder");
   }
 
@@ -48,8 +49,9 @@ class OwnFolders {
     if (base != nullptr) {
       for (const iceberg::SnapshotPtr& snapshot : base->snapshots) seen.insert(snapshot->manifest_list);
       if (const iceberg::SnapshotPtr current = base->current_snapshot()) {
-        for (const iceberg::Manifest& each : iceberg::read_manifest_list(storage, *base, *current))
+        for (const iceberg::Manifest& each : iceberg::read_manifest_list(storage, *base, *current)) {
           seen.insert(each.location);
+        }
       }
     }
     tables::for_each_needed_file(storage, *next, seen, [&](const std::string& file) { check(file); });
@@ -111,8 +113,9 @@ void commit_for_client(const tables::CatalogScope& scope, const catalog::Table& 
                        std::string expected) {
   const std::string current = pointer_of(stored);
   const std::string file = pointer_of(wanted);
-  if (expected.empty())
+  if (expected.empty()) {
     expected = file == current ? current : text_setting(wanted.properties, tables::kPreviousMetadataLocation);
+  }
   const Error modified(ErrorCode::ServerRefused, fmt::format("{} different", metastore::kTableModified));
   if (expected != current) throw Error(modified);
 

@@ -155,8 +155,9 @@ std::vector<iceberg::ContentFile> spent_deletes(const DataFiles& all, const Data
   std::set<std::int64_t> ids;
   for (const lake::DataFile& file : chosen) {
     ids.insert(file.id);
-    for (const iceberg::EntryPtr& entry : TableScan::task_of(file).deletes)
+    for (const iceberg::EntryPtr& entry : TableScan::task_of(file).deletes) {
       spent.try_emplace(entry->file.location, entry->file);
+    }
   }
   for (const lake::DataFile& file : all) {
     if (ids.contains(file.id)) continue;

@@ -104,8 +104,9 @@ struct ArrowBody {
   }
 
   void add_children(const ArrowField& field, const ArrowArray& array) {
-    for (std::size_t index = 0; index < field.children.size(); ++index)
+    for (std::size_t index = 0; index < field.children.size(); ++index) {
       add(field.children[index], *array.children[index]);
+    }
   }
 
   void add_buffer(const void* bytes, std::int64_t length) {

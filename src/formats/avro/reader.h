@@ -108,7 +108,7 @@ class Reader {
     }
   }
 
-  void read_absent(const Step::Absent& absent, ColumnWriter& column, std::size_t row) {
+  void read_absent(const Step::Absent& absent, ColumnWriter& column, std::size_t row) const {
     if (absent.step == nullptr) return column.set_null(row);
     Reader of_default(clock_.zone);
     of_default.begin(absent.fallback);

@@ -37,8 +37,9 @@ inline bool read_short_number(std::string_view text, char point, std::int64_t& d
   constexpr std::size_t kSureDigits = 15;
   const bool is_negative = text.starts_with('-');
   text.remove_prefix(is_negative ? 1 : 0);
-  if (text.empty() || text.size() > kSureDigits || (text[0] == '0' && text.size() > 1 && text[1] != point))
+  if (text.empty() || text.size() > kSureDigits || (text[0] == '0' && text.size() > 1 && text[1] != point)) {
     return false;
+  }
   digits = 0;
   scale = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {

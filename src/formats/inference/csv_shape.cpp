@@ -115,7 +115,7 @@ std::size_t header_below_title(const FirstRows& rows) {
 }
 
 std::string given_separator(const Properties& settings) {
-  const std::string given = settings::kPathSeparator.find(settings).value_or("");
+  std::string given = settings::kPathSeparator.find(settings).value_or("");
   if (given == "\\t" || equals_ignoring_case(given, "tab")) return "\t";
   if (equals_ignoring_case(given, "space")) return " ";
   if (equals_ignoring_case(given, "semicolon")) return ";";
@@ -222,7 +222,7 @@ bool CsvShape::is_filler(std::string_view row) const {
   while (!row.empty()) {
     std::size_t size = is_space(row[0]) ? 1 : 0;
     if (row[0] == dialect.separator[0] && row.starts_with(dialect.separator)) size = dialect.separator.size();
-    if (row.starts_with("\"\"") && !row.starts_with("\"\"\"") && names.size() > 1) size = 2;
+    if (row.starts_with(R"("")") && !row.starts_with(R"(""")") && names.size() > 1) size = 2;
     if (size == 0) return false;
     row.remove_prefix(size);
   }

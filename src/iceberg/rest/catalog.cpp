@@ -143,8 +143,9 @@ Json Catalog::create(Request request) {
 
 void Catalog::create_namespace(const std::string& space, const Properties& properties) {
   Namespace levels = levels_of(space);
-  if (!can_name(levels))
+  if (!can_name(levels)) {
     throw Error(ErrorCode::InvalidArgument, fmt::format("{} cannot name a namespace", excerpt(space)));
+  }
   if (const auto parent = levels.size() > 1 ? resolve(space.substr(0, space.rfind('.'))) : std::nullopt) {
     levels.erase(levels.begin(), levels.end() - 1);
     levels.insert(levels.begin(), parent->levels.begin(), parent->levels.end());
@@ -258,8 +259,9 @@ void Catalog::drop_table(const TableId& id, bool purges) {
 void Catalog::rename_table(const TableId& from, const TableId& to) {
   const std::scoped_lock lock(mutex_);
   const Entry entry = find_entry(from);
-  if (!entry.table)
+  if (!entry.table) {
     throw Error(ErrorCode::UnknownTable, fmt::format("there is no table {}", shown(from.space, from.name)));
+  }
   tables_.erase(from);
   create({.verb = "rename the table",
           .subject = shown(from.space, from.name),

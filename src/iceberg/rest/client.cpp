@@ -150,8 +150,9 @@ net::HttpReply Client::transmit(const net::HttpRequest& http, const Request& req
 
 bool Client::list(Request request, const char* member, const std::function<void(const Json&)>& take) {
   constexpr std::size_t kMostNames = 1'000'000;
-  if (const std::string size = text_setting(config(), "rest-page-size"); !size.empty())
+  if (const std::string size = text_setting(config(), "rest-page-size"); !size.empty()) {
     request.query["pageSize"] = size;
+  }
   std::size_t count = 0;
   std::set<std::string> tokens;
   for (std::string token; tokens.empty() || !token.empty();) {
@@ -179,7 +180,7 @@ Error Client::bad_reply(const Request& request) const {
       fmt::format("check {} and prefix", options_.key("uri")));
 }
 
-Error Client::outcome_unknown(const Request& request, std::string_view cause) const {
+Error Client::outcome_unknown(const Request& request, std::string_view cause) {
   return {ErrorCode::OutcomeUnknown,
           fmt::format("the request to {} {} may or may not have been carried out: {}", request.verb, request.subject,
                       cause),

@@ -70,7 +70,7 @@ class Client {
   Reply send_to(const std::string& base, const Request& request);
   net::HttpReply attempt(const std::string& url, const Request& request, std::string& complaint);
   net::HttpReply transmit(const net::HttpRequest& http, const Request& request);
-  [[nodiscard]] Error outcome_unknown(const Request& request, std::string_view cause) const;
+  static Error outcome_unknown(const Request& request, std::string_view cause);
 
   Options options_;
   const Cancellation& cancellation_;

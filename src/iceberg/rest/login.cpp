@@ -160,8 +160,9 @@ bool Login::forget_token() const {
 }
 
 std::string Login::advice() const {
-  if (aws_keys_)
+  if (aws_keys_) {
     return fmt::format("check the AWS identity, {} and rest.signing-region", options_.key("rest.signing-name"));
+  }
   if (token_) return fmt::format("check {}, scope and oauth2-server-uri", options_.key("credential"));
   if (type_ == "basic") return fmt::format("check {} and its password", options_.key("rest.auth.basic.username"));
   if (options_.settings().contains(options_.key(kGivenKeysOnly))) {

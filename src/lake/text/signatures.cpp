@@ -101,8 +101,9 @@ void refuse_binary(std::string_view start, const std::string& path) {
     refuse_format(path, "a tar archive", kUnpack);
   }
   // Words begin like these two.
-  if (start.starts_with("ORC") && utf8::repair(start) != start)
+  if (start.starts_with("ORC") && utf8::repair(start) != start) {
     refuse_format(path, "ORC", "declare the table STORED AS ORC");
+  }
   if (start.starts_with("PARE") && utf8::repair(start) != start) {
     refuse_format(path, "encrypted Parquet", "write it again without encryption");
   }

@@ -74,9 +74,9 @@ void add_keys(Shape& shape, const std::vector<ColumnDefinition>& keys, bool has_
   for (ColumnDefinition key : keys) {
     shape.spec.push_back({"identity", 0, {key.name}, key.position});
     const auto column = std::ranges::find(shape.columns, key.name, &ColumnDefinition::name);
-    if (!has_query && !key.type.is_void())
+    if (!has_query && !key.type.is_void()) {
       shape.columns.push_back(key);
-    else if (has_query && column != shape.columns.end()) {
+    } else if (has_query && column != shape.columns.end()) {
       if (key.type.is_void()) key.type = column->type;
       shape.columns.erase(column);
       shape.columns.push_back(key);
@@ -234,8 +234,9 @@ void check_against(const CatalogScope& scope, const CreateTable& create, const T
                 Hint{"leave the columns out"}, create.table.position);
   }
   for (const auto& [key, value] : given.properties) {
-    if (tables::home_of_property(key) != PropertyHome::Metadata || find_property(found.properties, key) == value)
+    if (tables::home_of_property(key) != PropertyHome::Metadata || find_property(found.properties, key) == value) {
       continue;
+    }
     scope.context.notice(
         fmt::format("the existing table keeps its own properties: set {} with ALTER TABLE", excerpt(key)));
   }

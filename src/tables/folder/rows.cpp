@@ -67,7 +67,9 @@ std::vector<FileRows> rows_by_format(const ReadScope& scope, const Table& table,
   const auto listing = std::make_shared<TableListing>(scope, table, scope.snapshots.at(table.location));
   const lake::Table::Lister list = [listing, refusals](std::span<const lake::Partition> wanted) {
     for (const lake::Partition& partition : wanted) {
-      if (const auto refusal = refusals.find(partition.name); refusal != refusals.end()) throw refusal->second;
+      if (const auto refusal = refusals.find(partition.name); refusal != refusals.end()) {
+        throw Error(refusal->second);
+      }
     }
     return listing->list(wanted);
   };

@@ -43,8 +43,9 @@ bool is_lacking_metadata_table(std::string_view name) {
 
 /// `t.snapshots` would otherwise fail for want of a database `t`.
 void refuse_short_name(const CatalogScope& scope, const hiveql::TableName& name) {
-  if (name.database.empty() || name.database == Topics::kDatabase || scope.catalog.databases().find(name.database))
+  if (name.database.empty() || name.database == Topics::kDatabase || scope.catalog.databases().find(name.database)) {
     return;
+  }
   const std::optional<catalog::Table> meant = scope.catalog.tables().find(scope.context.database, name.database);
   if (!meant || !has(*meant, Capability::Snapshots) || !scope.access.allows(Right::See, *meant)) return;
   throw Error(

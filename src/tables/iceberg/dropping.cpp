@@ -21,8 +21,9 @@ class FolderTest {
 
   bool holds(const std::string& location) {
     const auto [known, is_new] = answers_.try_emplace(location.substr(0, location.rfind('/')));
-    if (is_new)
+    if (is_new) {
       known->second = storage::is_within(storage::locate(storage::parent(iceberg::path_of(location))), folder_);
+    }
     return known->second;
   }
 
@@ -121,8 +122,9 @@ catalog::Table hold_commits(const CatalogScope& scope, Transaction& transaction,
   wait_for_lock(scope, fmt::format("a commit to `{}`", table.name),
                 [&] { return transaction.at(table.location).try_lock(commit_lock_name(table.database, table.name)); });
   std::optional<catalog::Table> latest = scope.catalog.tables().find(table.database, table.name);
-  if (latest && latest->id == table.id && latest->location == table.location && owns_files(*latest))
+  if (latest && latest->id == table.id && latest->location == table.location && owns_files(*latest)) {
     return std::move(*latest);
+  }
   throw changed_meanwhile(table);
 }
 

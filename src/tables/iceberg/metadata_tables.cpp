@@ -170,8 +170,9 @@ void for_each_file(const TableScan& scan, const std::set<std::int32_t>* metrics,
   for (const iceberg::Manifest& manifest : scan.manifests()) {
     scan.cancellation().check();
     if (manifest.key_metadata) throw iceberg::lacks_encryption(manifest.location);
-    if (manifest.may_have_live_files())
+    if (manifest.may_have_live_files()) {
       read_manifest(scan.storage(), scan.table(), manifest, {.metrics = metrics}, visit);
+    }
   }
 }
 

@@ -38,8 +38,9 @@ class NamedFileCheck {
 
   void operator()(const std::string& path) {
     const std::string found = storage::locate(path);
-    if (std::ranges::any_of(open_, [&](const std::string& folder) { return storage::is_within(found, folder); }))
+    if (std::ranges::any_of(open_, [&](const std::string& folder) { return storage::is_within(found, folder); })) {
       return;
+    }
     // Scans that a join narrows plan on the engine's threads, and Access is not thread-safe.
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);

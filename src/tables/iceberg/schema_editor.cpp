@@ -142,8 +142,9 @@ void SchemaEditor::retype(iceberg::NestedField& field, const Type& type, Positio
   if (held.id == iceberg::TypeId::Struct && type.kind == Kind::Struct) {
     return retype_fields(held.fields, type.fields, position);
   }
-  if (held.id == iceberg::TypeId::List && type.kind == Kind::Array)
+  if (held.id == iceberg::TypeId::List && type.kind == Kind::Array) {
     return retype(held.fields[0], type.element(), position);
+  }
   if (held.id == iceberg::TypeId::Map && type.kind == Kind::Map) {
     iceberg::NestedField key = held.fields[0];
     retype(key, type.key(), position);
@@ -206,8 +207,9 @@ void SchemaEditor::check_uses() const {
     for (const iceberg::PartitionField& field : spec.fields) {
       const auto column = std::ranges::find(root_.fields, field.name, &iceberg::NestedField::name);
       if (column == root_.fields.end() || column->id == field.source_id) continue;
-      if (const iceberg::NestedField* old = before_.find(column->id); old != nullptr && old->name == field.name)
+      if (const iceberg::NestedField* old = before_.find(column->id); old != nullptr && old->name == field.name) {
         continue;
+      }
       throw Error(ErrorCode::AlreadyExists, fmt::format("`{}` has a partition field called `{}`", table_, field.name),
                   Hint{"give the column another name"});
     }

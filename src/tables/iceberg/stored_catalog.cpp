@@ -48,12 +48,10 @@ FolderMetadata find_folder_metadata(storage::Storage& storage, const std::string
   std::pair<bool, std::int64_t> highest{false, -1};
   for (const storage::Entry& file : entry && entry->is_folder ? storage.list(inner) : std::vector<storage::Entry>()) {
     const std::string_view name = file.name;
-    if (!name.ends_with(".metadata.json") && !name.ends_with(".metadata.json.gz")) continue;
     const bool is_numbered = name.starts_with('v');
-    const auto version =
-        parse_number<std::int64_t>(name.substr(0, name.find_first_of("-.")).substr(is_numbered ? 1 : 0));
-    if (!version || std::pair(is_numbered, *version) < highest) continue;
-    highest = {is_numbered, *version};
+    const std::int64_t version = iceberg::is_metadata_name(name) ? iceberg::metadata_version(name) : -1;
+    if (version < 0 || std::pair(is_numbered, version) < highest) continue;
+    highest = {is_numbered, version};
     found = {storage::child(inner, name), is_numbered};
   }
   return found;

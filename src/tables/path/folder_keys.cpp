@@ -12,8 +12,9 @@ namespace dipper::tables {
 namespace {
 
 Kind kind_of_key_value(const std::string& text) {
-  if (const auto number = parse_number<std::int64_t>(text); number && std::to_string(*number) == text)
+  if (const auto number = parse_number<std::int64_t>(text); number && std::to_string(*number) == text) {
     return Kind::BigInt;
+  }
   if (const auto day = formats::parse_date(text); day && formats::date_text(*day) == text) return Kind::Date;
   if (formats::parse_plain_time(text)) return Kind::Timestamp;
   return text == "true" || text == "false" ? Kind::Boolean : Kind::String;
@@ -43,8 +44,9 @@ FolderKeys::FolderKeys(const std::vector<std::vector<std::string>>& folders) {
   for (const std::vector<std::string>& names : folders) {
     const Values& own = distinct.at(names);
     std::vector<std::string> values;
-    for (const Field& key : keys)
+    for (const Field& key : keys) {
       values.emplace_back(own.contains(key.name) ? own.at(key.name) : lake::kDefaultPartition);
+    }
     partitions.push_back(lake::partition_name(keys, values));
   }
 }

@@ -6,20 +6,14 @@
 
 #include "common/strings/text.h"
 #include "common/strings/utf8.h"
+#include "iceberg/files.h"
 #include "storage/path.h"
 
 namespace dipper::tables {
 namespace {
 
-bool is_metadata_name(std::string_view name) {
-  return name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
-}
-
-/// The number in `v7.metadata.json` or `00007-<uuid>.metadata.json`, or -1.
-std::int64_t metadata_version(std::string_view name) {
-  if (name.starts_with('v')) name.remove_prefix(1);
-  return parse_number<std::int64_t>(name.substr(0, name.find_first_of("-."))).value_or(-1);
-}
+using iceberg::is_metadata_name;
+using iceberg::metadata_version;
 
 std::optional<std::string> metadata_in_catalog(const CatalogScope& scope, const std::string& folder) {
   for (const catalog::TableLocation& place : scope.catalog.tables().located_at(folder)) {

@@ -198,7 +198,7 @@ std::string with_full_paths(const CatalogScope& scope, std::string statement) {
                   fmt::format("a view or a pipe cannot read {}, which can be read only once", excerpt(written)),
                   Hint{"copy the rows to a table with CREATE TABLE ... AS SELECT"});
     }
-    const std::string path = with_user_folder(scope, written);
+    std::string path = with_user_folder(scope, written);
     const std::string first = lake::expand_braces(path).front();
     if (first.find(":/") < first.find('/')) return path;
     const std::string store(storage::store_of(scope.stores.locate("/")));

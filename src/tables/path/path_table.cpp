@@ -31,8 +31,9 @@ Properties path_settings(const CatalogScope& scope, const catalog::Table& table,
   Properties properties = effective_properties(scope, table);
   if (!is_for_definer) return properties;
   const execution::Settings at_start = scope.settings.at_start();
-  for (const settings::Setting* each : settings::kPathSettings)
+  for (const settings::Setting* each : settings::kPathSettings) {
     properties[each->key] = at_start.find(each->key).value();
+  }
   return properties;
 }
 

@@ -74,8 +74,9 @@ std::string rewritten(const security::Rule& rule, const std::string& table, cons
     const Token& token = tokens[index];
     if (is_symbol(index, "(")) in_query.push_back(in_query.back());
     if (is_symbol(index, ")") && in_query.size() > 1) in_query.pop_back();
-    if (is_token(token, Token::Kind::Word, "select") || is_token(token, Token::Kind::Word, "with"))
+    if (is_token(token, Token::Kind::Word, "select") || is_token(token, Token::Kind::Word, "with")) {
       in_query.back() = true;
+    }
     if (token.kind != Token::Kind::QuotedName || is_symbol(index + 1, "(") || is_symbol(index + 1, ":")) continue;
     const bool is_member = index > 1 && is_symbol(index - 1, ".") && tokens[index - 2].text != table;
     const bool is_column = !is_member && columns.contains(token.text);

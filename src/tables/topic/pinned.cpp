@@ -95,8 +95,9 @@ std::string PinnedTopic::print() const {
     if (key.ends_with(".schema.registry.url")) value.clear();
   }
   nlohmann::json columns = nlohmann::json::array();
-  for (const catalog::Column& column : table.columns)
+  for (const catalog::Column& column : table.columns) {
     columns.push_back(nlohmann::json::array({column.name, column.type}));
+  }
   nlohmann::json sampled = nlohmann::json::array();
   for (const Field& field : inferred.fields) {
     nlohmann::json contents = nlohmann::json::array();

@@ -31,8 +31,9 @@ bool is_finer_than_milliseconds(const Cell& cell) {
   const bool has_items = type.kind == Kind::Array || type.kind == Kind::Map;
   const std::size_t parts = has_items ? cell.size() : type.fields.size() + (type.kind == Kind::Union ? 1 : 0);
   for (std::size_t index = 0; index < parts; ++index) {
-    if (is_finer_than_milliseconds(has_items ? cell.item(index, type.fields.size() - 1) : cell.field(index)))
+    if (is_finer_than_milliseconds(has_items ? cell.item(index, type.fields.size() - 1) : cell.field(index))) {
       return true;
+    }
   }
   return false;
 }

@@ -56,7 +56,8 @@ class DeleteCache final : public duckdb::ClientContextState {
 
   /// Notes that an entry has grown. A full cache starts again, and an entry lasts while it is in use.
   void charge(std::size_t bytes) {
-    if ((bytes_ += bytes) > kMostKeptBytes) QueryEnd();
+    bytes_ += bytes;
+    if (bytes_ > kMostKeptBytes) QueryEnd();
   }
 
   using ClientContextState::QueryEnd;
@@ -254,7 +255,8 @@ class DeleteLoader {
     std::size_t bytes = 0;
     for (const ManifestEntry* each : files) {
       read_keys(each->file, fields, [&](const std::string& key) {
-        if ((bytes += add_key(keys, key, *each)) < kRoundBytes) return;
+        bytes += add_key(keys, key, *each);
+        if (bytes < kRoundBytes) return;
         delete_rows_with(keys, fields);
         keys.clear();
         bytes = 0;

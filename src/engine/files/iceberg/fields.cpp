@@ -90,8 +90,9 @@ FieldMatching::FieldMatching(const iceberg::TableScan& scan, const ContentFile& 
 
 std::optional<std::size_t> FieldMatching::find(const NestedField& field) const {
   const auto stored = columns_.find(field.id);
-  if (stored == columns_.end() || field.type.id == TypeId::Unknown || partition_.contains(field.id))
+  if (stored == columns_.end() || field.type.id == TypeId::Unknown || partition_.contains(field.id)) {
     return std::nullopt;
+  }
   return stored->second;
 }
 

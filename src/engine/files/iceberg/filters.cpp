@@ -199,9 +199,9 @@ Predicate range_of_calls(duckdb::ClientContext& client, const NestedField& field
   const std::int64_t unit = type.kind == Kind::Date ? 1 : calendar::kMicrosPerDay;
   const std::int64_t first = calendar::Date{2, 1, 1}.days() * unit;
   const std::int64_t last = calendar::Date{9998, 1, 1}.days() * unit;
-  const auto may_pass = [&](std::int64_t least, std::int64_t greatest) {
-    return hints.may_pass(client, column, engine_value(Value::of_integer(least), type),
-                          engine_value(Value::of_integer(greatest), type));
+  const auto may_pass = [&](std::int64_t from, std::int64_t until) {
+    return hints.may_pass(client, column, engine_value(Value::of_integer(from), type),
+                          engine_value(Value::of_integer(until), type));
   };
   const auto last_failing = [](std::int64_t failing, std::int64_t passing, const auto& passes) {
     while (std::abs(passing - failing) > 1) {

@@ -101,8 +101,9 @@ void ColumnDecoder::decode(const ColumnVectorBatch* batch, Vector& target, idx_t
     return;
   }
   const Type& type = *match_.type;
-  if (!type.is_nested())
+  if (!type.is_nested()) {
     return own_ == type ? decode_scalar(*batch, target, rows) : decode_changed(*batch, target, rows);
+  }
   copy_nulls(*batch, target, rows);
   if (type.kind == Kind::Union) return decode_union(dynamic_cast<const orc::UnionVectorBatch&>(*batch), target, rows);
   if (type.kind != Kind::Struct) return decode_items(*batch, target, rows);
@@ -223,7 +224,8 @@ void ColumnDecoder::decode_changed(const ColumnVectorBatch& batch, Vector& targe
   if (!decoding_.table.is_exact()) return;
   Vector back(stored.GetType(), rows);
   duckdb::SelectionVector changed(rows);
-  if (!convert_stored(target, type, back, own_, zone, rows) ||
+  Vector& converted = target;
+  if (!convert_stored(converted, type, back, own_, zone, rows) ||
       duckdb::VectorOperations::DistinctFrom(stored, back, nullptr, rows, &changed, nullptr) > 0) {
     report_loss();
   }
@@ -231,8 +233,9 @@ void ColumnDecoder::decode_changed(const ColumnVectorBatch& batch, Vector& targe
 
 void ColumnDecoder::report_loss(std::string_view notice) const {
   const lake::Table& table = decoding_.table;
-  if (table.is_exact())
+  if (table.is_exact()) {
     throw DeclaredColumn{table.layout().name, column_, utf8::repair(decoding_.file.file.path)}.loss();
+  }
   if (!notice.empty()) table.remark_on(decoding_.file, fmt::format("the column `{}` {}", column_.name, notice));
 }
 

@@ -77,7 +77,7 @@ struct TypeList {
     if (column.kind == orc::STRUCT) return parts == names;
     if (column.kind == orc::UNION) return parts > 0 && parts <= INT8_MAX;
     if (column.kind == orc::MAP) return parts == 2;
-    return parts == (column.kind == orc::LIST ? 1 : 0);
+    return parts == (column.kind == orc::LIST ? 1U : 0U);
   }
 
   std::vector<std::string_view> messages;
@@ -196,8 +196,9 @@ Type StoredColumn::type() const {
   constexpr int kHive11Scale = 10;
   if (holds_micros) return Kind::Timestamp;
   const Kind own = std::ranges::find(kKinds, kind, &std::pair<orc::TypeKind, Kind>::first)->second;
-  if (own == Kind::Decimal)
+  if (own == Kind::Decimal) {
     return Type::decimal(precision > 0 ? precision : kMaxPrecision, precision > 0 ? scale : kHive11Scale);
+  }
   if (own == Kind::Char || own == Kind::Varchar) {
     const bool fits = precision > 0 && precision <= (own == Kind::Char ? kMaxCharLength : kMaxVarcharLength);
     return fits ? Type::sized(own, precision) : Kind::String;
@@ -218,8 +219,9 @@ Tail Tail::read(const storage::Reader& file) {
   expect(codec != orc::CompressionKind_ZSTD + 1, "it is compressed with Brotli, which Dipper does not support");
   expect(codec <= orc::CompressionKind_ZSTD, "it has a codec that Dipper does not know");
   tail.packing.codec = static_cast<orc::CompressionKind>(codec);
-  if (codec != orc::CompressionKind_NONE)
+  if (codec != orc::CompressionKind_NONE) {
     tail.packing.block_bytes = postscript.number(3).value_or(tail.packing.block_bytes);
+  }
   tail.version = postscript.numbers(4);
   expect(tail.version.empty() || tail.version[0] == 0, "it has a version of the format that Dipper does not know");
   tail.writer_version = postscript.number(6).value_or(0);

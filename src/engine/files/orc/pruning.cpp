@@ -19,8 +19,9 @@ using duckdb::ExpressionType;
 
 /// Whether the table's type holds each of the stored values unchanged.
 bool keeps_values(const StoredColumn& stored, const Type& type) {
-  if (type.is_nested() || stored.kind == orc::CHAR || (stored.kind == orc::DECIMAL && stored.precision == 0))
+  if (type.is_nested() || stored.kind == orc::CHAR || (stored.kind == orc::DECIMAL && stored.precision == 0)) {
     return false;
+  }
   const Type own = stored.type();
   if (own.is_integer()) return type.is_integer() && type.kind >= own.kind;
   if (own.kind == Kind::Decimal && type.kind == Kind::Decimal) {
@@ -76,6 +77,12 @@ bool ignores_repairs(const Key& key, ExpressionType sign) {
   return sign == ExpressionType::COMPARE_EQUAL ? text->find("\uFFFD") == std::string::npos : utf8::is_ascii(*text);
 }
 
+/// Statistics hold a decimal as text.
+std::optional<Int128> digits_of(const Key& text, const Type& type) {
+  const std::optional<Decimal> number = Decimal::parse(std::get<std::string>(text));
+  return number ? number->fit(kMaxPrecision, type.scale) : std::nullopt;
+}
+
 }  // namespace
 
 /// What the rows may hold in a column, as the table reads it.
@@ -104,8 +111,9 @@ bool Pruner::may_pass(const Evidence& evidence) const {
   return std::ranges::all_of(filtered_, [&](std::size_t column) {
     const Match& match = matches_[column];
     const Facts facts = facts_of(match, evidence);
-    if (request_.filters[column] != nullptr && !may_pass(*request_.filters[column], match, facts, evidence))
+    if (request_.filters[column] != nullptr && !may_pass(*request_.filters[column], match, facts, evidence)) {
       return false;
+    }
     if (!request_.plan.hints().has_range_test(column)) return true;
     if (!facts.least || !facts.greatest) return facts.may_have_value;
     const auto time = [&](const Key& key) {
@@ -140,7 +148,8 @@ void Pruner::add_bounds(const Match& match, const Statistics& statistics, bool i
   const Family family = statistics.family;
   if (family == Family::Boolean && type.kind == Kind::Boolean && statistics.sum) {
     const Int128 truths = std::get<Int128>(*statistics.sum);
-    return bound(Int128{truths == statistics.values.value_or(0) ? 1 : 0}, Int128{truths > 0 ? 1 : 0});
+    const Int128 values = statistics.values.value_or(0);
+    return bound(Int128{truths == values ? 1 : 0}, Int128{truths > 0 ? 1 : 0});
   }
   if (!statistics.least || !statistics.greatest) return;
   const Key& least = *statistics.least;
@@ -153,12 +162,8 @@ void Pruner::add_bounds(const Match& match, const Statistics& statistics, bool i
   } else if (family == Family::Decimal && type.kind == Kind::Decimal) {
     const bool is_faulty = tail_.writer == orc::ORC_JAVA_WRITER && tail_.writer_version == orc::WriterVersion_ORC_135 &&
                            match.stored->precision <= kNarrowDigits;
-    const auto digits = [&](const Key& text) {
-      const std::optional<Decimal> number = Decimal::parse(std::get<std::string>(text));
-      return number ? number->fit(kMaxPrecision, type.scale) : std::nullopt;
-    };
-    const std::optional<Int128> low = digits(least);
-    const std::optional<Int128> high = digits(greatest);
+    const std::optional<Int128> low = digits_of(least, type);
+    const std::optional<Int128> high = digits_of(greatest, type);
     if (!is_faulty && low && high) bound(*low, *high);
   } else if (family == Family::Date && type.kind == Kind::Date) {
     const auto day = [&](const Key& days) {

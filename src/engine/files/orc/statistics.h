@@ -19,13 +19,13 @@ struct Statistics {
   enum class Family : std::uint8_t {
     None = 0,
     Integer = 2,
-    Real,
-    Text,
-    Boolean,
-    Decimal,
-    Date,
-    Binary,
-    Timestamp,
+    Real = 3,
+    Text = 4,
+    Boolean = 5,
+    Decimal = 6,
+    Date = 7,
+    Binary = 8,
+    Timestamp = 9,
     Collection = 12,
   };
 

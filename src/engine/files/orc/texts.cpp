@@ -22,8 +22,9 @@ void copy_nulls(const orc::ColumnVectorBatch& batch, duckdb::Vector& target, idx
   const auto* const flags = reinterpret_cast<const unsigned char*>(batch.notNull.data());
   idx_t row = 0;
   // The product gathers the lowest bits of eight bytes in its highest byte.
-  for (; row + 8 <= rows; row += 8)
+  for (; row + 8 <= rows; row += 8) {
     bits[row / 8] = (boost::endian::load_little_u64(flags + row) * 0x0102040810204080) >> 56;
+  }
   for (; row < rows; ++row) {
     if (flags[row] == 0) validity.SetInvalidUnsafe(row);
   }
@@ -46,9 +47,9 @@ void TextDecoder::split_texts(std::string_view bytes, duckdb::Vector& target, id
   auto* const texts = FlatVector::GetData<string_t>(target);
   for (idx_t row = 0; row < rows; ++row) {
     const std::uint64_t size = length_at(row);
-    expect(size <= static_cast<std::uint64_t>(end - next), "a text in it has an impossible length");
+    expect(std::cmp_less_equal(size, end - next), "a text in it has an impossible length");
     const bool is_sound = is_utf8 || (is_all_utf8 && starts_character(next) && starts_character(next + size));
-    if (is_kept && is_sound) [[likely]] {
+    if (is_kept && is_sound) {
       size > string_t::INLINE_LENGTH ? out.borrow_text(row, {next, size}) : out.set_padded_text(row, {next, size});
     } else {
       texts[row] = fitted({next, size}, is_sound, target);
