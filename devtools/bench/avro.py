@@ -46,4 +46,4 @@ def avro(bench: Bench) -> None:
             # It takes seconds, and reads every column whatever is asked.
             if bench.with_peers and columns and codec == "null":
                 commands["fastavro"] = [sys.executable, "-c", FASTAVRO.format(files=files)]
-            compare(f"Avro, codec {codec}, {thousands},000 rows: {title}", commands, bench.rounds)
+            compare(f"Avro, codec {codec}, {thousands * 1000:,} rows: {title}", commands, bench.rounds)
