@@ -8,6 +8,7 @@
 #include <set>
 
 #include "common/config/hadoop_settings.h"
+#include "lake/storage_format.h"
 #include "metastore/definitions.h"
 #include "metastore/iceberg_commit.h"
 #include "metastore/look_up.h"
@@ -26,16 +27,17 @@ std::string subject_of_database(const std::string& name) { return fmt::format("t
 /// Some properties would turn a table into another one, which its user may have no right to define.
 void check_comes_back(const Table& before, const Table& after) {
   const Table read = table_from(revised(record_of(before, ""), before, after));
-  if (read.kind == after.kind && read.location == after.location &&
+  const bool keeps_format = after.kind != Table::Kind::Files || !after.unreadable.empty() ||
+                            &lake::storage_format_of(read.serde) == &lake::storage_format_of(after.serde);
+  if (read.kind == after.kind && read.location == after.location && keeps_format &&
       read.unreadable.empty() == after.unreadable.empty()) {
     return;
   }
-  throw Error(
-      ErrorCode::InvalidArgument,
-      fmt::format(
-          "with those properties the metastore would take `{}` for another kind of table, or one in another folder",
-          after.name),
-      Hint{"leave out storage_handler, table_type, path and spark.sql.sources.*"});
+  throw Error(ErrorCode::InvalidArgument,
+              fmt::format("with those properties the metastore would take `{}` for another kind of table, or one in "
+                          "another folder or format",
+                          after.name),
+              Hint{"leave out storage_handler, table_type, path and spark.sql.sources.*"});
 }
 
 /// What the stores of one catalog share. A store reads the outbox first, and lays its entries over what the metastore

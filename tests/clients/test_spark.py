@@ -433,7 +433,7 @@ def test_killing_a_worker_duplicates_no_row_of_a_pipe(spark, remote, local, shop
 
 def test_the_shell_shows_tasks_cancels_them_and_leaves_no_process_when_killed(shop, spark):
     settings = {**spark.settings, "hive.execution.engine": "spark", "dipper.spark.split.offsets": 1000}
-    with Terminal(shop, "--stats", *as_flags(settings), columns=250, **spark.environment) as shell:
+    with Terminal(shop, "--stats", *as_flags(settings), columns=300, **spark.environment) as shell:
         shell.type(ENDLESS + ";\r")
         wait_until(lambda: re.match(r"6 of 9 tasks, .*; \d on \S+", shell.lines[-1]), "the progress showed")
         shell.type("\x03")
@@ -510,7 +510,7 @@ def test_a_worker_of_another_version_is_refused(shop, spark, tmp_path):
     subprocess.run(["cp", "-rs", RUNTIME, other], check=True)
     library = next(other.rglob("libdipper.so"))
     for file, content in [
-        (library, library.read_bytes().replace(b"task format 2", b"task format 0")),
+        (library, library.read_bytes().replace(b"task format 3", b"task format 0")),
         (other / "bin/python3", (RUNTIME / "bin/python3").read_bytes()),
     ]:
         mode = file.stat().st_mode
@@ -519,7 +519,7 @@ def test_a_worker_of_another_version_is_refused(shop, spark, tmp_path):
         file.chmod(mode)
     script = f"{ON_SPARK} SET spark.pyspark.python={other}/bin/python3; SELECT max(id) FROM orders"
     done = shop.call("-e", script, **spark.environment)
-    assert re.search("the driver is Dipper .* format 2 .*, but a worker is Dipper .* format 0", done.stderr), (
+    assert re.search("the driver is Dipper .* format 3 .*, but a worker is Dipper .* format 0", done.stderr), (
         done.stderr
     )
     shutil.rmtree(other)

@@ -76,7 +76,7 @@ def test_containers_that_are_not_one_row_are_bad(dipper, table):
         container(OLD, "a", "b"): "with 2 datums",
         container(OLD): "with 0 datums",
         container(OLD, "a")[:-1] + b"?!": "damaged",
-        container(OLD, "a", codec="bzip2"): 'codec "bzip2"',
+        container(OLD, "a", codec="xz"): 'codec "xz"',
         container(OLD, "a").replace(b'"string"', b'"strang"'): 'no type "strang"',
         packed("abc", "snappy").replace(b"abc", b"abd"): "checksum",
         packed("a" * (65 << 20), "zstandard"): "more than 64 MiB",

@@ -39,7 +39,7 @@ HiddenFiles::HiddenFiles(const ReadScope& scope, catalog::Table table, iceberg::
     : scope_(scope),
       table_(std::move(table)),
       metadata_(std::move(start)),
-      first_property_(find_property(metadata_->properties, kEventsProperty)) {
+      first_property_(settings::kScdEvents.find(metadata_->properties)) {
   if (first_property_) read(*first_property_);
   after_ = before_;
 }
@@ -168,7 +168,7 @@ void HiddenFiles::join(iceberg::SnapshotUpdate& snapshot) {
   // A REST catalog tells that another commit came first only by the branch's snapshot, so a change must make one.
   if (next != first_property_) snapshot.set_summary(kEventsProperty, "changed");
   snapshot.on_attempt([&snapshot, first = first_property_, next](iceberg::TableUpdate& update) {
-    if (find_property(update.base()->properties, kEventsProperty) != first) throw snapshot.conflict("applied changes");
+    if (settings::kScdEvents.find(update.base()->properties) != first) throw snapshot.conflict("applied changes");
     if (next == first) return;
     next ? update.set_properties({{kEventsProperty, *next}}) : update.remove_properties({kEventsProperty});
   });
