@@ -23,8 +23,8 @@ class TableOperations {
 };
 
 /// Calls `change` on the latest metadata and commits, until no other commit comes between. `base` is the metadata to
-/// try first, or null. The table's `commit.retry.*` properties set the limits. An Error from `change` ends the attempts.
-/// Returns the new metadata, or the latest if `change` changed nothing.
+/// try first, or null. The table's `commit.retry.*` properties set the limits. An Error from `change` ends the
+/// attempts. Returns the new metadata, or the latest if `change` changed nothing.
 MetadataPtr commit_with_retries(TableOperations& table, MetadataPtr base, const Cancellation& cancellation,
                                 const std::function<void(TableUpdate&)>& change);
 

@@ -66,8 +66,8 @@ void remove_folders(const ReadScope& scope, Transaction& transaction, const cata
                     const std::vector<std::string>& folders, const OtherTables& others);
 /// Locks tables that are to be dropped, and removes the folders of the tables that own their files.
 void drop_files(const WriteScope& scope, Transaction& transaction, const std::vector<catalog::Table>& tables);
-/// Moves the contents of the folder `from` to the folder `to`. Both tables must be locked. An Iceberg table's files keep
-/// their names. For any other table, `to` must be empty.
+/// Moves the contents of the folder `from` to the folder `to`. Both tables must be locked. An Iceberg table's files
+/// keep their names. For any other table, `to` must be empty.
 void move_folder(const ReadScope& scope, Transaction& transaction, const catalog::Table& from_table,
                  const std::string& from, const catalog::Table& to_table, const std::string& to);
 
