@@ -90,8 +90,9 @@ class RoaringReader {
 
   void add(std::int64_t first, std::uint32_t count) {
     count_ += count;
-    for (std::int64_t next = 0; std::cmp_less(next, count) && next < file_rows_ - first; ++next)
+    for (std::int64_t next = 0; std::cmp_less(next, count) && next < file_rows_ - first; ++next) {
       rows_.add(first + next);
+    }
   }
 
   ByteReader in_;
