@@ -1,5 +1,6 @@
 """Pipes into Iceberg tables: where the position lives, and how the table stays healthy."""
 
+import contextlib
 import datetime
 import itertools
 import json
@@ -7,13 +8,14 @@ import shutil
 
 import pytest
 
+from devtools.lake.metastore import Metastore
 from tests.helpers.crashes import kill_runs
 from tests.helpers.guarding import CHECKED, denial, sessions
 from tests.helpers.harness import producer, recreate, send
 from tests.helpers.iceberg import rows_of, sql_catalog
 from tests.helpers.iceberg_files import commit_as_peer, metadata_location, needed_files, peer_table, stored_files
 from tests.helpers.serving import serve
-from tests.helpers.stores import S3Place
+from tests.helpers.stores import HdfsPlace, S3Place
 
 PIPE = "CREATE PIPE p {} PROPERTIES ('dipper.pipe.step.offsets'='{}') AS INSERT INTO lake SELECT n FROM t"
 FORGETFUL = "TBLPROPERTIES ('history.expire.max-snapshot-age-ms'='0', 'write.metadata.previous-versions-max'='5')"
@@ -210,6 +212,27 @@ def test_a_table_on_s3_is_kept_healthy_too(dipper, table, s3):
     assert place.dipper.rows("SELECT count(*), sum(n) FROM lake") == [["20", "190"]]
     files = list(place.copy("lake/data").glob("*.parquet"))
     assert len(files) == int(place.dipper.value("SELECT count(*) FROM default.lake.files")) < 9
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("where", ["hdfs", "metastore", "spark"])
+def test_a_pipe_goes_on_after_it_is_made_again_anywhere(dipper, kafka, table, request, tmp_path, where):
+    topic = table("n INT", numbered(20))
+    with contextlib.ExitStack() as stack:
+        if where == "hdfs":
+            dipper = HdfsPlace(dipper, request.getfixturevalue("hdfs")).dipper
+        elif where == "metastore":
+            [definition] = dipper.rows("SHOW CREATE TABLE t")
+            dipper = dipper.given(stack.enter_context(Metastore(tmp_path / "hive", 2)).settings)
+            dipper.answers(definition[0])
+        else:
+            spark = request.getfixturevalue("spark")
+            on_workers = {"hive.execution.engine": "spark", "dipper.spark.small.rows": 0}
+            dipper = dipper.given(spark.settings | on_workers, **spark.environment)
+        pipe = PIPE.format("", 2)
+        dipper.answers(f"{lake(FORGETFUL)}; {pipe}; RUN PIPE p; DROP PIPE p")
+        send(producer(kafka), topic, numbered(20, 25))
+        assert dipper.rows(f"{pipe}; RUN PIPE p; SELECT n FROM lake ORDER BY n") == [[str(n)] for n in range(25)]
 
 
 def test_a_pipe_into_iceberg_has_only_its_owners_rights(dipper, table, kafka):
