@@ -222,9 +222,9 @@ def test_a_pipe_goes_on_after_it_is_made_again_anywhere(dipper, kafka, table, re
         if where == "hdfs":
             dipper = HdfsPlace(dipper, request.getfixturevalue("hdfs")).dipper
         elif where == "metastore":
-            [definition] = dipper.rows("SHOW CREATE TABLE t")
+            definition = "\n".join(line for [line] in dipper.rows("SHOW CREATE TABLE t"))
             dipper = dipper.given(stack.enter_context(Metastore(tmp_path / "hive", 2)).settings)
-            dipper.answers(definition[0])
+            dipper.answers(definition)
         else:
             spark = request.getfixturevalue("spark")
             on_workers = {"hive.execution.engine": "spark", "dipper.spark.small.rows": 0}
